@@ -1,0 +1,85 @@
+package audit
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// Result is an answer. One that comes with an error or is Unrecorded has no numbers and no rows.
+type Result struct {
+	View View
+	// TableName is the table that was read.
+	TableName  string
+	Notices    []Notice
+	Statements []sqlgen.Statement
+	// Unrecorded is set if the table cannot answer. The first notice says why.
+	Unrecorded bool
+
+	// Measure, GroupBy and Groups are for totals and series. Groups come worst first.
+	Measure Measure
+	GroupBy []event.Field
+	Groups  []Group
+	// Times and Step are for series.
+	Times []time.Time
+	Step  time.Duration
+
+	// Table is for rows and logs.
+	Table *Table
+}
+
+// Group is one total or one series. A nil number is undefined.
+type Group struct {
+	// Labels has an entry for each of the result's GroupBy fields. No two groups have the same.
+	Labels []string
+	Total  *float64
+	// Points has an entry for each of the result's Times.
+	Points []*float64
+}
+
+// Table holds rows. A cell is nil, or a string, int64, bool or time.Time as its column's type says.
+type Table struct {
+	Columns []Column
+	Rows    [][]any
+}
+
+// Column describes a column of a Table.
+type Column struct {
+	Name, Meaning string
+	Type          event.Type
+}
+
+// Notice says what an answer left out, or what else its reader must know.
+type Notice struct {
+	Code Code
+	// Warning is set where the answer may fall short of what was asked.
+	Warning bool
+	Text    string
+}
+
+// Code identifies a kind of notice. Codes are stable; texts are not.
+type Code string
+
+// The codes.
+const (
+	NotRecorded     Code = "notRecorded"
+	PartlyRecorded  Code = "partlyRecorded"
+	Substituted     Code = "substituted"
+	Truncated       Code = "truncated"
+	BeyondRetention Code = "beyondRetention"
+	ChosenTopics    Code = "chosenTopics"
+	Unreadable      Code = "unreadable"
+	Pending         Code = "pending"
+	FewSamples      Code = "fewSamples"
+	UnknownValue    Code = "unknownValue"
+)
+
+func warn(code Code, format string, args ...any) Notice {
+	return Notice{Code: code, Warning: true, Text: fmt.Sprintf(format, args...)}
+}
+
+func inform(code Code, format string, args ...any) Notice {
+	return Notice{Code: code, Text: fmt.Sprintf(format, args...)}
+}

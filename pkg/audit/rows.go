@@ -1,0 +1,148 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// MeaningColumn stands beside the reason, and explains it.
+const MeaningColumn = "meaning"
+
+// listing reads a population's rows one by one.
+type listing struct {
+	population
+	// fields start with time and event.
+	fields []event.Field
+}
+
+type listedRow struct {
+	millis int64
+	cells  []any
+	// rank and then text order the rows of one millisecond.
+	rank                int
+	text                string
+	flagged, payloadCut bool
+}
+
+// listRows answers in the rows or logs view.
+func (r *run) listRows(ctx context.Context, p population) error {
+	l := listing{population: p}
+	for _, definition := range event.Fields {
+		field := definition.Field
+		hidden := slices.Contains([]event.Field{event.Client, event.TopicLevel, event.Attribute, event.Subnet}, field)
+		if !hidden && p.reader.Carries(field) != 0 && (field != event.Payload || p.reader.PayloadLength > 0) {
+			l.fields = append(l.fields, field)
+		}
+	}
+	rows, err := r.newestRows(ctx, l)
+	if err != nil {
+		return err
+	}
+	if len(rows) > r.limit {
+		rows = rows[:r.limit]
+		r.notify(warn(Truncated, "Only the newest %d rows are shown. Add a filter, shorten the time range, or raise the limit.", r.limit))
+	}
+	if flagged, _ := partition(rows, func(row listedRow) bool { return row.flagged }); flagged != nil {
+		r.notify(p.flagNotice(int64(len(flagged))))
+	}
+	if slices.ContainsFunc(rows, func(row listedRow) bool { return row.payloadCut }) {
+		r.notify(warn(Truncated, "Payloads are cut to %d characters. The data source's payloadLength sets how many.", p.reader.PayloadLength))
+	}
+	if r.ascending {
+		slices.Reverse(rows)
+	}
+	r.result.Table, r.matched = l.table(rows), len(rows) > 0
+	return nil
+}
+
+// newestRows gives at least the newest limit+1 rows, newest first. The database sorts by time alone, which lets it
+// stop early, so a millisecond that the limit cuts through is read again, whole, and put in causal order here.
+func (r *run) newestRows(ctx context.Context, l listing) ([]listedRow, error) {
+	var rows []listedRow
+	keep := func(row tables.Row) { rows = append(rows, l.decode(row)) }
+	if err := r.send(ctx, l.statement(r.span)+"\nORDER BY at_time DESC\nLIMIT "+sqlgen.Int(r.limit+1), keep); err != nil {
+		return nil, err
+	}
+	if len(rows) > r.limit && rows[r.limit].millis == rows[r.limit-1].millis {
+		tied := rows[r.limit].millis
+		rows = slices.DeleteFunc(rows, func(row listedRow) bool { return row.millis == tied })
+		if err := r.sendWhole(ctx, l.statement(slice.Span{From: tied, To: tied + 1}), keep); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(rows, func(a, b listedRow) int {
+		return cmp.Or(cmp.Compare(b.millis, a.millis), cmp.Compare(b.rank, a.rank), cmp.Compare(b.text, a.text))
+	})
+	return rows, nil
+}
+
+// statement selects the fields, then 1 or 0 for whether the payload was cut and whether the row is flagged.
+func (l listing) statement(span slice.Span) sqlgen.Expr {
+	asNumber := func(condition sqlgen.Expr) sqlgen.Expr {
+		return sqlgen.Format("CASE WHEN %s THEN 1 ELSE 0 END", condition)
+	}
+	payloadCut := sqlgen.False
+	if slices.Contains(l.fields, event.Payload) {
+		payloadCut = l.reader.PayloadWasCut()
+	}
+	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), asNumber(payloadCut))
+	return sqlgen.Format("SELECT at_ms, %s, %s AS flagged\nFROM (\n%s\n) population\nWHERE %s",
+		sqlgen.List(columnNames(len(columns))...), asNumber(flaggedColumn), l.rows(span, columns), l.listed)
+}
+
+func (l listing) decode(row tables.Row) listedRow {
+	decoded := listedRow{millis: row.Int(0), payloadCut: row.Int(len(l.fields)) == 1, flagged: row.Int(len(l.fields)+1) == 1}
+	name, reason := string(row[1]), ""
+	for i, field := range l.fields {
+		decoded.text += string(row[i]) + "\x00"
+		decoded.cells = append(decoded.cells, cell(field, row, i))
+		if field == event.Reason {
+			reason = string(row[i])
+			var meaning any
+			if explanation, known := event.Explain(event.KindOf(name), reason); known {
+				meaning = explanation.Meaning
+			}
+			decoded.cells = append(decoded.cells, meaning)
+		}
+	}
+	decoded.rank = event.CausalRank(name, reason)
+	return decoded
+}
+
+func cell(field event.Field, row tables.Row, i int) any {
+	if row[i] == nil {
+		return nil
+	}
+	switch field.Definition().Type {
+	case event.Number:
+		return row.Int(i)
+	case event.Instant:
+		return time.UnixMilli(row.Int(i)).UTC()
+	case event.Boolean:
+		return string(row[i]) == "true"
+	default:
+		return string(row[i])
+	}
+}
+
+func (l listing) table(rows []listedRow) *Table {
+	table := &Table{}
+	for _, field := range l.fields {
+		definition := field.Definition()
+		table.Columns = append(table.Columns, Column{Name: string(field), Type: definition.Type, Meaning: definition.Meaning})
+		if field == event.Reason {
+			table.Columns = append(table.Columns, Column{Name: MeaningColumn, Type: event.Text, Meaning: "The reason in plain words."})
+		}
+	}
+	for _, row := range rows {
+		table.Rows = append(table.Rows, row.cells)
+	}
+	return table
+}

@@ -1,0 +1,91 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// schemaLife is how long a reading of the catalog is used while nothing casts doubt on it.
+const schemaLife = 30 * time.Second
+
+// schema is one reading of the catalog.
+type schema struct {
+	readAt time.Time
+	engine tables.Engine
+	// tables are the recognised ones, best first. others names the rest.
+	tables []scan.Table
+	others []string
+}
+
+func (a *Auditor) readSchema(ctx context.Context) (*schema, error) {
+	readAt := a.settings.Now()
+	catalog, err := a.db.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fresh := &schema{readAt: readAt, engine: catalog.Engine, tables: scan.Recognise(catalog)}
+	for _, table := range catalog.Tables {
+		if !slices.ContainsFunc(fresh.tables, func(known scan.Table) bool { return known.Name == table.Name }) {
+			fresh.others = append(fresh.others, table.Name)
+		}
+	}
+	a.schema.Store(fresh)
+	return fresh, nil
+}
+
+// candidates is the named table, or all recognised tables if the name is blank.
+func (s *schema) candidates(name string) ([]scan.Table, error) {
+	if len(s.tables) == 0 {
+		return nil, fmt.Errorf("the database has no audit table that this data source recognises%s: check the database's name, or create a table in one of the layouts (%s) and point the broker's rule at it",
+			s.othersSeen(), layoutNames())
+	}
+	if name == "" {
+		return s.tables, nil
+	}
+	var names []string
+	var alike []scan.Table
+	for _, table := range s.tables {
+		if table.Name == name {
+			return []scan.Table{table}, nil
+		}
+		// People copy the name from SQL, where it may be quoted or in another case.
+		if strings.EqualFold(table.Name, strings.Trim(name, "\"`")) {
+			alike = append(alike, table)
+		}
+		names = append(names, table.Name)
+	}
+	switch {
+	case slices.Contains(s.others, name):
+		return nil, fmt.Errorf("table %q has none of the layouts (%s): choose one of %s", name, layoutNames(), strings.Join(names, ", "))
+	case len(alike) == 1:
+		return alike, nil
+	}
+	return nil, fmt.Errorf("unknown table %q: choose one of %s", name, strings.Join(names, ", "))
+}
+
+func (s *schema) othersSeen() string {
+	const shown = 5
+	if len(s.others) == 0 {
+		return ""
+	}
+	list := strings.Join(s.others[:min(len(s.others), shown)], ", ")
+	if len(s.others) > shown {
+		list += " and more"
+	}
+	return fmt.Sprintf(" (it has %s)", list)
+}
+
+func layoutNames() string {
+	names := make([]string, len(layout.All))
+	for i, known := range layout.All {
+		names[i] = known.Name
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,40 @@
+package audit
+
+import (
+	"context"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Survey is what a database offers.
+type Survey struct {
+	Engine tables.Engine
+	// Tables are the recognised ones, in order of preference.
+	Tables []scan.Table
+	// Defaults are those that a query which names no table may read. If there are none, Unusable says why.
+	Defaults []scan.Table
+	Unusable error
+}
+
+// Survey reads the catalog afresh.
+func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
+	fresh, err := a.readSchema(ctx)
+	if err != nil {
+		return Survey{}, err
+	}
+	survey := Survey{Engine: fresh.engine, Tables: fresh.tables}
+	survey.Defaults, survey.Unusable = fresh.candidates(a.settings.Table)
+	return survey, nil
+}
+
+// NewestRow is the time of a table's newest row, or nil if it has none.
+func (a *Auditor) NewestRow(ctx context.Context, table scan.Table) (*time.Time, error) {
+	var newest *time.Time
+	statement := sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s IS NOT NULL ORDER BY %s DESC LIMIT 1",
+		table.Millis(), table.Identifier(), table.Time(), table.Time())
+	err := a.db.Query(ctx, statement.Render(), func(row tables.Row) { newest = new(time.UnixMilli(row.Int(0)).UTC()) })
+	return newest, err
+}

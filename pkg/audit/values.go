@@ -1,0 +1,50 @@
+package audit
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+var values = Question{
+	Name: "values", Title: "Field values", Events: event.All,
+	Meaning:     "The different values that a field has in the time range, for variables and pickers.",
+	Views:       []View{Rows},
+	Options:     []Option{fieldOption, limitOption, orderOption},
+	oldestFirst: true,
+	answer:      (*run).listValues,
+}
+
+var fieldOption = Option{
+	Name: "field", Title: "Field", Kind: FieldOption, Default: string(event.ClientID), Views: []View{Rows},
+	Meaning: "The field whose values are listed.",
+}
+
+func (r *run) listValues(ctx context.Context) error {
+	reader := r.reader
+	value := reader.Value(r.field)
+	var sortKey sqlgen.Expr = "c1"
+	if r.field.Definition().Type != event.Number {
+		sortKey = reader.Dialect.Bytewise(sortKey)
+	}
+	statement := sqlgen.Format("SELECT c1 FROM (\nSELECT DISTINCT %s AS c1\nFROM %s\nWHERE %s\n) found\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s",
+		value, reader.Identifier(), sqlgen.And(reader.During(r.span), reader.Where(r.conditions...)), sortKey, sqlgen.Int(r.limit+1))
+
+	table := &Table{Columns: []Column{{Name: "text", Type: event.Text}, {Name: "value", Type: event.Text}}}
+	err := r.send(ctx, statement, func(row tables.Row) { table.Rows = append(table.Rows, []any{string(row[0]), string(row[0])}) })
+	if err != nil {
+		return err
+	}
+	if len(table.Rows) > r.limit {
+		table.Rows = table.Rows[:r.limit]
+		r.notify(warn(Truncated, "Only the first %d values are listed. Add a filter, or raise the limit.", r.limit))
+	}
+	if !r.ascending {
+		slices.Reverse(table.Rows)
+	}
+	r.result.Table, r.matched = table, len(table.Rows) > 0
+	return nil
+}

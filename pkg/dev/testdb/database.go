@@ -1,0 +1,76 @@
+package testdb
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Database is one of a server's databases.
+type Database struct {
+	Server *Server
+	Name   string
+}
+
+// Database names a database without creating it.
+func (s *Server) Database(name string) Database { return Database{s, name} }
+
+// CreateDatabase adds a database that holds the tables.
+func (s *Server) CreateDatabase(ctx context.Context, name string, content ...Table) (Database, error) {
+	database := s.Database(name)
+	if name != s.home {
+		if err := s.Database(s.home).Exec(ctx, "CREATE DATABASE "+sqlgen.Identifier(name)); err != nil {
+			return database, err
+		}
+	}
+	return database, database.Create(ctx, content...)
+}
+
+// Config reaches the database as its owner.
+func (d Database) Config() tables.Config {
+	config := tables.Config{
+		Host: Host, Port: uint16(d.Server.Port), Database: d.Name, User: user, Password: d.Server.password,
+		TLSMode: tables.Disable, MaxConnections: 1, Timeout: time.Minute,
+	}
+	if d.Server.CACert != "" {
+		config.TLSMode, config.CACert = tables.VerifyFull, d.Server.CACert
+	}
+	return config
+}
+
+// Settings are those of a data source for the database, with any of its jsonData replaced.
+func (d Database) Settings(jsonData map[string]any) backend.DataSourceInstanceSettings {
+	config := d.Config()
+	merged := map[string]any{"host": config.Address(), "database": config.Database, "user": config.User, "tlsMode": config.TLSMode}
+	maps.Copy(merged, jsonData)
+	encoded, err := json.Marshal(merged)
+	if err != nil {
+		panic(err)
+	}
+	return backend.DataSourceInstanceSettings{
+		ID: 1, UID: d.Name, JSONData: encoded,
+		DecryptedSecureJSONData: map[string]string{"password": config.Password, "tlsCACert": config.CACert},
+	}
+}
+
+// Exec runs statements in turn, and ignores their rows.
+func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
+	db, err := tables.Open(d.Config())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for _, statement := range statements {
+		if err := db.Query(ctx, statement.Render(), func(tables.Row) {}); err != nil {
+			return fmt.Errorf("%.200s: %w", statement.Render().SQL, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package testdb
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// The zone is not UTC, so that a time literal without one would show.
+const greptimeConfig = `enable_telemetry = false
+default_timezone = "Asia/Kolkata"
+user_provider = "static_user_provider:cmd:%[2]s=%[3]s"
+[http]
+addr = "%[1]s:%[4]d"
+[grpc]
+bind_addr = "%[1]s:%[5]d"
+[mysql]
+enable = false
+[postgres]
+addr = "%[1]s:%[6]d"
+[storage]
+data_home = %[7]q
+[logging]
+dir = %[8]q
+`
+
+const greptimeTLSConfig = `[postgres.tls]
+mode = "require"
+cert_path = %q
+key_path = %q
+`
+
+func (s *Server) prepareGreptimeDB(binary string) error {
+	binary, err := exec.LookPath(binary)
+	if err != nil {
+		return fmt.Errorf("GREPTIME_BIN does not name a program (%w): point it at the greptime binary, or unset it to use PostgreSQL", err)
+	}
+	binary, pathErr := filepath.Abs(binary)
+	httpPort, httpErr := FreePort()
+	grpcPort, grpcErr := FreePort()
+	if err := errors.Join(pathErr, httpErr, grpcErr); err != nil {
+		return err
+	}
+	config := fmt.Sprintf(greptimeConfig, Host, user, s.password, httpPort, grpcPort, s.Port, s.path("data"), s.path("logs"))
+	if s.CACert != "" {
+		config += fmt.Sprintf(greptimeTLSConfig, s.path(certificateFile), s.path(keyFile))
+	}
+	s.Dialect, s.home = sqlgen.GreptimeDB, "public"
+	s.command = func() *exec.Cmd {
+		return exec.Command(binary, "standalone", "start", "--config-file", s.path("config.toml"))
+	}
+	return os.WriteFile(s.path("config.toml"), []byte(config), 0o600)
+}

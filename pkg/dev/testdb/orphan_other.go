@@ -1,0 +1,7 @@
+//go:build !linux
+
+package testdb
+
+import "os/exec"
+
+func endWithParent(*exec.Cmd) {}

@@ -1,0 +1,193 @@
+package event
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Type is what a field holds.
+type Type string
+
+// The types of field.
+const (
+	Text    Type = "text"
+	Number  Type = "number"
+	Boolean Type = "boolean"
+	Instant Type = "time"
+)
+
+// Field is the name of a fact about an event, the same in every layout.
+type Field string
+
+// The fields. TopicLevel and Attribute are patterns: a query names topic.2 or attr.site.
+const (
+	Time              Field = "time"
+	Event             Field = "event"
+	ClientID          Field = "clientid"
+	Username          Field = "username"
+	Reason            Field = "reason"
+	Class             Field = "class"
+	Action            Field = "action"
+	Result            Field = "result"
+	AuthzSource       Field = "authz_source"
+	Topic             Field = "topic"
+	QoS               Field = "qos"
+	MessageID         Field = "msg_id"
+	Publisher         Field = "publisher"
+	PublisherUsername Field = "publisher_username"
+	Subscriber        Field = "subscriber"
+	Payload           Field = "payload"
+	Peername          Field = "peername"
+	IP                Field = "ip"
+	Subnet            Field = "subnet"
+	Sockname          Field = "sockname"
+	Node              Field = "node"
+	Keepalive         Field = "keepalive"
+	CleanStart        Field = "clean_start"
+	ProtoVer          Field = "proto_ver"
+	ExpiryInterval    Field = "expiry_interval"
+	ConnectedAt       Field = "connected_at"
+	DisconnectedAt    Field = "disconnected_at"
+	Client            Field = "client"
+	TopicLevel        Field = "topic.N"
+	Attribute         Field = "attr.NAME"
+)
+
+// Definition describes a field.
+type Definition struct {
+	Field   Field
+	Type    Type
+	Meaning string
+	// On are the events to which EMQX gives the field, whether or not a layout stores it.
+	On Kinds
+	// From are the stored fields that this one is worked out from. It is empty for a stored field.
+	From []Field
+	// Values is the closed set of values, where there is one.
+	Values []string
+}
+
+const (
+	clientEvents = All &^ Alarms
+	topicEvents  = Authorized | Subscriptions | Messages | ValidationFailed | TransformationFailed | Unknown
+	loginOptions = Connected | Connack | Ping
+)
+
+// Fields defines every field, in the order of a table's columns.
+var Fields = []Definition{
+	{Field: Time, Type: Instant, On: All, Meaning: "When the broker raised the event."},
+	{Field: Event, Type: Text, On: All, Meaning: "EMQX's name for the event, such as client.connected."},
+	{Field: ClientID, Type: Text, On: clientEvents, Meaning: "The client that the event is about."},
+	{Field: Username, Type: Text, On: clientEvents, Meaning: "The username of the client that the event is about."},
+	{Field: Reason, Type: Text, On: Logins | Disconnected | Drops, Meaning: "The disconnect reason, drop reason or connect result."},
+	{Field: Class, Type: Text, On: Disconnected | Drops, From: []Field{Reason}, Values: classNames(), Meaning: "The family that the reason belongs to, such as loss or network."},
+	{Field: Action, Type: Text, On: Authorized, Values: []string{Publish, "subscribe"}, Meaning: "What the client asked to do: publish or subscribe."},
+	{Field: Result, Type: Text, On: Authorized, Values: []string{Allow, Deny}, Meaning: "The authorization's answer: allow or deny."},
+	{Field: AuthzSource, Type: Text, On: Authorized, Meaning: "What decided the authorization. The value cache repeats an earlier answer on the same connection."},
+	{Field: Topic, Type: Text, On: topicEvents, Meaning: "The message's topic, or the subscription's filter."},
+	{Field: QoS, Type: Number, On: Subscriptions | Messages, Meaning: "Quality of service. On a delivery, the lower of the publish's and the subscription's."},
+	{Field: MessageID, Type: Text, On: Messages, Meaning: "The id that the broker gave the message."},
+	{Field: Publisher, Type: Text, On: Messages, Meaning: "The client that sent the message."},
+	{Field: PublisherUsername, Type: Text, On: Messages, Meaning: "The username of the client that sent the message."},
+	{Field: Subscriber, Type: Text, On: AboutSubscriber, Meaning: "The client that the message was on its way to."},
+	{Field: Payload, Type: Text, On: Messages, Meaning: "The start of the message's body, as far as the data source's settings allow."},
+	{Field: Peername, Type: Text, On: clientEvents, Meaning: "The client's address and port."},
+	{Field: IP, Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The client's address, without the port."},
+	{Field: Subnet, Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The /24 (IPv4) or /64 (IPv6) network of the client's address."},
+	{Field: Sockname, Type: Text, On: Connections | Ping, Meaning: "The address and port of the broker's listener."},
+	{Field: Node, Type: Text, On: All, Meaning: "The broker node that raised the event."},
+	{Field: Keepalive, Type: Number, On: loginOptions, Meaning: "The keepalive that the client asked for, in seconds. 0 turns it off."},
+	{Field: CleanStart, Type: Boolean, On: loginOptions, Values: []string{"true", "false"}, Meaning: "Whether the client asked for a fresh session."},
+	{Field: ProtoVer, Type: Number, On: Connections | Ping, Meaning: "The protocol level: 3 (MQTT 3.1), 4 (3.1.1) or 5."},
+	{Field: ExpiryInterval, Type: Number, On: loginOptions, Meaning: "How long the session outlives the connection, in seconds."},
+	{Field: ConnectedAt, Type: Instant, On: Connections, Meaning: "When the connection began."},
+	{Field: DisconnectedAt, Type: Instant, On: Disconnected, Meaning: "When the connection ended."},
+	{Field: Client, Type: Text, On: clientEvents, From: []Field{ClientID, Publisher, Subscriber}, Meaning: "Any of clientid, publisher and subscriber. For filters only."},
+	{Field: TopicLevel, Type: Text, On: topicEvents, From: []Field{Topic}, Meaning: "One level of the topic, counted from 1, such as topic.2."},
+	{Field: Attribute, Type: Text, On: Authenticated | Connected | Disconnected | Authorized | Subscriptions | Published, Meaning: "A client attribute, such as attr.site."},
+}
+
+// Values of Action and Result.
+const (
+	Publish = "publish"
+	Allow   = "allow"
+	Deny    = "deny"
+)
+
+const (
+	levelPrefix     = "topic."
+	attributePrefix = "attr."
+	maxTopicLevel   = 1000
+)
+
+// ParseField reads a field's name as someone typed it.
+func ParseField(typed string) (Field, error) {
+	name := strings.TrimSpace(typed)
+	lower := strings.ToLower(name)
+	if rest, ok := strings.CutPrefix(lower, levelPrefix); ok {
+		level, err := strconv.Atoi(rest)
+		if err != nil || level < 1 || level > maxTopicLevel {
+			return "", fmt.Errorf("field %q needs a level from 1 to %d, as in topic.2", typed, maxTopicLevel)
+		}
+		return Field(levelPrefix + strconv.Itoa(level)), nil
+	}
+	if strings.HasPrefix(lower, attributePrefix) {
+		attribute := name[len(attributePrefix):]
+		if attribute == "" {
+			return "", fmt.Errorf("field %q needs an attribute's name, as in attr.site", typed)
+		}
+		return Field(attributePrefix + attribute), nil
+	}
+	names := make([]string, len(Fields))
+	for i, definition := range Fields {
+		if names[i] = string(definition.Field); names[i] == lower {
+			return definition.Field, nil
+		}
+	}
+	return "", fmt.Errorf("unknown field %q: choose one of %s", typed, strings.Join(names, ", "))
+}
+
+// Pattern is the field's entry in Fields: topic.N for topic.2, attr.NAME for attr.site, else the field itself.
+func (f Field) Pattern() Field {
+	switch {
+	case strings.HasPrefix(string(f), levelPrefix):
+		return TopicLevel
+	case strings.HasPrefix(string(f), attributePrefix):
+		return Attribute
+	}
+	return f
+}
+
+// Level is the N of topic.N.
+func (f Field) Level() int {
+	level, _ := strconv.Atoi(strings.TrimPrefix(string(f), levelPrefix)) // ParseField has checked it.
+	return level
+}
+
+// AttributeName is the NAME of attr.NAME.
+func (f Field) AttributeName() string { return strings.TrimPrefix(string(f), attributePrefix) }
+
+// Definition describes the field. The field must be a constant of this package or come from ParseField.
+func (f Field) Definition() Definition {
+	for _, definition := range Fields {
+		if definition.Field == f.Pattern() {
+			return definition
+		}
+	}
+	panic("event: no definition of field " + string(f))
+}
+
+// Stored lists the stored fields that f is read from: f itself, unless it is worked out from others.
+func (f Field) Stored() []Field {
+	if from := f.Definition().From; from != nil {
+		return from
+	}
+	return []Field{f}
+}
+
+// Groupable reports whether results can be grouped by the field.
+func (f Field) Groupable() bool { return f != Client && f.Definition().Type != Instant }
+
+// IsOutcome reports whether the field says how something ended rather than whom or what it concerned.
+// In a ratio, such fields narrow the numerator only.
+func (f Field) IsOutcome() bool { return f == Event || f == Reason || f == Class || f == Result }

@@ -1,0 +1,36 @@
+package event
+
+// Severity is how much an event should worry someone who reads a log.
+type Severity string
+
+// The severities, named as Grafana's log levels.
+const (
+	Info    Severity = "info"
+	Warning Severity = "warning"
+	Error   Severity = "error"
+)
+
+// SeverityOf rates an event by its name, reason and authorization result. Only a lost message is an error.
+func SeverityOf(name, reason, result string) Severity {
+	kind := KindOf(name)
+	if result == Deny || kind&(AlarmActivated|ValidationFailed|TransformationFailed) != 0 {
+		return Warning
+	}
+	for _, family := range Families {
+		if !family.On.Has(kind) {
+			continue
+		}
+		class := family.OtherClass
+		if known, ok := Explain(kind, reason); ok {
+			class = known.Class
+		}
+		switch class {
+		case Loss:
+			return Error
+		case Clean, Accepted, Intended, Unrouted:
+			return Info
+		}
+		return Warning
+	}
+	return Info
+}

@@ -1,0 +1,145 @@
+// Package filter checks a query's filters and reduces each to a plain test: equality, a part of the text, a
+// comparison or a regex.
+package filter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+)
+
+// Filter is a filter as it is saved in a query.
+type Filter struct {
+	Field  lenient.Text                `json:"field"`
+	Op     lenient.Text                `json:"op"`
+	Values lenient.List[*lenient.Text] `json:"values"`
+}
+
+// UnmarshalJSON refuses unknown keys: a misspelt "values" would otherwise turn the filter off unnoticed.
+func (f *Filter) UnmarshalJSON(data []byte) error {
+	type plain Filter
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode((*plain)(f)) != nil {
+		return fmt.Errorf(`cannot read the filter %s: write it as {"field": "topic", "op": "=", "values": ["a/b"]}`, data)
+	}
+	return nil
+}
+
+// Condition is a checked filter. A value passes if it passes any one test; Negated then turns the verdict round.
+type Condition struct {
+	Field event.Field
+	Op    Op
+	// Texts are the whole values, prefixes or parts to look for.
+	Texts []string
+	// Numbers are compared by Op. An instant is in epoch milliseconds.
+	Numbers []float64
+	// Pattern may be nil. Under CIDR it applies to the address with any "::" written out as zero groups.
+	Pattern *regexp.Regexp
+}
+
+// Negated reports whether the condition keeps the rows that pass none of its tests.
+func (c Condition) Negated() bool { return c.Op == NotEqual || c.Op == NotMatches }
+
+// Keeps reports whether the condition keeps a text value that goes by any of these spellings.
+func (c Condition) Keeps(spellings ...string) bool {
+	return slices.ContainsFunc(spellings, c.passes) != c.Negated()
+}
+
+func (c Condition) passes(value string) bool {
+	for _, text := range c.Texts {
+		if value == text || c.Op == Prefix && strings.HasPrefix(value, text) || c.Op == Contains && strings.Contains(value, text) {
+			return true
+		}
+	}
+	return c.Pattern != nil && c.Pattern.MatchString(value)
+}
+
+// Parse checks the filters of a question that reads these events, and leaves out those that have no values.
+func Parse(filters []Filter, events event.Kinds) ([]Condition, error) {
+	var conditions []Condition
+	for i, filter := range filters {
+		if filter.Field.Trimmed() == "" && len(filter.Values) == 0 {
+			continue // An editor's row that nobody has filled in yet.
+		}
+		condition, err := filter.parse(events)
+		if err != nil {
+			return nil, fmt.Errorf("filter %d: %w", i+1, err)
+		}
+		if len(filter.Values) > 0 {
+			conditions = append(conditions, condition)
+		}
+	}
+	return conditions, nil
+}
+
+func (f Filter) parse(events event.Kinds) (Condition, error) {
+	field, err := event.ParseField(string(f.Field))
+	if err != nil {
+		return Condition{}, err
+	}
+	op, err := lenient.ChooseName(string(field)+" op", f.Op, OpsFor(field)...)
+	if err != nil {
+		return Condition{}, err
+	}
+	condition := Condition{Field: field, Op: op}
+	var patterns []string
+	for _, value := range f.Values {
+		if value == nil {
+			return Condition{}, errors.New("a value is null: give text, or an empty list to turn the filter off")
+		}
+		pattern, err := condition.add(string(*value), events)
+		if err != nil {
+			return Condition{}, err
+		}
+		if pattern != "" {
+			patterns = append(patterns, "(?:"+pattern+")")
+		}
+	}
+	if patterns != nil {
+		if condition.Pattern, err = regexp.Compile(`\A(?:` + strings.Join(patterns, "|") + `)\z`); err != nil {
+			return Condition{}, fmt.Errorf("the values for %s are too large to match together: use fewer or shorter ones", field)
+		}
+	}
+	return condition, nil
+}
+
+// add takes in one value. It returns a regex if the value needs one.
+func (c *Condition) add(value string, events event.Kinds) (pattern string, err error) {
+	if strings.ContainsRune(value, 0) {
+		return "", fmt.Errorf("the value %q holds a NUL character, which cannot be searched for: remove it", value)
+	}
+	switch c.Op {
+	case Prefix, Contains:
+		c.Texts = append(c.Texts, value)
+	case Matches, NotMatches:
+		tree, err := syntax.Parse(value, syntax.Perl)
+		if err != nil {
+			return "", fmt.Errorf("%q is not an RE2 expression (%w): correct it, or use =, prefix or contains for plain text", value, err)
+		}
+		return tree.String(), nil
+	case TopicFilter:
+		if events&event.Subscriptions == 0 {
+			value = withoutShare(value) // Only subscription rows keep the prefix.
+		}
+		if strings.ContainsAny(value, "+#") || value == "" {
+			return topicsMatching(value)
+		}
+		c.Texts = append(c.Texts, value)
+	case Covers:
+		return filtersCovering(value)
+	case CIDR:
+		return addressesIn(value)
+	default:
+		return "", c.addComparable(value)
+	}
+	return "", nil
+}

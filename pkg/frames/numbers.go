@@ -1,0 +1,49 @@
+package frames
+
+import (
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
+)
+
+func totals(result audit.Result) *data.Frame {
+	frame := data.NewFrame("")
+	for i, field := range result.GroupBy {
+		labels := make([]string, len(result.Groups))
+		for row, group := range result.Groups {
+			labels[row] = group.Labels[i]
+		}
+		frame.Fields = append(frame.Fields, data.NewField(string(field), nil, labels))
+	}
+	numbers := make([]*float64, len(result.Groups))
+	for row, group := range result.Groups {
+		numbers[row] = group.Total
+	}
+	frame.Fields = append(frame.Fields, measured(result.Measure, nil, numbers))
+	return frame
+}
+
+func series(result audit.Result) data.Frames {
+	var frames data.Frames
+	for _, group := range result.Groups {
+		labels := data.Labels{}
+		for i, field := range result.GroupBy {
+			labels[string(field)] = group.Labels[i]
+		}
+		times := data.NewField("time", nil, result.Times).SetConfig(&data.FieldConfig{Interval: float64(result.Step.Milliseconds())})
+		frames = append(frames, data.NewFrame("", times, measured(result.Measure, labels, group.Points)))
+	}
+	return frames
+}
+
+func measured(measure audit.Measure, labels data.Labels, numbers []*float64) *data.Field {
+	config := &data.FieldConfig{Description: measure.Meaning}
+	switch measure.Unit {
+	case audit.PerSecond:
+		config.Unit = "suffix:/s"
+	case audit.Fraction:
+		config.Unit = "percentunit"
+	case audit.Count: // A unit such as "short" would round a count.
+	}
+	return data.NewField(measure.Name, labels, numbers).SetConfig(config)
+}

@@ -1,0 +1,107 @@
+package plugin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// savedSettings is the public format of jsonData.
+type savedSettings struct {
+	Host           lenient.Text    `json:"host"`
+	Database       lenient.Text    `json:"database"`
+	User           lenient.Text    `json:"user"`
+	TLSMode        lenient.Text    `json:"tlsMode"`
+	Table          lenient.Text    `json:"table"`
+	Scope          json.RawMessage `json:"scope"`
+	TimeoutSeconds lenient.Text    `json:"timeoutSeconds"`
+	MaxConnections lenient.Text    `json:"maxConnections"`
+	RowLimit       lenient.Text    `json:"rowLimit"`
+	PayloadLength  lenient.Text    `json:"payloadLength"`
+	AllowRawSQL    lenient.Text    `json:"allowRawSql"`
+	CacheMegabytes lenient.Text    `json:"cacheMegabytes"`
+	LateSeconds    lenient.Text    `json:"lateSeconds"`
+}
+
+// settings are checked, and have their defaults.
+type settings struct {
+	connection    tables.Config
+	table         string
+	rowLimit      int
+	payloadLength int
+	// warnings are about settings that were understood but have no effect.
+	warnings []string
+}
+
+const (
+	defaultDatabase       = "public"
+	defaultTimeoutSeconds = 60
+	defaultMaxConnections = 4
+	defaultRowLimit       = 10_000
+
+	mostSeconds     = 86_400
+	mostConnections = 100
+	mostRows        = 1_000_000
+	// mostPayload is MQTT's own limit.
+	mostPayload = 256 << 20
+)
+
+func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error) {
+	var saved savedSettings
+	if len(instance.JSONData) > 0 {
+		if err := lenient.Unmarshal(instance.JSONData, &saved); err != nil {
+			return settings{}, fmt.Errorf("the settings cannot be read (%w): correct jsonData", err)
+		}
+	}
+	if hasScope(saved.Scope) {
+		return settings{}, errors.New("this release cannot apply scope, and would show every tenant: remove scope from the settings")
+	}
+	host, hostErr := parseHost(saved.Host.Trimmed())
+	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, tables.VerifyFull, tables.Require, tables.Disable)
+	timeout, timeoutErr := saved.TimeoutSeconds.Positive("timeoutSeconds", defaultTimeoutSeconds, mostSeconds)
+	connections, connectionsErr := saved.MaxConnections.Positive("maxConnections", defaultMaxConnections, mostConnections)
+	rowLimit, rowsErr := saved.RowLimit.Positive("rowLimit", defaultRowLimit, mostRows)
+	payloadLength, payloadErr := saved.PayloadLength.Int("payloadLength", 0, mostPayload)
+	rawSQL, rawErr := saved.AllowRawSQL.Bool("allowRawSql")
+	// There is no cache to use these two, but a value that is accepted today has to stay valid.
+	_, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", 0, math.MaxInt32)
+	_, lateErr := saved.LateSeconds.Int("lateSeconds", 0, math.MaxInt32)
+	if err := errors.Join(hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, cacheErr, lateErr); err != nil {
+		return settings{}, err
+	}
+
+	secrets := instance.DecryptedSecureJSONData
+	parsed := settings{
+		connection: tables.Config{
+			Host: host.name, Port: host.port, TLSMode: tlsMode,
+			Database: cmp.Or(saved.Database.Trimmed(), host.database, defaultDatabase),
+			User:     cmp.Or(saved.User.Trimmed(), host.user),
+			Password: secrets["password"],
+			CACert:   strings.TrimSpace(secrets["tlsCACert"]), ClientCert: strings.TrimSpace(secrets["tlsClientCert"]), ClientKey: strings.TrimSpace(secrets["tlsClientKey"]),
+			MaxConnections: connections, Timeout: time.Duration(timeout) * time.Second,
+		},
+		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
+	}
+	if host.hasPassword {
+		parsed.warnings = append(parsed.warnings, "The host holds a password, which is not used and which every viewer can read. Move it to the password field.")
+	}
+	if rawSQL {
+		parsed.warnings = append(parsed.warnings, "allowRawSql has no effect: this release does not run raw SQL.")
+	}
+	return parsed, nil
+}
+
+func hasScope(scope json.RawMessage) bool {
+	bare := strings.Trim(strings.Join(strings.Fields(string(scope)), ""), `"`)
+	return !slices.Contains([]string{"", "null", "[]"}, bare)
+}

@@ -1,0 +1,101 @@
+package scan
+
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// Where holds for the rows that every condition keeps.
+func (r Reader) Where(conditions ...filter.Condition) sqlgen.Expr {
+	all := make([]sqlgen.Expr, len(conditions))
+	for i, condition := range conditions {
+		all[i] = r.passes(condition)
+		if condition.Negated() {
+			all[i] = sqlgen.Unless(all[i])
+		}
+	}
+	return sqlgen.And(all...)
+}
+
+// passes tests each place that holds the field by itself, rather than one CASE over them, so that indexes apply.
+func (r Reader) passes(condition filter.Condition) sqlgen.Expr {
+	if condition.Field == event.Event {
+		return r.passesEvent(condition)
+	}
+	var places []sqlgen.Expr
+	for _, branch := range r.branches(condition.Field) {
+		places = append(places, sqlgen.And(branch.If, r.test(condition, branch.Then)))
+	}
+	return sqlgen.Or(places...)
+}
+
+// passesEvent settles the known kinds here, whatever the table calls them, and leaves only unknown names to the database.
+func (r Reader) passesEvent(condition filter.Condition) sqlgen.Expr {
+	passing := KindsKept(condition)
+	if condition.Negated() {
+		passing = event.All &^ event.Unknown &^ passing
+	}
+	known := r.only(passing)
+	if !r.Events.Has(event.Unknown) || condition.Pattern == nil && onlyNamesKinds(condition) {
+		return known
+	}
+	return sqlgen.Or(known, sqlgen.And(r.Is(event.Unknown), r.test(condition, r.eventColumn())))
+}
+
+func onlyNamesKinds(condition filter.Condition) bool {
+	for _, name := range condition.Texts {
+		if event.KindOf(name) == event.Unknown {
+			return false
+		}
+	}
+	return condition.Op == filter.Equal || condition.Op == filter.NotEqual
+}
+
+// KindsKept gives the known kinds that a condition on the event's name keeps.
+func KindsKept(condition filter.Condition) event.Kinds {
+	var kept event.Kinds
+	for kind := range event.All.Each() {
+		if condition.Keeps(kind.Spellings()...) {
+			kept |= kind
+		}
+	}
+	return kept
+}
+
+func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr {
+	if condition.Numbers != nil {
+		return compare(condition, value)
+	}
+	if condition.Field.Definition().Type == event.Number {
+		value = sqlgen.AsText(value)
+	}
+	var tests []sqlgen.Expr
+	switch condition.Op {
+	case filter.Prefix:
+		tests = sqlgen.Each(condition.Texts, func(text string) sqlgen.Expr { return sqlgen.HasPrefix(value, text) })
+	case filter.Contains:
+		tests = sqlgen.Each(condition.Texts, func(text string) sqlgen.Expr { return sqlgen.Contains(value, text) })
+	case filter.CIDR:
+		if condition.Field != event.IP {
+			value = withoutPort(value)
+		}
+		value = withAllGroups(value)
+	default:
+		tests = append(tests, sqlgen.In(value, sqlgen.Each(condition.Texts, sqlgen.Bind)))
+	}
+	if condition.Pattern != nil {
+		tests = append(tests, r.Dialect.Matches(value, condition.Pattern))
+	}
+	return sqlgen.Or(tests...)
+}
+
+var comparisons = map[filter.Op]sqlgen.Expr{
+	filter.Equal: "=", filter.NotEqual: "=", filter.Less: "<", filter.AtMost: "<=", filter.Greater: ">", filter.AtLeast: ">=",
+}
+
+func compare(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr {
+	return sqlgen.Or(sqlgen.Each(condition.Numbers, func(number float64) sqlgen.Expr {
+		return sqlgen.Format("%s %s %s", value, comparisons[condition.Op], sqlgen.Float(number))
+	})...)
+}

@@ -1,0 +1,155 @@
+// Package scan reads one table in the common vocabulary: it writes the SQL for a field or a filter, wherever the
+// table's layout keeps it.
+package scan
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Table is a table whose layout is known.
+type Table struct {
+	tables.Table
+	Layout  *layout.Layout
+	Dialect sqlgen.Dialect
+}
+
+// Recognise lists the catalog's audit tables in order of preference: by layout, then by name.
+func Recognise(catalog *tables.Catalog) []Table {
+	var found []Table
+	for _, table := range catalog.Tables {
+		known := layout.Recognise(slices.Collect(maps.Keys(table.Columns)))
+		if known != nil && sqlgen.Quotable(table.Name) && sqlgen.Quotable(table.TimeColumn) {
+			found = append(found, Table{table, known, catalog.Engine.Dialect})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Table) int {
+		return slices.Index(layout.All, a.Layout) - slices.Index(layout.All, b.Layout)
+	})
+	return found
+}
+
+// Sources lists where the table keeps a field, or the fields that it is worked out from.
+func (t Table) Sources(field event.Field) []layout.Source {
+	return slices.DeleteFunc(t.layoutSources(field), t.lacks)
+}
+
+// MissingColumns lists the columns in which the layout would keep the field, but which this table has not got.
+func (t Table) MissingColumns(field event.Field) []string {
+	var columns []string
+	for _, source := range t.layoutSources(field) {
+		if t.lacks(source) && !slices.Contains(columns, source.Column) {
+			columns = append(columns, source.Column)
+		}
+	}
+	return columns
+}
+
+// StillGrowing reports whether the table lacks a column that the broker may add at any moment.
+func (t Table) StillGrowing() bool {
+	return slices.ContainsFunc(t.Layout.Sources, func(source layout.Source) bool { return !source.Optional && t.lacks(source) })
+}
+
+func (t Table) lacks(source layout.Source) bool {
+	_, present := t.Columns[source.Column]
+	return !present
+}
+
+func (t Table) layoutSources(field event.Field) []layout.Source {
+	var sources []layout.Source
+	for _, stored := range field.Stored() {
+		for _, source := range t.Layout.Sources {
+			if source.Field != stored.Pattern() {
+				continue
+			}
+			if source.Field == event.Attribute {
+				source.Key = field.AttributeName()
+			}
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// Stores gives the events for which the table keeps the field.
+func (t Table) Stores(field event.Field) event.Kinds {
+	if field == event.Time {
+		return t.Layout.Holds
+	}
+	var kinds event.Kinds
+	for _, source := range t.Sources(field) {
+		kinds |= source.Events() & source.Field.Definition().On
+	}
+	return kinds & t.Layout.Holds
+}
+
+// Identifier is the table's name in a statement.
+func (t Table) Identifier() sqlgen.Expr { return sqlgen.Identifier(t.Name) }
+
+// Time is the bare time column, which is what the engine can prune and sort by.
+func (t Table) Time() sqlgen.Expr { return sqlgen.Identifier(t.TimeColumn) }
+
+// Millis is a row's time in epoch milliseconds.
+func (t Table) Millis() sqlgen.Expr { return t.Dialect.EpochMillis(t.Time(), t.TimeUnit) }
+
+// latestBound is the last year that a nanosecond column can be compared with.
+var latestBound = time.Date(2262, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+
+// During holds for the rows of a span.
+func (t Table) During(span slice.Span) sqlgen.Expr {
+	bound := func(millis int64) sqlgen.Expr {
+		// GreptimeDB compares in the coarser unit, which would round a bound down on a table of seconds.
+		millis = slice.RoundUp(millis, max(t.TimeUnit.Milliseconds(), 1))
+		return sqlgen.Timestamp(time.UnixMilli(min(max(millis, 0), latestBound)))
+	}
+	return sqlgen.Format("%s >= %s AND %s < %s", t.Time(), bound(span.From), t.Time(), bound(span.To))
+}
+
+// Is holds for rows of these kinds, however the table spells them.
+func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
+	switch {
+	case kinds == event.All:
+		return sqlgen.True
+	case kinds.Has(event.Unknown):
+		return sqlgen.Format("%s NOT IN (%s)", t.eventColumn(), sqlgen.List(spellings(event.All&^kinds)...))
+	}
+	return sqlgen.In(t.eventColumn(), spellings(kinds))
+}
+
+func spellings(kinds event.Kinds) []sqlgen.Expr {
+	return sqlgen.Each(kinds.Spellings(), sqlgen.Literal)
+}
+
+// eventColumn is always present: a layout is recognised by it.
+func (t Table) eventColumn() sqlgen.Expr { return t.read(t.Sources(event.Event)[0]) }
+
+// read gives a source's value as text or, for numbers and instants, as a whole number.
+func (t Table) read(source layout.Source) sqlgen.Expr {
+	kind := source.Field.Definition().Type
+	numeric := kind == event.Number || kind == event.Instant
+	value, stored := sqlgen.Identifier(source.Column), t.Columns[source.Column]
+	if stored != tables.TextColumn && (source.Key != "" || !numeric) {
+		value = sqlgen.AsText(value)
+	}
+	switch {
+	case source.Key != "" && numeric:
+		value = sqlgen.JSONInteger(value, source.Key)
+	case source.Key != "" && source.FreeText:
+		value = t.Dialect.JSONString(value, source.Key)
+	case source.Key != "":
+		value = sqlgen.JSONWord(value, source.Key)
+	case numeric && stored != tables.IntegerColumn:
+		value = sqlgen.AsInteger(value) // A table that the broker created may hold numbers as floats.
+	}
+	if source.Milliseconds {
+		return sqlgen.Format("(%s / 1000)", value)
+	}
+	return value
+}

@@ -1,0 +1,109 @@
+package slice
+
+import (
+	"slices"
+	"time"
+)
+
+var steps = []int64{Second, 5 * Second, 15 * Second, Minute, 5 * Minute, 15 * Minute, Hour, 6 * Hour}
+
+// StepAtLeast is the smallest usual step, or whole number of days, that is not below the given length.
+func StepAtLeast(length int64) int64 {
+	for _, step := range steps {
+		if step >= length {
+			return step
+		}
+	}
+	return RoundUp(length, Day)
+}
+
+// StepFor chooses a series' step from the interval that was asked for and the most points that it may have.
+func StepFor(span Span, interval, maxPoints int64) int64 {
+	return StepAtLeast(max(interval, ceilDiv(span.Length(), maxPoints)))
+}
+
+// Buckets are the points of a series. They follow a zone's wall clock, so one that holds a clock change is longer or
+// shorter than Step.
+type Buckets struct {
+	Step int64
+	span Span
+	// edges holds the start of each bucket, then the end of the last.
+	edges []int64
+}
+
+// NewBuckets covers the span with buckets.
+func NewBuckets(span Span, step int64, zone *time.Location) Buckets {
+	// A clock change stretches a bucket by less than a step, so an edge lies within two steps of any time.
+	edge := nextEdge(span.From-2*step, step, zone)
+	for next := nextEdge(edge, step, zone); next <= span.From; next = nextEdge(next, step, zone) {
+		edge = next
+	}
+	edges := []int64{edge}
+	for edge < span.To {
+		edge = nextEdge(edge, step, zone)
+		edges = append(edges, edge)
+	}
+	return Buckets{Step: step, span: span, edges: edges}
+}
+
+// nextEdge is the first time after t at which the wall clock enters another step.
+func nextEdge(t, step int64, zone *time.Location) int64 {
+	offset := offsetAt(t, zone)
+	current := floorDiv(t+offset, step)
+	edge := (current+1)*step - offset
+	_, end := time.UnixMilli(t).In(zone).ZoneBounds()
+	if end.IsZero() {
+		return edge
+	}
+	change := end.UnixMilli()
+	if change <= t {
+		change = t + Day // On a leap year's last day, ZoneBounds reports an end that has passed.
+	}
+	if change > edge {
+		return edge
+	}
+	newOffset := offsetAt(change, zone)
+	repeatsWholeStep := offset-newOffset >= step
+	if repeatsWholeStep || floorDiv(change+newOffset, step) != current {
+		return change
+	}
+	return nextEdge(change, step, zone)
+}
+
+func offsetAt(t int64, zone *time.Location) int64 {
+	_, seconds := time.UnixMilli(t).In(zone).Zone()
+	return int64(seconds) * Second
+}
+
+// Len is the number of buckets.
+func (b Buckets) Len() int { return len(b.edges) - 1 }
+
+// Start is the time with which bucket i is stamped. The first bucket may start before the span.
+func (b Buckets) Start(i int) int64 { return b.edges[i] }
+
+// Covered is the part of bucket i that lies in the span.
+func (b Buckets) Covered(i int) Span { return Span{b.edges[i], b.edges[i+1]}.Within(b.span) }
+
+// Index is the bucket that holds t.
+func (b Buckets) Index(t int64) int {
+	i, onEdge := slices.BinarySearch(b.edges, t)
+	if onEdge {
+		return i
+	}
+	return i - 1
+}
+
+// Grids makes each bucket one slice, for results that cannot be added up from parts. A grid is a run of equally long
+// buckets.
+func (b Buckets) Grids() []Grid {
+	var grids []Grid
+	for i := range b.Len() {
+		width := b.edges[i+1] - b.edges[i]
+		if last := len(grids) - 1; last >= 0 && grids[last].Width == width {
+			grids[last].To = b.Covered(i).To
+		} else {
+			grids = append(grids, Grid{b.Covered(i), b.edges[i], width})
+		}
+	}
+	return grids
+}

@@ -1,0 +1,124 @@
+// Package sqlgen writes statement text with bound values, for GreptimeDB and PostgreSQL alike.
+//
+// Text from users and devices enters a statement through Bind alone. Correct quoting is not enough on GreptimeDB 1.x,
+// which reprints a statement before it runs it and mangles literals that hold a backslash next to a quote.
+package sqlgen
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Expr is a piece of SQL. Bound values travel inside it, between marks, until Render numbers them, so pieces can be
+// joined, repeated and compared as strings. A string constant converts to Expr by itself; a variable does not.
+type Expr string
+
+// mark cannot occur in SQL text, and hex digits cannot hold it.
+const mark = "\x00"
+
+// Constants.
+const (
+	True  Expr = "TRUE"
+	False Expr = "FALSE"
+)
+
+// Bind stands for a text parameter.
+func Bind(value string) Expr { return Expr(mark + hex.EncodeToString([]byte(value)) + mark) }
+
+var literalEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+
+// Literal writes a constant of the program's own. The E form is the one that survives GreptimeDB's reprinting.
+func Literal(constant string) Expr {
+	if strings.ContainsAny(constant, `\'`) {
+		return Expr("E'" + literalEscapes.Replace(constant) + "'")
+	}
+	return Expr("'" + constant + "'")
+}
+
+// Quotable reports whether Identifier can write the name safely on both engines.
+func Quotable(name string) bool { return name != "" && !strings.ContainsAny(name, `"\`+mark) }
+
+// Identifier quotes the name of a table or column. It panics unless the name is Quotable.
+func Identifier(name string) Expr {
+	if !Quotable(name) {
+		panic(fmt.Sprintf("sqlgen: cannot quote identifier %q", name))
+	}
+	return Expr(`"` + name + `"`)
+}
+
+// Int writes a whole number.
+func Int[N ~int | ~int64](n N) Expr { return Expr(strconv.FormatInt(int64(n), 10)) }
+
+// Float writes a finite number. Numbers are printed, not bound: GreptimeDB does not coerce a parameter to a column's type.
+func Float(n float64) Expr { return Expr(strconv.FormatFloat(n, 'f', -1, 64)) }
+
+// Timestamp writes an instant. Without the Z, GreptimeDB would read it in the server's zone.
+func Timestamp(t time.Time) Expr { return Literal(t.UTC().Format(time.RFC3339Nano)) }
+
+// Format fills each %s of a constant template.
+func Format(template Expr, parts ...Expr) Expr {
+	args := make([]any, len(parts))
+	for i, part := range parts {
+		args[i] = string(part)
+	}
+	return Expr(fmt.Sprintf(string(template), args...))
+}
+
+// Each applies a writer such as Bind or Literal to every value.
+func Each[T any](values []T, write func(T) Expr) []Expr {
+	parts := make([]Expr, len(values))
+	for i, value := range values {
+		parts[i] = write(value)
+	}
+	return parts
+}
+
+// Join puts a separator between the parts.
+func Join(parts []Expr, separator Expr) Expr {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = string(part)
+	}
+	return Expr(strings.Join(texts, string(separator)))
+}
+
+// List separates the parts with commas.
+func List(parts ...Expr) Expr { return Join(parts, ", ") }
+
+// Statement is SQL with numbered placeholders, and the text bound to each.
+type Statement struct {
+	SQL  string
+	Args []string
+}
+
+// Render numbers the bound values. Equal values share a placeholder.
+func (e Expr) Render() Statement {
+	var sql strings.Builder
+	var args []string
+	numbers := map[string]int{}
+	for i, piece := range strings.Split(string(e), mark) {
+		if i%2 == 0 {
+			sql.WriteString(piece)
+			continue
+		}
+		if numbers[piece] == 0 {
+			value, _ := hex.DecodeString(piece) // Bind wrote it.
+			args = append(args, string(value))
+			numbers[piece] = len(args)
+		}
+		fmt.Fprintf(&sql, "$%d", numbers[piece])
+	}
+	return Statement{SQL: sql.String(), Args: args}
+}
+
+// String shows the statement to a person, with its values in comments.
+func (s Statement) String() string {
+	lines := []string{s.SQL + ";"}
+	for i, arg := range s.Args {
+		lines = append(lines, fmt.Sprintf("-- $%d = %q", i+1, arg))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,111 @@
+package tables
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// Catalog is what a database holds.
+type Catalog struct {
+	Engine Engine
+	// Tables are those with a time column, by name.
+	Tables []Table
+}
+
+// Table is a table with a time column.
+type Table struct {
+	Name       string
+	Columns    map[string]ColumnType
+	TimeColumn string
+	TimeUnit   time.Duration
+	// TTL is 0 where rows are kept for ever, or where the login cannot see the table's options.
+	TTL time.Duration
+	// Overwrites is set where a row replaces an earlier one with the same key and time.
+	Overwrites bool
+}
+
+// ColumnType is as much of a column's type as decides whether it needs a cast.
+type ColumnType int
+
+// The column types.
+const (
+	OtherColumn ColumnType = iota
+	TextColumn
+	IntegerColumn
+)
+
+// maxCatalogRows is far above any real schema. Every statement needs a limit.
+const maxCatalogRows = 1_000_000
+
+// Catalog reads the database's tables afresh.
+func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
+	engine, err := db.engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]*Table{}
+	err = db.Query(ctx, columnsStatement(engine.Dialect), func(row Row) {
+		name := string(row[0])
+		if found[name] == nil {
+			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}}
+		}
+		found[name].addColumn(string(row[1]), string(row[2]), string(row[3]))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if engine.Dialect == sqlgen.GreptimeDB {
+		if err := db.readOptions(ctx, found); err != nil {
+			return nil, err
+		}
+	}
+	catalog := &Catalog{Engine: engine}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if found[name].TimeColumn != "" {
+			catalog.Tables = append(catalog.Tables, *found[name])
+		}
+	}
+	return catalog, nil
+}
+
+func columnsStatement(dialect sqlgen.Dialect) sqlgen.Statement {
+	var typeAndRole sqlgen.Expr = "greptime_data_type, semantic_type"
+	if dialect == sqlgen.PostgreSQL {
+		typeAndRole = "data_type, ''"
+	}
+	return sqlgen.Format("SELECT table_name, column_name, %s FROM information_schema.columns "+
+		"WHERE table_schema = current_schema() ORDER BY ordinal_position LIMIT %s", typeAndRole, sqlgen.Int(maxCatalogRows)).Render()
+}
+
+var (
+	usualTimeColumns = []string{"timestamp", "ts", "greptime_timestamp"}
+	timeUnits        = map[string]time.Duration{
+		"timestampsecond":             time.Second,
+		"timestampmillisecond":        time.Millisecond,
+		"timestampmicrosecond":        time.Microsecond,
+		"timestampnanosecond":         time.Nanosecond,
+		"timestamp without time zone": time.Microsecond,
+		"timestamp with time zone":    time.Microsecond,
+	}
+	columnTypes = map[string]ColumnType{
+		"string": TextColumn, "text": TextColumn, "character varying": TextColumn,
+		"int64": IntegerColumn, "int32": IntegerColumn, "bigint": IntegerColumn, "integer": IntegerColumn,
+	}
+)
+
+// addColumn takes GreptimeDB's semantic type as role. PostgreSQL has none, so there the time column is the first
+// with a usual name, or else the first of all.
+func (t *Table) addColumn(name, dataType, role string) {
+	dataType = strings.ToLower(dataType)
+	t.Columns[name] = columnTypes[dataType]
+	unit, isTime := timeUnits[dataType]
+	better := t.TimeColumn == "" || slices.Contains(usualTimeColumns, name) && !slices.Contains(usualTimeColumns, t.TimeColumn)
+	if isTime && (role == "TIMESTAMP" || role == "" && better) {
+		t.TimeColumn, t.TimeUnit = name, unit
+	}
+}

@@ -1,0 +1,118 @@
+// Package tables talks to EMQX Tables (GreptimeDB), or to PostgreSQL in its place, over the PostgreSQL protocol.
+package tables
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// DefaultPort is where GreptimeDB speaks the PostgreSQL protocol.
+const DefaultPort = 4003
+
+// TLSMode says how the connection is protected. No mode falls back to a weaker one.
+type TLSMode string
+
+// The TLS modes.
+const (
+	VerifyFull TLSMode = "verify-full"
+	Require    TLSMode = "require"
+	Disable    TLSMode = "disable"
+)
+
+// Config is all that is needed to reach a database.
+type Config struct {
+	Host                     string
+	Port                     uint16
+	Database, User, Password string
+	TLSMode                  TLSMode
+	// CACert, ClientCert and ClientKey are PEM, and optional.
+	CACert, ClientCert, ClientKey string
+	MaxConnections                int
+	// Timeout is the longest that a caller will wait for a statement.
+	Timeout time.Duration
+	// Lookup resolves the host's name. Nil means the system's resolver.
+	Lookup func(ctx context.Context, host string) ([]string, error)
+}
+
+const (
+	maxConnectTime = 8 * time.Second
+	// maxMessageBytes also stops pgx from reading the letters "HTTP/" as the length of a 1.4 GB message.
+	maxMessageBytes = 64 << 20
+)
+
+// Address is the host and port.
+func (c Config) Address() string { return net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))) }
+
+func (c Config) lookup() pgconn.LookupFunc {
+	if c.Lookup != nil {
+		return c.Lookup
+	}
+	return net.DefaultResolver.LookupHost
+}
+
+func (c Config) poolConfig() (*pgxpool.Config, error) {
+	// pgx fills what is not named from PG* variables, which belong to Grafana's process and not to this data source.
+	pool, err := pgxpool.ParseConfig("host=localhost port=1 sslmode=disable sslnegotiation=postgres sslrootcert='' sslcert='' sslkey='' " +
+		"target_session_attrs=any channel_binding=prefer require_auth='' connect_timeout=0 passfile=''")
+	if err != nil {
+		return nil, fmt.Errorf("the PG* variables in Grafana's environment cannot be read (%w): unset them", err)
+	}
+	conn := pool.ConnConfig
+	conn.Host, conn.Port, conn.Database, conn.User, conn.Password = c.Host, c.Port, c.Database, c.User, c.Password
+	conn.LookupFunc = c.lookup()
+	conn.RuntimeParams = map[string]string{"TimeZone": "UTC", "client_encoding": "UTF8", "application_name": "EMQX Audit"}
+	conn.MaxProtocolMessageBodyLen = maxMessageBytes
+	// Half of the time is kept for finding out what is wrong with a silent port.
+	conn.ConnectTimeout = min(maxConnectTime, c.Timeout/2)
+	if conn.TLSConfig, err = c.tlsConfig(); err != nil {
+		return nil, err
+	}
+
+	pool.MaxConns = int32(c.MaxConnections)
+	// GreptimeDB answers pgx's ping with an error, which would cost a new connection at every refresh.
+	pool.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	pool.AfterConnect = c.limitStatementTime
+	return pool, nil
+}
+
+// limitStatementTime has the server stop work that nobody waits for. A read-only GreptimeDB login may not SET.
+func (c Config) limitStatementTime(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	_, err := conn.PgConn().Exec(ctx, fmt.Sprintf("SET statement_timeout = %d", c.Timeout.Milliseconds())).ReadAll()
+	if _, refused := errors.AsType[*pgconn.PgError](err); refused {
+		return nil
+	}
+	return err
+}
+
+func (c Config) tlsConfig() (*tls.Config, error) {
+	if c.TLSMode == Disable {
+		return nil, nil
+	}
+	config := &tls.Config{ServerName: c.Host, InsecureSkipVerify: c.TLSMode == Require, MinVersion: tls.VersionTLS12}
+	if c.CACert != "" {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM([]byte(c.CACert)) {
+			return nil, errors.New("the CA certificate cannot be read: paste it in PEM form, with its BEGIN and END lines")
+		}
+	}
+	if c.ClientCert != "" || c.ClientKey != "" {
+		pair, err := tls.X509KeyPair([]byte(c.ClientCert), []byte(c.ClientKey))
+		if err != nil {
+			return nil, errors.New("the client certificate and key do not make a pair: paste both in PEM form, with their BEGIN and END lines")
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
