@@ -1,0 +1,94 @@
+package acceptance
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// compare asks the plugin and the model, and requires the same answer. It reports whether there was anything in it.
+func compare(t *testing.T, s source, m model, q query) (substantial bool) {
+	t.Helper()
+	q = q.withDefaults()
+	got := s.ask(t, q)
+	context := fmt.Sprintf("%s from %d to %d\n%s\n%s", q, q.from.UnixMilli(), q.to.UnixMilli(), got.noticeText(), got.sql())
+	require.Equal(t, m.unrecorded(q), slices.Contains(got.codes(), "notRecorded"), context)
+	if m.unrecorded(q) {
+		got.requireNotRecorded()
+		return false
+	}
+
+	var want []line
+	var cut bool
+	switch {
+	case q.QueryType == "values":
+		require.Equal(t, m.values(q), got.column("value"), context)
+		require.Equal(t, m.values(q), got.column("text"), context)
+		return len(m.values(q)) > 0
+	case q.View == "totals":
+		want, cut = m.totals(q)
+		require.Equal(t, want, got.totalLines(), context)
+	case q.View == "series":
+		want, cut = m.series(q)
+		require.Equal(t, want, got.seriesLines(q.GroupBy...), context)
+		if want != nil {
+			require.Equal(t, bucketStarts(q), got.times(), context)
+		}
+	default:
+		return compareRows(t, got, m.rows(q), q, context)
+	}
+	if readsPayload := slices.Contains(q.GroupBy, "payload") || slices.ContainsFunc(q.Filters, func(w where) bool { return w.Field == "payload" }); !readsPayload {
+		require.Equal(t, cut, slices.Contains(got.codes(), "truncated"), context)
+	}
+	return slices.ContainsFunc(want, func(l line) bool {
+		return slices.ContainsFunc(l.Numbers, func(n any) bool { return n != nil && n != 0.0 })
+	})
+}
+
+func compareRows(t *testing.T, got answer, all []fact, q query, context string) bool {
+	t.Helper()
+	slices.SortFunc(all, func(a, b fact) int { return cmp.Compare(b.millis(), a.millis()) })
+	var times []int64
+	for _, f := range all[:min(len(all), cmp.Or(q.Limit, 1000))] {
+		times = append(times, f.millis())
+	}
+	if q.Order == "asc" || q.Order == "" && q.QueryType == "lifecycle" {
+		slices.Reverse(times)
+	}
+	require.Equal(t, times, got.times(), context)
+	if len(times) < len(all) {
+		require.Contains(t, got.codes(), "truncated", context)
+	}
+
+	unused := map[string]int{}
+	for _, f := range all {
+		if q.View == "logs" {
+			unused[fmt.Sprint(f["time"], asLabels(f))]++
+		} else {
+			unused[fmt.Sprint(f)]++
+		}
+	}
+	ids := map[string]bool{}
+	for _, listed := range got.rows() {
+		_, explained := listed["meaning"]
+		delete(listed, "meaning")
+		key := fmt.Sprint(listed)
+		if q.View == "logs" {
+			var labels map[string]string
+			require.NoError(t, json.Unmarshal([]byte(listed["labels"]), &labels))
+			key, ids[listed["id"]] = fmt.Sprint(listed["timestamp"], labels), true
+		} else {
+			require.Equal(t, listed["reason"] != "", explained, "every reason in the recording has a meaning: %s", key)
+		}
+		unused[key]--
+		require.GreaterOrEqual(t, unused[key], 0, "unexpected row %s\n%s", key, context)
+	}
+	if q.View == "logs" {
+		require.Len(t, ids, len(times), "log ids are unique")
+	}
+	return len(times) > 0
+}

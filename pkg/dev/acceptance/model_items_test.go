@@ -1,0 +1,169 @@
+package acceptance
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// model answers questions from facts in the plainest way, straight from the definitions.
+type model struct {
+	facts []fact
+	now   time.Time
+}
+
+// item is something that a question considers. Its state is "yes" if it counts, "no" if it is only part of a ratio's
+// whole, or "pending".
+type item struct {
+	fact
+	state string
+}
+
+var questionEvents = map[string][]string{
+	"lifecycle":     {authn, connected, connack, subscribed, unsubscribed, disconnected},
+	"disconnects":   {disconnected},
+	"loginFailures": {authn, connack},
+	"denials":       {authz},
+	"drops":         {messageDropped, deliveryDropped},
+	"publishes":     {publish},
+	"ackRatio":      {delivered},
+}
+
+func isOutcome(q query, field string) bool {
+	return q.QueryType != "ackRatio" && slices.Contains([]string{"event", "reason", "class", "result"}, field)
+}
+
+func keepsAll(conditions []where, f fact, applies func(field string) bool) bool {
+	return !slices.ContainsFunc(conditions, func(w where) bool { return applies(w.Field) && !w.keeps(f) })
+}
+
+func (m model) only(test func(fact) bool) []fact {
+	return slices.DeleteFunc(slices.Clone(m.facts), func(f fact) bool { return !test(f) })
+}
+
+// subject gives the facts of the question's own events, at any time.
+func (m model) subject(q query) []fact {
+	names, listed := questionEvents[q.QueryType]
+	facts := m.only(func(f fact) bool { return !listed || f.is(names...) })
+	if q.QueryType == "publishes" && len(facts) == 0 {
+		for _, f := range m.only(func(f fact) bool { return f["action"] == "publish" && f["result"] == "allow" }) {
+			f = maps.Clone(f)
+			f.copyFrom("clientid", "publisher")
+			f.copyFrom("username", "publisher_username")
+			facts = append(facts, f)
+		}
+	}
+	return facts
+}
+
+// unrecorded relies on the recording having every event and field that a layout can hold.
+func (m model) unrecorded(q query) bool {
+	facts := slices.DeleteFunc(m.subject(q), func(f fact) bool {
+		return !keepsAll(q.Filters, f, func(field string) bool { return field == "event" })
+	})
+	needs := [][]string{{"event"}}
+	for _, field := range slices.Concat(q.GroupBy, strings.Fields(q.Field)) {
+		needs = append(needs, []string{field})
+	}
+	for _, w := range q.Filters {
+		needs = append(needs, w.fields())
+	}
+	for _, field := range map[string][]string{"denials": {"result"}, "loginFailures": {"reason"}, "ackRatio": {"msg_id", "qos"}}[q.QueryType] {
+		needs = append(needs, []string{field})
+	}
+	return slices.ContainsFunc(needs, func(anyOf []string) bool {
+		return !slices.ContainsFunc(facts, func(f fact) bool {
+			for name := range f {
+				for _, field := range anyOf {
+					if family, _, _ := strings.Cut(field, "."); name == family || strings.HasPrefix(name, family+".") {
+						return true
+					}
+				}
+			}
+			return false
+		})
+	})
+}
+
+func (q query) covers(f fact) bool {
+	return f.millis() >= q.from.UnixMilli() && f.millis() < q.to.UnixMilli()
+}
+
+func (m model) items(q query) []item {
+	var items []item
+	for _, candidate := range m.candidates(q) {
+		if q.covers(candidate.fact) && keepsAll(q.Filters, candidate.fact, func(field string) bool { return !isOutcome(q, field) }) {
+			if !keepsAll(q.Filters, candidate.fact, func(field string) bool { return isOutcome(q, field) }) {
+				candidate.state = "no"
+			}
+			items = append(items, candidate)
+		}
+	}
+	return items
+}
+
+func state(counts bool) string { return map[bool]string{true: "yes", false: "no"}[counts] }
+
+func (m model) candidates(q query) (items []item) {
+	switch q.QueryType {
+	case "ackRatio":
+		return m.deliveries(int64(cmp.Or(q.AckWindow, 60)) * 1000)
+	case "loginFailures":
+		return m.attempts()
+	case "drops":
+		for _, f := range m.only(func(f fact) bool { return f.is(delivered) }) {
+			items = append(items, item{f, "no"})
+		}
+	}
+	for _, f := range m.subject(q) {
+		items = append(items, item{f, state(q.QueryType != "denials" || f["result"] == "deny")})
+	}
+	return items
+}
+
+// The recording's other refusals are all malformed CONNECTs.
+var loginClasses = map[string]string{"success": "accepted", "bad_username_or_password": "credentials", "not_authorized": "credentials", "banned": "admin"}
+
+func (m model) attempts() (items []item) {
+	var connacks []int64
+	for _, f := range m.only(func(f fact) bool { return f.is(connack) }) {
+		connacks = append(connacks, f.millis())
+	}
+	for _, f := range m.only(func(f fact) bool { return f.is(authn, connack) }) {
+		millis := f.millis()
+		f = maps.Clone(f)
+		f["class"] = cmp.Or(loginClasses[f["reason"]], "protocol")
+		if f.is(connack) || !slices.ContainsFunc(connacks, func(t int64) bool { return t >= millis && t <= millis+5000 }) {
+			items = append(items, item{f, state(f["reason"] != "success" && f["reason"] != "connection_accepted")})
+		}
+	}
+	return items
+}
+
+func (m model) deliveries(window int64) (items []item) {
+	byPair := map[[2]string][]fact{}
+	for _, f := range m.only(func(f fact) bool { return f.is(acked) || f.is(delivered) && f["qos"] > "0" }) {
+		pair := [2]string{f["msg_id"], f["subscriber"]}
+		byPair[pair] = append(byPair[pair], f)
+	}
+	for _, facts := range byPair {
+		slices.SortStableFunc(facts, func(a, b fact) int {
+			return cmp.Or(cmp.Compare(a.millis(), b.millis()), cmp.Compare(b["qos"], a["qos"]))
+		})
+		for i, f := range facts {
+			start := f.millis()
+			resent := slices.ContainsFunc(facts[:i], func(e fact) bool { return e.is(delivered) && e.millis() >= start-window })
+			answered := slices.ContainsFunc(facts, func(e fact) bool { return e.is(acked) && e.millis() >= start && e.millis() <= start+window })
+			switch {
+			case !f.is(delivered) || resent:
+			case m.now.UnixMilli() <= start+window:
+				items = append(items, item{f, "pending"})
+			default:
+				items = append(items, item{f, state(answered)})
+			}
+		}
+	}
+	return items
+}

@@ -1,0 +1,221 @@
+package acceptance
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// sweptTables are the four layouts, and the shapes in which users' tables differ from them.
+func sweptTables() []testdb.Table {
+	renamed := recorded.Lifecycle
+	renamed.Name, renamed.TimeColumn.Name = "Fleet's log-2", "ts"
+
+	nanoseconds := recorded.Audit
+	nanoseconds.Name, nanoseconds.TimeColumn = "nanoseconds", testdb.Column{Name: "greptime_timestamp", Type: "TIMESTAMP(9)"}
+
+	autoCreated := recorded.FullLink
+	autoCreated.Name, autoCreated.TimeColumn.Name, autoCreated.Columns = "auto_created", "greptime_timestamp", nil
+	for _, column := range recorded.FullLink.Columns {
+		if !slices.Contains([]string{"reason", "authz_source", "client_attrs", "from_username", "payload", "sockname"}, column.Name) {
+			if column.Type == "BIGINT" {
+				column.Type = "DOUBLE"
+			}
+			autoCreated.Columns = append(autoCreated.Columns, column)
+		}
+	}
+	return append(recorded.Layouts(), recorded.Recommended, renamed, nanoseconds, autoCreated)
+}
+
+func TestEveryTableAgreesWithTheModel(t *testing.T) {
+	for _, table := range sweptTables() {
+		t.Run(table.Name, func(t *testing.T) {
+			t.Parallel()
+			database := newDatabase(t, table)
+			sweep(t, database, table)
+			if server.Dialect == sqlgen.GreptimeDB {
+				require.NoError(t, database.Flush(t.Context(), table))
+				t.Run("flushed", func(t *testing.T) { sweep(t, database, table) })
+			}
+		})
+	}
+}
+
+var slicings = []slice.Policy{
+	slice.DefaultPolicy,
+	{Widest: slice.Second, PerStatement: 37},
+	{Widest: 15 * slice.Second, PerStatement: 1},
+}
+
+func sweep(t *testing.T, database testdb.Database, table testdb.Table) {
+	// At this moment the last deliveries are still pending.
+	now := recorded.To.Add(20 * time.Second)
+	m := model{facts: factsOf(table), now: now}
+	var sources []source
+	for _, slicing := range slicings {
+		environment := plugin.Environment{Now: func() time.Time { return now }, Slicing: slicing}
+		sources = append(sources, openIn(t, database.Settings(map[string]any{"payloadLength": shownPayload}), environment))
+	}
+	run := func(name string, queries []query, sources ...source) {
+		t.Run(name, func(t *testing.T) {
+			substantial := 0
+			for _, q := range queries {
+				for _, s := range sources {
+					if compare(t, s, m, q) {
+						substantial++
+					}
+				}
+			}
+			require.Greater(t, substantial, len(queries)*len(sources)/10, "too many answers were empty to prove much")
+		})
+	}
+	run("every question, view and measure, however it is sliced", everyShape(), sources...)
+	run("every field as a group and as values", everyGroup(), sources[0])
+	run("every op", everyOp(), sources[0])
+}
+
+// everyShape walks the catalog, so that a new question, view or measure cannot go untested.
+func everyShape() (queries []query) {
+	for _, question := range plugin.NewCatalog().Questions {
+		for _, view := range question.Views {
+			q := query{QueryType: question.Name, View: string(view.Name)}
+			// The range cuts through scenarios, and lies on no boundary.
+			part := q.between(at(4*time.Second+321*time.Millisecond), at(113*time.Second+777*time.Millisecond))
+			if question.Name == "values" {
+				q.Field, part.Field = "clientid", "topic"
+			} else if !view.Aggregates {
+				part.Limit, part.Order = 9, "asc"
+			}
+			if !view.Aggregates {
+				queries = append(queries, q, part)
+				continue
+			}
+			for _, measure := range question.Measures {
+				byClient, byOutcome := part.of(measure.Name), q.of(measure.Name)
+				byClient.GroupBy, byClient.Limit, byClient.MinSamples = []string{"clientid"}, 4, 3
+				byOutcome.GroupBy = map[string][]string{
+					"events": {"event", "topic.1"}, "denials": {"result", "action"}, "publishes": {"publisher"}, "ackRatio": {"qos", "topic.2"},
+				}[question.Name]
+				if byOutcome.GroupBy == nil {
+					byOutcome.GroupBy = []string{"reason", "username"}
+				}
+				queries = append(queries, q.of(measure.Name), byClient, byOutcome)
+			}
+		}
+	}
+	return queries
+}
+
+func everyGroup() (queries []query) {
+	for _, field := range plugin.NewCatalog().Fields {
+		names := map[string][]string{"topic.N": {"topic.1", "topic.3", "topic.4"}, "attr.NAME": {"attr.site", "attr.model"}}[field.Name]
+		if names == nil && field.Groupable {
+			names = []string{field.Name}
+		}
+		for _, name := range names {
+			queries = append(queries, query{QueryType: "values", Field: name},
+				total("events", name).of("count"), total("drops", name).of("ratio"), total("ackRatio", name).of("ratio"), total("denials", name).of("count"))
+		}
+	}
+	return queries
+}
+
+var awkwardNames = []string{
+	"o'brien", `say "hi"`, `back\slash`, `trail\`, "100%", "dev_1", " padded ", "a,b=c", "$dollar", "${clientid}", "$__timeFilter",
+	"x'; DROP TABLE t;--", "温度传感器-01", "🚀rocket", "CaseTest", "none", "12345", "true", "",
+}
+
+func opCases() []where {
+	middle := ms(at(60 * time.Second))
+	return []where{
+		{"clientid", "=", awkwardNames},
+		{"publisher", "=", awkwardNames},
+		{"publisher", "!=", awkwardNames},
+		{"subscriber", "=", []string{"none", "noack-half", "redeliver-sub"}},
+		{"subscriber", "!=", []string{"steady-sink"}},
+		{"client", "=", []string{"queuefull-pub", "noack-never", `trail\`}},
+		{"client", "!=", []string{"steady-sink", "fanout-pub"}},
+		{"username", "!=", []string{"device"}},
+		{"username", "=", []string{"", "undefined"}},
+		{"topic", "=", []string{"none", "factory/queuefull"}},
+		{"topic.2", "=", []string{"steady", "slow"}},
+		{"topic.4", "!=", []string{"temp"}},
+		{"event", "=", []string{deliveryDropped, delivered, authz}},
+		{"event", "!=", []string{messageDropped, acked}},
+		{"event", "=~", []string{`.*\.d.*|.*authz.*`}},
+		{"reason", "=", []string{"queue_full", "banned", "tcp_closed"}},
+		{"reason", "!=", []string{"no_subscribers"}},
+		{"class", "=", []string{"loss", "network"}},
+		{"class", "!=", []string{"loss"}},
+		{"action", "=", []string{"subscribe"}},
+		{"attr.site", "=", []string{`東京 "A"`}},
+		{"attr.model", "!=", []string{"tx-100"}},
+		{"clean_start", "=", []string{"false"}},
+		{"ip", "=", []string{"2001:db8::7", "203.0.113.7"}},
+		{"subnet", "=", []string{"2001:db8::/64", "::/64"}},
+		{"qos", "=", []string{"0", "2"}},
+		{"qos", "!=", []string{"1"}},
+		{"qos", "<", []string{"1.5"}},
+		{"qos", "<=", []string{"1"}},
+		{"qos", ">", []string{"1"}},
+		{"qos", ">=", []string{"1"}},
+		{"qos", "=~", []string{"0|2"}},
+		{"keepalive", "<", []string{"60"}},
+		{"expiry_interval", ">=", []string{"600"}},
+		{"time", ">=", []string{middle}},
+		{"connected_at", "<", []string{middle}},
+		{"client", "prefix", []string{"100%", "dev_", `trail\`, "noack"}},
+		{"publisher", "prefix", []string{`say "`, `back\`, "queue"}},
+		{"peername", "prefix", []string{"203.0."}},
+		{"clientid", "contains", []string{"%", "_", `\`, "'", "温度"}},
+		{"topic", "contains", []string{"names/$", "full"}},
+		{"payload", "contains", []string{"slow#1", "steady#1.1", "温度"}},
+		{"clientid", "=~", []string{`(?i)casetest`, `\w+-sub-\d{2}`, `\p{Han}+-01`, `.rocket`, `noack`}},
+		{"publisher", "!~", []string{`steady.*`, `.*\bpub`}},
+		{"topic", "topic", []string{"factory/+/q1", "factory/queuefull/#", "secret/keys"}},
+		{"topic", "topic", []string{"#"}},
+		{"topic", "topic", []string{"+/+/dollar", "+/x", "+/+"}},
+		{"topic", "topic", []string{"$app/#", "$share/#", "$other/+", "factory/names/100%"}},
+		{"topic", "covers", []string{"factory/shared/jobs", "factory/steady/3/temp"}},
+		{"topic", "covers", []string{"$SYS/brokers/a/uptime", "secret"}},
+		{"ip", "cidr", []string{"203.0.113.0/26", "127.0.0.32/28"}},
+		{"ip", "cidr", []string{"2001:db8::7/128", "::/127"}},
+		{"peername", "cidr", []string{"2001:db8::/29"}},
+		{"sockname", "cidr", []string{"192.0.2.0/24"}},
+	}
+}
+
+func everyOp() (queries []query) {
+	for _, w := range opCases() {
+		for _, q := range []query{
+			total("events", "event").of("count"), total("drops", "clientid").of("ratio"), total("ackRatio").of("deliveries"), total("denials").of("ratio"),
+			{QueryType: "events", View: "rows", Limit: 40},
+		} {
+			queries = append(queries, q.where(w.Field, w.Op, w.Values...))
+		}
+		if w.Field != "class" && w.Field != "event" {
+			queries = append(queries, total("loginFailures").of("ratio").where(w.Field, w.Op, w.Values...))
+		}
+	}
+	return queries
+}
+
+func TestOpCasesCoverEveryOpAndEachMatchesSomeRowsButNotAll(t *testing.T) {
+	facts := factsOf(recorded.FullLink)
+	var tried []string
+	for _, w := range opCases() {
+		tried = append(tried, w.Op)
+		require.True(t, slices.ContainsFunc(facts, w.keeps), "%v keeps nothing", w)
+		require.True(t, slices.ContainsFunc(facts, func(f fact) bool { return !w.keeps(f) }), "%v keeps everything", w)
+	}
+	for _, op := range plugin.NewCatalog().Ops {
+		require.Contains(t, tried, op.Name)
+	}
+}
