@@ -79,7 +79,8 @@ func NewCatalog() Catalog {
 			values = event.All.Names()
 		}
 		catalog.Fields = append(catalog.Fields, fieldEntry{
-			termEntry{string(field), definition.Meaning}, definition.Type, filter.OpsFor(field),
+			termEntry{string(field), definition.Meaning},
+			definition.Type, filter.OpsFor(field),
 			field.Groupable(), field == event.TopicLevel || field == event.Attribute, values,
 		})
 	}

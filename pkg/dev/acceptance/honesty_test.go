@@ -27,7 +27,7 @@ func TestNotRecordedIsNotZero(t *testing.T) {
 		"proto_ver":          total("disconnects", "proto_ver").on(recorded.FullLink),
 		"username":           {QueryType: "values", Field: "username", Table: recorded.Audit.Name},
 		"message.dropped":    {QueryType: "events", View: "logs", Table: recorded.Audit.Name, Filters: filters("event", "prefix", "message.dro")},
-		"message.publish ev": total("publishes", "qos").on(recorded.Lifecycle),
+		publish: total("publishes", "qos").on(recorded.Lifecycle),
 	} {
 		panel := s.ask(t, q)
 		panel.requireNotRecorded(mention)

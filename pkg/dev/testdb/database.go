@@ -22,6 +22,21 @@ type Database struct {
 // Database names a database without creating it.
 func (s *Server) Database(name string) Database { return Database{s, name} }
 
+// Attach reaches the database "public" of a server that is already running on loopback.
+func Attach(ctx context.Context, port int, password string) (Database, error) {
+	database := (&Server{Port: port, password: password}).Database("public")
+	db, err := tables.Open(database.Config())
+	if err != nil {
+		return database, err
+	}
+	defer db.Close()
+	catalog, err := db.Catalog(ctx)
+	if err == nil {
+		database.Server.Dialect = catalog.Engine.Dialect
+	}
+	return database, err
+}
+
 // CreateDatabase adds a database that holds the tables.
 func (s *Server) CreateDatabase(ctx context.Context, name string, content ...Table) (Database, error) {
 	database := s.Database(name)

@@ -1,0 +1,159 @@
+package acceptance
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/demo"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/host"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+)
+
+const projectRoot = "../../.."
+
+func projectFile(t *testing.T, path string) []byte {
+	content, err := os.ReadFile(filepath.Join(projectRoot, path))
+	require.NoError(t, err)
+	return content
+}
+
+func TestTheBuiltBinaryOverGRPC(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "plugin")
+	output, err := exec.Command("go", "build", "-o", binary, projectRoot+"/pkg").CombinedOutput()
+	require.NoError(t, err, string(output))
+
+	t.Run("the demo", func(t *testing.T) {
+		var printed strings.Builder
+		require.NoError(t, demo.Run(t.Context(), binary, &printed))
+		for _, want := range []string{`client.disconnected +tcp_closed +The socket`, `queue_full +loss +25\n`, `acl-pub +publish +12\n`, `noack-half +50.0%`} {
+			require.Regexp(t, want, printed.String())
+		}
+	})
+
+	running, err := host.Start(binary)
+	require.NoError(t, err)
+	defer running.Stop()
+	instance := backend.PluginContext{PluginID: plugin.ID, DataSourceInstanceSettings: new(public.Settings(nil))}
+
+	t.Run("a panel and an alert", func(t *testing.T) {
+		request := &backend.QueryDataRequest{PluginContext: instance, Queries: []backend.DataQuery{total("drops").on(recorded.Audit).dataQuery()}}
+		response, err := running.QueryData(t.Context(), request)
+		require.NoError(t, err)
+		answer{response.Responses["A"], t}.valid("panel").requireNotRecorded()
+
+		request.Headers = map[string]string{"FromAlert": "true"}
+		response, err = running.QueryData(t.Context(), request)
+		require.NoError(t, err)
+		require.ErrorContains(t, response.Responses["A"].Error, "Not recorded")
+	})
+
+	t.Run("the tables", func(t *testing.T) {
+		var reply *backend.CallResourceResponse
+		request := &backend.CallResourceRequest{PluginContext: instance, Method: http.MethodGet, Path: "tables", URL: "tables"}
+		require.NoError(t, running.CallResource(t.Context(), request, backend.CallResourceResponseSenderFunc(func(r *backend.CallResourceResponse) error {
+			reply = r
+			return nil
+		})))
+		var listed []struct {
+			Name, Layout string
+			Events       []string
+			Fields       map[string][]string
+		}
+		require.NoError(t, json.Unmarshal(reply.Body, &listed))
+		require.Len(t, listed, 4)
+		for i, layout := range []string{"full-link", "lifecycle", "traces", "audit"} {
+			require.Equal(t, []string{recorded.Layouts()[i].Name, layout}, []string{listed[i].Name, listed[i].Layout})
+		}
+		require.Equal(t, []string{connected, connack, disconnected}, listed[1].Fields["ip"])
+		require.Equal(t, []string{publish, delivered, acked}, listed[3].Events)
+		require.NotContains(t, listed[3].Fields, "reason")
+	})
+}
+
+func TestTheDashboardAnswersOnEveryLayout(t *testing.T) {
+	var manifest struct {
+		ID       string
+		Includes []struct{ Name, Path string }
+	}
+	require.NoError(t, json.Unmarshal(projectFile(t, "plugin.json"), &manifest))
+	require.Equal(t, plugin.ID, manifest.ID)
+	require.Len(t, manifest.Includes, 1)
+
+	var dashboard struct {
+		Title  string
+		Panels []struct {
+			Datasource map[string]string
+			Targets    []query
+		}
+	}
+	require.NoError(t, json.Unmarshal(projectFile(t, manifest.Includes[0].Path), &dashboard))
+	require.Equal(t, manifest.Includes[0].Name, dashboard.Title)
+
+	s := open(t, public, map[string]any{"payloadLength": shownPayload})
+	var answered []string
+	for _, panel := range dashboard.Panels {
+		require.Equal(t, map[string]string{"type": plugin.ID, "uid": "${datasource}"}, panel.Datasource)
+		q := panel.Targets[0]
+		require.Equal(t, filters("client", "=", "$client"), q.Filters)
+		q.Measure = map[string]string{"drops": "count", "denials": "count", "ackRatio": "ratio"}[q.QueryType]
+		q.Filters = filters("client", "=", "slow-sub", "acl-pub")
+		for _, table := range recorded.Layouts() {
+			if compare(t, s, model{facts: factsOf(table), now: plugin.Production.Now()}, q.on(table)) {
+				answered = append(answered, q.QueryType)
+			}
+		}
+	}
+	require.Subset(t, answered, []string{"lifecycle", "drops", "denials", "ackRatio"})
+}
+
+func TestTheProvisionedDataSourceConnects(t *testing.T) {
+	var file struct {
+		Datasources []struct {
+			Type     string
+			JSONData map[string]any `yaml:"jsonData"`
+		}
+	}
+	require.NoError(t, yaml.Unmarshal(projectFile(t, "provisioning/datasources/emqx-audit.yaml"), &file))
+	provisioned := file.Datasources[0]
+	require.Equal(t, plugin.ID, provisioned.Type)
+	provisioned.JSONData["host"] = public.Config().Address()
+	settings := public.Settings(nil)
+	var err error
+	settings.JSONData, err = json.Marshal(provisioned.JSONData)
+	require.NoError(t, err)
+	openIn(t, settings, plugin.Production).requireHealth(t, backend.HealthStatusOk)
+}
+
+func TestTheManualNamesAllThatTheCatalogOffers(t *testing.T) {
+	manual := string(projectFile(t, "docs/questions.md")) + string(projectFile(t, "docs/queries.md"))
+	catalog := plugin.NewCatalog()
+	var names []string
+	for _, question := range catalog.Questions {
+		names = append(names, question.Name)
+		for _, measure := range question.Measures {
+			names = append(names, measure.Name)
+		}
+		for _, option := range question.Options {
+			names = append(names, option.Name)
+		}
+	}
+	for _, field := range catalog.Fields {
+		names = append(names, field.Name)
+	}
+	for _, op := range catalog.Ops {
+		names = append(names, op.Name)
+	}
+	for _, name := range names {
+		require.True(t, strings.Contains(manual, fmt.Sprintf("`%s`", name)), "the manual does not mention %s", name)
+	}
+}

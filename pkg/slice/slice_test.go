@@ -1,0 +1,78 @@
+package slice_test
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+	_ "time/tzdata"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+func TestStepAtLeast(t *testing.T) {
+	for length, want := range map[int64]int64{
+		0: 1000, 1000: 1000, 1001: 5000, 14_999: 15_000, 30_000: 60_000, 600_000: 900_000,
+		3_600_001: 21_600_000, 21_600_001: 86_400_000, 86_400_001: 172_800_000,
+	} {
+		require.Equal(t, want, slice.StepAtLeast(length), length)
+	}
+}
+
+func zone(t *testing.T, name string) *time.Location {
+	loaded, err := time.LoadLocation(name)
+	require.NoError(t, err)
+	return loaded
+}
+
+func TestBucketsAcrossClockChanges(t *testing.T) {
+	for _, c := range []struct {
+		zone, from string
+		step       int64
+		want       []string
+	}{
+		{"America/New_York", "2025-11-02T00:30:00-04:00", slice.Hour, []string{"02 00:00 -04", "02 01:00 -04", "02 01:00 -05", "02 02:00 -05"}},
+		{"America/New_York", "2025-03-09T01:30:00-05:00", slice.Hour, []string{"09 01:00 -05", "09 03:00 -04", "09 04:00 -04"}},
+		{"America/New_York", "2025-11-02T05:59:00-05:00", 6 * slice.Hour, []string{"02 00:00 -04", "02 06:00 -05", "02 12:00 -05"}},
+		// Midnight comes twice, and then not at all.
+		{"America/Havana", "2025-11-02T12:00:00-05:00", slice.Day, []string{"02 00:00 -04", "03 00:00 -05"}},
+		{"America/Havana", "2025-03-08T12:00:00-05:00", slice.Day, []string{"08 00:00 -05", "09 01:00 -04", "10 00:00 -04"}},
+		{"Asia/Kolkata", "2025-01-01T10:10:00+05:30", slice.Hour, []string{"01 10:00 +05", "01 11:00 +05"}},
+		{"Europe/Berlin", "2040-12-30T12:00:00+01:00", slice.Day, []string{"30 00:00 +01", "31 00:00 +01", "01 00:00 +01"}},
+	} {
+		from, err := time.Parse(time.RFC3339, c.from)
+		require.NoError(t, err)
+		buckets := slice.NewBuckets(slice.Span{From: from.UnixMilli(), To: from.UnixMilli() + 5*c.step}, c.step, zone(t, c.zone))
+		var starts []string
+		for i := range c.want {
+			starts = append(starts, time.UnixMilli(buckets.Start(i)).In(zone(t, c.zone)).Format("02 15:04 -07"))
+		}
+		require.Equal(t, c.want, starts, c.zone)
+	}
+}
+
+func TestSlicesCoverTheSpanOnceAndStayInsideABucket(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	zones := []string{"UTC", "Europe/Berlin", "Asia/Kathmandu", "Australia/Lord_Howe", "America/Santiago"}
+	for range 300 {
+		from := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() + random.Int64N(365*slice.Day)
+		span := slice.Span{From: from, To: from + 1 + random.Int64N(slice.Second<<random.IntN(25))}
+		buckets := slice.NewBuckets(span, slice.StepFor(span, 0, 1+random.Int64N(60)), zone(t, zones[random.IntN(len(zones))]))
+		policy := slice.Policy{Widest: slice.Day, PerStatement: 1 + random.Int64N(50)}
+
+		for name, grids := range map[string][]slice.Grid{"total": policy.ForTotal(span), "series": policy.ForSeries(buckets), "buckets": buckets.Grids()} {
+			reached := span.From
+			for _, grid := range grids {
+				require.Equal(t, reached, grid.From, name)
+				reached = grid.To
+				require.True(t, grid.Origin <= grid.From && grid.From < grid.Start(1), name)
+				require.True(t, name == "buckets" || grid.Origin%grid.Width == 0, "slices align to the epoch")
+				for n := int64(0); name != "total" && grid.Start(n) < grid.To; n++ {
+					require.Equal(t, buckets.Index(grid.Start(n)), buckets.Index(grid.Start(n+1)-1), name)
+				}
+			}
+			require.Equal(t, span.To, reached, name)
+		}
+	}
+}
