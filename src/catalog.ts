@@ -24,6 +24,8 @@ export interface Question extends Term {
 }
 
 export interface Field extends Term {
+  /** The events to which EMQX gives the field. */
+  events: string[];
   ops: string[];
   groupable: boolean;
   /** Set on a name such as topic.N, which a query must complete. */

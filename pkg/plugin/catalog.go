@@ -51,7 +51,9 @@ type optionEntry struct {
 
 type fieldEntry struct {
 	termEntry
-	Type      event.Type  `json:"type"`
+	Type event.Type `json:"type"`
+	// Events are those to which EMQX gives the field.
+	Events    []string    `json:"events"`
 	Ops       []filter.Op `json:"ops"`
 	Groupable bool        `json:"groupable"`
 	// Pattern is set on topic.N and attr.NAME, which a query must complete.
@@ -80,7 +82,7 @@ func NewCatalog() Catalog {
 		}
 		catalog.Fields = append(catalog.Fields, fieldEntry{
 			termEntry{string(field), definition.Meaning},
-			definition.Type, filter.OpsFor(field),
+			definition.Type, definition.On.Names(), filter.OpsFor(field),
 			field.Groupable(), field == event.TopicLevel || field == event.Attribute, values,
 		})
 	}

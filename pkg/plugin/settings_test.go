@@ -38,12 +38,12 @@ func TestSettingsAsProvisioningWritesThem(t *testing.T) {
 
 func TestHosts(t *testing.T) {
 	for typed, want := range map[string]string{
-		" DB.example.com ":                        "db.example.com:4003 public ",
-		"db.example.com:5432":                     "db.example.com:5432 public ",
-		"https://db.example.com/v1/sql?db=x":      "db.example.com:4003 public ",
-		"[::1]:4004":                              "[::1]:4004 public ",
-		"[::1]":                                   "[::1]:4003 public ",
-		"2001:db8::1":                             "[2001:db8::1]:4003 public ",
+		" DB.example.com ":                   "db.example.com:4003 public ",
+		"db.example.com:5432":                "db.example.com:5432 public ",
+		"https://db.example.com/v1/sql?db=x": "db.example.com:4003 public ",
+		"[::1]:4004":                         "[::1]:4004 public ",
+		"[::1]":                              "[::1]:4003 public ",
+		"2001:db8::1":                        "[2001:db8::1]:4003 public ",
 		"postgresql://reader:s3cret@db:4/factory": "db:4 factory reader",
 		"jdbc:postgresql://db:4003/factory":       "db:4003 factory ",
 	} {
@@ -57,10 +57,10 @@ func TestHosts(t *testing.T) {
 
 func TestWrongSettingsAreNamed(t *testing.T) {
 	for jsonData, mention := range map[string]string{
-		`{}`:                                      "host is missing",
-		`[]`:                                      "cannot be read",
-		`{"host": "two words"}`:                   "name:port",
-		`{"host": "/var/run/postgresql"}`:         "name:port",
+		`{}`:                              "host is missing",
+		`[]`:                              "cannot be read",
+		`{"host": "two words"}`:           "name:port",
+		`{"host": "/var/run/postgresql"}`: "name:port",
 		`{"host": "postgres://u:s3cret@db:port"}`: "name:port",
 		`{"host": "db:70000"}`:                    "65535",
 		`{"host": "db", "tlsMode": "prefer"}`:     "verify-full, require, disable",

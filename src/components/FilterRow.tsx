@@ -1,9 +1,10 @@
-import { Combobox, IconButton, InlineFieldRow, InlineLabel, MultiCombobox, Stack } from '@grafana/ui';
+import { Combobox, IconButton, InlineFieldRow, InlineLabel, Stack } from '@grafana/ui';
 import { useId } from 'react';
 import { type Catalog, findField, type Question } from '../catalog';
 import { asList } from '../interpolate';
 import type { Filter } from '../types';
 import { fieldChoice, LABEL_WIDTH, nameChoice, termChoice } from './choices';
+import { ValuesInput } from './ValuesInput';
 
 interface Props {
   catalog: Catalog;
@@ -34,7 +35,7 @@ export function FilterRow({ catalog, question, filter, position, onChange, onRem
   return (
     <InlineFieldRow style={{ marginBottom: 4 }}>
       <InlineLabel width={LABEL_WIDTH}>{position === 1 ? 'Where' : 'And'}</InlineLabel>
-      {['field', 'op', 'values'].map((part) => (
+      {['field', 'op'].map((part) => (
         <span key={part} id={`${id}-${part}`} hidden>{`Filter ${position} ${part}`}</span>
       ))}
       <Stack gap={0.5} alignItems="center" wrap="wrap">
@@ -54,14 +55,12 @@ export function FilterRow({ catalog, question, filter, position, onChange, onRem
           value={filter.op || '='}
           onChange={(choice) => onChange({ ...filter, op: choice.value })}
         />
-        <MultiCombobox
-          {...labelled('values')}
-          width={44}
+        <ValuesInput
+          aria-label={`Filter ${position} values`}
           placeholder="Type a value, then Enter"
-          createCustomValue
-          options={knownValues(catalog, question, filter.field ?? '')}
-          value={asList(filter.values).map(String)}
-          onChange={(choices) => onChange({ ...filter, values: choices.map((choice) => choice.value) })}
+          suggestions={knownValues(catalog, question, filter.field ?? '')}
+          values={asList(filter.values).map(String)}
+          onChange={(values) => onChange({ ...filter, values })}
         />
         <IconButton name="trash-alt" tooltip={`Remove filter ${position}`} onClick={onRemove} />
       </Stack>

@@ -1,7 +1,7 @@
 import { Combobox, InlineField, Input } from '@grafana/ui';
 import { useId } from 'react';
 import type { Catalog, Option } from '../catalog';
-import { groupableChoices, LABEL_WIDTH, nameChoice } from './choices';
+import { groupableChoices, nameChoice } from './choices';
 
 interface Props {
   catalog: Catalog;
@@ -21,7 +21,7 @@ export function OptionField({ catalog, option, value, onChange }: Props) {
   };
 
   return (
-    <InlineField label={option.title} labelWidth={LABEL_WIDTH} tooltip={option.meaning}>
+    <InlineField label={option.title} tooltip={option.meaning}>
       {option.kind === 'choice' || option.kind === 'field' ? (
         <Combobox
           id={id}

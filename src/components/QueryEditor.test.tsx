@@ -36,8 +36,7 @@ test('a query is built by clicking', async () => {
   await userEvent.click(screen.getByRole('button', { name: 'Add filter' }));
   await choose('Filter 1 field', 'topic The');
   await choose('Filter 1 op', 'topic');
-  await userEvent.type(screen.getByRole('combobox', { name: 'Filter 1 values' }), 'a,b/#');
-  await userEvent.click(await screen.findByRole('option', { name: /^a,b\/#/ }));
+  await userEvent.type(screen.getByRole('combobox', { name: 'Filter 1 values' }), 'a,b/#{Enter}A,B/# {Enter}');
   await userEvent.type(screen.getByLabelText('Ack window'), '30{Enter}');
 
   expect(query()).toEqual({
@@ -46,7 +45,7 @@ test('a query is built by clicking', async () => {
     view: 'totals',
     table: 'mqtt_audit_logs',
     groupBy: ['subscriber'],
-    filters: [{ field: 'topic', op: 'topic', values: ['a,b/#'] }],
+    filters: [{ field: 'topic', op: 'topic', values: ['a,b/#', 'A,B/# '] }],
     ackWindowSeconds: 30,
   });
 });
@@ -62,11 +61,25 @@ test('only what applies is offered', async () => {
   expect(screen.getByLabelText('Order')).toBeVisible();
 });
 
-test('another question keeps the filters and unknown keys, and drops a view or measure that it lacks', async () => {
+test('another question keeps the filters and unknown keys, and drops a view, measure or group that it lacks', async () => {
   const filters = [{ field: 'attr.site', op: '=', values: ['hq'] }];
-  const query = edit({ queryType: 'drops', view: 'logs', measure: 'ratio', filters, later: true });
+  const query = edit({
+    queryType: 'drops',
+    view: 'logs',
+    measure: 'ratio',
+    groupBy: ['reason', 'topic.2'],
+    filters,
+    later: true,
+  });
   await choose('Question', 'Ack ratio');
-  expect(query()).toEqual({ refId: 'A', queryType: 'ackRatio', measure: 'ratio', filters, later: true });
+  expect(query()).toEqual({
+    refId: 'A',
+    queryType: 'ackRatio',
+    measure: 'ratio',
+    groupBy: ['topic.2'],
+    filters,
+    later: true,
+  });
 });
 
 test('without the catalog, it says why and leaves the query alone', async () => {

@@ -1,11 +1,12 @@
-import { Box, Button, Combobox, InlineField, InlineFieldRow, MultiCombobox, Text } from '@grafana/ui';
+import { Box, Button, Combobox, InlineField, InlineFieldRow, Text } from '@grafana/ui';
 import { useId } from 'react';
-import type { Catalog, Table } from '../catalog';
+import { type Catalog, findField, type Table } from '../catalog';
 import { asList } from '../interpolate';
 import type { AuditQuery } from '../types';
 import { groupableChoices, LABEL_WIDTH, nameChoice, termChoice } from './choices';
 import { FilterRow } from './FilterRow';
 import { OptionField } from './OptionField';
+import { ValuesInput } from './ValuesInput';
 
 interface Props {
   catalog: Catalog;
@@ -30,10 +31,13 @@ export function QueryForm({ catalog, tables, query, onChange }: Props) {
 
   const changeQuestion = (queryType: string) => {
     const next = named(catalog.questions, queryType);
+    const applies = (field: string) =>
+      findField(catalog, field)?.events.some((event) => next?.events.includes(event)) ?? true;
     onChange({
       queryType,
       view: named(next?.views, query.view)?.name,
       measure: named(next?.measures, query.measure)?.name,
+      groupBy: query.groupBy && asList(query.groupBy).filter(applies),
     });
   };
 
@@ -89,14 +93,12 @@ export function QueryForm({ catalog, tables, query, onChange }: Props) {
             />
           </InlineField>
           <InlineField label="Group by" labelWidth={LABEL_WIDTH}>
-            <MultiCombobox
+            <ValuesInput
               id={`${id}-groups`}
-              width={44}
-              createCustomValue
               placeholder="nothing"
-              options={groupableChoices(catalog)}
-              value={asList(query.groupBy)}
-              onChange={(choices) => onChange({ groupBy: choices.map((choice) => choice.value) })}
+              suggestions={groupableChoices(catalog)}
+              values={asList(query.groupBy)}
+              onChange={(groupBy) => onChange({ groupBy })}
             />
           </InlineField>
         </InlineFieldRow>

@@ -18,16 +18,16 @@ import (
 func TestNotRecordedIsNotZero(t *testing.T) {
 	s := open(t, public, nil)
 	for mention, q := range map[string]query{
-		"delivery.dropped":   total("drops").on(recorded.Audit),
-		"full-link":          {QueryType: "drops", Table: recorded.Traces.Name},
-		"ip":                 total("denials", "ip").on(recorded.Lifecycle),
-		"attr.site":          total("drops").where("attr.site", "!=", "hq"),
-		"client.ping":        total("events").where("event", "=", "client.ping"),
-		`"#"`:                total("events").on(recorded.FullLink).where("event", "=", publish),
-		"proto_ver":          total("disconnects", "proto_ver").on(recorded.FullLink),
-		"username":           {QueryType: "values", Field: "username", Table: recorded.Audit.Name},
-		"message.dropped":    {QueryType: "events", View: "logs", Table: recorded.Audit.Name, Filters: filters("event", "prefix", "message.dro")},
-		publish: total("publishes", "qos").on(recorded.Lifecycle),
+		"delivery.dropped": total("drops").on(recorded.Audit),
+		"full-link":        {QueryType: "drops", Table: recorded.Traces.Name},
+		"ip":               total("denials", "ip").on(recorded.Lifecycle),
+		"attr.site":        total("drops").where("attr.site", "!=", "hq"),
+		"client.ping":      total("events").where("event", "=", "client.ping"),
+		`"#"`:              total("events").on(recorded.FullLink).where("event", "=", publish),
+		"proto_ver":        total("disconnects", "proto_ver").on(recorded.FullLink),
+		"username":         {QueryType: "values", Field: "username", Table: recorded.Audit.Name},
+		"message.dropped":  {QueryType: "events", View: "logs", Table: recorded.Audit.Name, Filters: filters("event", "prefix", "message.dro")},
+		publish:            total("publishes", "qos").on(recorded.Lifecycle),
 	} {
 		panel := s.ask(t, q)
 		panel.requireNotRecorded(mention)
