@@ -29,7 +29,7 @@ function fromAdHoc({ key, operator, value, values }: AdHocVariableFilter): Filte
 
 /** Reads a list as the back end does: JSON that was written by hand may hold one value in its place. */
 export function asList<T>(saved: T | T[] | undefined | null): T[] {
-  return Array.isArray(saved) ? saved : saved === undefined || saved === null || saved === '' ? [] : [saved];
+  return Array.isArray(saved) ? saved : saved === undefined || saved === null ? [] : [saved];
 }
 
 export function interpolate(query: AuditQuery, scopedVars: ScopedVars, adHoc: AdHocVariableFilter[] = []): AuditQuery {

@@ -27,17 +27,25 @@ func (r *run) addCaveats(ctx context.Context, passedOver bool) error {
 		r.notify(inform(Truncated, "Only the first %d characters of each payload are read.", r.reader.PayloadLength))
 	}
 	for _, condition := range r.conditions {
-		known := condition.Field.Definition().Values
-		if known != nil && condition.Op == filter.Equal && !condition.Keeps(known...) {
+		known := r.possibleValues(condition.Field)
+		if known != nil && condition.Op == filter.Equal && !slices.ContainsFunc(known, condition.Keeps) {
 			r.notify(warn(UnknownValue, "No row can have %s %q: choose one of %s.", condition.Field, condition.Texts[len(condition.Texts)-1], strings.Join(known, ", ")))
 		}
 	}
 	return r.countUnreadable(ctx)
 }
 
+// possibleValues is nil unless the field has a closed set of values.
+func (r *run) possibleValues(field event.Field) []string {
+	if field == event.Class {
+		return event.ClassesOf(r.reader.Has(field))
+	}
+	return field.Definition().Values
+}
+
 // countUnreadable looks for rows whose JSON details are broken, since they pass no filter and belong to no group.
 func (r *run) countUnreadable(ctx context.Context) error {
-	reader := r.reader.Of(r.reader.Events | r.question.joins)
+	reader := r.reader.Of(r.reader.Events | r.question.joins | r.denominatorEvents())
 	unreadable := reader.Unreadable(r.fieldsRead())
 	if unreadable == sqlgen.False {
 		return nil

@@ -74,10 +74,13 @@ func (s *standIn) restate(q query) query {
 	}
 	var conditions []filter.Condition
 	for _, condition := range q.conditions {
-		// A filter that keeps the original's event holds for every row that stands in for it.
-		if condition.Field != event.Event || !scan.KindsKept(condition).Has(q.question.Events) {
+		// A filter on the event is about the original's, so it keeps every row that stands in for that, or none.
+		switch {
+		case condition.Field != event.Event:
 			condition.Field = alias(condition.Field)
 			conditions = append(conditions, condition)
+		case !scan.KindsKept(condition).Has(q.question.Events):
+			conditions = append(conditions, is(event.Event))
 		}
 	}
 	groupBy := make([]event.Field, len(q.groupBy))

@@ -83,8 +83,8 @@ func (c counting) question() Question {
 			{Name: "distinctClients", Meaning: "How many different client ids they concerned.", numerator: func(t tally) int64 { return t.clients }, distinct: true},
 			{Name: "perClient", Meaning: "The count divided by the clients that had any event in the same group and time.", numerator: counted, divisor: byActiveClients},
 		},
-		Options:       []Option{limitOption, orderOption, timezoneOption},
-		splitsOutcome: true, oldestFirst: c.oldestFirst, standIn: c.standIn,
+		Options:     []Option{limitOption, orderOption, timezoneOption},
+		alsoInWhole: c.alsoInWhole, splitsOutcome: true, oldestFirst: c.oldestFirst, standIn: c.standIn,
 		needs: fieldsOf(c.only),
 	}
 	if c.rowsFirst {

@@ -5,14 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // coverage is how much of a query one table records. It keeps "not recorded" from being shown as zero.
@@ -33,12 +29,15 @@ func (c coverage) unrecordedBecause(text string) coverage {
 	return c
 }
 
-// namedEvents are those that an = filter asks for.
+// namedEvents are those that an = filter lists, or that another filter singles out.
 func (q query) namedEvents() event.Kinds {
 	var named event.Kinds
 	for _, condition := range q.conditions {
-		if condition.Field == event.Event && condition.Op == filter.Equal {
-			named |= scan.KindsKept(condition)
+		if condition.Field != event.Event {
+			continue
+		}
+		if kept := scan.KindsKept(condition); condition.Op == filter.Equal || len(kept.Names()) == 1 {
+			named |= kept
 		}
 	}
 	return named
@@ -86,65 +85,43 @@ func (r *run) coverage(ctx context.Context, p plan) (coverage, error) {
 	}
 
 	for _, field := range p.fieldsRead() {
-		has, carried := p.reader.Has(field)&found.held, p.reader.Carries(field)&found.held
-		if found.held == event.Unknown && table.Stores(field) != 0 {
-			continue // Nothing is known of an unknown event's fields.
-		}
 		written, err := r.isWritten(ctx, table, field)
-		switch {
-		case err != nil:
+		if err != nil {
 			return coverage{}, err
-		case has == 0:
-			return found.unrecordedBecause(fmt.Sprintf("table %q has no %s on %s events, because EMQX gives them none. Remove %s from the query, or ask about other events.",
-				table.Name, field, found.held, field)), nil
-		case !written:
-			return found.unrecordedBecause(fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.", field, table.Name)), nil
-		case carried == 0:
-			return found.unrecordedBecause(missingField(table, field, has)), nil
-		case carried != has:
-			found.notices = append(found.notices, warn(PartlyRecorded, "Partly recorded: %s", missingField(table, field, has&^carried)))
 		}
-		if has != found.held && p.field == "" {
-			found.notices = append(found.notices, inform(PartlyRecorded, "EMQX gives no %s to %s events, so they count as lacking it.", field, found.held&^has))
+		if found = found.withField(field, written); found.unrecorded {
+			break
 		}
 	}
 	return found, nil
 }
 
-// isWritten checks a column that a rule may leave empty. Any other is taken to be written.
-func (r *run) isWritten(ctx context.Context, table scan.Table, field event.Field) (bool, error) {
-	sources := table.Sources(field)
-	if optional := slices.IndexFunc(sources, func(s layout.Source) bool { return s.Optional }); optional >= 0 {
-		return r.hasRow(ctx, table, sqlgen.Identifier(sources[optional].Column)+" IS NOT NULL")
+// withField adds what the table lacks of a field that the query reads.
+func (c coverage) withField(field event.Field, written bool) coverage {
+	table := c.reader.Table
+	has := c.reader.Has(field) & c.held
+	switch {
+	case c.held == event.Unknown && table.Stores(field) != 0:
+		return c // Nothing is known of an unknown event's fields.
+	case has == 0:
+		return c.unrecordedBecause(fmt.Sprintf("table %q has no %s on %s events, because EMQX gives them none. Remove %s from the query, or ask about other events.",
+			table.Name, field, c.held, field))
+	case !written:
+		return c.unrecordedBecause(fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.", field, table.Name))
+	case c.reader.Carries(field)&c.held == 0:
+		return c.unrecordedBecause(missingField(table, field, has))
 	}
-	return true, nil
-}
-
-// absenceLife is how long a fruitless search of a whole table, which reads all of it, is not repeated.
-const absenceLife = 10 * time.Minute
-
-// hasRow reports whether any row of the table meets the condition. The query's own range is always searched, so a
-// remembered absence never hides a row that would count.
-func (r *run) hasRow(ctx context.Context, table scan.Table, condition sqlgen.Expr) (bool, error) {
-	search := func(where sqlgen.Expr) (found bool, err error) {
-		statement := sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.Identifier(), where).Render()
-		r.searches = append(r.searches, statement)
-		err = r.auditor.db.Query(ctx, statement, func(tables.Row) { found = true })
-		return found, err
+	if lacking := c.reader.Lacks(field) & c.held; lacking != 0 {
+		c.notices = append(c.notices, warn(PartlyRecorded, "Partly recorded: %s", missingField(table, field, lacking)))
 	}
-	key := table.Identifier() + condition
-	found, err := search(sqlgen.And(table.During(r.span), condition))
-	if found {
-		r.auditor.lastAbsent.Delete(key)
+	dividedBy := c.denominatorEvents() & table.Layout.Holds &^ (c.held | event.Incidental)
+	if lacking := c.reader.Of(dividedBy).Lacks(field); lacking != 0 && !c.onNumeratorOnly(field) {
+		c.notices = append(c.notices, warn(PartlyRecorded, "The denominator is partly recorded: %s", missingField(table, field, lacking)))
 	}
-	last, _ := r.auditor.lastAbsent.Load(key)
-	if searchedAt, ok := last.(int64); found || err != nil || ok && r.now-searchedAt < absenceLife.Milliseconds() {
-		return found, err
+	if has != c.held && c.field == "" {
+		c.notices = append(c.notices, inform(PartlyRecorded, "EMQX gives no %s to %s events, so they count as lacking it.", field, c.held&^has))
 	}
-	if found, err = search(condition); err == nil && !found {
-		r.auditor.lastAbsent.Store(key, r.now)
-	}
-	return found, err
+	return c
 }
 
 var howToRecord = map[event.Kinds]string{

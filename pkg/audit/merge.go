@@ -40,30 +40,43 @@ func (g *mergedGroup) absorb(other *mergedGroup) {
 	}
 }
 
+// maxCells bounds the groups, and the buckets of each, that are held until they can be ranked.
+const maxCells = 3_000_000
+
 // merge reads a rollup over the query's range.
 func (r *run) merge(ctx context.Context, u rollup) (merged, error) {
-	groups := merged{}
-	toTotal := func(p partial) {
-		group := groups.group(labelsOf(p))
-		group.total = group.total.plus(p.tally)
+	groups, buckets := merged{}, 0
+	read := func(grids []slice.Grid, intoTotals, intoBuckets bool) error {
+		return r.readPartials(ctx, u, grids, func(partials []partial) error {
+			for _, p := range partials {
+				group := groups.group(labelsOf(p))
+				if intoTotals {
+					group.total = group.total.plus(p.tally)
+				}
+				if held := len(group.buckets); intoBuckets {
+					group.addToBucket(r.buckets.Index(p.sliceStart), p.tally)
+					buckets += len(group.buckets) - held
+				}
+			}
+			if len(groups)+buckets > maxCells {
+				return fmt.Errorf("ranking these groups needs more than %d numbers at once: add a filter, group by fewer fields, or raise a series' interval", maxCells)
+			}
+			return nil
+		})
 	}
-	toBucket := func(p partial) { groups.group(labelsOf(p)).addToBucket(r.buckets.Index(p.sliceStart), p.tally) }
 	slicing := r.auditor.settings.Slicing
 
 	switch {
 	case u.distinct:
 		// Distinct counts do not add up, so the database counts the whole range, and each whole bucket.
-		if err := r.readPartials(ctx, u, []slice.Grid{slice.Whole(r.span)}, toTotal); err != nil || r.view != Series {
+		if err := read([]slice.Grid{slice.Whole(r.span)}, true, false); err != nil || r.view != Series {
 			return groups, err
 		}
-		return groups, r.readPartials(ctx, u, r.buckets.Grids(), toBucket)
+		return groups, read(r.buckets.Grids(), false, true)
 	case r.view == Series:
-		return groups, r.readPartials(ctx, u, slicing.ForSeries(r.buckets), func(p partial) {
-			toTotal(p)
-			toBucket(p)
-		})
+		return groups, read(slicing.ForSeries(r.buckets), true, true)
 	}
-	return groups, r.readPartials(ctx, u, slicing.ForTotal(r.span), toTotal)
+	return groups, read(slicing.ForTotal(r.span), true, false)
 }
 
 // The labels that stand for no value of a field.

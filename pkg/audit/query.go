@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -42,6 +43,8 @@ type savedQuery struct {
 	Field            lenient.Text                `json:"field"`
 	IntervalMs       lenient.Text                `json:"intervalMs"`
 	MaxDataPoints    lenient.Text                `json:"maxDataPoints"`
+	// Misspelt is the one unknown key that would silently widen an answer.
+	Misspelt json.RawMessage `json:"filter"`
 }
 
 const (
@@ -119,6 +122,9 @@ func (q *query) parseQuestion(saved savedQuery, request Request) (err error) {
 }
 
 func (q *query) parseFields(saved savedQuery, _ Request) (err error) {
+	if saved.Misspelt != nil {
+		return errors.New(`the query has the key "filter": call it "filters"`)
+	}
 	if q.conditions, err = filter.Parse(saved.Filters, q.question.Events); err != nil {
 		return err
 	}

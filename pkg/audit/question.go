@@ -25,8 +25,8 @@ type Question struct {
 
 	// needs are the fields that the question reads whatever the query says.
 	needs []event.Field
-	// joins are further events that the question reads.
-	joins event.Kinds
+	// joins are further events that the question reads, and alsoInWhole those that only its ratio does.
+	joins, alsoInWhole event.Kinds
 	// splitsOutcome makes filters and groups on an outcome field act on a ratio's numerator only.
 	splitsOutcome bool
 	oldestFirst   bool

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -43,21 +44,29 @@ func (u rollup) statement(grid slice.Grid) sqlgen.Expr {
 	return sqlgen.Format("SELECT %s\nFROM (\n%s\n) population\nGROUP BY %s", sqlgen.List(selected...), u.rows(grid.Span, columns), sqlgen.List(keys...))
 }
 
-// readPartials hands over the partial results of every slice of the grids, in no particular order.
-func (r *run) readPartials(ctx context.Context, u rollup, grids []slice.Grid, take func(partial)) error {
+func (u rollup) decode(grid slice.Grid, row tables.Row) partial {
+	found := partial{sliceStart: grid.Start(row.Int(0)), labels: make([]*string, len(u.groupBy))}
+	for i := range found.labels {
+		found.labels[i] = row.Text(1 + i)
+	}
+	counts := row[1+len(found.labels):]
+	found.tally = tally{counted: counts.Int(0), others: counts.Int(1), flagged: counts.Int(2)}
+	if u.distinct {
+		found.clients = counts.Int(3)
+	}
+	return found
+}
+
+// readPartials hands over the partial results of every slice of the grids, one whole statement's at a time.
+func (r *run) readPartials(ctx context.Context, u rollup, grids []slice.Grid, take func([]partial) error) error {
 	for _, grid := range grids {
-		err := r.sendWhole(ctx, u.statement(grid), func(row tables.Row) {
-			found := partial{sliceStart: grid.Start(row.Int(0)), labels: make([]*string, len(u.groupBy))}
-			for i := range found.labels {
-				found.labels[i] = row.Text(1 + i)
-			}
-			counts := row[1+len(found.labels):]
-			found.tally = tally{counted: counts.Int(0), others: counts.Int(1), flagged: counts.Int(2)}
-			if u.distinct {
-				found.clients = counts.Int(3)
-			}
-			take(found)
-		})
+		var partials []partial
+		err := r.sendWhole(ctx, u.statement(grid), func(row tables.Row) { partials = append(partials, u.decode(grid, row)) })
+		if halves := grid.Halves(); errors.Is(err, errTooManyRows) && halves != nil {
+			err = r.readPartials(ctx, u, halves, take)
+		} else if err == nil {
+			err = take(partials)
+		}
 		if err != nil {
 			return err
 		}

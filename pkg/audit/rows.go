@@ -26,9 +26,9 @@ type listedRow struct {
 	millis int64
 	cells  []any
 	// rank and then text order the rows of one millisecond.
-	rank                int
-	text                string
-	flagged, payloadCut bool
+	rank                            int
+	text                            string
+	flagged, payloadCut, unreadable bool
 }
 
 // listRows answers in the rows or logs view.
@@ -54,6 +54,9 @@ func (r *run) listRows(ctx context.Context, p population) error {
 	}
 	if slices.ContainsFunc(rows, func(row listedRow) bool { return row.payloadCut }) {
 		r.notify(warn(Truncated, "Payloads are cut to %d characters. The data source's payloadLength sets how many.", p.reader.PayloadLength))
+	}
+	if slices.ContainsFunc(rows, func(row listedRow) bool { return row.unreadable }) {
+		r.notify(warn(Unreadable, "Some cells are empty because those rows' JSON details are broken or incomplete. Check the rules that write table %q.", p.reader.Name))
 	}
 	if r.ascending {
 		slices.Reverse(rows)
@@ -83,7 +86,7 @@ func (r *run) newestRows(ctx context.Context, l listing) ([]listedRow, error) {
 	return rows, nil
 }
 
-// statement selects the fields, then 1 or 0 for whether the payload was cut and whether the row is flagged.
+// statement selects the fields, then 1 or 0 for each of: the payload was cut, the details are broken, the row is flagged.
 func (l listing) statement(span slice.Span) sqlgen.Expr {
 	asNumber := func(condition sqlgen.Expr) sqlgen.Expr {
 		return sqlgen.Format("CASE WHEN %s THEN 1 ELSE 0 END", condition)
@@ -92,13 +95,14 @@ func (l listing) statement(span slice.Span) sqlgen.Expr {
 	if slices.Contains(l.fields, event.Payload) {
 		payloadCut = l.reader.PayloadWasCut()
 	}
-	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), asNumber(payloadCut))
+	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), asNumber(payloadCut), asNumber(l.reader.Unreadable(l.fields)))
 	return sqlgen.Format("SELECT at_ms, %s, %s AS flagged\nFROM (\n%s\n) population\nWHERE %s",
 		sqlgen.List(columnNames(len(columns))...), asNumber(flaggedColumn), l.rows(span, columns), l.listed)
 }
 
 func (l listing) decode(row tables.Row) listedRow {
-	decoded := listedRow{millis: row.Int(0), payloadCut: row.Int(len(l.fields)) == 1, flagged: row.Int(len(l.fields)+1) == 1}
+	marks := row[len(l.fields):]
+	decoded := listedRow{millis: row.Int(0), payloadCut: marks.Int(0) == 1, unreadable: marks.Int(1) == 1, flagged: marks.Int(2) == 1}
 	name, reason := string(row[1]), ""
 	for i, field := range l.fields {
 		decoded.text += string(row[i]) + "\x00"

@@ -2,7 +2,9 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
@@ -77,24 +79,29 @@ func (r *run) fillResult(ctx context.Context) error {
 
 func (r *run) notify(notice Notice) { r.result.Notices = append(r.result.Notices, notice) }
 
+// maxBoundValues is the most that every version of the protocol's servers can take.
+const maxBoundValues = math.MaxInt16
+
 func (r *run) send(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
 	statement := text.Render()
+	if len(statement.Args) > maxBoundValues {
+		return errors.New("the filters have too many values for one statement: use fewer, or a prefix or a regex in their place")
+	}
 	r.result.Statements = append(r.result.Statements, statement)
 	return r.auditor.db.Query(ctx, statement, read)
 }
 
-// maxRowsRead bounds what one statement may bring into memory.
-const maxRowsRead = 1_000_000
+var errTooManyRows = errors.New("an exact answer needs too many rows from the database")
 
 // sendWhole is for a statement whose every row is needed. It fails rather than answer from some of them.
 func (r *run) sendWhole(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
-	rows := 0
-	err := r.send(ctx, text+"\nLIMIT "+sqlgen.Int(maxRowsRead+1), func(row tables.Row) {
+	rows, most := 0, r.auditor.settings.Slicing.MostRows
+	err := r.send(ctx, text+"\nLIMIT "+sqlgen.Int(most+1), func(row tables.Row) {
 		rows++
 		read(row)
 	})
-	if err == nil && rows > maxRowsRead {
-		return fmt.Errorf("an exact answer needs more than %d rows from the database: add a filter, group by fewer fields, raise the interval or shorten the time range", maxRowsRead)
+	if err == nil && rows > most {
+		return fmt.Errorf("%w (over %d at once): add a filter, group by fewer fields, or shorten the time range", errTooManyRows, most)
 	}
 	return err
 }
@@ -107,6 +114,17 @@ func (p plan) fieldsRead() []event.Field {
 	}
 	slices.Sort(fields)
 	return slices.Compact(fields)
+}
+
+// denominatorEvents are those that the measure divides by, if any.
+func (p plan) denominatorEvents() event.Kinds {
+	switch p.measure.divisor {
+	case byWhole:
+		return p.question.Events | p.question.alsoInWhole
+	case byActiveClients:
+		return event.All
+	}
+	return 0
 }
 
 // onNumeratorOnly reports whether filters and groups on the field leave a denominator alone.

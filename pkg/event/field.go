@@ -80,7 +80,7 @@ var Fields = []Definition{
 	{Field: ClientID, Type: Text, On: clientEvents, Meaning: "The client that the event is about."},
 	{Field: Username, Type: Text, On: clientEvents, Meaning: "The username of the client that the event is about."},
 	{Field: Reason, Type: Text, On: Logins | Disconnected | Drops, Meaning: "The disconnect reason, drop reason or connect result."},
-	{Field: Class, Type: Text, On: Disconnected | Drops, From: []Field{Reason}, Values: classNames(), Meaning: "The family that the reason belongs to, such as loss or network."},
+	{Field: Class, Type: Text, On: Disconnected | Drops, From: []Field{Reason}, Values: ClassesOf(All), Meaning: "The family that the reason belongs to, such as loss or network."},
 	{Field: Action, Type: Text, On: Authorized, Values: []string{Publish, "subscribe"}, Meaning: "What the client asked to do: publish or subscribe."},
 	{Field: Result, Type: Text, On: Authorized, Values: []string{Allow, Deny}, Meaning: "The authorization's answer: allow or deny."},
 	{Field: AuthzSource, Type: Text, On: Authorized, Meaning: "What decided the authorization. The value cache repeats an earlier answer on the same connection."},

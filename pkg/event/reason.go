@@ -84,10 +84,13 @@ func (f Family) Codes(class string) []string {
 // AcceptedCodes are the connect results that mean the client got in.
 func AcceptedCodes() []string { return Family{Reasons: connectReasons}.Codes(Accepted) }
 
-func classNames() []string {
+// ClassesOf lists the classes that the reasons of these events can have.
+func ClassesOf(kinds Kinds) []string {
 	var names []string
 	for _, family := range Families {
-		names = append(names, family.Classes()...)
+		if family.On&kinds != 0 {
+			names = append(names, family.Classes()...)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

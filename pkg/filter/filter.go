@@ -38,7 +38,7 @@ func (f *Filter) UnmarshalJSON(data []byte) error {
 type Condition struct {
 	Field event.Field
 	Op    Op
-	// Texts are the whole values, prefixes or parts to look for.
+	// Texts are the whole values or the parts to look for.
 	Texts []string
 	// Numbers are compared by Op. An instant is in epoch milliseconds.
 	Numbers []float64
@@ -49,18 +49,12 @@ type Condition struct {
 // Negated reports whether the condition keeps the rows that pass none of its tests.
 func (c Condition) Negated() bool { return c.Op == NotEqual || c.Op == NotMatches }
 
-// Keeps reports whether the condition keeps a text value that goes by any of these spellings.
-func (c Condition) Keeps(spellings ...string) bool {
-	return slices.ContainsFunc(spellings, c.passes) != c.Negated()
-}
-
-func (c Condition) passes(value string) bool {
-	for _, text := range c.Texts {
-		if value == text || c.Op == Prefix && strings.HasPrefix(value, text) || c.Op == Contains && strings.Contains(value, text) {
-			return true
-		}
-	}
-	return c.Pattern != nil && c.Pattern.MatchString(value)
+// Keeps reports whether the condition keeps a text value.
+func (c Condition) Keeps(value string) bool {
+	found := slices.ContainsFunc(c.Texts, func(text string) bool {
+		return value == text || c.Op == Contains && strings.Contains(value, text)
+	})
+	return (found || c.Pattern != nil && c.Pattern.MatchString(value)) != c.Negated()
 }
 
 // Parse checks the filters of a question that reads these events, and leaves out those that have no values.
@@ -118,7 +112,10 @@ func (c *Condition) add(value string, events event.Kinds) (pattern string, err e
 		return "", fmt.Errorf("the value %q holds a NUL character, which cannot be searched for: remove it", value)
 	}
 	switch c.Op {
-	case Prefix, Contains:
+	case Prefix:
+		// Not LIKE: GreptimeDB skips files by a pattern's start without undoing its escapes, and so loses dev_1.
+		return regexp.QuoteMeta(value) + "(?s:.*)", nil
+	case Contains:
 		c.Texts = append(c.Texts, value)
 	case Matches, NotMatches:
 		tree, err := syntax.Parse(value, syntax.Perl)

@@ -3,7 +3,6 @@
 package lenient
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -80,15 +79,12 @@ func ChooseName[T ~string](what string, typed Text, choices ...T) (T, error) {
 	return Choose(what, typed, choices, func(choice T) string { return string(choice) })
 }
 
-// List is a JSON array, or a single value that stands for a list of one. Null and "" are empty.
+// List is a JSON array, or a single value that stands for a list of one. Null is empty.
 type List[T any] []T
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (l *List[T]) UnmarshalJSON(data []byte) error {
-	switch {
-	case bytes.Equal(data, []byte(`""`)):
-		return nil
-	case data[0] == '[' || data[0] == 'n':
+	if data[0] == '[' || data[0] == 'n' {
 		return json.Unmarshal(data, (*[]T)(l))
 	}
 	*l = make(List[T], 1)

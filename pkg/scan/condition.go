@@ -56,7 +56,7 @@ func onlyNamesKinds(condition filter.Condition) bool {
 func KindsKept(condition filter.Condition) event.Kinds {
 	var kept event.Kinds
 	for kind := range event.All.Each() {
-		if condition.Keeps(kind.Spellings()...) {
+		if condition.Keeps(kind.String()) {
 			kept |= kind
 		}
 	}
@@ -72,8 +72,6 @@ func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr 
 	}
 	var tests []sqlgen.Expr
 	switch condition.Op {
-	case filter.Prefix:
-		tests = sqlgen.Each(condition.Texts, func(text string) sqlgen.Expr { return sqlgen.HasPrefix(value, text) })
 	case filter.Contains:
 		tests = sqlgen.Each(condition.Texts, func(text string) sqlgen.Expr { return sqlgen.Contains(value, text) })
 	case filter.CIDR:

@@ -27,6 +27,19 @@ func (r Reader) Carries(field event.Field) event.Kinds {
 	return r.Stores(field) & r.Has(field)
 }
 
+// Lacks gives those of the reader's events that have the field in EMQX, but for which the table keeps none or only a
+// part of it.
+func (r Reader) Lacks(field event.Field) event.Kinds {
+	if field != event.Client {
+		return r.Has(field) &^ r.Carries(field)
+	}
+	var lacking event.Kinds
+	for _, part := range field.Stored() {
+		lacking |= r.Lacks(part)
+	}
+	return lacking
+}
+
 // Has gives those of the reader's events that have the field in EMQX, whether or not the table keeps it.
 func (r Reader) Has(field event.Field) event.Kinds {
 	if field == event.Class && event.Logins.Has(r.Events) {

@@ -29,19 +29,31 @@ type Grid struct {
 // Start is the time at which the grid's nth slice begins.
 func (g Grid) Start(n int64) int64 { return g.Origin + n*g.Width }
 
+// Halves cuts the grid in two between its slices. It gives nil for a grid of one slice.
+func (g Grid) Halves() []Grid {
+	count := ceilDiv(g.To-g.Origin, g.Width)
+	if count < 2 {
+		return nil
+	}
+	middle := g.Start(count / 2)
+	return []Grid{{Span{g.From, middle}, g.Origin, g.Width}, {Span{middle, g.To}, middle, g.Width}}
+}
+
 // Whole is the span as one slice, for results that cannot be added up from parts.
 func Whole(span Span) Grid { return Grid{Span: span, Origin: span.From, Width: max(span.Length(), 1)} }
 
-// Policy bounds the slices and the statements that read them. No answer depends on it.
+// Policy bounds the slices and the statements that read them. No number depends on it.
 type Policy struct {
 	// Widest is a length that every slice's width divides.
 	Widest int64
 	// PerStatement is the most slices that one statement reads.
 	PerStatement int64
+	// MostRows is the most that one statement may return. A grid that gives more is read in halves.
+	MostRows int
 }
 
 // DefaultPolicy reads any dashboard panel with one statement.
-var DefaultPolicy = Policy{Widest: Day, PerStatement: 50_000}
+var DefaultPolicy = Policy{Widest: Day, PerStatement: 50_000, MostRows: 500_000}
 
 // slicesPerTotal keeps the partial results few where no series dictates their width.
 const slicesPerTotal = 12

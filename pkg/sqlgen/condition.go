@@ -50,11 +50,6 @@ func In(value Expr, choices []Expr) Expr {
 
 var likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
-// HasPrefix holds when the value begins with the text.
-func HasPrefix(value Expr, text string) Expr {
-	return Format("%s LIKE %s", value, Bind(likeEscapes.Replace(text)+"%"))
-}
-
 // Contains holds when the text occurs in the value.
 func Contains(value Expr, text string) Expr {
 	return Format("%s LIKE %s", value, Bind("%"+likeEscapes.Replace(text)+"%"))

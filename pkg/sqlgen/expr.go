@@ -94,22 +94,19 @@ type Statement struct {
 	Args []string
 }
 
-// Render numbers the bound values. Equal values share a placeholder.
+// Render numbers the bound values. Each use gets a placeholder of its own: GreptimeDB refuses one that is compared
+// with two columns that differ in type, or only in their indexes.
 func (e Expr) Render() Statement {
 	var sql strings.Builder
 	var args []string
-	numbers := map[string]int{}
 	for i, piece := range strings.Split(string(e), mark) {
 		if i%2 == 0 {
 			sql.WriteString(piece)
 			continue
 		}
-		if numbers[piece] == 0 {
-			value, _ := hex.DecodeString(piece) // Bind wrote it.
-			args = append(args, string(value))
-			numbers[piece] = len(args)
-		}
-		fmt.Fprintf(&sql, "$%d", numbers[piece])
+		value, _ := hex.DecodeString(piece) // Bind wrote it.
+		args = append(args, string(value))
+		fmt.Fprintf(&sql, "$%d", len(args))
 	}
 	return Statement{SQL: sql.String(), Args: args}
 }

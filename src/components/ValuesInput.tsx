@@ -20,6 +20,7 @@ export function ValuesInput({ id, suggestions, values, onChange, ...labels }: Pr
       inputId={id}
       width={44}
       allowCustomValue
+      blurInputOnSelect={false}
       createOptionPosition="first"
       noOptionsMessage="Type a value"
       // The default test ignores case, and two clients may differ in nothing else.

@@ -2,6 +2,8 @@ package acceptance
 
 import (
 	"context"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -47,6 +50,11 @@ func TestPartlyRecordedAnswersWithANotice(t *testing.T) {
 	require.Contains(t, got.noticeText(), authn)
 
 	require.Contains(t, s.ask(t, total("events")).noticeText(), publish)
+	for _, measure := range []string{"ratio", "perClient"} {
+		byUser := total("drops", "publisher_username").of(measure).where("event", "=", messageDropped)
+		require.Contains(t, s.ask(t, byUser.on(recorded.Lifecycle)).noticeText(), "denominator")
+		require.Empty(t, s.ask(t, byUser.on(recorded.FullLink)).codes())
+	}
 	require.Empty(t, s.ask(t, total("drops", "reason")).codes())
 	require.Empty(t, s.ask(t, total("loginFailures")).codes())
 }
@@ -96,6 +104,7 @@ func TestPublishChecksStandInForPublishes(t *testing.T) {
 	got := s.ask(t, total("publishes").where("publisher", "=", "queuefull-pub").where("event", "=", publish))
 	require.Equal(t, 23.0, got.value())
 	require.Equal(t, []string{"substituted"}, got.codes())
+	require.Equal(t, 0.0, s.ask(t, total("publishes").where("event", "!=", publish)).value())
 }
 
 func TestTheCatalogIsReadAgainBeforeAFailure(t *testing.T) {
@@ -106,6 +115,7 @@ func TestTheCatalogIsReadAgainBeforeAFailure(t *testing.T) {
 	require.Equal(t, 1.0, s.ask(t, total("drops")).value())
 	s.ask(t, total("drops", "reason")).requireNotRecorded("no column reason")
 	s.ask(t, total("denials")).requireNotRecorded("result")
+	require.Contains(t, s.ask(t, total("drops").where("client", "=", "b")).noticeText(), "no column from_clientid")
 
 	require.NoError(t, database.Exec(t.Context(), `ALTER TABLE emqx_full_link_events ADD COLUMN "reason" VARCHAR`))
 	require.Equal(t, map[string]any{"(none)": 1.0}, s.ask(t, total("drops", "reason")).totals())
@@ -119,14 +129,22 @@ func TestTheCatalogIsReadAgainBeforeAFailure(t *testing.T) {
 
 func TestAnOptionalEventIsRecordedFromItsFirstRow(t *testing.T) {
 	database := newDatabase(t, recording.FullLinkTable(row(at(0), connected, "clientid", "a")))
-	s := open(t, database, nil)
+	// On this clock, every search seems to be a slow one of a large table.
+	var ticks atomic.Int64
+	slowClock := plugin.Environment{Slicing: slice.DefaultPolicy, Now: func() time.Time { return recorded.To.Add(time.Duration(ticks.Add(1)) * time.Second) }}
+	small, large := openIn(t, database.Settings(nil), clockAt(at(time.Hour), slice.DefaultPolicy)), openIn(t, database.Settings(nil), slowClock)
 	pings := total("events").where("event", "=", "client.ping")
-	s.ask(t, pings).requireNotRecorded()
+	later := pings.between(at(time.Minute), at(2*time.Minute))
+	small.ask(t, later).requireNotRecorded()
+	small.ask(t, total("events").where("event", "contains", "ping")).requireNotRecorded()
+	require.Equal(t, 2, strings.Count(large.ask(t, later).sql(), "SELECT"))
+	require.Equal(t, 1, strings.Count(large.ask(t, later).sql(), "SELECT"), "only the range is searched again")
 
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(at(time.Second), "client.ping", "clientid", "a"))))
-	require.Equal(t, 1.0, s.ask(t, pings).value())
-	require.Equal(t, 0.0, s.ask(t, pings.between(at(time.Minute), at(2*time.Minute))).value())
-	require.Equal(t, map[string]any{connected: 1.0}, s.ask(t, total("events", "event").where("event", "prefix", "client.")).totals())
+	require.Equal(t, 0.0, small.ask(t, later).value())
+	require.Equal(t, 1.0, large.ask(t, pings).value())
+	require.Equal(t, 0.0, large.ask(t, later).value())
+	require.Equal(t, map[string]any{connected: 1.0}, small.ask(t, total("events", "event").where("event", "prefix", "client.")).totals())
 }
 
 func TestBrokenDetailsFailNoPanel(t *testing.T) {
@@ -141,6 +159,7 @@ func TestBrokenDetailsFailNoPanel(t *testing.T) {
 		detail("delivery_dropped", `{"reason":null,"qos":"one","from_clientid":"\ud800 \u0000 \q"}`),
 		detail("delivery_dropped", `{"qos":99999999999999999999999,"from_clientid":"\u0000"}`),
 		detail("client_check_authz_complete", `{"action":"publish","result":"den`),
+		detail("message_delivered", `{`),
 		detail("client_connack", `{"reason_code":`),
 	)), nil)
 
@@ -151,7 +170,9 @@ func TestBrokenDetailsFailNoPanel(t *testing.T) {
 	}, byReason.totals())
 	require.Equal(t, []string{"unreadable"}, byReason.codes())
 	require.Contains(t, byReason.noticeText(), "(5)")
-	require.Len(t, s.ask(t, query{QueryType: "events"}).rows(), 8)
+	require.Len(t, s.ask(t, query{QueryType: "events"}).rows(), 9)
+	require.Equal(t, []string{"unreadable"}, s.ask(t, query{QueryType: "drops", View: "rows"}).codes())
+	require.Contains(t, s.ask(t, total("drops", "qos").of("ratio")).noticeText(), "(6)")
 
 	for _, question := range []string{"denials", "loginFailures"} {
 		got := s.ask(t, total(question))

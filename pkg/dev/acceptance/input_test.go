@@ -7,6 +7,8 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
 
 func TestBadQueriesNameTheValueAndTheWayOut(t *testing.T) {
@@ -26,6 +28,7 @@ func TestBadQueriesNameTheValueAndTheWayOut(t *testing.T) {
 		`{"queryType": "drops", "groupBy": ["topic.0"]}`:                     {`"topic.0"`, "topic.2"},
 		`{"queryType": "drops", "limit": -1}`:                                {"limit", `"-1"`},
 		`{"queryType": "drops", "limit": "ten"}`:                             {"limit", `"ten"`},
+		`{"queryType": "drops", "filter": []}`:                               {`"filters"`},
 		`{"queryType": "drops", "order": "up"}`:                              {`"up"`, "asc", "desc"},
 		`{"queryType": "drops", "timezone": "Mars/Base"}`:                    {`"Mars/Base"`, "IANA"},
 		`{"queryType": "drops", "timezone": "Local"}`:                        {`"Local"`, "IANA"},
@@ -79,6 +82,24 @@ func TestImpossibleRangesAreRefused(t *testing.T) {
 	require.Equal(t, 26.0, s.ask(t, total("denials").between(-farFuture/10, farFuture)).value())
 }
 
+func TestTooMuchIsRefusedAndNeverCut(t *testing.T) {
+	s := openIn(t, public.Settings(nil), clockAt(recorded.To.UnixMilli(), slice.Policy{Widest: slice.Day, PerStatement: 100, MostRows: 10}))
+	byEvent := s.ask(t, total("lifecycle", "event"))
+	require.Equal(t, open(t, public, nil).ask(t, total("lifecycle", "event")).totalLines(), byEvent.totalLines())
+	require.Greater(t, strings.Count(byEvent.sql(), "LIMIT 11;"), 2, "the range was read in parts")
+
+	tooMany := s.send(t, total("lifecycle", "clientid").dataQuery(), nil)
+	require.ErrorContains(t, tooMany.Error, "add a filter")
+	require.True(t, tooMany.empty())
+
+	var ids []string
+	for i := range int64(40_000) {
+		ids = append(ids, ms(i))
+	}
+	require.Equal(t, 0.0, s.ask(t, total("drops").where("client", "=", ids[:2000]...)).value())
+	require.ErrorContains(t, s.send(t, total("drops").where("client", "=", ids...).dataQuery(), nil).Error, "too many values")
+}
+
 func TestWhatPeopleTypeWorksLikeTheCleanForm(t *testing.T) {
 	s := open(t, public, nil)
 	text := `{"queryType": " DROPS ", "view": "Totals", "measure": "COUNT", "groupBy": " Reason", "limit": "1", "version": "1", "timezone": "america/new york",
@@ -107,5 +128,10 @@ func TestWhatPeopleTypeWorksLikeTheCleanForm(t *testing.T) {
 	} {
 		require.Equal(t, c.want, s.ask(t, c.q).value(), c.q.String())
 	}
-	require.Equal(t, []string{"unknownValue"}, s.ask(t, total("drops").where("class", "=", "lost")).codes())
+	for _, class := range []string{"lost", "network"} {
+		require.Equal(t, []string{"unknownValue"}, s.ask(t, total("drops").where("class", "=", class)).codes())
+	}
+
+	blank := `{"queryType": "disconnects", "view": "totals", "groupBy": "clientid", "filters": {"field": "username", "values": ""}}`
+	require.Equal(t, map[string]any{"anon-emptyuser": 1.0}, s.send(t, rawQuery(blank), nil).valid(blank).totals())
 }

@@ -19,7 +19,9 @@ func subscribers(t *testing.T, column string, values []string) (source, model) {
 	for _, value := range values {
 		table.Rows = append(table.Rows, row(at(0), subscribed, column, value))
 	}
-	return open(t, newDatabase(t, table), nil), model{facts: factsOf(table), now: time.Now()}
+	database := newDatabase(t, table)
+	require.NoError(t, database.Flush(t.Context(), table))
+	return open(t, database, nil), model{facts: factsOf(table), now: time.Now()}
 }
 
 func TestHostileNamesAreJustText(t *testing.T) {
@@ -33,6 +35,14 @@ func TestHostileNamesAreJustText(t *testing.T) {
 	sql := s.ask(t, total("events").where("clientid", "=", "needle").where("topic", "topic", "needle/#").where("attr.needle", "contains", "needle")).sql()
 	for line := range strings.Lines(sql) {
 		require.True(t, strings.HasPrefix(line, "-- $") || !strings.Contains(line, "needle"), "a value was spliced into %s", line)
+	}
+}
+
+// With no other value in a file, a database that misreads a prefix skips all of it.
+func TestAPrefixThatEveryRowHas(t *testing.T) {
+	for _, prefix := range []string{"dev_", "dev%", `dev\`} {
+		s, _ := subscribers(t, "clientid", []string{prefix + "1", prefix + "2"})
+		require.Equal(t, 2.0, s.ask(t, total("events").where("clientid", "prefix", prefix)).value(), prefix)
 	}
 }
 

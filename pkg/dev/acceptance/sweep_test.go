@@ -50,8 +50,8 @@ func TestEveryTableAgreesWithTheModel(t *testing.T) {
 
 var slicings = []slice.Policy{
 	slice.DefaultPolicy,
-	{Widest: slice.Second, PerStatement: 37},
-	{Widest: 15 * slice.Second, PerStatement: 1},
+	{Widest: slice.Second, PerStatement: 37, MostRows: 10_000},
+	{Widest: 15 * slice.Second, PerStatement: 1, MostRows: 10_000},
 }
 
 func sweep(t *testing.T, database testdb.Database, table testdb.Table) {
@@ -149,6 +149,7 @@ func opCases() []where {
 		{"topic.4", "!=", []string{"temp"}},
 		{"event", "=", []string{deliveryDropped, delivered, authz}},
 		{"event", "!=", []string{messageDropped, acked}},
+		{"event", "prefix", []string{"message.", "client.check"}},
 		{"event", "=~", []string{`.*\.d.*|.*authz.*`}},
 		{"reason", "=", []string{"queue_full", "banned", "tcp_closed"}},
 		{"reason", "!=", []string{"no_subscribers"}},

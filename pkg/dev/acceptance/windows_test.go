@@ -107,7 +107,7 @@ func TestRandomHistoriesAgreeWithTheModelHoweverTheyAreSliced(t *testing.T) {
 		database, now := newDatabase(t, table), at(140*time.Second)
 		m := model{facts: factsOf(table), now: time.UnixMilli(now)}
 		for range 12 {
-			slicing := slice.Policy{Widest: []int64{250, 1000, 3000, 60_000}[random.IntN(4)], PerStatement: 3 + random.Int64N(40)}
+			slicing := slice.Policy{Widest: []int64{250, 1000, 3000, 60_000}[random.IntN(4)], PerStatement: 3 + random.Int64N(40), MostRows: 3 + random.IntN(60)}
 			s := openIn(t, database.Settings(nil), clockAt(now, slicing))
 			from := at(time.Duration(random.IntN(200)) * 250 * time.Millisecond)
 			for question, measures := range map[string][]string{
