@@ -14,6 +14,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 // DefaultPort is where GreptimeDB speaks the PostgreSQL protocol.
@@ -81,15 +83,21 @@ func (c Config) poolConfig() (*pgxpool.Config, error) {
 	pool.MaxConns = int32(c.MaxConnections)
 	// GreptimeDB answers pgx's ping with an error, which would cost a new connection at every refresh.
 	pool.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
-	pool.AfterConnect = c.limitStatementTime
+	pool.AfterConnect = c.setUpSession
 	return pool, nil
 }
 
-// limitStatementTime has the server stop work that nobody waits for. A read-only GreptimeDB login may not SET.
-func (c Config) limitStatementTime(ctx context.Context, conn *pgx.Conn) error {
+// setUpSession has the server stop work that nobody waits for. A read-only GreptimeDB login may not SET.
+func (c Config) setUpSession(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	_, err := conn.PgConn().Exec(ctx, fmt.Sprintf("SET statement_timeout = %d", c.Timeout.Milliseconds())).ReadAll()
+	commands := fmt.Sprintf("SET statement_timeout = %d", c.Timeout.Milliseconds())
+	if engineOf(conn.PgConn().ParameterStatus).Dialect == sqlgen.PostgreSQL {
+		// Its statistics lag behind the newest rows, so it would join a busy range's deliveries and acks row by row.
+		// Ruling that out inflates the cost of other plans, which would then be compiled.
+		commands += "; SET enable_nestloop = off; SET jit = off"
+	}
+	_, err := conn.PgConn().Exec(ctx, commands).ReadAll()
 	if _, refused := errors.AsType[*pgconn.PgError](err); refused {
 		return nil
 	}
