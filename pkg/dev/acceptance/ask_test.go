@@ -3,6 +3,7 @@ package acceptance
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -124,23 +125,22 @@ func (a answer) valid(asked string) answer {
 	require.NotEmpty(a.t, a.sql(), asked)
 	_, err := a.Frames.MarshalArrow()
 	require.NoError(a.t, err, asked)
+	requireRead := func(err, warning error, unread int, noData bool) {
+		require.NoError(a.t, errors.Join(err, warning), asked)
+		require.Zero(a.t, unread, asked)
+		require.Equal(a.t, a.empty(), noData, asked)
+	}
 	switch a.Frames[0].Meta.Type {
 	case data.FrameTypeNumericLong:
 		reader, err := numeric.CollectionReaderFromFrames(a.Frames)
 		require.NoError(a.t, err, asked)
-		collection, err := reader.GetCollection(false)
-		require.NoError(a.t, err, asked)
-		require.NoError(a.t, collection.Warning, asked)
-		require.Empty(a.t, collection.RemainderIndices, asked)
-		require.Equal(a.t, a.empty(), collection.NoData(), asked)
+		numbers, err := reader.GetCollection(false)
+		requireRead(err, numbers.Warning, len(numbers.RemainderIndices), numbers.NoData())
 	case data.FrameTypeTimeSeriesMulti:
 		reader, err := timeseries.CollectionReaderFromFrames(a.Frames)
 		require.NoError(a.t, err, asked)
-		collection, err := reader.GetCollection(false)
-		require.NoError(a.t, err, asked)
-		require.NoError(a.t, collection.Warning, asked)
-		require.Empty(a.t, collection.RemainderIndices, asked)
-		require.Equal(a.t, a.empty(), collection.NoData(), asked)
+		series, err := reader.GetCollection(false)
+		requireRead(err, series.Warning, len(series.RemainderIndices), series.NoData())
 	}
 	return a
 }

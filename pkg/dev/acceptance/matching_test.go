@@ -25,7 +25,7 @@ func subscribers(t *testing.T, column string, values []string) (source, model) {
 }
 
 func TestHostileNamesAreJustText(t *testing.T) {
-	names := append([]string{`a''b`, `a'b`, `a\'b`, `a\`, `a\\`, `50%_x`, `50abx`, `%%`, `$1`, `E'x'`, "two\nlines", `\' OR 1=1 --`, `%s`}, awkwardNames...)
+	names := append([]string{`a''b`, `a'b`, `a\'b`, `a\`, `a\\`, `50%_x`, `50abx`, `devX1`, `%%`, `$1`, `E'x'`, "two\nlines", `\' OR 1=1 --`, `%s`}, awkwardNames...)
 	s, m := subscribers(t, "clientid", names)
 	for _, name := range names {
 		for _, op := range []string{"=", "!=", "prefix", "contains"} {
