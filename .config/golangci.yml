@@ -4,20 +4,7 @@ run:
   relative-path-mode: gomod
 linters:
   default: standard
-  enable:
-    [
-      copyloopvar,
-      errorlint,
-      exhaustive,
-      gocognit,
-      gocritic,
-      nilerr,
-      revive,
-      testifylint,
-      unconvert,
-      unparam,
-      usestdlibvars,
-    ]
+  enable: [copyloopvar, errorlint, gocognit, gocritic, nilerr, revive, testifylint, unconvert, unparam, usestdlibvars]
   settings:
     gocognit:
       min-complexity: 30

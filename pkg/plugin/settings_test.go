@@ -38,7 +38,7 @@ func TestSettingsAsProvisioningWritesThem(t *testing.T) {
 
 func TestHosts(t *testing.T) {
 	for typed, want := range map[string]string{
-		" DB.example.com ":                   "db.example.com:4003 public ",
+		"DB.example.com":                     "db.example.com:4003 public ",
 		"db.example.com:5432":                "db.example.com:5432 public ",
 		"https://db.example.com/v1/sql?db=x": "db.example.com:4003 public ",
 		"[::1]:4004":                         "[::1]:4004 public ",
@@ -47,7 +47,7 @@ func TestHosts(t *testing.T) {
 		"postgresql://reader:s3cret@db:4/factory": "db:4 factory reader",
 		"jdbc:postgresql://db:4003/factory":       "db:4003 factory ",
 	} {
-		got, err := parse(fmt.Sprintf(`{"host": %q}`, typed))
+		got, err := parse(fmt.Sprintf(`{"host": %q}`, " "+typed+" "))
 		require.NoError(t, err, typed)
 		require.Equal(t, want, fmt.Sprint(got.connection.Address(), " ", got.connection.Database, " ", got.connection.User))
 		require.NotContains(t, fmt.Sprint(got), "s3cret")

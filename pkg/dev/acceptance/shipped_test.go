@@ -2,11 +2,11 @@ package acceptance
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -153,7 +153,6 @@ func TestTheManualNamesAllThatTheCatalogOffers(t *testing.T) {
 	for _, op := range catalog.Ops {
 		names = append(names, op.Name)
 	}
-	for _, name := range names {
-		require.True(t, strings.Contains(manual, fmt.Sprintf("`%s`", name)), "the manual does not mention %s", name)
-	}
+	undocumented := slices.DeleteFunc(names, func(name string) bool { return strings.Contains(manual, "`"+name+"`") })
+	require.Empty(t, undocumented)
 }
