@@ -59,6 +59,9 @@ func Test() error {
 // Build puts the plugin in dist, with back ends for this machine and for Linux, which Grafana's image runs.
 func Build() error {
 	mg.SerialDeps(frontend, backend)
+	if runtime.GOOS == "linux" {
+		return nil
+	}
 	return build.Build{}.Custom("linux", runtime.GOARCH)
 }
 

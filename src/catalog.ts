@@ -49,6 +49,11 @@ export interface Table {
   layout: string;
 }
 
+/** Whether a field or a reason can occur on any of the question's events. */
+export function occursIn(question: Question | undefined, term: Field | Reason): boolean {
+  return term.events.some((event) => question?.events.includes(event));
+}
+
 /** Finds topic.N for topic.2, and any other field by its name. */
 export function findField(catalog: Catalog, name: string): Field | undefined {
   const family = (text: string) => text.slice(0, text.indexOf('.') + 1);

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
@@ -49,7 +48,7 @@ func (r *run) denominators(ctx context.Context, groups merged) (merged, error) {
 	if r.measure.divisor == byActiveClients {
 		_, groupBy := partition(r.groupBy, r.onNumeratorOnly)
 		_, conditions := r.splitConditions()
-		reader := r.reader.Of(event.All)
+		reader := r.reader.Of(r.denominatorEvents())
 		return r.merge(ctx, rollup{population: selection(reader, reader.Where(conditions...), sqlgen.True), groupBy: groupBy, distinct: true})
 	}
 	bases := merged{}

@@ -107,7 +107,7 @@ func (c counting) plainRows(r *run) population {
 	if !r.measure.IsRatio() {
 		return selection(reader, reader.Where(append(append(others, outcome...), c.only...)...), sqlgen.True)
 	}
-	reader.Events |= c.alsoInWhole
+	reader = reader.Of(r.denominatorEvents())
 	isCounted := reader.Where(append(outcome, c.only...)...)
 	if c.alsoInWhole != 0 {
 		isCounted = sqlgen.And(reader.Is(c.events), isCounted)

@@ -53,7 +53,8 @@ func (r *run) merge(ctx context.Context, u rollup) (merged, error) {
 				if intoTotals {
 					group.total = group.total.plus(p.tally)
 				}
-				if held := len(group.buckets); intoBuckets {
+				if intoBuckets {
+					held := len(group.buckets)
 					group.addToBucket(r.buckets.Index(p.sliceStart), p.tally)
 					buckets += len(group.buckets) - held
 				}

@@ -43,7 +43,7 @@ type savedQuery struct {
 	Field            lenient.Text                `json:"field"`
 	IntervalMs       lenient.Text                `json:"intervalMs"`
 	MaxDataPoints    lenient.Text                `json:"maxDataPoints"`
-	// Misspelt is the one unknown key that would silently widen an answer.
+	// Misspelt is an easy slip that, if ignored like other unknown keys, would drop every filter.
 	Misspelt json.RawMessage `json:"filter"`
 }
 

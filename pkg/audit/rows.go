@@ -20,6 +20,8 @@ type listing struct {
 	population
 	// fields start with time and event.
 	fields []event.Field
+	// inDetails gives, for each field, the events on which an empty cell means broken JSON details.
+	inDetails []event.Kinds
 }
 
 type listedRow struct {
@@ -39,6 +41,7 @@ func (r *run) listRows(ctx context.Context, p population) error {
 		hidden := slices.Contains([]event.Field{event.Client, event.TopicLevel, event.Attribute, event.Subnet}, field)
 		if !hidden && p.reader.Carries(field) != 0 && (field != event.Payload || p.reader.PayloadLength > 0) {
 			l.fields = append(l.fields, field)
+			l.inDetails = append(l.inDetails, p.reader.InDetails(field))
 		}
 	}
 	rows, err := r.newestRows(ctx, l)
@@ -86,7 +89,7 @@ func (r *run) newestRows(ctx context.Context, l listing) ([]listedRow, error) {
 	return rows, nil
 }
 
-// statement selects the fields, then 1 or 0 for each of: the payload was cut, the details are broken, the row is flagged.
+// statement selects the fields, then 1 or 0 for whether the payload was cut and whether the row is flagged.
 func (l listing) statement(span slice.Span) sqlgen.Expr {
 	asNumber := func(condition sqlgen.Expr) sqlgen.Expr {
 		return sqlgen.Format("CASE WHEN %s THEN 1 ELSE 0 END", condition)
@@ -95,22 +98,24 @@ func (l listing) statement(span slice.Span) sqlgen.Expr {
 	if slices.Contains(l.fields, event.Payload) {
 		payloadCut = l.reader.PayloadWasCut()
 	}
-	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), asNumber(payloadCut), asNumber(l.reader.Unreadable(l.fields)))
+	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), asNumber(payloadCut))
 	return sqlgen.Format("SELECT at_ms, %s, %s AS flagged\nFROM (\n%s\n) population\nWHERE %s",
 		sqlgen.List(columnNames(len(columns))...), asNumber(flaggedColumn), l.rows(span, columns), l.listed)
 }
 
 func (l listing) decode(row tables.Row) listedRow {
 	marks := row[len(l.fields):]
-	decoded := listedRow{millis: row.Int(0), payloadCut: marks.Int(0) == 1, unreadable: marks.Int(1) == 1, flagged: marks.Int(2) == 1}
+	decoded := listedRow{millis: row.Int(0), payloadCut: marks.Int(0) == 1, flagged: marks.Int(1) == 1}
 	name, reason := string(row[1]), ""
+	kind := event.KindOf(name)
 	for i, field := range l.fields {
+		decoded.unreadable = decoded.unreadable || row[i] == nil && l.inDetails[i].Has(kind)
 		decoded.text += string(row[i]) + "\x00"
 		decoded.cells = append(decoded.cells, cell(field, row, i))
 		if field == event.Reason {
 			reason = string(row[i])
 			var meaning any
-			if explanation, known := event.Explain(event.KindOf(name), reason); known {
+			if explanation, known := event.Explain(kind, reason); known {
 				meaning = explanation.Meaning
 			}
 			decoded.cells = append(decoded.cells, meaning)

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -154,15 +156,28 @@ func (r Reader) PayloadWasCut() sqlgen.Expr {
 	return sqlgen.Format("char_length(%s) > %s", oneMore.Value(event.Payload), sqlgen.Int(r.PayloadLength))
 }
 
+// detailSources are the field's sources in JSON details, which every row of their events should have.
+func (r Reader) detailSources(field event.Field) []layout.Source {
+	return slices.DeleteFunc(r.sources(field), func(source layout.Source) bool {
+		return source.Key == "" || source.Field == event.Attribute // No client has to have an attribute.
+	})
+}
+
+// InDetails gives the events on which the field is NULL only if a row's JSON details are broken or incomplete.
+func (r Reader) InDetails(field event.Field) event.Kinds {
+	var kinds event.Kinds
+	for _, source := range r.detailSources(field) {
+		kinds |= source.Events()
+	}
+	return kinds & r.Carries(field)
+}
+
 // Unreadable holds for a row whose JSON details should have one of the fields, and do not.
 func (r Reader) Unreadable(fields []event.Field) sqlgen.Expr {
 	var missing []sqlgen.Expr
 	for _, field := range fields {
-		for _, source := range r.sources(field) {
-			// No client has to have an attribute.
-			if source.Key != "" && source.Field != event.Attribute {
-				missing = append(missing, sqlgen.And(r.only(source.Events()), r.read(source)+" IS NULL"))
-			}
+		for _, source := range r.detailSources(field) {
+			missing = append(missing, sqlgen.And(r.only(source.Events()), r.read(source)+" IS NULL"))
 		}
 	}
 	return sqlgen.Or(missing...)

@@ -1,6 +1,6 @@
 import { Combobox, IconButton, InlineFieldRow, InlineLabel, Stack } from '@grafana/ui';
 import { useId } from 'react';
-import { type Catalog, findField, type Question } from '../catalog';
+import { type Catalog, findField, occursIn, type Question } from '../catalog';
 import { asList } from '../interpolate';
 import type { Filter } from '../types';
 import { fieldChoice, LABEL_WIDTH, nameChoice, termChoice } from './choices';
@@ -20,7 +20,7 @@ function knownValues(catalog: Catalog, question: Question | undefined, field: st
     return findField(catalog, field)?.values?.map(nameChoice) ?? [];
   }
   return catalog.reasons
-    .filter((reason) => reason.events.some((event) => question?.events.includes(event)))
+    .filter((reason) => occursIn(question, reason))
     .filter((reason, i, all) => all.findIndex((other) => other.name === reason.name) === i)
     .map(termChoice);
 }

@@ -1,6 +1,6 @@
 import { Box, Button, Combobox, InlineField, InlineFieldRow, Text } from '@grafana/ui';
 import { useId } from 'react';
-import { type Catalog, findField, type Table } from '../catalog';
+import { type Catalog, findField, occursIn, type Table } from '../catalog';
 import { asList } from '../interpolate';
 import type { AuditQuery } from '../types';
 import { groupableChoices, LABEL_WIDTH, nameChoice, termChoice } from './choices';
@@ -31,8 +31,10 @@ export function QueryForm({ catalog, tables, query, onChange }: Props) {
 
   const changeQuestion = (queryType: string) => {
     const next = named(catalog.questions, queryType);
-    const applies = (field: string) =>
-      findField(catalog, field)?.events.some((event) => next?.events.includes(event)) ?? true;
+    const applies = (name: string) => {
+      const field = findField(catalog, name);
+      return !field || occursIn(next, field);
+    };
     onChange({
       queryType,
       view: named(next?.views, query.view)?.name,

@@ -57,6 +57,7 @@ func TestPartlyRecordedAnswersWithANotice(t *testing.T) {
 	}
 	require.Empty(t, s.ask(t, total("drops", "reason")).codes())
 	require.Empty(t, s.ask(t, total("loginFailures")).codes())
+	require.NotContains(t, s.ask(t, query{QueryType: "events", Limit: 5000}.on(recorded.Lifecycle)).codes(), "unreadable")
 }
 
 func TestNoMatchingRows(t *testing.T) {
