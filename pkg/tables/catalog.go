@@ -19,7 +19,9 @@ type Catalog struct {
 
 // Table is a table with a time column.
 type Table struct {
-	Name       string
+	Name string
+	// Identity changes when the table is dropped and made again. It is blank where the login cannot see it.
+	Identity   string
 	Columns    map[string]ColumnType
 	TimeColumn string
 	TimeUnit   time.Duration
@@ -59,10 +61,12 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	if engine.Dialect == sqlgen.GreptimeDB {
-		if err := db.readOptions(ctx, found); err != nil {
-			return nil, err
-		}
+	readDetails := db.readOptions
+	if engine.Dialect == sqlgen.PostgreSQL {
+		readDetails = db.readRelations
+	}
+	if err := readDetails(ctx, found); err != nil {
+		return nil, err
 	}
 	catalog := &Catalog{Engine: engine}
 	for _, name := range slices.Sorted(maps.Keys(found)) {

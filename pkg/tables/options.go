@@ -10,18 +10,19 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
-// readOptions adds GreptimeDB's table options. They only add warnings, so a login that may not see them gets by.
+// readOptions adds GreptimeDB's table options and ids. Answers need neither, so a login that may not see them gets by.
 func (db *DB) readOptions(ctx context.Context, found map[string]*Table) error {
 	var databaseOptions string
 	ofDatabase := sqlgen.Expr(`SELECT "options" FROM information_schema.schemata WHERE schema_name = current_schema() LIMIT 1`)
 	if err := db.Query(ctx, ofDatabase.Render(), func(row Row) { databaseOptions = string(row[0]) }); !tolerable(err) {
 		return err
 	}
-	ofTables := sqlgen.Format("SELECT table_name, create_options FROM information_schema.tables "+
+	ofTables := sqlgen.Format("SELECT table_name, create_options, CAST(table_id AS BIGINT) FROM information_schema.tables "+
 		"WHERE table_schema = current_schema() LIMIT %s", sqlgen.Int(maxCatalogRows))
 	err := db.Query(ctx, ofTables.Render(), func(row Row) {
 		if table := found[string(row[0])]; table != nil {
 			table.setOptions(string(row[1]), databaseOptions)
+			table.Identity = string(row[2])
 		}
 	})
 	if !tolerable(err) {
