@@ -80,24 +80,15 @@ func TestTheBuiltBinaryOverGRPC(t *testing.T) {
 	})
 }
 
-func TestTheDashboardAnswersOnEveryLayout(t *testing.T) {
-	var manifest struct {
-		ID       string
-		Includes []struct{ Name, Path string }
-	}
-	require.NoError(t, json.Unmarshal(projectFile(t, "plugin.json"), &manifest))
-	require.Equal(t, plugin.ID, manifest.ID)
-	require.Len(t, manifest.Includes, 1)
-
+// Version 0.1 shipped this dashboard, and users still have their imported copies.
+func TestTheFirstDashboardStillAnswersOnEveryLayout(t *testing.T) {
 	var dashboard struct {
-		Title  string
 		Panels []struct {
 			Datasource map[string]string
 			Targets    []query
 		}
 	}
-	require.NoError(t, json.Unmarshal(projectFile(t, manifest.Includes[0].Path), &dashboard))
-	require.Equal(t, manifest.Includes[0].Name, dashboard.Title)
+	require.NoError(t, json.Unmarshal(projectFile(t, "pkg/dev/dashboards/testdata/main-questions.json"), &dashboard))
 
 	s := open(t, public, map[string]any{"payloadLength": shownPayload})
 	var answered []string

@@ -1,0 +1,53 @@
+package dashboards
+
+func access() board {
+	denied, refused := denials.where(onTopic, atAddress), refusals.where(atAddress)
+	refusedShare := share(from(0, healthy), from(1e-9, troubled))
+	return board{
+		page: accessPage, description: "Who is refused?", since: "now-1h", refresh: "1m",
+		variables: []variable{addressBox, textBox("topic", "Denied topic", "A topic or an MQTT filter. It narrows the denials only, since a login has no topic.")},
+		links: map[string]link{
+			"topic": {"Denials on this topic", accessPage, "topic"},
+			"ip":    {"Refusals from here", accessPage, "address"},
+		},
+		lines: []line{
+			across(4,
+				denialsTile(denied),
+				tile("Share denied", "Denials as a share of all authorization checks.", denied.total("ratio"), refusedShare),
+				tile("Clients denied", "One or two is a device at fault. Many at once is a rule or an authorization backend.",
+					denied.total("distinctClients"), faults(troubled)),
+				refusalsTile(refused),
+				tile("Share refused", "Refused logins as a share of all attempts.", refused.total("ratio"), refusedShare),
+				tile("Clients refused", "Different client ids among the refused logins. Someone who guesses passwords may use a new one each time.",
+					refused.total("distinctClients"), faults(troubled)),
+			),
+			across(8,
+				curves("Denials over time", "If the two lines rise together, many clients are denied at once: suspect the rules or their backend.",
+					notRecorded, count(troubled),
+					curve{"denials", troubled, denied.series("count")}, curve{"clients denied", neutral, denied.series("distinctClients")}),
+				bars("Refused logins by class", "credentials is a wrong password or an unknown user, admin a ban, and protocol a malformed CONNECT.",
+					noRefusals, refused.series("count", "class"), troubled),
+			),
+			across(8,
+				ranking("Denials by client", "Who was denied, and whether it was publishing or subscribing.",
+					noDenials, denied.total("count", "clientid", "action"), count(troubled)).wide(9),
+				ranking("Denials by topic", "What they asked for. On a subscription this is its filter.",
+					noDenials, denied.total("count", "topic", "action"), count(troubled)).wide(9),
+				ranking("Denials by source", "What decided. default means that no rule matched; cache repeats an earlier answer on the same connection.",
+					noDenials, denied.total("count", "authz_source"), count(troubled)),
+			),
+			across(8,
+				ranking("Refused logins by address", "Many from one address is a device with an old password, or someone guessing. Click it to see which users it tried.",
+					noRefusals, refused.total("count", "ip"), count(troubled)).wide(7),
+				ranking("Refused logins by user", "bad_username_or_password means that the user exists; not_authorized usually means that it does not.",
+					noRefusals, refused.total("count", "username", "reason"), count(troubled)),
+				ranking("Refused logins by client", "Clients that could not get in. Click one to see whether it ever did.",
+					noRefusals, refused.total("count", "clientid"), count(troubled)).wide(7),
+			),
+			across(9, list("Newest denials", "Each refused publish or subscription.",
+				noDenials, denied.rows(200), "time clientid username action topic authz_source")),
+			across(9, list("Newest refused logins", "Each refused attempt, with what its reason means.",
+				noRefusals, refused.rows(200), "time clientid username ip reason meaning")),
+		},
+	}
+}

@@ -1,0 +1,139 @@
+package dashboards
+
+import (
+	"fmt"
+	"hash/crc32"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog"
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+)
+
+// page identifies a dashboard. Saved links depend on the name, and Grafana pairs an imported copy by its title.
+type page struct{ name, title string }
+
+var (
+	overviewPage    = page{"overview", "Fleet overview"}
+	clientPage      = page{"client", "Client"}
+	connectionsPage = page{"connections", "Connections"}
+	deliveryPage    = page{"delivery", "Delivery"}
+	tracePage       = page{"trace", "Message trace"}
+	accessPage      = page{"access", "Access"}
+	servicePage     = page{"service", "Service report"}
+)
+
+func (p page) uid() string { return "emqx-audit-" + p.name }
+
+type board struct {
+	page
+	description string
+	// since is the start of the default time range.
+	since, refresh string
+	variables      []variable
+	// links replace the usual onward links of these columns.
+	links map[string]link
+	lines []line
+}
+
+// line is a band of panels that fills the grid's width.
+type line struct {
+	height uint32
+	panels []panel
+}
+
+func across(height uint32, panels ...panel) line { return line{height, panels} }
+
+const gridWidth = 24
+
+type variable = cog.Builder[dashboard.VariableModel]
+
+// One file serves both import and provisioning, because it names its data source only through this variable.
+var datasource = common.DataSourceRef{Type: new(plugin.ID), Uid: new("${datasource}")}
+
+func selected(value string) dashboard.VariableOption {
+	text := dashboard.StringOrArrayOfString{String: &value}
+	return dashboard.VariableOption{Text: text, Value: text}
+}
+
+// textBox starts blank, which turns off the filters that use it.
+func textBox(name, label, description string) variable {
+	return dashboard.NewTextBoxVariableBuilder(name).Label(label).Description(description).
+		DefaultValue(dashboard.StringOrMap{String: new("")}).Current(selected(""))
+}
+
+var (
+	topicBox   = textBox("topic", "Topic", "A topic or an MQTT filter, such as factory/+/temp. Blank means all.")
+	onTopic    = where("topic", "topic", "$topic")
+	addressBox = textBox("address", "Address", "An IP address or a network, such as 203.0.113.0/24. Blank means all.")
+	atAddress  = where("ip", "cidr", "$address")
+)
+
+func (b board) build() (dashboard.Dashboard, error) {
+	//nolint:staticcheck // Its successor makes schema v2, which a plugin cannot include.
+	built := dashboard.NewDashboardBuilder("EMQX Audit: "+b.title).Uid(b.uid()).Description(b.description).
+		Tags([]string{"emqx-audit", "mqtt"}).Time(b.since, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
+		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type(plugin.ID)).
+		WithVariable(textBox("table", "Table", "The audit table to read. Blank means the data source's own choice."))
+	for _, own := range b.variables {
+		built.WithVariable(own)
+	}
+	built.WithVariable(dashboard.NewAdHocVariableBuilder("filters").Label("Filters").Datasource(datasource))
+	for _, other := range boards() {
+		if other.page != b.page {
+			built.Link(other.menuLink())
+		}
+	}
+	var id uint32
+	for _, band := range b.lines {
+		for i, width := range band.widths() {
+			id++
+			built.WithPanel(band.panels[i].placedOn(b).Id(id).Span(width).Height(band.height))
+		}
+	}
+	return built.Build()
+}
+
+// widths shares what the panels with a width of their own leave among the others.
+func (l line) widths() []uint32 {
+	free, sharing := uint32(gridWidth), uint32(0)
+	for _, p := range l.panels {
+		if free -= p.width; p.width == 0 {
+			sharing++
+		}
+	}
+	widths := make([]uint32, len(l.panels))
+	for i, p := range l.panels {
+		if widths[i] = p.width; p.width == 0 {
+			widths[i] = free / sharing
+		}
+	}
+	return widths
+}
+
+func (b board) file() ([]byte, error) {
+	built, err := b.build()
+	if err != nil {
+		return nil, err
+	}
+	content, err := indented(built)
+	if err != nil {
+		return nil, err
+	}
+	// Grafana offers to update an imported copy whose revision differs. A checksum cannot be forgotten.
+	built.Revision = new(int64(crc32.ChecksumIEEE(content) >> 1))
+	return indented(built)
+}
+
+func (b board) panelID(title string) (int, error) {
+	id := 0
+	for _, band := range b.lines {
+		for _, p := range band.panels {
+			if id++; p.title == title {
+				return id, nil
+			}
+		}
+	}
+	return 0, fmt.Errorf("dashboard %s has no panel %q", b.name, title)
+}

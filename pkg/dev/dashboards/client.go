@@ -1,0 +1,30 @@
+package dashboards
+
+func client() board {
+	itself, involved := where("clientid", "=", "$client"), where("client", "=", "$client")
+	receiving := where("subscriber", "=", "$client")
+	return board{
+		page: clientPage, description: "What happened to this device?", since: "now-6h",
+		variables: []variable{textBox("client", "Client id", "The exact client id. Blank shows the whole fleet.")},
+		lines: []line{
+			across(4,
+				tile("Availability", "The share of the time with a known state in which the client was connected.",
+					sessions.where(itself).total("availability"), successShare),
+				brokenOffTile(brokenOff.where(itself)),
+				refusalsTile(refusals.where(itself)),
+				denialsTile(denials.where(itself)),
+				lostTile(losses.where(involved)),
+				ackRatioTile(acks.where(receiving)),
+			),
+			across(5, timeline("Connection state", "When the client was connected. Grey is a time for which the rows do not say, as after a connection that ended without an event.",
+				sessions.where(itself).top(20))),
+			across(6, findingsList(findings.where(itself))),
+			across(8, list("Sessions", "Each connection and how it ended, newest first. Two addresses that take turns share one id; equal durations point to a proxy's idle timer.",
+				noSessions, sessions.where(itself).rows(200), "time end duration clientid peername keepalive reason class")),
+			across(9, messageList("Messages", "The newest messages that the client sent or was meant to get, and what became of each. Click an id to trace it.",
+				ask("trace", involved))),
+			across(12, eventLog("Log", "Logins, subscriptions, access checks, messages and disconnects in one log. Red is a lost message; yellow is a refusal or an unclean end.",
+				ask("events", involved).top(500))),
+		},
+	}
+}

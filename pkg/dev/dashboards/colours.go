@@ -1,0 +1,89 @@
+package dashboards
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+// A colour has one meaning on every dashboard.
+const (
+	lost     = "red"
+	troubled = "orange"
+	healthy  = "green"
+	neutral  = "blue"
+	harmless = "#8e8e9a"
+	replaced = "purple"
+	imposed  = "yellow"
+)
+
+// wordColours holds, for each column of fixed words, the colour of each word.
+var wordColours = map[string]map[string]string{
+	"class": {
+		"loss": lost, "unrouted": harmless, "intended": neutral,
+		"clean": healthy, "network": troubled, "replaced": replaced, "admin": imposed, "protocol": "dark-orange", "other": harmless,
+		"credentials": troubled, "capacity": "light-orange",
+	},
+	"severity": {"critical": lost, "warning": troubled, "info": neutral},
+	"state":    {"online": healthy, "offline": troubled, "unknown": harmless},
+	"outcome": {
+		"acked": healthy, "sent": neutral, "pending": neutral, "unacked": troubled, "denied": troubled, "unknown": harmless,
+		// The reason beside it says whether a drop was a loss.
+		"dropped": "text",
+	},
+}
+
+func mappings(colours map[string]string) []dashboard.ValueMapping {
+	options := map[string]dashboard.ValueMappingResult{}
+	for word, colour := range colours {
+		options[word] = dashboard.ValueMappingResult{Color: &colour}
+	}
+	return []dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: options}}}
+}
+
+func fixed(colour string) *dashboard.FieldColor {
+	return &dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &colour}
+}
+
+// scale is how a number is written and coloured.
+type scale struct {
+	unit     string
+	decimals *float64
+	max      *float64
+	// steps start at 0.
+	steps []dashboard.Threshold
+}
+
+func from(value float64, colour string) dashboard.Threshold {
+	return dashboard.Threshold{Value: &value, Color: colour}
+}
+
+// count is written in full: the unit "short" would round it.
+func count(colour string) scale {
+	return scale{unit: "locale", decimals: new(0.0), steps: []dashboard.Threshold{from(0, colour)}}
+}
+
+// faults is a count that should be 0.
+func faults(colour string) scale {
+	s := count(healthy)
+	s.steps = append(s.steps, from(1, colour))
+	return s
+}
+
+func share(steps ...dashboard.Threshold) scale {
+	return scale{unit: "percentunit", decimals: new(2.0), max: new(1.0), steps: steps}
+}
+
+var (
+	successShare = share(from(0, lost), from(0.9, troubled), from(0.99, healthy))
+	milliseconds = scale{unit: "ms", steps: []dashboard.Threshold{from(0, neutral)}}
+	staleness    = scale{unit: "s", steps: []dashboard.Threshold{from(0, healthy), from(60, troubled), from(staleAfter.Seconds(), lost)}}
+)
+
+func (s scale) config(empty string) dashboard.FieldConfig {
+	// Grafana gives a missing number the base step's colour, which must not say that all is well.
+	steps := append([]dashboard.Threshold{{Color: harmless}}, s.steps...)
+	return dashboard.FieldConfig{
+		Unit: &s.unit, Decimals: s.decimals, Min: new(0.0), Max: s.max, NoValue: &empty,
+		Color:      &dashboard.FieldColor{Mode: dashboard.FieldColorModeIdThresholds},
+		Thresholds: &dashboard.ThresholdsConfig{Mode: dashboard.ThresholdsModeAbsolute, Steps: steps},
+	}
+}

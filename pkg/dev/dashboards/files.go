@@ -1,0 +1,58 @@
+// Package dashboards generates the shipped dashboards and alert rules.
+package dashboards
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const rulesPath = "provisioning/alerting/emqx-audit.yaml"
+
+func boards() []board {
+	return []board{overview(), client(), connections(), delivery(), trace(), access(), service()}
+}
+
+// Files gives the content of each generated file, by its path from the project's root.
+func Files() (map[string][]byte, error) {
+	rules, err := rulesFile()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{rulesPath: rules}
+	for _, b := range boards() {
+		if files["dashboards/"+b.name+".json"], err = b.file(); err != nil {
+			return nil, fmt.Errorf("dashboard %s: %w", b.name, err)
+		}
+	}
+	return files, nil
+}
+
+// Write regenerates the files under the project's root.
+func Write(root string) error {
+	files, err := Files()
+	if err != nil {
+		return err
+	}
+	for name, content := range files {
+		path := filepath.Join(root, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func indented(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return text.Bytes(), err
+}

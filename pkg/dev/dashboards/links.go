@@ -1,0 +1,46 @@
+package dashboards
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+// link leads from a cell to the dashboard whose variable takes the cell's value.
+type link struct {
+	title    string
+	to       page
+	variable string
+}
+
+var (
+	toClient      = link{"What happened to this client?", clientPage, "client"}
+	toConnections = link{"Connections from here", connectionsPage, "address"}
+	toDelivery    = link{"Delivery on this topic", deliveryPage, "topic"}
+)
+
+// onward holds the usual link of each column.
+var onward = map[string]link{
+	"clientid": toClient, "publisher": toClient, "subscriber": toClient,
+	"ip": toConnections, "subnet": toConnections,
+	"topic":  toDelivery,
+	"msg_id": {"Where did this message go?", tracePage, "message"},
+}
+
+// url keeps the time range, the data source and the table. Ad hoc filters stay behind, or they would hide a part of
+// the story of the client or message that was clicked.
+func (p page) url() string {
+	return "/d/" + p.uid() + "?${__url_time_range}&var-datasource=${datasource:percentencode}&var-table=${table:percentencode}"
+}
+
+type dataLink struct {
+	Title string `json:"title"`
+	URL   string `json:"url"`
+}
+
+func (l link) property() property {
+	return set("links", []dataLink{{l.title, l.to.url() + "&var-" + l.variable + "=${__value.raw:percentencode}"}})
+}
+
+func (b board) menuLink() *dashboard.DashboardLinkBuilder {
+	return dashboard.NewDashboardLinkBuilder(b.title).Type(dashboard.DashboardLinkTypeLink).Icon("dashboard").Tags([]string{}).
+		Tooltip(b.description).Url("/d/" + b.uid()).KeepTime(true).IncludeVars(true)
+}

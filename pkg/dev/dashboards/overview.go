@@ -1,0 +1,83 @@
+package dashboards
+
+func overview() board {
+	return board{
+		page: overviewPage, description: "Is anything wrong now?", since: "now-1h", refresh: "1m",
+		lines: []line{
+			across(4,
+				lostTile(losses).opens(deliveryPage),
+				ackRatioTile(acks).opens(deliveryPage),
+				denialsTile(denials).opens(accessPage),
+				refusalsTile(refusals).opens(accessPage),
+				brokenOffTile(brokenOff).opens(connectionsPage),
+				unroutedTile(unrouted).opens(deliveryPage),
+				onlineTile(clientsOnline).opens(connectionsPage),
+				tile("Newest row", "The age of the table's newest row at the end of the range. If it is red, the broker is not writing, and the other numbers are too low.",
+					auditAge, staleness),
+			),
+			across(10, findingsList(findings)),
+			across(8,
+				bars("Drops", "Only red is loss. Unrouted messages had no subscriber, and intended drops were asked for.",
+					noDrops, ask("drops").series("count", "class"), harmless),
+				disconnectBars(ask("disconnects")),
+				curves("Refusals", "Denied publishes and subscriptions, and refused logins. A sudden step often follows a change of rules or passwords.",
+					notRecorded, count(troubled),
+					curve{"denials", troubled, denials.series("count")}, curve{"refused logins", imposed, refusals.series("count")}),
+			),
+			across(9,
+				ranking("Who loses messages", "Lost messages, by the client that they were meant for. Click a client for its story.",
+					noLosses, losses.total("count", "clientid", "reason"), count(lost)),
+				ranking("Topics that lose messages", "Lost messages by topic. Click a topic to see who sends and receives it.",
+					noLosses, losses.total("count", "topic"), count(lost)).wide(6),
+				list("What the audit records", "Each kind of event, whether the table holds it, and its newest row. One kind that lags behind the rest points to one broken rule on the broker.",
+					noEvents, ask("pipeline").as("rows"), "event recorded last_seen rows_per_day").wide(10),
+			),
+		},
+	}
+}
+
+// The panels below also appear on the dashboard that a tile opens.
+
+func lostTile(q query) panel {
+	return tile("Lost", "Messages that the broker dropped although someone wanted them, once for each subscriber. Unrouted and intended drops are not counted.",
+		q.total("count"), faults(lost))
+}
+
+func unroutedTile(q query) panel {
+	return tile("Unrouted", "Messages that no subscription matched. This is not loss: a retained one may still be delivered later.",
+		q.total("count"), count(harmless))
+}
+
+func ackRatioTile(q query) panel {
+	return tile("Ack ratio", "The share of QoS 1 and 2 deliveries that were acknowledged within a minute. Those of the last minute do not count yet.",
+		q.total("ratio"), successShare)
+}
+
+func denialsTile(q query) panel {
+	return tile("Denials", "Publishes and subscriptions that the access rules refused. A denied publish is gone, and an MQTT 3 client is not told.",
+		q.total("count"), faults(troubled))
+}
+
+func refusalsTile(q query) panel {
+	return tile("Refused logins", "Connection attempts that the broker turned down, each counted once, bans included.",
+		q.total("count"), faults(troubled))
+}
+
+func brokenOffTile(q query) panel {
+	return tile("Broken off", "Connections that ended in any way but the client's own goodbye.", q.total("count"), faults(troubled))
+}
+
+func onlineTile(q query) panel {
+	return tile("Online", "Clients whose newest session is open at the end of the range. One that has been connected and silent since a day before the range is not seen.",
+		q, count(neutral))
+}
+
+func findingsList(q query) panel {
+	return list("Findings", "Known patterns of trouble, worst first, with the numbers behind each and what to try. A healthy client has none.",
+		noFindings, q.rows(100), "severity finding clientid evidence advice")
+}
+
+func disconnectBars(q query) panel {
+	return bars("Disconnects", "Ended connections by class. Green left politely, orange lost the network, and purple was replaced by a connection with the same id.",
+		noDisconnects, q.series("count", "class"), troubled)
+}

@@ -1,0 +1,104 @@
+package dashboards
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog/variants"
+
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+)
+
+// query is a query as the editor saves it.
+type query struct {
+	RefID      string   `json:"refId"`
+	QueryType  string   `json:"queryType"`
+	View       string   `json:"view"`
+	Measure    string   `json:"measure,omitempty"`
+	Stage      string   `json:"stage,omitempty"`
+	GroupBy    []string `json:"groupBy,omitempty"`
+	Filters    []filter `json:"filters,omitempty"`
+	SortBy     string   `json:"sortBy,omitempty"`
+	Limit      int      `json:"limit,omitempty"`
+	MinSamples int      `json:"minSamples,omitempty"`
+	Table      string   `json:"table,omitempty"`
+}
+
+type filter struct {
+	Field  string   `json:"field"`
+	Op     string   `json:"op"`
+	Values []string `json:"values"`
+}
+
+func where(field, op string, values ...string) filter { return filter{field, op, values} }
+
+// The populations that several dashboards and rules share, so that a tile, its details and its alert agree.
+var (
+	losses        = ask("drops", where("class", "=", "loss"))
+	unrouted      = ask("drops", where("class", "=", "unrouted"))
+	brokenOff     = ask("disconnects", where("class", "!=", "clean"))
+	denials       = ask("denials")
+	refusals      = ask("loginFailures")
+	acks          = ask("ackRatio")
+	latency       = ask("latency")
+	sessions      = ask("sessions")
+	findings      = ask("diagnose")
+	clientsOnline = ask("clients", where("state", "=", "online")).total("count")
+	auditAge      = ask("pipeline").total("age")
+)
+
+func ask(question string, filters ...filter) query {
+	return query{QueryType: question, Filters: filters}
+}
+
+func (q query) where(filters ...filter) query {
+	q.Filters = slices.Concat(q.Filters, filters)
+	return q
+}
+
+func (q query) total(measure string, groupBy ...string) query {
+	q.View, q.Measure, q.GroupBy = "totals", measure, groupBy
+	return q
+}
+
+func (q query) series(measure string, groupBy ...string) query {
+	q.View, q.Measure, q.GroupBy = "series", measure, groupBy
+	return q
+}
+
+func (q query) as(view string) query {
+	q.View = view
+	return q
+}
+
+func (q query) rows(limit int) query { return q.as("rows").top(limit) }
+
+func (q query) top(limit int) query {
+	q.Limit = limit
+	return q
+}
+
+func (q query) atLeast(samples int) query {
+	q.MinSamples = samples
+	return q
+}
+
+func (q query) sortedBy(column string) query {
+	q.SortBy = column
+	return q
+}
+
+func (q query) ofStage(stage string) query {
+	q.Stage = stage
+	return q
+}
+
+func refID(position int) string { return string(rune('A' + position)) }
+
+// The methods below make a query a target for the Foundation SDK.
+
+func (query) ImplementsDataqueryVariant()            {}
+func (query) DataqueryType() string                  { return plugin.ID }
+func (query) Validate() error                        { return nil }
+func (q query) Equals(other variants.Dataquery) bool { return reflect.DeepEqual(q, other) }
+func (q query) Build() (variants.Dataquery, error)   { return q, nil }

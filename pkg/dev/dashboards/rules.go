@@ -1,0 +1,121 @@
+package dashboards
+
+import (
+	"fmt"
+	"time"
+)
+
+// staleAfter is how long the table may go without a row.
+const staleAfter = 5 * time.Minute
+
+// offenders caps a rule's alerts at the worst few, so that a fleet-wide fault does not raise one for each device.
+const offenders = 20
+
+// window is a query over the time from one age to another.
+type window struct {
+	query
+	from, to time.Duration
+}
+
+func recent(q query) window { return window{q, 5 * time.Minute, 0} }
+
+type rule struct {
+	name, title, severity string
+	// queries are $A, $B and so on in the condition.
+	queries   []window
+	condition string
+	pending   time.Duration
+	// watchesAudit marks the one rule that fires on no data and on errors.
+	watchesAudit         bool
+	summary, description string
+	// The alert links to a panel of this dashboard, and sets the variable, if there is one, to the label's value.
+	board                  board
+	panel, variable, label string
+}
+
+// activeClients leaves out the events that happen to a client which is absent or locked out.
+var activeClients = ask("events", where("event", "!=",
+	"client.check_authn_complete", "client.connack", "client.disconnected", "message.delivered", "delivery.dropped")).total("distinctClients")
+
+// A stalled writer takes rows away. A rule that counts bad rows can only fall silent then. One that reads missing rows
+// as bad, or divides by a shrinking sample, also asks that the newest row be fresh.
+func rules() []rule {
+	return []rule{
+		{
+			name: "message-loss", title: "Message loss", severity: "critical",
+			queries: []window{recent(losses.total("count", "clientid", "reason").top(offenders))}, condition: "$A >= 5", pending: time.Minute,
+			summary:     "{{ $values.A.Value }} messages of {{ $labels.clientid }} were lost in 5 minutes ({{ $labels.reason }})",
+			description: "The broker dropped messages that someone wanted. With queue_full, this client is too slow or has been away too long. Unrouted and intended drops are not counted.",
+			board:       client(), panel: "Messages", variable: "client", label: "clientid",
+		},
+		{
+			name: "deny-rate", title: "Deny rate", severity: "warning",
+			queries: []window{recent(denials.total("count", "clientid", "action").top(offenders))}, condition: "$A >= 10", pending: time.Minute,
+			summary:     "{{ $labels.clientid }} was denied {{ $values.A.Value }} times in 5 minutes ({{ $labels.action }})",
+			description: "The access rules keep refusing this client, and what it publishes is gone. If many clients fire at once, check the rules and their backend.",
+			board:       client(), panel: "Findings", variable: "client", label: "clientid",
+		},
+		{
+			name: "refused-logins", title: "Refused-login ratio", severity: "warning",
+			queries:   []window{recent(refusals.total("ratio", "reason").atLeast(20)), recent(auditAge)},
+			condition: "$A > 0.1 && $B < 120", pending: 2 * time.Minute,
+			summary:     "{{ humanizePercentage $values.A.Value }} of logins were refused with {{ $labels.reason }}",
+			description: "More than a tenth of at least 20 attempts in 5 minutes failed for one reason. Check for changed passwords, a ban, or an authentication backend that is down.",
+			board:       access(), panel: "Refused logins by user",
+		},
+		{
+			name: "password-guessing", title: "Password guessing", severity: "warning",
+			// Attempts without an address would add up as if they came from one.
+			queries:   []window{recent(refusals.where(where("class", "=", "credentials"), where("ip", "cidr", "0.0.0.0/0", "::/0")).total("count", "ip").top(offenders))},
+			condition: "$A >= 10", pending: time.Minute,
+			summary:     "{{ $values.A.Value }} logins with wrong credentials came from {{ $labels.ip }} in 5 minutes",
+			description: "Many usernames or client ids mean guessing: ban the address. One of each is more likely a device with an old password.",
+			board:       access(), panel: "Refused logins by user", variable: "address", label: "ip",
+		},
+		{
+			name: "stalled-consumer", title: "Stalled consumer", severity: "critical",
+			// It counts, because a ratio misses a stall: the broker stops sending once the in-flight window is full, and
+			// those few deliveries drown among the acked ones before them. The window ends 2 minutes ago, so a row of the
+			// last minute shows that the writer outlived every ack's deadline. It starts 5 minutes ago, so deliveries from
+			// before an outage that the broker's buffer could not bridge have left it when rows return.
+			queries:   []window{{acks.total("unacked", "subscriber").top(offenders), 5 * time.Minute, 2 * time.Minute}, recent(auditAge)},
+			condition: "$A >= 10 && $B < 60", pending: time.Minute,
+			summary:     "{{ $labels.subscriber }} left {{ $values.A.Value }} deliveries unacknowledged",
+			description: "This subscriber got messages and did not acknowledge them within a minute. Once its in-flight window is full the broker queues the rest, and then drops them.",
+			board:       client(), panel: "Messages", variable: "client", label: "subscriber",
+		},
+		{
+			name: "mass-disconnect", title: "Mass disconnect", severity: "critical",
+			queries:   []window{recent(brokenOff.total("distinctClients", "node")), recent(ask("events").total("distinctClients", "node"))},
+			condition: "$A >= 10 && $A >= $B * 0.2", pending: time.Minute,
+			summary:     "{{ $values.A.Value }} clients broke off from {{ $labels.node }} in 5 minutes",
+			description: "A fifth or more of the clients seen on this node lost their connection without saying goodbye. See whether they share a subnet or a reason.",
+			board:       connections(), panel: "Disconnects",
+		},
+		{
+			name: "duplicate-ids", title: "Duplicate client ids", severity: "warning",
+			queries:   []window{{findings.where(where("finding", "=", "duplicateClientId")).total("count", "clientid").top(offenders), 10 * time.Minute, 0}},
+			condition: "$A >= 1", pending: time.Minute,
+			summary:     "Several devices likely share the client id {{ $labels.clientid }}",
+			description: "Connections from different addresses replaced each other 3 or more times in 10 minutes. Give each device an id of its own.",
+			board:       client(), panel: "Sessions", variable: "client", label: "clientid",
+		},
+		{
+			name: "fleet-quiet", title: "Fleet gone quiet", severity: "critical",
+			queries:   []window{recent(activeClients), {activeClients, 65 * time.Minute, time.Hour}, recent(auditAge)},
+			condition: "$B >= 10 && $A < $B * 0.5 && $C < 120",
+			// After an outage the window takes this long to fill again.
+			pending:     5 * time.Minute,
+			summary:     "{{ $values.A.Value }} clients were active in 5 minutes, against {{ $values.B.Value }} an hour ago",
+			description: "Rows still arrive, so the audit works, but more than half of the fleet has stopped talking. Look for a site, a carrier or a broker node that is down.",
+			board:       connections(), panel: "Connected but silent",
+		},
+		{
+			name: "stale", title: "Audit stale", severity: "critical", watchesAudit: true,
+			queries: []window{recent(auditAge)}, condition: fmt.Sprint("$A >= ", staleAfter.Seconds()), pending: 2 * time.Minute,
+			summary:     "The audit table has had no new row for 5 minutes, or cannot be read",
+			description: "The other EMQX Audit rules are blind until this ends. Run Save & test on the data source, then check the broker's connector and action. If both work, the whole fleet is silent.",
+			board:       overview(), panel: "What the audit records",
+		},
+	}
+}

@@ -1,0 +1,71 @@
+package dashboards
+
+import (
+	"strings"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
+)
+
+// rankingLength is how many groups a ranking lists. A notice says when there are more.
+const rankingLength = 50
+
+func width(pixels int) property { return set("custom.width", pixels) }
+
+var (
+	instant = []property{set("unit", "time:YYYY-MM-DD HH:mm:ss.SSS"), width(195)}
+	prose   = []property{set("custom.wrapText", true), set("custom.inspect", true)}
+	seconds = []property{set("unit", "s"), set("decimals", 1), width(100)}
+)
+
+// columnStyles holds how a column looks in every table.
+var columnStyles = map[string][]property{
+	"time": instant, "end": instant, "last_seen": instant,
+	"evidence": prose, "advice": prose, "meaning": prose,
+	"duration": seconds, "silent": seconds, "keepalive": {set("unit", "suffix: s"), width(100)},
+	"ack_ms": {set("unit", "ms"), width(90)},
+	"msg_id": {width(300)}, "qos": {width(60)}, "sends": {width(70)}, "finding": {width(170)},
+	"severity": {width(90)}, "outcome": {width(100)}, "class": {width(100)}, "state": {width(90)}, "action": {width(100)},
+}
+
+func newTable(title, description string, defaults dashboard.FieldConfig, q query, columns []string) panel {
+	defaults.Custom = map[string]any{"minWidth": 80}
+	p := newPanel("table", title, description, defaults, table.Options{ShowHeader: true}, q)
+	p.columns = columns
+	// Otherwise the panel's empty text would fill each empty cell, and an id made of digits would be written as a number.
+	p.OverrideByRegexp("/.*/", []property{set("noValue", "-")})
+	// Links without a value clears the back end's links to Explore: a cell with two links takes two clicks.
+	p.OverrideByFieldType("string", []property{set("unit", "string"), set("links", nil)})
+	for _, column := range columns {
+		if style, ok := columnStyles[column]; ok {
+			p.OverrideByName(column, style)
+		}
+		if colours, ok := wordColours[column]; ok {
+			p.OverrideByName(column, []property{
+				set("mappings", mappings(colours)), set("color", fixed("text")), set("custom.cellOptions", map[string]string{"type": "color-text"}),
+			})
+		}
+	}
+	return p
+}
+
+// ranking lists a grouped total, worst first.
+func ranking(title, description, empty string, q query, s scale) panel {
+	p := newTable(title, description, s.config(empty), q.top(rankingLength), q.GroupBy)
+	p.OverrideByFieldType("number", []property{
+		set("custom.cellOptions", map[string]string{"type": "gauge", "mode": "basic", "valueDisplayMode": "text"}), width(150),
+	})
+	return p
+}
+
+// list shows these columns of a question's rows, in this order.
+func list(title, description, empty string, q query, columns string) panel {
+	names := strings.Fields(columns)
+	shown, order := map[string]bool{}, map[string]int{}
+	for i, name := range names {
+		shown[name], order[name] = true, i
+	}
+	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: &empty}, q, names)
+	p.WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: map[string]any{"includeByName": shown, "indexByName": order}})
+	return p
+}
