@@ -44,6 +44,10 @@ type Config struct {
 	Timeout time.Duration
 	// Lookup resolves the host's name. Nil means the system's resolver.
 	Lookup func(ctx context.Context, host string) ([]string, error)
+	// Proxy, if set, makes every connection, and resolves the host's name at its own end.
+	Proxy func(ctx context.Context, network, address string) (net.Conn, error)
+	// ReadOnly has PostgreSQL refuse writes. GreptimeDB has no such setting.
+	ReadOnly bool
 }
 
 const (
@@ -56,11 +60,32 @@ const (
 func (c Config) Address() string { return net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))) }
 
 func (c Config) lookup() pgconn.LookupFunc {
-	if c.Lookup != nil {
+	switch {
+	case c.Proxy != nil:
+		return func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	case c.Lookup != nil:
 		return c.Lookup
 	}
 	return net.DefaultResolver.LookupHost
 }
+
+// proxyError is a failure to get through the proxy. It hides its cause, which is not about the database's address.
+type proxyError struct{ error }
+
+func (c Config) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if c.Proxy == nil {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	// For a cancel request pgx gives the address of the socket's other end, which is the proxy's own.
+	conn, err := c.Proxy(ctx, "tcp", c.Address())
+	if err != nil {
+		return nil, proxyError{err}
+	}
+	return conn, nil
+}
+
+// connectTime keeps half of the timeout for finding out what is wrong with a silent port.
+func (c Config) connectTime() time.Duration { return min(maxConnectTime, c.Timeout/2) }
 
 func (c Config) poolConfig() (*pgxpool.Config, error) {
 	// pgx fills what is not named from PG* variables, which belong to Grafana's process and not to this data source.
@@ -71,11 +96,10 @@ func (c Config) poolConfig() (*pgxpool.Config, error) {
 	}
 	conn := pool.ConnConfig
 	conn.Host, conn.Port, conn.Database, conn.User, conn.Password = c.Host, c.Port, c.Database, c.User, c.Password
-	conn.LookupFunc = c.lookup()
+	conn.LookupFunc, conn.DialFunc = c.lookup(), c.dial
 	conn.RuntimeParams = map[string]string{"TimeZone": "UTC", "client_encoding": "UTF8", "application_name": "EMQX Audit"}
 	conn.MaxProtocolMessageBodyLen = maxMessageBytes
-	// Half of the time is kept for finding out what is wrong with a silent port.
-	conn.ConnectTimeout = min(maxConnectTime, c.Timeout/2)
+	conn.ConnectTimeout = c.connectTime()
 	if conn.TLSConfig, err = c.tlsConfig(); err != nil {
 		return nil, err
 	}
@@ -84,24 +108,39 @@ func (c Config) poolConfig() (*pgxpool.Config, error) {
 	// GreptimeDB answers pgx's ping with an error, which would cost a new connection at every refresh.
 	pool.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 	pool.AfterConnect = c.setUpSession
+	pool.BeforeClose = func(*pgx.Conn) { connectionsOpen.Dec() }
 	return pool, nil
 }
 
-// setUpSession has the server stop work that nobody waits for. A read-only GreptimeDB login may not SET.
-func (c Config) setUpSession(ctx context.Context, conn *pgx.Conn) error {
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+// setUpSession prepares for stopping work that nobody waits for. A read-only GreptimeDB login may neither SET nor KILL.
+func (c Config) setUpSession(ctx context.Context, session *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, c.connectTime())
 	defer cancel()
+	conn := session.PgConn()
+	dialect := engineOf(conn.ParameterStatus).Dialect
+	err := conn.Exec(ctx, c.sessionSettings(dialect)).Close()
+	if dialect == sqlgen.GreptimeDB && !conn.IsClosed() && !isForbidden(err) {
+		err = findProcess(ctx, conn)
+	}
+	if conn.IsClosed() {
+		_ = conn.Conn().Close() // pgx would wait for a silent server to hang up.
+		return err
+	}
+	connectionsOpen.Inc()
+	return nil
+}
+
+func (c Config) sessionSettings(dialect sqlgen.Dialect) string {
 	commands := fmt.Sprintf("SET statement_timeout = %d", c.Timeout.Milliseconds())
-	if engineOf(conn.PgConn().ParameterStatus).Dialect == sqlgen.PostgreSQL {
-		// Its statistics lag behind the newest rows, so it would join a busy range's deliveries and acks row by row.
-		// Ruling that out inflates the cost of other plans, which would then be compiled.
-		commands += "; SET enable_nestloop = off; SET jit = off"
+	if dialect == sqlgen.GreptimeDB {
+		return commands
 	}
-	_, err := conn.PgConn().Exec(ctx, commands).ReadAll()
-	if _, refused := errors.AsType[*pgconn.PgError](err); refused {
-		return nil
+	if c.ReadOnly {
+		commands += "; SET default_transaction_read_only = on"
 	}
-	return err
+	// Its statistics lag behind the newest rows, so it would join a busy range's deliveries and acks row by row.
+	// Ruling that out inflates the cost of other plans, which would then be compiled.
+	return commands + "; SET enable_nestloop = off; SET jit = off; SET DateStyle = ISO"
 }
 
 func (c Config) tlsConfig() (*tls.Config, error) {

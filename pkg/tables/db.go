@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -16,6 +17,15 @@ import (
 type DB struct {
 	config Config
 	pool   *pgxpool.Pool
+	// ordinary has a place for each statement that is not urgent and may use the pool.
+	ordinary chan struct{}
+	// killer has one place, for the connection outside the pool that sends KILL.
+	killer chan struct{}
+
+	// mutex orders closed and additions to busy, which counts statements and the stopping of abandoned ones.
+	mutex  sync.Mutex
+	closed bool
+	busy   sync.WaitGroup
 }
 
 // Open prepares the pool. It does not connect yet.
@@ -28,11 +38,17 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{config: config, pool: pool}, nil
+	return &DB{config: config, pool: pool, ordinary: make(chan struct{}, max(config.MaxConnections-keptForUrgent, 1)), killer: make(chan struct{}, 1)}, nil
 }
 
 // Close waits for running statements and then closes every connection.
-func (db *DB) Close() { db.pool.Close() }
+func (db *DB) Close() {
+	db.mutex.Lock()
+	db.closed = true
+	db.mutex.Unlock()
+	db.busy.Wait()
+	db.pool.Close()
+}
 
 // Row holds a result's values as text; nil is NULL. It is valid only until the function that receives it returns.
 type Row [][]byte
@@ -57,47 +73,61 @@ func (r Row) Int(i int) int64 {
 	return n
 }
 
+// Column describes a column of a result.
+type Column struct {
+	Name string
+	// OID is PostgreSQL's number for its type.
+	OID uint32
+}
+
 // Query runs a statement and hands each row to read. On an error, the rows seen so far are not the whole result.
+// It returns as soon as the context ends, or the configured timeout passes.
 func (db *DB) Query(ctx context.Context, statement sqlgen.Statement, read func(Row)) error {
-	started := false
+	return db.QueryColumns(ctx, statement, func([]Column) {}, read)
+}
+
+// QueryColumns is Query for a statement whose columns are not known. It hands them to describe before any row.
+func (db *DB) QueryColumns(ctx context.Context, statement sqlgen.Statement, describe func([]Column), read func(Row)) error {
+	ctx, cancel := context.WithTimeout(ctx, db.config.Timeout)
+	defer cancel()
+	ctx, finish := observeStatement(ctx)
+	rows := 0
 	run := func(conn *pgconn.PgConn) error {
-		return execute(ctx, conn, statement, func(row Row) {
-			started = true
+		return execute(ctx, conn, statement, describe, func(row Row) {
+			rows++
 			read(row)
 		})
 	}
 	dead, err := db.withConn(ctx, run)
-	if dead && !started {
+	if dead && rows == 0 {
 		// Connections are never pinged, so after a restart all the idle ones are dead.
 		db.pool.Reset()
+		retries.Inc()
 		_, err = db.withConn(ctx, run)
 	}
+	finish(rows, err)
 	return err
 }
 
-func (db *DB) withConn(ctx context.Context, use func(*pgconn.PgConn) error) (dead bool, err error) {
-	pooled, err := db.pool.Acquire(ctx)
-	if err != nil {
-		return false, db.explainConnect(ctx, err)
-	}
-	defer pooled.Release()
-	conn := pooled.Conn().PgConn()
-	if err := use(conn); err != nil {
-		return conn.IsClosed() && ctx.Err() == nil, db.explainStatement(ctx, err)
-	}
-	return false, nil
-}
-
 // execute uses an unnamed statement with typed parameters: the one way that works on every version of GreptimeDB.
-func execute(ctx context.Context, conn *pgconn.PgConn, statement sqlgen.Statement, read func(Row)) error {
+func execute(ctx context.Context, conn *pgconn.PgConn, statement sqlgen.Statement, describe func([]Column), read func(Row)) error {
 	args := make([][]byte, len(statement.Args))
 	for i, arg := range statement.Args {
 		args[i] = append([]byte{}, arg...) // Never nil, which would be NULL.
 	}
 	result := conn.ExecParams(ctx, statement.SQL, args, slices.Repeat([]uint32{pgtype.TextOID}, len(args)), nil, nil)
+	var columns []Column
+	for _, field := range result.FieldDescriptions() {
+		columns = append(columns, Column{field.Name, field.DataTypeOID})
+	}
+	describe(columns)
 	for result.NextRow() {
 		read(result.Values())
 	}
 	_, err := result.Close()
+	// Both engines describe the columns before they read a row.
+	if err != nil && columns != nil {
+		return whileReading{err}
+	}
 	return err
 }

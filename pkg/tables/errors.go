@@ -59,29 +59,81 @@ func fail(fault Fault, cause error, format string, args ...any) error {
 	return &Error{Fault: fault, message: fmt.Sprintf(format, args...), cause: cause}
 }
 
+// whileReading wraps an error that came once the server had begun on the rows. Its message may quote one of them, so
+// it stays out of an Error's text, which Grafana logs and shows to every viewer.
+type whileReading struct{ error }
+
+func (e whileReading) Unwrap() error { return e.error }
+
+// ServerMessage is what the server said, if it refused a statement or failed in it. If private is set it may quote a
+// row, and must not be logged.
+func ServerMessage(err error) (message string, private bool) {
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	if !answered {
+		return "", false
+	}
+	_, private = errors.AsType[whileReading](err)
+	return refusal.Message, private
+}
+
+const insufficientPrivilege = "42501"
+
+func isForbidden(err error) bool {
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	return answered && refusal.Code == insufficientPrivilege
+}
+
+// Interrupted is the error for work that ended because its context did.
+func (db *DB) Interrupted(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return fail(Cancelled, ctx.Err(), "the question was cancelled")
+	}
+	return db.timedOut(ctx.Err())
+}
+
+func (db *DB) timedOut(cause error) error {
+	return fail(TimedOut, cause, "the database gave no answer within %s: shorten the time range, add a filter, or raise the timeout in the data source's settings", db.config.Timeout)
+}
+
+func (db *DB) explainWait(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return db.Interrupted(ctx)
+	}
+	return fail(TimedOut, ctx.Err(), "the database gave no answer within %s, as other questions held the connections: refresh less often, or raise maxConnections in the data source's settings", db.config.Timeout)
+}
+
 func (db *DB) explainStatement(ctx context.Context, err error) error {
 	refusal, answered := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
-		return fail(Cancelled, ctx.Err(), "the question was cancelled")
-	case ctx.Err() != nil || answered && (refusal.Code == "57014" || refusal.Code == "57000"):
-		return fail(TimedOut, err, "the database gave no answer within %s: shorten the time range, add a filter, or raise the timeout in the data source's settings", db.config.Timeout)
+	case ctx.Err() != nil:
+		return db.Interrupted(ctx)
 	case !answered:
 		return fail(Unavailable, err, "the connection to %s broke (%v): check that the database is running, and try again", db.config.Address(), err)
-	case refusal.Code == "42501":
-		return fail(Forbidden, err, "user %q may not read this (%s): grant it SELECT on the audit tables", db.config.User, refusal.Message)
-	case refusal.Code == "42601":
-		return fail(BadSyntax, err, "the database could not parse the statement (%s): please report this, with the SQL from the query inspector", refusal.Message)
-	case strings.HasPrefix(refusal.Code, "5"):
-		return fail(Unavailable, err, "the database is busy or out of resources (%s): try again, or shorten the time range", refusal.Message)
 	}
-	return fail(Rejected, err, "the database rejected the statement (%s): check that the table still has its documented columns and types", refusal.Message)
+	message, private := ServerMessage(err)
+	if private {
+		message = "error " + refusal.Code + ", whose text may quote a row and is left to the database's log"
+	}
+	switch {
+	case refusal.Code == "57014" || refusal.Code == "57000":
+		return db.timedOut(err)
+	case refusal.Code == insufficientPrivilege:
+		return fail(Forbidden, err, "user %q may not read this (%s): grant it SELECT on the audit tables", db.config.User, message)
+	case refusal.Code == "42601":
+		return fail(BadSyntax, err, "the database could not parse the statement (%s): please report this, with the SQL from the query inspector", message)
+	case strings.HasPrefix(refusal.Code, "5"):
+		return fail(Unavailable, err, "the database is busy or out of resources (%s): try again, or shorten the time range", message)
+	}
+	return fail(Rejected, err, "the database rejected the statement (%s): check that the table still has its documented columns and types", message)
 }
 
 func (db *DB) explainConnect(ctx context.Context, err error) error {
 	config := db.config
 	if ctx.Err() != nil {
-		return db.explainStatement(ctx, err)
+		return db.Interrupted(ctx)
+	}
+	if failure, ok := errors.AsType[proxyError](err); ok {
+		return fail(Unreachable, err, "%s cannot be reached through the secure SOCKS proxy (%v): check that the proxy's agent is running, and may reach that host and port", config.Address(), failure)
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return config.explainRefusal(refusal)
@@ -107,9 +159,11 @@ func (c Config) explainRefusal(refusal *pgconn.PgError) error {
 		return fail(NoDatabase, refusal, "the database %q does not exist on %s: correct its name (a new deployment has one called public)", c.Database, c.Address())
 	case refusal.Code == "28000" && c.TLSMode == Disable && strings.Contains(refusal.Message, "encryption"):
 		return fail(TLSRequired, refusal, "%s accepts encrypted connections only: set the TLS mode to verify-full or require", c.Address())
+	case refusal.Code == "28000" && strings.Contains(refusal.Message, "certificate"):
+		return fail(TLSFailed, refusal, "%s wants a client certificate for user %q: give one that it trusts, with its key", c.Address(), c.User)
 	case strings.HasPrefix(refusal.Code, "28"):
 		return fail(WrongLogin, refusal, "the login of user %q was refused: check the user name and enter the password again", c.User)
-	case refusal.Code == "42501":
+	case refusal.Code == insufficientPrivilege:
 		return fail(Forbidden, refusal, "user %q may not use the database %q: grant it access", c.User, c.Database)
 	}
 	return fail(Unavailable, refusal, "%s turned the connection away (%s): try again, and check the database's log if it lasts", c.Address(), refusal.Message)

@@ -29,7 +29,7 @@ func (c Config) identifyProtocol(ctx context.Context) string {
 	defer cancel()
 	addresses, _ := c.lookup()(ctx, c.Host) // Without an address there is nothing to identify.
 	for _, address := range addresses {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address, strconv.Itoa(int(c.Port))))
+		conn, err := c.dial(ctx, "tcp", net.JoinHostPort(address, strconv.Itoa(int(c.Port))))
 		if err == nil {
 			return protocolOf(firstReply(conn))
 		}
