@@ -1,0 +1,204 @@
+// Package rawsql answers the sql question: one statement that a person wrote. GreptimeDB has no read-only
+// transactions, so the statement is split into tokens, checked, and written anew before it is sent.
+package rawsql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Description is what a catalog says about the question.
+type Description struct {
+	Name, Title, Meaning string
+	// Views start with the default.
+	Views []audit.View
+	// Option holds the statement.
+	Option audit.Option
+	Macros []Macro
+}
+
+var views = []audit.View{audit.Rows, audit.Series}
+
+// Question describes the sql question.
+var Question = Description{
+	Name: "sql", Title: "Raw SQL", Meaning: "Runs one SELECT or WITH statement of your own.", Views: views, Macros: macros,
+	Option: audit.Option{
+		Name: "rawSql", Title: "SQL", Kind: "sql", Views: views,
+		Meaning: "One SELECT or WITH statement. A series needs a time column and a number column; text columns become its labels.",
+	},
+}
+
+// The codes of the notices that only this question gives, and of one that it shares.
+const (
+	UnexpandedVariable audit.Code = "unexpandedVariable"
+	DatabaseMessage    audit.Code = "databaseMessage"
+	filterIgnored      audit.Code = "filterIgnored"
+)
+
+const (
+	maxSQLBytes   = 256 << 10
+	defaultPoints = 1000
+)
+
+type savedFilter struct {
+	Values lenient.List[lenient.Text] `json:"values"`
+}
+
+func (f savedFilter) active() bool { return len(f.Values) > 0 }
+
+type savedQuery struct {
+	Version      lenient.Text              `json:"version"`
+	View         lenient.Text              `json:"view"`
+	RawSQL       lenient.Text              `json:"rawSql"`
+	Limit        lenient.Text              `json:"limit"`
+	Filters      lenient.List[savedFilter] `json:"filters"`
+	AdhocFilters lenient.List[savedFilter] `json:"adhocFilters"`
+}
+
+// Database runs statements. *tables.DB is one.
+type Database interface {
+	QueryColumns(ctx context.Context, statement sqlgen.Statement, describe func([]tables.Column), read func(tables.Row)) error
+}
+
+// Answer is a query's frames. With an error they have no fields, and still hold the SQL if any was sent.
+type Answer struct {
+	Frames data.Frames
+	// Doubt is the text of a warning that the answer may be wrong or partial, if there is one.
+	Doubt string
+}
+
+// Ask runs a query. The caller decides whether raw SQL is allowed.
+func Ask(ctx context.Context, db Database, request audit.Request) (Answer, error) {
+	r := run{about: audit.Result{View: audit.Rows}}
+	contents, err := r.answer(ctx, db, request)
+	answer := Answer{Frames: frames.Of(r.about)}
+	if err != nil {
+		return answer, err
+	}
+	if i := slices.IndexFunc(r.about.Notices, func(notice audit.Notice) bool { return notice.Warning }); i >= 0 {
+		answer.Doubt = r.about.Notices[i].Text
+	}
+	if len(contents) > 0 {
+		first := answer.Frames[0].Meta
+		others := *first
+		others.Notices, others.ExecutedQueryString = nil, ""
+		for _, frame := range contents {
+			frame.Meta = new(others)
+		}
+		contents[0].Meta, answer.Frames = first, contents
+	}
+	return answer, nil
+}
+
+// run is one query. about has all that an answer holds but its contents.
+type run struct {
+	about    audit.Result
+	rowLimit int
+}
+
+func (r *run) warn(code audit.Code, format string, args ...any) {
+	r.about.Notices = append(r.about.Notices, audit.Notice{Code: code, Warning: true, Text: fmt.Sprintf(format, args...)})
+}
+
+func (r *run) answer(ctx context.Context, db Database, request audit.Request) (data.Frames, error) {
+	typed, err := r.parse(request)
+	if err != nil {
+		return nil, err
+	}
+	statement, err := r.compile(typed, periodOf(request))
+	if err != nil {
+		return nil, err
+	}
+	r.about.Statements = []sqlgen.Statement{statement}
+	table, err := r.fetch(ctx, db, statement)
+	if err != nil {
+		return nil, r.explain(err)
+	}
+	if r.about.View == audit.Series {
+		return series(table)
+	}
+	return data.Frames{table}, nil
+}
+
+func (r *run) parse(request audit.Request) (typed string, err error) {
+	var saved savedQuery
+	if len(request.JSON) > 0 {
+		if err := lenient.Unmarshal(request.JSON, &saved); err != nil {
+			return "", fmt.Errorf(`the query's JSON cannot be read (%w): correct it, or start again from {"queryType": "sql", "rawSql": "SELECT 1"}`, err)
+		}
+	}
+	view, viewErr := lenient.ChooseName("sql view", saved.View, views...)
+	limit, limitErr := saved.Limit.Positive("limit", request.RowLimit, math.MaxInt32)
+	if err := errors.Join(viewErr, limitErr); err != nil {
+		return "", err
+	}
+	r.about.View, r.rowLimit = view, request.RowLimit
+	if view == audit.Rows {
+		r.rowLimit = min(limit, request.RowLimit)
+	}
+	if slices.ContainsFunc(saved.AdhocFilters, savedFilter.active) {
+		r.warn(filterIgnored, "Ad hoc filters do not apply to raw SQL. Put the condition in the statement.")
+	}
+	switch _, versionErr := saved.Version.Int("version", 1, 1); {
+	case versionErr != nil:
+		return "", fmt.Errorf("the query has format version %q, which this release cannot read: update the plugin", saved.Version)
+	case slices.ContainsFunc(saved.Filters, savedFilter.active):
+		return "", errors.New("filters do not apply to raw SQL: remove them, and put the condition in the statement")
+	case request.To.Before(request.From):
+		return "", errors.New("the time range ends before it starts: swap its ends")
+	case len(saved.RawSQL) > maxSQLBytes:
+		return "", fmt.Errorf("the SQL is longer than %d KiB: shorten it, for example with a pattern in place of a long list", maxSQLBytes>>10)
+	}
+	return string(saved.RawSQL), nil
+}
+
+func periodOf(request audit.Request) period {
+	span := slice.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
+	return period{span, slice.StepFor(span, request.Interval.Milliseconds(), cmp.Or(max(request.MaxPoints, 0), defaultPoints))}
+}
+
+func (r *run) compile(typed string, p period) (sqlgen.Statement, error) {
+	ts, err := lex(typed)
+	if err != nil {
+		return sqlgen.Statement{}, err
+	}
+	if ts, err = p.expand(ts); err != nil {
+		return sqlgen.Statement{}, err
+	}
+	if ts, err = guard(ts); err != nil {
+		return sqlgen.Statement{}, err
+	}
+	if reference := suspectedVariable(ts); reference != "" {
+		r.warn(UnexpandedVariable, "A string in the SQL holds %s, which was not replaced as a variable. %s. If it is meant as text, write the string as E'...'.", reference, noVariables)
+	}
+	// One more row shows whether any were left out.
+	return sqlgen.Statement{SQL: ts.limited(r.rowLimit + 1).String()}, nil
+}
+
+// explain makes a refused statement its author's fault. Whoever may run raw SQL may read rows, so a message that may
+// quote one is shown in a notice, which unlike an error is not logged.
+func (r *run) explain(err error) error {
+	if fault := tables.FaultOf(err); fault != tables.Rejected && fault != tables.BadSyntax {
+		return err
+	}
+	message, private := tables.ServerMessage(err)
+	if !private {
+		return fmt.Errorf("the database rejected the SQL (%s): correct the statement", strings.TrimSpace(message))
+	}
+	r.warn(DatabaseMessage, "The database said: %s", message)
+	return errors.New("the SQL failed as it ran: the database's reason may quote a row, so look for it among the notices in the query inspector")
+}
