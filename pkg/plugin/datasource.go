@@ -3,11 +3,13 @@ package plugin
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/instancemgmt"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/resource/httpadapter"
+	"github.com/grafana/grafana-plugin-sdk-go/config"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -27,6 +29,8 @@ type Datasource struct {
 	auditor  *audit.Auditor
 	// unusable is set, and db and auditor are nil, if the settings are wrong. The editors' catalog is served all the same.
 	unusable error
+	// inUse is shared by the requests that are being answered.
+	inUse sync.RWMutex
 }
 
 var (
@@ -41,14 +45,18 @@ type Environment struct {
 	Slicing slice.Policy
 	// Lookup resolves host names. Nil means the system's resolver.
 	Lookup func(ctx context.Context, host string) ([]string, error)
+	// Grafana is Grafana's own configuration, which says how to reach its secure SOCKS proxy. It may be nil.
+	Grafana *config.GrafanaCfg
 }
 
 // Production is the real environment.
 var Production = Environment{Now: time.Now, Slicing: slice.DefaultPolicy}
 
 // NewInstance is the factory for the SDK's instance manager.
-func NewInstance(_ context.Context, instance backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
-	return New(instance, Production), nil
+func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
+	environment := Production
+	environment.Grafana = config.GrafanaConfigFromContext(ctx)
+	return New(instance, environment), nil
 }
 
 // New prepares a data source. It does not connect yet.
@@ -58,7 +66,12 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	if d.settings, d.unusable = parseSettings(instance); d.unusable != nil {
 		return d
 	}
-	d.settings.connection.Lookup = environment.Lookup
+	d.settings.connection.Lookup, d.settings.connection.ReadOnly = environment.Lookup, true
+	if d.settings.useProxy {
+		if d.unusable = d.settings.connectThroughProxy(instance, environment.Grafana); d.unusable != nil {
+			return d
+		}
+	}
 	if d.db, d.unusable = tables.Open(d.settings.connection); d.unusable != nil {
 		return d
 	}
@@ -68,8 +81,18 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	return d
 }
 
-// Dispose closes the pool.
+// use keeps the pool open until done is called. A request that comes too late for that does not wait.
+func (d *Datasource) use() (done func()) {
+	if d.inUse.TryRLock() {
+		return d.inUse.RUnlock
+	}
+	return func() {}
+}
+
+// Dispose closes the pool once the questions under way have ended, so that a change of settings fails no alert.
 func (d *Datasource) Dispose() {
+	d.inUse.Lock()
+	defer d.inUse.Unlock()
 	if d.db != nil {
 		d.db.Close()
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,11 @@ type host struct {
 	hasPassword    bool
 }
 
+var (
+	hostName          = regexp.MustCompile(`^[\pL\pN._-]+$`)
+	errUnreadableHost = errors.New("the host cannot be read: write it as name, name:port, [IPv6 address]:port or a URL")
+)
+
 // parseHost never repeats its input in an error, since a pasted URL may hold a password.
 func parseHost(typed string) (host, error) {
 	if typed == "" {
@@ -27,15 +33,23 @@ func parseHost(typed string) (host, error) {
 	if address, err := netip.ParseAddr(typed); err == nil {
 		return host{name: address.String(), port: tables.DefaultPort}, nil
 	}
-	typed = strings.TrimPrefix(typed, "jdbc:")
+	// A URL cannot hold an IPv6 zone as people write it.
+	if address, err := netip.ParseAddrPort(typed); err == nil && address.Port() != 0 {
+		return host{name: address.Addr().String(), port: address.Port()}, nil
+	}
 	if !strings.Contains(typed, "://") {
 		typed = "postgres://" + typed
 	}
-	link, err := url.Parse(typed)
-	if err != nil || link.Hostname() == "" {
-		return host{}, errors.New("the host cannot be read: write it as name, name:port, [IPv6 address]:port or a URL")
+	link, err := url.Parse(strings.TrimPrefix(typed, "jdbc:"))
+	if err != nil {
+		return host{}, errUnreadableHost
 	}
 	parsed := host{name: strings.ToLower(link.Hostname()), port: tables.DefaultPort, user: link.User.Username()}
+	if address, err := netip.ParseAddr(link.Hostname()); err == nil {
+		parsed.name = address.String()
+	} else if !hostName.MatchString(parsed.name) {
+		return host{}, errUnreadableHost
+	}
 	_, parsed.hasPassword = link.User.Password()
 	parsed.hasPassword = parsed.hasPassword || link.Query().Has("password")
 	if strings.HasPrefix(link.Scheme, "postgres") {

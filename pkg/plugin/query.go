@@ -1,16 +1,21 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/config"
+	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/grafana/grafana-plugin-sdk-go/experimental/concurrent"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
@@ -19,38 +24,81 @@ const queriesAtOnce = 10
 
 // QueryData answers each query by itself, so that one bad query does not fail the others.
 func (d *Datasource) QueryData(ctx context.Context, request *backend.QueryDataRequest) (*backend.QueryDataResponse, error) {
+	defer d.use()()
 	// The SDK leaves this header out of those that it hands to each query.
 	fromAlert := request.Headers["FromAlert"] == "true"
+	if fromAlert {
+		ctx = tables.Urgent(ctx)
+	}
 	return concurrent.QueryData(ctx, request, func(ctx context.Context, query concurrent.Query) backend.DataResponse {
-		result, err := d.ask(ctx, query.DataQuery)
-		response := backend.DataResponse{Frames: frames.Of(result)}
-		switch {
-		case err != nil:
-			response.Error = err
-			response.Status, response.ErrorSource = classify(err)
-		case result.Unrecorded && fromAlert:
+		question := questionOf(query.DataQuery)
+		ctx, finish := observeQuestion(ctx, question, fromAlert)
+		answer, err := d.ask(ctx, question, query.DataQuery)
+		if err == nil && fromAlert && answer.doubt != "" {
 			// Nobody reads an alert's notices, and "no data" is often set to mean that all is well.
-			response.Error = errors.New(result.Notices[0].Text)
-			response.Status, response.ErrorSource = backend.StatusBadRequest, backend.ErrorSourceDownstream
+			answer.frames, err = data.Frames{data.NewFrame("").SetMeta(answer.frames[0].Meta)}, errors.New(answer.doubt)
 		}
+		response := backend.DataResponse{Frames: answer.frames, Error: err}
+		if err != nil {
+			response.Status, response.ErrorSource = classify(err)
+		}
+		finish(err)
 		return response
 	}, queriesAtOnce)
 }
 
-func (d *Datasource) ask(ctx context.Context, query backend.DataQuery) (audit.Result, error) {
-	if d.unusable != nil {
-		return audit.Result{}, d.unusable
+// questionOf is the name as it was typed. Broken JSON is left for the question to report.
+func questionOf(query backend.DataQuery) string {
+	var saved struct {
+		QueryType lenient.Text `json:"queryType"`
 	}
+	_ = lenient.Unmarshal(query.JSON, &saved)
+	return cmp.Or(saved.QueryType.Trimmed(), strings.TrimSpace(query.QueryType))
+}
+
+// answer has at least one frame, even beside an error.
+type answer struct {
+	frames data.Frames
+	// doubt says why an alert must not act on the frames.
+	doubt string
+}
+
+func (d *Datasource) ask(ctx context.Context, question string, query backend.DataQuery) (answer, error) {
+	raw := strings.EqualFold(question, rawsql.Question.Name)
+	refusal := d.unusable
+	if refusal == nil && raw {
+		refusal = d.settings.refuseRawSQL()
+	}
+	if refusal != nil {
+		return answer{frames: frames.Of(audit.Result{})}, refusal
+	}
+
 	ctx, cancel := d.withTimeout(ctx)
 	defer cancel()
-	rowLimit := d.settings.rowLimit
-	if grafanas, _ := strconv.Atoi(config.GrafanaConfigFromContext(ctx).Get(config.SQLRowLimit)); grafanas > 0 {
-		rowLimit = min(rowLimit, grafanas)
-	}
-	return d.auditor.Ask(ctx, audit.Request{
+	request := audit.Request{
 		JSON: query.JSON, QueryType: query.QueryType, Interval: query.Interval, MaxPoints: query.MaxDataPoints,
-		From: query.TimeRange.From, To: query.TimeRange.To, RowLimit: rowLimit,
-	})
+		From: query.TimeRange.From, To: query.TimeRange.To, RowLimit: d.rowLimit(ctx),
+	}
+	if raw {
+		result, err := rawsql.Ask(ctx, d.db, request)
+		return answer{result.Frames, result.Doubt}, err
+	}
+	result, err := d.auditor.Ask(ctx, request)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && tables.FaultOf(err) == "" {
+		err = d.db.Interrupted(ctx)
+	}
+	answered := answer{frames: frames.Of(result)}
+	if result.Unrecorded {
+		answered.doubt = result.Notices[0].Text
+	}
+	return answered, err
+}
+
+func (d *Datasource) rowLimit(ctx context.Context) int {
+	if grafanas, _ := strconv.Atoi(config.GrafanaConfigFromContext(ctx).Get(config.SQLRowLimit)); grafanas > 0 {
+		return min(d.settings.rowLimit, grafanas)
+	}
+	return d.settings.rowLimit
 }
 
 // classify blames the plugin only for a statement that it should never have written. A panic is the SDK's to report.

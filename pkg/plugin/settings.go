@@ -31,6 +31,8 @@ type savedSettings struct {
 	AllowRawSQL    lenient.Text    `json:"allowRawSql"`
 	CacheMegabytes lenient.Text    `json:"cacheMegabytes"`
 	LateSeconds    lenient.Text    `json:"lateSeconds"`
+	UseProxy       lenient.Text    `json:"enableSecureSocksProxy"`
+	ProxyUser      lenient.Text    `json:"secureSocksProxyUsername"`
 }
 
 // settings are checked, and have their defaults.
@@ -39,6 +41,10 @@ type settings struct {
 	table         string
 	rowLimit      int
 	payloadLength int
+	allowRawSQL   bool
+	scoped        bool
+	useProxy      bool
+	proxyUser     string
 	// warnings are about settings that were understood but have no effect.
 	warnings []string
 }
@@ -73,10 +79,11 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	rowLimit, rowsErr := saved.RowLimit.Positive("rowLimit", defaultRowLimit, mostRows)
 	payloadLength, payloadErr := saved.PayloadLength.Int("payloadLength", 0, mostPayload)
 	rawSQL, rawErr := saved.AllowRawSQL.Bool("allowRawSql")
+	useProxy, proxyErr := saved.UseProxy.Bool("enableSecureSocksProxy")
 	// There is no cache to use these two, but a value that is accepted today has to stay valid.
 	_, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", 0, math.MaxInt32)
 	_, lateErr := saved.LateSeconds.Int("lateSeconds", 0, math.MaxInt32)
-	if err := errors.Join(hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, cacheErr, lateErr); err != nil {
+	if err := errors.Join(hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr); err != nil {
 		return settings{}, err
 	}
 
@@ -91,14 +98,26 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 			MaxConnections: connections, Timeout: time.Duration(timeout) * time.Second,
 		},
 		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
+		allowRawSQL: rawSQL, scoped: hasScope(saved.Scope), useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
 	}
 	if host.hasPassword {
 		parsed.warnings = append(parsed.warnings, "The host holds a password, which is not used and which every viewer can read. Move it to the password field.")
 	}
-	if rawSQL {
-		parsed.warnings = append(parsed.warnings, "allowRawSql has no effect: this release does not run raw SQL.")
+	if rawSQL && parsed.scoped {
+		parsed.warnings = append(parsed.warnings, "allowRawSql has no effect, as raw SQL could read outside the scope.")
 	}
 	return parsed, nil
+}
+
+// refuseRawSQL is nil where raw SQL may run.
+func (s settings) refuseRawSQL() error {
+	switch {
+	case s.scoped:
+		return errors.New("raw SQL is off in a data source with a scope: ask another question, or use a data source without one")
+	case !s.allowRawSQL:
+		return errors.New("raw SQL is off in this data source: ask another question, or turn on allowRawSql in its settings")
+	}
+	return nil
 }
 
 func hasScope(scope json.RawMessage) bool {
