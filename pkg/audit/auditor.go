@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -18,6 +18,9 @@ import (
 type Database interface {
 	Catalog(ctx context.Context) (*tables.Catalog, error)
 	Query(ctx context.Context, statement sqlgen.Statement, read func(tables.Row)) error
+	TableBytes(ctx context.Context, name string) (*int64, sqlgen.Statement, error)
+	// Interrupted is the error for work that ended because its context did.
+	Interrupted(ctx context.Context) error
 }
 
 // Settings are those of a data source that bear on its answers.
@@ -25,8 +28,13 @@ type Settings struct {
 	// Table is used when a query names none. Blank picks one by what it records.
 	Table         string
 	PayloadLength int
-	Slicing       slice.Policy
-	Now           func() time.Time
+	// Scope keeps the only rows that any question may read.
+	Scope []filter.Condition
+	// CacheBytes is 0 for no cache. Late is how long after its time a row may arrive.
+	CacheBytes int64
+	Late       time.Duration
+	Slicing    slice.Policy
+	Now        func() time.Time
 }
 
 // Auditor answers questions from one database. It is safe for concurrent use.
@@ -34,12 +42,30 @@ type Auditor struct {
 	db       Database
 	settings Settings
 	schema   atomic.Pointer[schema]
-	// lastAbsent holds, by statement, when a search of a whole table last found no row.
-	lastAbsent sync.Map
+
+	cache         *slice.Cache
+	reportedBytes atomic.Int64
+	// absent are the searches of a whole table that found no row, and tooLarge the reads that gave too many.
+	absent, tooLarge memory
+
+	schemas    slice.Flights[*schema]
+	statements slice.Flights[slice.Rows]
+	slices     slice.Flights[slice.Parts]
 }
 
 // New returns an Auditor. It does not touch the database yet.
-func New(db Database, settings Settings) *Auditor { return &Auditor{db: db, settings: settings} }
+func New(db Database, settings Settings) *Auditor {
+	return &Auditor{db: db, settings: settings, cache: slice.NewCache(settings.CacheBytes), absent: newMemory(), tooLarge: newMemory()}
+}
+
+// Forget drops all that is kept of the database, as a back-fill calls for.
+func (a *Auditor) Forget() {
+	a.cache.Drop()
+	a.reportCacheSize()
+	a.absent.times.Purge()
+	a.tooLarge.times.Purge()
+	a.schema.Store(nil)
+}
 
 // Ask answers a query. An error that is not the database's is the query's. Even then, the result holds the
 // statements that were sent.
@@ -48,7 +74,7 @@ func (a *Auditor) Ask(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if a.settings.PayloadLength == 0 && slices.Contains(q.fields(), event.Payload) {
+	if a.settings.PayloadLength == 0 && slices.Contains(append(q.fields(), filter.FieldsOf(q.adHoc)...), event.Payload) {
 		return Result{}, errors.New("payloads are private in this data source: remove payload from the query, or set payloadLength above 0 in its settings")
 	}
 	if q.table == "" {

@@ -21,7 +21,7 @@ func (r *run) chooseTable(ctx context.Context) (chosen coverage, passedOver bool
 	}
 	asked := r.askedEvents()
 	for i, table := range candidates {
-		if i > 0 && !chosen.unrecorded && !table.Layout.Holds.Has(asked) {
+		if i > 0 && !chosen.unrecorded && !table.Holds().Has(asked) {
 			continue
 		}
 		found, err := r.coverageWithStandIn(ctx, table)
@@ -57,36 +57,34 @@ func (r *run) coverageWithStandIn(ctx context.Context, table scan.Table) (covera
 }
 
 func (r *run) planOn(table scan.Table, q query) plan {
-	events := q.question.Events
-	if events.Has(event.Unknown) {
-		events |= q.namedEvents() // A question about any event takes in pings when they are named.
+	reader := scan.Reader{Table: table, Events: q.question.Events, PayloadLength: r.auditor.settings.PayloadLength}
+	q = q.withAdHoc(reader)
+	if reader.Events.Has(event.Unknown) {
+		reader.Events |= q.namedEvents() // A question about any event takes in pings when they are named.
 	}
-	return plan{q, scan.Reader{Table: table, Events: events, PayloadLength: r.auditor.settings.PayloadLength}}
+	return plan{q, reader}
 }
 
 // restate puts a query in the stand-in's terms.
 func (s *standIn) restate(q query) query {
-	alias := func(field event.Field) event.Field {
-		if other, ok := s.aliases[field]; ok {
-			return other
+	restated := func(original []filter.Condition) (conditions []filter.Condition) {
+		for _, condition := range original {
+			// A filter on the event is about the original's, so it keeps every row that stands in for that, or none.
+			switch {
+			case condition.Field != event.Event:
+				condition.Field = s.aliases.of(condition.Field)
+				conditions = append(conditions, condition)
+			case !scan.KindsKept(condition).Has(q.question.Events):
+				conditions = append(conditions, is(event.Event))
+			}
 		}
-		return field
-	}
-	var conditions []filter.Condition
-	for _, condition := range q.conditions {
-		// A filter on the event is about the original's, so it keeps every row that stands in for that, or none.
-		switch {
-		case condition.Field != event.Event:
-			condition.Field = alias(condition.Field)
-			conditions = append(conditions, condition)
-		case !scan.KindsKept(condition).Has(q.question.Events):
-			conditions = append(conditions, is(event.Event))
-		}
+		return conditions
 	}
 	groupBy := make([]event.Field, len(q.groupBy))
 	for i, field := range q.groupBy {
-		groupBy[i] = alias(field)
+		groupBy[i] = s.aliases.of(field)
 	}
-	q.question, q.conditions, q.groupBy = s.question, conditions, groupBy
+	q.conditions, q.adHoc, q.groupBy = restated(q.conditions), restated(q.adHoc), groupBy
+	q.question = s.question
 	return q
 }

@@ -3,8 +3,6 @@ package audit
 import (
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
@@ -43,7 +41,7 @@ var (
 		meaning: "Messages that clients published. A table without publish rows counts allowed publish checks instead.",
 		standIn: &standIn{
 			question: &publishChecks,
-			aliases:  map[event.Field]event.Field{event.Publisher: event.ClientID, event.PublisherUsername: event.Username},
+			aliases:  aliases{event.Publisher: event.ClientID, event.PublisherUsername: event.Username},
 			notice:   "has no publish rows, so allowed publish checks are counted instead. They include publishes that the broker refused later, and have no message id or QoS.",
 		},
 	}.question()
@@ -78,20 +76,20 @@ func (c counting) question() Question {
 		Name: c.name, Title: c.title, Meaning: c.meaning, Events: c.events,
 		Views: []View{Series, Totals, Rows, Logs},
 		Measures: []Measure{
-			{Name: "count", Meaning: "How many there were.", numerator: counted},
-			{Name: "rate", Meaning: "How many there were a second.", Unit: PerSecond, numerator: counted, divisor: bySeconds},
-			{Name: "distinctClients", Meaning: "How many different client ids they concerned.", numerator: func(t tally) int64 { return t.clients }, distinct: true},
-			{Name: "perClient", Meaning: "The count divided by the clients that had any event in the same group and time.", numerator: counted, divisor: byActiveClients},
+			countMeasure,
+			{Name: "rate", Title: "Rate", Meaning: "How many there were a second.", Unit: event.PerSecond, numerator: ofCounted, divisor: bySeconds},
+			{Name: "distinctClients", Title: "Clients", Meaning: "How many different client ids they concerned.", numerator: ofStatistic, statistic: statistic{kind: distinctClients}},
+			{Name: "perClient", Title: "Per client", Meaning: "The count divided by the clients that had any event in the same group and time.", numerator: ofCounted, divisor: byActiveClients},
 		},
 		Options:     []Option{limitOption, orderOption, timezoneOption},
 		alsoInWhole: c.alsoInWhole, splitsOutcome: true, oldestFirst: c.oldestFirst, standIn: c.standIn,
-		needs: fieldsOf(c.only),
+		needs: filter.FieldsOf(c.only),
 	}
 	if c.rowsFirst {
 		question.Views = []View{Rows, Logs, Series, Totals}
 	}
 	if c.ratio != "" {
-		question.Measures = append(question.Measures, Measure{Name: "ratio", Meaning: c.ratio, Unit: Fraction, numerator: counted, divisor: byWhole})
+		question.Measures = append(question.Measures, Measure{Name: "ratio", Title: "Ratio", Meaning: c.ratio, Unit: event.Fraction, numerator: ofCounted, divisor: byWhole})
 		question.Options = append(question.Options, minSamplesOption)
 	}
 	if c.populate == nil {
@@ -102,6 +100,12 @@ func (c counting) question() Question {
 }
 
 func (c counting) plainRows(r *run) population {
+	found := c.selected(r)
+	found.shared = r.outcomes(c)
+	return found
+}
+
+func (c counting) selected(r *run) population {
 	outcome, others := r.splitConditions()
 	reader := r.reader
 	if !r.measure.IsRatio() {
@@ -113,17 +117,4 @@ func (c counting) plainRows(r *run) population {
 		isCounted = sqlgen.And(reader.Is(c.events), isCounted)
 	}
 	return selection(reader, reader.Where(others...), isCounted)
-}
-
-// selection is the rows of the reader's events that pass a condition.
-func selection(reader scan.Reader, where, isCounted sqlgen.Expr) population {
-	return population{
-		reader: reader,
-		listed: countedColumn,
-		rows: func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
-			return sqlgen.Format("SELECT %s, %s\nFROM %s\nWHERE %s",
-				projection(reader, columns), flags(isCounted, sqlgen.Unless(isCounted), sqlgen.False),
-				reader.Identifier(), sqlgen.And(reader.During(span), reader.Is(reader.Events), where))
-		},
-	}
 }

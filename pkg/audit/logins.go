@@ -30,6 +30,7 @@ func loginAttempts(c counting, r *run) population {
 	return population{
 		reader: reader,
 		listed: countedColumn,
+		reach:  reach{after: connackWindow},
 		rows: func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
 			return sqlgen.Format(`SELECT %s, %s
 FROM (
@@ -42,13 +43,13 @@ WHERE wanted AND at_ms < %s AND (is_connack OR next_connack_ms IS NULL OR next_c
 				projected(len(columns)), flags("refused", sqlgen.Unless("refused"), "NOT is_connack"),
 				projection(reader, columns), reader.Where(others...), refused, isConnack,
 				isConnack, reader.Millis(), reader.Millis(),
-				reader.Identifier(),
+				reader.From(),
 				sqlgen.And(reader.During(slice.Span{From: span.From, To: span.To + connackWindow}), reader.Is(event.Logins)),
 				sqlgen.Int(span.To), sqlgen.Int(connackWindow))
 		},
-		flagNotice: func(int64) Notice {
-			return warn(Substituted, "Where table %q has no connack rows, authentication rows are counted instead, so bans and bad CONNECTs are missing. %s",
-				reader.Name, howToRecord[event.Connack])
+		caveats: func(all tally) []Notice {
+			return noticeIf(all.flagged, warn(Substituted, "Where table %q has no connack rows, authentication rows are counted instead, so bans and bad CONNECTs are missing. %s",
+				reader.Name, howToRecord[event.Connack]))
 		},
 	}
 }

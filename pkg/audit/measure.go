@@ -1,42 +1,50 @@
 package audit
 
-// tally is what the database counts for one group in one slice of time.
-type tally struct {
-	// counted are the rows that a question is about, and others the rest of its ratio's denominator.
-	counted, others int64
-	// flagged are the rows that a notice must mention.
-	flagged int64
-	// clients is a distinct count. Unlike the rest, it cannot be added up from slices or from groups.
-	clients int64
-}
-
-func (t tally) plus(other tally) tally {
-	return tally{t.counted + other.counted, t.others + other.others, t.flagged + other.flagged, t.clients + other.clients}
-}
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
 
 // Measure is the number that a series or a total shows.
 type Measure struct {
-	Name, Meaning string
-	Unit          Unit
+	Name, Title, Meaning string
+	Unit                 event.Unit
 
-	numerator func(tally) int64
+	numerator part
 	divisor   divisor
-	// distinct is set if the numerator reads tally.clients.
-	distinct bool
+	// statistic is worked out beside the counts if the numerator is ofStatistic.
+	statistic statistic
 	// success is set if a low value is the bad one.
 	success bool
+	// snapshot is set on the state at one instant, which is undefined in the future.
+	snapshot bool
 }
 
-// Unit is what a measure's numbers stand for.
-type Unit int
+// part is the part of a tally that a measure shows. Its text is the same part in a rollup's statement.
+type part sqlgen.Expr
 
-// The units.
 const (
-	Count Unit = iota
-	PerSecond
-	// Fraction runs from 0 to 1.
-	Fraction
+	ofCounted   part = "counted"
+	ofOthers    part = "others"
+	ofWhole     part = "(counted + others)"
+	ofFlagged   part = "flagged"
+	ofStatistic part = "statistic"
 )
+
+func (p part) of(t tally) int64 {
+	switch p {
+	case ofCounted:
+		return t.counted
+	case ofOthers:
+		return t.others
+	case ofWhole:
+		return t.whole()
+	case ofFlagged:
+		return t.flagged
+	default:
+		return t.statistic
+	}
+}
 
 type divisor int
 
@@ -45,6 +53,7 @@ const (
 	bySeconds
 	// byWhole is counted plus others.
 	byWhole
+	byCounted
 	byActiveClients
 )
 
@@ -53,7 +62,7 @@ func (m Measure) IsRatio() bool { return m.divisor == byWhole }
 
 // additive reports whether the values of groups can be summed.
 func (m Measure) additive() bool {
-	return !m.distinct && (m.divisor == byNothing || m.divisor == bySeconds)
+	return m.numerator != ofStatistic && (m.divisor == byNothing || m.divisor == bySeconds)
 }
 
 // value is nil where it is undefined. base is the tally of the group that the measure divides by.
@@ -63,16 +72,17 @@ func (m Measure) value(own, base tally, millis int64) *float64 {
 	case bySeconds:
 		denominator = float64(millis) / 1000
 	case byWhole:
-		denominator = float64(whole(base))
+		denominator = float64(base.whole())
+	case byCounted:
+		denominator = float64(own.counted)
 	case byActiveClients:
-		denominator = float64(base.clients)
+		denominator = float64(base.statistic)
 	case byNothing:
 	}
-	if denominator == 0 {
+	if denominator == 0 || m.statistic.readsSamples() && own.counted == 0 {
 		return nil
 	}
-	return new(float64(m.numerator(own)) / denominator)
+	return new(float64(m.numerator.of(own)) / denominator)
 }
 
-func counted(t tally) int64 { return t.counted }
-func whole(t tally) int64   { return t.counted + t.others }
+var countMeasure = Measure{Name: "count", Title: "Count", Meaning: "How many there were.", numerator: ofCounted}

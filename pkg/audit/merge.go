@@ -2,105 +2,99 @@ package audit
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
-// merged is partial results added up by group.
-type merged map[string]*mergedGroup
+const (
+	// slicesPerTotal keeps the partial results few where no series dictates their width.
+	slicesPerTotal = 24
+	// maxCells bounds the groups, and the buckets of each, that are held until they can be ranked.
+	maxCells = 1_000_000
+)
 
-type mergedGroup struct {
-	labels []string
-	total  tally
-	// buckets is by a series' bucket number, and lacks the empty ones.
-	buckets map[int]tally
-}
-
-func (m merged) group(labels []string) *mergedGroup {
-	key := fmt.Sprintf("%q", labels)
-	if m[key] == nil {
-		m[key] = &mergedGroup{labels: labels}
-	}
-	return m[key]
-}
-
-func (g *mergedGroup) addToBucket(bucket int, part tally) {
-	if g.buckets == nil {
-		g.buckets = map[int]tally{}
-	}
-	g.buckets[bucket] = g.buckets[bucket].plus(part)
-}
-
-func (g *mergedGroup) absorb(other *mergedGroup) {
-	g.total = g.total.plus(other.total)
-	for bucket, part := range other.buckets {
-		g.addToBucket(bucket, part)
-	}
-}
-
-// maxCells bounds the groups, and the buckets of each, that are held until they can be ranked.
-const maxCells = 3_000_000
-
-// merge reads a rollup over the query's range.
-func (r *run) merge(ctx context.Context, u rollup) (merged, error) {
-	groups, buckets := merged{}, 0
-	read := func(grids []slice.Grid, intoTotals, intoBuckets bool) error {
-		return r.readPartials(ctx, u, grids, func(partials []partial) error {
-			for _, p := range partials {
-				group := groups.group(labelsOf(p))
-				if intoTotals {
-					group.total = group.total.plus(p.tally)
-				}
-				if intoBuckets {
-					held := len(group.buckets)
-					group.addToBucket(r.buckets.Index(p.sliceStart), p.tally)
-					buckets += len(group.buckets) - held
-				}
-			}
-			if len(groups)+buckets > maxCells {
-				return fmt.Errorf("ranking these groups needs more than %d numbers at once: add a filter, group by fewer fields, or raise a series' interval", maxCells)
-			}
-			return nil
-		})
-	}
-	slicing := r.auditor.settings.Slicing
-
-	switch {
-	case u.distinct:
-		// Distinct counts do not add up, so the database counts the whole range, and each whole bucket.
-		if err := read([]slice.Grid{slice.Whole(r.span)}, true, false); err != nil || r.view != Series {
+// merge adds a rollup's partial results up over the query's range, from a shared rollup if there is one.
+func (r *run) merge(ctx context.Context, u rollup, inHalves bool) (*merged, error) {
+	if u.shared != nil && u.statistic.kind == noStatistic && u.only == "" && r.keeps(r.span, u.reach) {
+		groups, err := r.mergeShared(ctx, u.shared)
+		if !errors.Is(err, errTooManyRows) {
 			return groups, err
 		}
-		return groups, read(r.buckets.Grids(), false, true)
-	case r.view == Series:
-		return groups, read(slicing.ForSeries(r.buckets), true, true)
 	}
-	return groups, read(slicing.ForTotal(r.span), true, false)
+	groups := newMerged(u.statistic)
+	read := func(intoTotals, intoBuckets bool, grids ...slice.Grid) error {
+		add := r.adder(groups, intoTotals, intoBuckets)
+		return r.readSlices(ctx, u.sliced(inHalves), grids, func(start int64, row tables.Row) error {
+			labels, counts := u.split(row)
+			return add(start, labels, counts)
+		})
+	}
+	switch {
+	case r.view != Series && (!u.statistic.merges() || !r.keeps(r.span, u.reach)):
+		return groups, read(true, false, slice.Whole(r.span))
+	case r.view != Series:
+		return groups, read(true, false, r.grid(r.span.Length()/slicesPerTotal, u.reach))
+	case u.statistic.merges():
+		return groups, read(true, true, r.grid(r.buckets.Step, u.reach))
+	case len(u.groupBy) == 0:
+		// One group needs no ranking, so only the counts of its total matter, and they do add up.
+		return groups, read(true, true, r.buckets.Grids()...)
+	}
+	if err := read(true, false, slice.Whole(r.span)); err != nil {
+		return nil, err
+	}
+	return groups, read(false, true, r.buckets.Grids()...)
 }
 
-// The labels that stand for no value of a field.
-const (
-	noValue     = "(none)"
-	otherValues = "(other)"
-)
+func (u rollup) sliced(inHalves bool) slicedRead {
+	return slicedRead{statement: u.statement, reach: u.reach, inHalves: inHalves}
+}
 
-var looksReserved = regexp.MustCompile(`\A"*\((?:none|other)\)"*\z`)
-
-// labelsOf puts quotes around a value that could pass for a reserved label: a device may call itself "(none)", and
-// two groups with the same labels would put an alert rule in error.
-func labelsOf(p partial) []string {
-	labels := make([]string, len(p.labels))
-	for i, value := range p.labels {
-		switch {
-		case value == nil:
-			labels[i] = noValue
-		case looksReserved.MatchString(*value):
-			labels[i] = `"` + *value + `"`
-		default:
-			labels[i] = *value
-		}
+// grid cuts the query's range into slices that cross no bucket's edge and are about as wide as given.
+func (r *run) grid(width int64, of reach) slice.Grid {
+	grid := slice.Aligned(r.span, r.slicing().Width(width, r.buckets))
+	if r.keeps(r.span, of) {
+		return grid.WithNarrowEnds(r.closed(of))
 	}
-	return labels
+	return grid
+}
+
+// adder gives a function that adds one partial result to the groups.
+func (r *run) adder(groups *merged, intoTotals, intoBuckets bool) func(start int64, labels tables.Row, counts tally) error {
+	byCells := map[string]*mergedGroup{}
+	var key []byte
+	cells := 0
+	return func(start int64, labels tables.Row, counts tally) error {
+		if counts == (tally{}) {
+			return nil
+		}
+		key = key[:0]
+		for _, label := range labels {
+			if key = append(key, 0); label != nil {
+				key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
+			}
+		}
+		group := byCells[string(key)]
+		if group == nil {
+			group = groups.group(labelsOf(labels))
+			byCells[string(key)] = group
+			cells++
+		}
+		if intoTotals {
+			group.total = groups.add(group.total, counts)
+		}
+		if intoBuckets {
+			held := len(group.buckets)
+			groups.addToBucket(group, r.buckets.Index(start), counts)
+			cells += len(group.buckets) - held
+		}
+		if cells > maxCells {
+			return fmt.Errorf("%w (over %d numbers to rank): add a filter, group by fewer fields, or raise a series' interval", errTooManyRows, maxCells)
+		}
+		return nil
+	}
 }

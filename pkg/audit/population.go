@@ -11,12 +11,18 @@ import (
 type population struct {
 	// reader writes the columns that are handed to rows.
 	reader scan.Reader
-	// rows selects those of a span. Its columns are at_time, at_ms, those asked for as c1, c2..., and the flags.
+	// rows selects those of a span. Its columns are at_time, at_ms, those asked for as c1, c2..., and the flags. A
+	// population that is measured also has a sample, which is NULL unless the row is counted.
 	rows func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr
+	reach
 	// listed is the flag of the rows that the rows view shows.
 	listed sqlgen.Expr
-	// flagNotice is called if any row was flagged.
-	flagNotice func(flagged int64) Notice
+	// caveats gives the notices that a tally of all its rows calls for. It may be nil.
+	caveats func(all tally) []Notice
+	// plus is a population of other events, whose tallies are added to these. It may be nil.
+	plus *population
+	// shared is a rollup that other questions read too, and from which the query's own tallies follow. It may be nil.
+	shared *sharedRollup
 }
 
 // The flags say under which part of a tally a row falls.
@@ -24,32 +30,34 @@ const (
 	countedColumn sqlgen.Expr = "is_counted"
 	otherColumn   sqlgen.Expr = "is_other"
 	flaggedColumn sqlgen.Expr = "is_flagged"
+	sampleColumn  sqlgen.Expr = "sample"
 )
 
 func flags(isCounted, isOther, isFlagged sqlgen.Expr) sqlgen.Expr {
 	return sqlgen.List(named(isCounted, countedColumn), named(isOther, otherColumn), named(isFlagged, flaggedColumn))
 }
 
-func named(value, name sqlgen.Expr) sqlgen.Expr { return sqlgen.Format("%s AS %s", value, name) }
-
-// projection selects a row's time and the columns, under the names that population.rows promises.
-func projection(reader scan.Reader, columns []sqlgen.Expr) sqlgen.Expr {
-	items := []sqlgen.Expr{named(reader.Time(), "at_time"), named(reader.Millis(), "at_ms")}
-	for i, name := range columnNames(len(columns)) {
-		items = append(items, named(columns[i], name))
+// selection is the rows of the reader's events that pass a condition.
+func selection(reader scan.Reader, where, isCounted sqlgen.Expr) population {
+	return population{
+		reader: reader,
+		listed: countedColumn,
+		rows: func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
+			return rowsOf(reader, span, where, projection(reader, columns), flags(isCounted, sqlgen.Unless(isCounted), sqlgen.False))
+		},
 	}
-	return sqlgen.List(items...)
 }
 
-// projected lists the names that projection gives.
-func projected(columns int) sqlgen.Expr {
-	return sqlgen.List(append([]sqlgen.Expr{"at_time", "at_ms"}, columnNames(columns)...)...)
+func (r *run) notifyOf(p population, all tally) {
+	if p.caveats != nil {
+		r.notify(p.caveats(all)...)
+	}
 }
 
-func columnNames(count int) []sqlgen.Expr {
-	names := make([]sqlgen.Expr, count)
-	for i := range names {
-		names[i] = "c" + sqlgen.Int(i+1)
+// noticeIf is a list of one notice, or of none if there is nothing to count.
+func noticeIf(count int64, notice Notice) []Notice {
+	if count == 0 {
+		return nil
 	}
-	return names
+	return []Notice{notice}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,6 +36,11 @@ type savedQuery struct {
 	Table            lenient.Text                `json:"table"`
 	GroupBy          lenient.List[lenient.Text]  `json:"groupBy"`
 	Filters          lenient.List[filter.Filter] `json:"filters"`
+	AdHocFilters     lenient.List[filter.Filter] `json:"adhocFilters"`
+	Stage            lenient.Text                `json:"stage"`
+	SortBy           lenient.Text                `json:"sortBy"`
+	LookbackSeconds  lenient.Text                `json:"lookbackSeconds"`
+	FollowSeconds    lenient.Text                `json:"followSeconds"`
 	Limit            lenient.Text                `json:"limit"`
 	Order            lenient.Text                `json:"order"`
 	MinSamples       lenient.Text                `json:"minSamples"`
@@ -56,26 +62,39 @@ const (
 	defaultSeries = 20
 	defaultRows   = 1000
 	maxWhole      = math.MaxInt32
+	maxQueryBytes = 1 << 20
+
+	defaultLookbackSeconds = 86_400
 )
 
 // query is a checked query with its defaults filled in. What its view does not use is blank.
 type query struct {
-	question   *Question
-	view       View
-	measure    Measure
-	table      string
-	groupBy    []event.Field
-	conditions []filter.Condition
-	field      event.Field
-	limit      int
-	ascending  bool
-	minSamples int64
-	ackWindow  int64
-	span       slice.Span
-	buckets    slice.Buckets
+	question *Question
+	view     View
+	measure  Measure
+	table    string
+	groupBy  []event.Field
+	// conditions are on events, and onResult on the question's own fields.
+	conditions, onResult []filter.Condition
+	// adHoc join the conditions if the table has their fields. ignored says which do not.
+	adHoc            []filter.Condition
+	ignored          []Notice
+	stage            stage
+	sortBy           event.Field
+	lookback, follow int64
+	field            event.Field
+	limit            int
+	ascending        bool
+	minSamples       int64
+	ackWindow        int64
+	span             slice.Span
+	buckets          slice.Buckets
 }
 
 func parseQuery(request Request) (query, error) {
+	if len(request.JSON) > maxQueryBytes {
+		return query{}, fmt.Errorf("the query is larger than %d MB: give its filters fewer values, or use a prefix or a regex in their place", maxQueryBytes>>20)
+	}
 	var saved savedQuery
 	if len(request.JSON) > 0 {
 		if err := lenient.Unmarshal(request.JSON, &saved); err != nil {
@@ -89,10 +108,13 @@ func parseQuery(request Request) (query, error) {
 		return query{}, errors.New("the time range ends before it starts: swap its ends")
 	}
 	q := query{table: saved.Table.Trimmed(), span: slice.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}}
-	for _, parse := range []func(savedQuery, Request) error{q.parseQuestion, q.parseFields, q.parseOptions, q.parseBuckets} {
+	for _, parse := range []func(savedQuery, Request) error{q.parseQuestion, q.parseFilters, q.parseGroups, q.parseOptions, q.parseBuckets} {
 		if err := parse(saved, request); err != nil {
 			return query{}, err
 		}
+	}
+	if q.question.variant != nil {
+		q.question = q.question.variant(q)
 	}
 	return q, nil
 }
@@ -121,78 +143,30 @@ func (q *query) parseQuestion(saved savedQuery, request Request) (err error) {
 	return err
 }
 
-func (q *query) parseFields(saved savedQuery, _ Request) (err error) {
-	if saved.Misspelt != nil {
-		return errors.New(`the query has the key "filter": call it "filters"`)
-	}
-	if q.conditions, err = filter.Parse(saved.Filters, q.question.Events); err != nil {
-		return err
-	}
-	for _, name := range saved.GroupBy {
-		if name.Trimmed() == "" {
-			continue
-		}
-		field, err := parseGroupable("groupBy", name)
-		if err != nil {
-			return err
-		}
-		if q.view.Aggregates() && !slices.Contains(q.groupBy, field) {
-			q.groupBy = append(q.groupBy, field)
-		}
-	}
-	if slices.ContainsFunc(q.question.Options, func(o Option) bool { return o.Name == fieldOption.Name }) {
-		if saved.Field.Trimmed() == "" {
-			saved.Field = lenient.Text(fieldOption.Default)
-		}
-		q.field, err = parseGroupable(fieldOption.Name, saved.Field)
-	}
-	return err
-}
-
-func parseGroupable(key string, name lenient.Text) (event.Field, error) {
-	field, err := event.ParseField(string(name))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%s: %w", key, err)
-	case field == event.Client:
-		return "", fmt.Errorf("%s: %q is for filters only: choose clientid, publisher or subscriber", key, name)
-	case !field.Groupable():
-		return "", fmt.Errorf("%s: %q is a time: use the series view to group by time", key, name)
-	}
-	return field, nil
-}
-
 func (q *query) parseOptions(saved savedQuery, request Request) error {
-	defaultLimit := map[View]int{Series: defaultSeries, Totals: request.RowLimit, Rows: defaultRows, Logs: defaultRows}[q.view]
+	defaultLimit := cmp.Or(map[View]int{Series: defaultSeries, Timeline: defaultSeries, Totals: request.RowLimit}[q.view], defaultRows)
 	limit, limitErr := saved.Limit.Positive("limit", defaultLimit, maxWhole)
 	minSamples, samplesErr := saved.MinSamples.Int("minSamples", 0, maxWhole)
 	ackWindow, windowErr := saved.AckWindowSeconds.Positive("ackWindowSeconds", defaultAckWindowSeconds, int(slice.Day/slice.Second))
+	lookback, lookbackErr := saved.LookbackSeconds.Int(lookbackOption.Name, defaultLookbackSeconds, maxWhole)
+	follow, followErr := saved.FollowSeconds.Positive(followOption.Name, defaultFollowSeconds, maxWhole)
+	var stageErr, sortErr error
+	if q.question.has(stageOption) {
+		q.stage, stageErr = lenient.ChooseName(stageOption.Name, saved.Stage, stages...)
+	}
+	if q.question.has(sortByOption) {
+		q.sortBy, sortErr = lenient.ChooseName(sortByOption.Name, saved.SortBy, clientSortKeys...)
+	}
 	orders := []string{descending, ascending}
-	if q.question.oldestFirst {
+	if q.question.oldestFirst || q.sortBy != "" && q.sortBy.Definition().Type == event.Text {
 		slices.Reverse(orders)
 	}
 	order, orderErr := lenient.ChooseName("order", saved.Order, orders...)
 
-	q.limit, q.ackWindow, q.ascending = min(limit, request.RowLimit), int64(ackWindow)*slice.Second, order == ascending
-	if q.measure.IsRatio() {
+	q.limit, q.ascending = min(limit, request.RowLimit), order == ascending
+	q.ackWindow, q.lookback, q.follow = int64(ackWindow)*slice.Second, int64(lookback)*slice.Second, int64(follow)*slice.Second
+	if q.measure.IsRatio() && q.question.has(minSamplesOption) {
 		q.minSamples = int64(minSamples)
 	}
-	return errors.Join(limitErr, samplesErr, windowErr, orderErr)
-}
-
-// fields lists what the query itself asks to read.
-func (q query) fields() []event.Field {
-	fields := append(fieldsOf(q.conditions), q.groupBy...)
-	if q.field != "" {
-		fields = append(fields, q.field)
-	}
-	return fields
-}
-
-func fieldsOf(conditions []filter.Condition) []event.Field {
-	fields := make([]event.Field, len(conditions))
-	for i, condition := range conditions {
-		fields[i] = condition.Field
-	}
-	return fields
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, stageErr, sortErr, orderErr)
 }

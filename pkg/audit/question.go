@@ -4,13 +4,15 @@ package audit
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 )
 
 // Questions are all that can be asked, in the order in which an editor offers them.
 var Questions = []*Question{
-	&events, &lifecycle, &disconnects, &loginFailures, &denials, &drops, &publishes, &ackRatio, &values,
+	&events, &lifecycle, &disconnects, &loginFailures, &denials, &drops, &publishes, &ackRatio,
+	&latency, &trace, &sessions, &clients, &diagnose, &pipeline, &values,
 }
 
 // Question is one kind of query.
@@ -22,26 +24,90 @@ type Question struct {
 	Options  []Option
 	// Events are those that the question counts or lists, and that its filters and groups read.
 	Events event.Kinds
+	// Own are the fields that filters read from the answer's rows rather than from events.
+	Own []event.Field
 
-	// needs are the fields that the question reads whatever the query says.
-	needs []event.Field
-	// joins are further events that the question reads, and alsoInWhole those that only its ratio does.
+	// filtersBy and groupsBy narrow the fields that a query may name. Nil allows every common field.
+	filtersBy, groupsBy func(event.Field) bool
+	// aliases name the field that a filter means here.
+	aliases aliases
+	// ownValues replaces the closed set of values of a field of its own.
+	ownValues map[event.Field][]string
+	// variant gives the question that a query's measure or options turn this one into.
+	variant func(query) *Question
+	// lacks says what else a table is missing that the question cannot do without, or is blank.
+	lacks func(*run, context.Context, plan) (string, error)
+	// needs are the fields that the question reads whatever the query says, and joinsNeed those that it reads of joins.
+	needs, joinsNeed []event.Field
+	// joins are further events that the question cannot do without, and alsoInWhole those that only its ratio reads.
 	joins, alsoInWhole event.Kinds
 	// splitsOutcome makes filters and groups on an outcome field act on a ratio's numerator only.
 	splitsOutcome bool
-	oldestFirst   bool
-	standIn       *standIn
+	// anyTable is set if the question is about the table itself, whichever events it holds.
+	anyTable    bool
+	oldestFirst bool
+	standIn     *standIn
 
 	// A question has either a population, which every view knows how to show, or an answer of its own.
 	population func(*run) population
 	answer     func(*run, context.Context) error
 }
 
+// FiltersBy reports whether a filter may name the field.
+func (q *Question) FiltersBy(field event.Field) bool {
+	return q.owns(field) || field.Common() && (q.filtersBy == nil || q.filtersBy(q.aliases.of(field)))
+}
+
+// GroupsBy reports whether a query may group by the field.
+func (q *Question) GroupsBy(field event.Field) bool {
+	if q.groupsBy != nil {
+		return field.Groupable() && q.groupsBy(field)
+	}
+	return field.Groupable() && field.Common() && q.Measures != nil
+}
+
+// Fields lists the common fields, then the question's own, that pass a test such as FiltersBy.
+func (q *Question) Fields(test func(event.Field) bool) []event.Field {
+	var fields []event.Field
+	for _, definition := range event.Fields {
+		fields = append(fields, definition.Field)
+	}
+	fields = append(fields, slices.DeleteFunc(slices.Clone(q.Own), event.Field.Common)...)
+	return slices.DeleteFunc(fields, not(test))
+}
+
+// Values is the closed set of a field's values in this question, or nil.
+func (q *Question) Values(field event.Field) []string {
+	if values, ok := q.ownValues[field]; ok {
+		return values
+	}
+	return field.Definition().Values
+}
+
+func (q *Question) owns(field event.Field) bool { return slices.Contains(q.Own, field) }
+
+func (q *Question) has(option Option) bool {
+	return slices.ContainsFunc(q.Options, func(o Option) bool { return o.Name == option.Name })
+}
+
+func anyOf(fields ...event.Field) func(event.Field) bool {
+	return func(field event.Field) bool { return slices.Contains(fields, field.Pattern()) }
+}
+
+type aliases map[event.Field]event.Field
+
+func (a aliases) of(field event.Field) event.Field {
+	if other, ok := a[field]; ok {
+		return other
+	}
+	return field
+}
+
 // standIn is a question that is answered in another's place when a table has none of the other's events.
 type standIn struct {
 	question *Question
 	// aliases name the stand-in's field for each of the original's that it lacks.
-	aliases map[event.Field]event.Field
+	aliases aliases
 	notice  string
 }
 
@@ -50,54 +116,13 @@ type View string
 
 // The views.
 const (
-	Series View = "series"
-	Totals View = "totals"
-	Rows   View = "rows"
-	Logs   View = "logs"
+	Series   View = "series"
+	Totals   View = "totals"
+	Rows     View = "rows"
+	Logs     View = "logs"
+	Timeline View = "timeline"
+	Trace    View = "trace"
 )
 
 // Aggregates reports whether the view shows a measure, by group, rather than single rows.
 func (v View) Aggregates() bool { return v == Series || v == Totals }
-
-// Option is a key of a query, beyond its view, measure, groups and filters.
-type Option struct {
-	Name, Title, Meaning string
-	Kind                 OptionKind
-	// Default is shown to someone who has left the option blank.
-	Default string
-	Choices []string
-	// Views are those in which the option does something.
-	Views []View
-	// RatioOnly is set if it does nothing for other measures.
-	RatioOnly bool
-}
-
-// OptionKind says what an option's value is.
-type OptionKind string
-
-// The kinds of option.
-const (
-	NumberOption OptionKind = "number"
-	TextOption   OptionKind = "text"
-	ChoiceOption OptionKind = "choice"
-	FieldOption  OptionKind = "field"
-)
-
-var (
-	limitOption = Option{
-		Name: "limit", Title: "Limit", Kind: NumberOption, Default: "auto", Views: []View{Series, Totals, Rows, Logs},
-		Meaning: "The most groups or rows to show. The default is 20 series, 1000 rows, or the data source's row limit for totals.",
-	}
-	orderOption = Option{
-		Name: "order", Title: "Order", Kind: ChoiceOption, Default: "auto", Choices: []string{ascending, descending}, Views: []View{Rows, Logs},
-		Meaning: "The order of the rows. Whichever it is, a limit on events keeps the newest.",
-	}
-	minSamplesOption = Option{
-		Name: "minSamples", Title: "Min. samples", Kind: NumberOption, Default: "0", Views: []View{Series, Totals}, RatioOnly: true,
-		Meaning: "Leaves out groups whose ratio has a smaller denominator than this.",
-	}
-	timezoneOption = Option{
-		Name: "timezone", Title: "Time zone", Kind: TextOption, Default: "dashboard's", Views: []View{Series},
-		Meaning: "The zone whose hours and days the buckets follow, such as Asia/Kolkata. An alert rule without one uses UTC.",
-	}
-)

@@ -26,8 +26,10 @@ type Result struct {
 	Times []time.Time
 	Step  time.Duration
 
-	// Table is for rows and logs.
+	// Table is for rows and logs, Lanes for a timeline, and Spans for a trace.
 	Table *Table
+	Lanes []Lane
+	Spans []Span
 }
 
 // Group is one total or one series. A nil number is undefined.
@@ -39,16 +41,21 @@ type Group struct {
 	Points []*float64
 }
 
-// Table holds rows. A cell is nil, or a string, int64, bool or time.Time as its column's type says.
-type Table struct {
-	Columns []Column
-	Rows    [][]any
+// Lane is one client's states. Each lasts until the next.
+type Lane struct {
+	Client string
+	Times  []time.Time
+	States []string
 }
 
-// Column describes a column of a Table.
-type Column struct {
-	Name, Meaning string
-	Type          event.Type
+// Span is one step on a message's way. Its times are epoch milliseconds.
+type Span struct {
+	Trace, ID, Parent string
+	Client, Operation string
+	Start, End        int64
+	Failed            bool
+	// Tags are pairs of name and value.
+	Tags [][2]string
 }
 
 // Notice says what an answer left out, or what else its reader must know.
@@ -74,6 +81,15 @@ const (
 	Pending         Code = "pending"
 	FewSamples      Code = "fewSamples"
 	UnknownValue    Code = "unknownValue"
+	FilterIgnored   Code = "filterIgnored"
+	Lookback        Code = "lookback"
+	PartlySearched  Code = "partlySearched"
+	Unmeasured      Code = "unmeasured"
+	ClockSkew       Code = "clockSkew"
+	NoRows          Code = "noRows"
+	Retention       Code = "retention"
+	Overwrites      Code = "overwrites"
+	WrongTimeUnit   Code = "wrongTimeUnit"
 )
 
 func warn(code Code, format string, args ...any) Notice {

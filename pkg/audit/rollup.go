@@ -1,8 +1,7 @@
 package audit
 
 import (
-	"context"
-	"errors"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -14,62 +13,71 @@ import (
 // for a slice are the same for every query that shares it.
 type rollup struct {
 	population
-	groupBy []event.Field
-	// distinct adds tally.clients, after which slices can no longer be merged.
-	distinct bool
+	groupBy   []event.Field
+	statistic statistic
+	// only, unless it is blank, keeps the groups whose labels c1, c2... pass it.
+	only sqlgen.Expr
 }
 
-// partial is the tally of one group in one slice. A nil label is a field that the group's rows lack.
-type partial struct {
-	sliceStart int64
-	labels     []*string
-	tally
-}
+func (u rollup) labelColumns() []sqlgen.Expr { return columnNames(len(u.groupBy)) }
 
+// statement selects a slice's start, a group's labels, and its tally.
 func (u rollup) statement(grid slice.Grid) sqlgen.Expr {
 	columns := sqlgen.Each(u.groupBy, u.reader.Value)
-	keys := append([]sqlgen.Expr{"slice_number"}, columnNames(len(columns))...)
-	counts := []sqlgen.Expr{
-		named(sqlgen.CountIf(countedColumn), "counted"),
-		named(sqlgen.CountIf(otherColumn), "others"),
-		named(sqlgen.CountIf(flaggedColumn), "flagged"),
-	}
-	if u.distinct {
+	if u.statistic.kind == distinctClients {
 		columns = append(columns, u.reader.Value(event.ClientID))
-		client := sqlgen.Case(sqlgen.When{If: countedColumn, Then: columnNames(len(columns))[len(columns)-1]})
-		counts = append(counts, named(sqlgen.AsInteger("count(DISTINCT "+client+")"), "clients"))
 	}
-	sliceNumber := sqlgen.Format("(at_ms - %s) / %s", sqlgen.Int(grid.Origin), sqlgen.Int(grid.Width))
-	selected := append(append([]sqlgen.Expr{named(sliceNumber, keys[0])}, keys[1:]...), counts...)
-	return sqlgen.Format("SELECT %s\nFROM (\n%s\n) population\nGROUP BY %s", sqlgen.List(selected...), u.rows(grid.Span, columns), sqlgen.List(keys...))
+	source := subquery(u.labelled(grid.Span, columns), "population")
+	if u.only != "" {
+		source += "\nWHERE " + u.only
+	}
+	counts := sqlgen.List(
+		named(sqlgen.CountIf(countedColumn), "counted"), named(sqlgen.CountIf(otherColumn), "others"), named(sqlgen.CountIf(flaggedColumn), "flagged"))
+	var value sqlgen.Expr
+	switch u.statistic.kind {
+	case noStatistic:
+		value = "0"
+	case distinctClients:
+		value = sqlgen.Format("count(DISTINCT %s)", sqlgen.ValueIf(countedColumn, columnNames(len(columns))[len(columns)-1]))
+	case latestTime:
+		value = sqlgen.Format("max(%s)", sqlgen.ValueIf(countedColumn, "at_ms"))
+	case sampleSum:
+		value = "sum(" + sampleColumn + ")"
+	case sampleMax:
+		value = "max(" + sampleColumn + ")"
+	case samplePercentile:
+		return u.percentile(bySlice(grid, append(u.labelColumns(), sampleColumn), counts, source))
+	}
+	return bySlice(grid, u.labelColumns(), sqlgen.List(counts, named(sqlgen.AsInteger(value), "statistic")), source)
 }
 
-func (u rollup) decode(grid slice.Grid, row tables.Row) partial {
-	found := partial{sliceStart: grid.Start(row.Int(0)), labels: make([]*string, len(u.groupBy))}
-	for i := range found.labels {
-		found.labels[i] = row.Text(1 + i)
+// labelled selects the rows of the population, and of any that is added to it.
+func (u rollup) labelled(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
+	rows := u.rows(span, columns)
+	if u.plus != nil {
+		rows += "\nUNION ALL\n" + u.plus.rows(span, sqlgen.Each(u.groupBy, u.plus.reader.Value))
 	}
-	counts := row[1+len(found.labels):]
-	found.tally = tally{counted: counts.Int(0), others: counts.Int(1), flagged: counts.Int(2)}
-	if u.distinct {
-		found.clients = counts.Int(3)
-	}
-	return found
+	return rows
 }
 
-// readPartials hands over the partial results of every slice of the grids, one whole statement's at a time.
-func (r *run) readPartials(ctx context.Context, u rollup, grids []slice.Grid, take func([]partial) error) error {
-	for _, grid := range grids {
-		var partials []partial
-		err := r.sendWhole(ctx, u.statement(grid), func(row tables.Row) { partials = append(partials, u.decode(grid, row)) })
-		if halves := grid.Halves(); errors.Is(err, errTooManyRows) && halves != nil {
-			err = r.readPartials(ctx, u, halves, take)
-		} else if err == nil {
-			err = take(partials)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// percentile takes the nearest rank from a count of each sample, which leaves few rows to sort.
+func (u rollup) percentile(histogram sqlgen.Expr) sqlgen.Expr {
+	keys := sqlgen.List(slices.Concat([]sqlgen.Expr{sliceColumn}, u.labelColumns())...)
+	total := func(column sqlgen.Expr) sqlgen.Expr { return named(sqlgen.AsInteger("sum("+column+")"), column) }
+	return sqlgen.Format(`SELECT %s, %s, %s, %s, min(CASE WHEN reached * 100 >= measured * %s THEN sample END) AS statistic
+FROM (
+SELECT %s, sample, counted, others, flagged,
+sum(counted) OVER (PARTITION BY %s ORDER BY sample) AS reached, sum(counted) OVER (PARTITION BY %s) AS measured
+FROM %s
+) ranked
+GROUP BY %s`,
+		keys, total("counted"), total("others"), total("flagged"), sqlgen.Int(u.statistic.percent),
+		keys, keys, keys, subquery(histogram, "histogram"), keys)
+}
+
+// split parts a row of the statement, less its slice's start, into labels and tally. A nil label is a field that the
+// group's rows lack.
+func (u rollup) split(row tables.Row) (labels tables.Row, counts tally) {
+	numbers := row[len(u.groupBy):]
+	return row[:len(u.groupBy)], tally{numbers.Int(0), numbers.Int(1), numbers.Int(2), numbers.Int(3)}
 }

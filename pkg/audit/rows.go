@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
-
-// MeaningColumn stands beside the reason, and explains it.
-const MeaningColumn = "meaning"
 
 // listing reads a population's rows one by one.
 type listing struct {
@@ -48,23 +44,16 @@ func (r *run) listRows(ctx context.Context, p population) error {
 	if err != nil {
 		return err
 	}
-	if len(rows) > r.limit {
-		rows = rows[:r.limit]
-		r.notify(warn(Truncated, "Only the newest %d rows are shown. Add a filter, shorten the time range, or raise the limit.", r.limit))
-	}
-	if flagged, _ := partition(rows, func(row listedRow) bool { return row.flagged }); flagged != nil {
-		r.notify(p.flagNotice(int64(len(flagged))))
-	}
+	rows = keepNewest(r, rows)
+	flagged, _ := partition(rows, func(row listedRow) bool { return row.flagged })
+	r.notifyOf(p, tally{flagged: int64(len(flagged))})
 	if slices.ContainsFunc(rows, func(row listedRow) bool { return row.payloadCut }) {
 		r.notify(warn(Truncated, "Payloads are cut to %d characters. The data source's payloadLength sets how many.", p.reader.PayloadLength))
 	}
 	if slices.ContainsFunc(rows, func(row listedRow) bool { return row.unreadable }) {
 		r.notify(warn(Unreadable, "Some cells are empty because those rows' JSON details are broken or incomplete. Check the rules that write table %q.", p.reader.Name))
 	}
-	if r.ascending {
-		slices.Reverse(rows)
-	}
-	r.result.Table, r.matched = l.table(rows), len(rows) > 0
+	r.setTable(l.table(rows))
 	return nil
 }
 
@@ -91,16 +80,13 @@ func (r *run) newestRows(ctx context.Context, l listing) ([]listedRow, error) {
 
 // statement selects the fields, then 1 or 0 for whether the payload was cut and whether the row is flagged.
 func (l listing) statement(span slice.Span) sqlgen.Expr {
-	asNumber := func(condition sqlgen.Expr) sqlgen.Expr {
-		return sqlgen.Format("CASE WHEN %s THEN 1 ELSE 0 END", condition)
-	}
 	payloadCut := sqlgen.False
 	if slices.Contains(l.fields, event.Payload) {
 		payloadCut = l.reader.PayloadWasCut()
 	}
-	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), asNumber(payloadCut))
+	columns := append(sqlgen.Each(l.fields[1:], l.reader.Value), sqlgen.OneIf(payloadCut))
 	return sqlgen.Format("SELECT at_ms, %s, %s AS flagged\nFROM (\n%s\n) population\nWHERE %s",
-		sqlgen.List(columnNames(len(columns))...), asNumber(flaggedColumn), l.rows(span, columns), l.listed)
+		sqlgen.List(columnNames(len(columns))...), sqlgen.OneIf(flaggedColumn), l.rows(span, columns), l.listed)
 }
 
 func (l listing) decode(row tables.Row) listedRow {
@@ -114,42 +100,19 @@ func (l listing) decode(row tables.Row) listedRow {
 		decoded.cells = append(decoded.cells, cell(field, row, i))
 		if field == event.Reason {
 			reason = string(row[i])
-			var meaning any
-			if explanation, known := event.Explain(kind, reason); known {
-				meaning = explanation.Meaning
-			}
-			decoded.cells = append(decoded.cells, meaning)
+			decoded.cells = append(decoded.cells, meaningOf(kind, reason))
 		}
 	}
 	decoded.rank = event.CausalRank(name, reason)
 	return decoded
 }
 
-func cell(field event.Field, row tables.Row, i int) any {
-	if row[i] == nil {
-		return nil
-	}
-	switch field.Definition().Type {
-	case event.Number:
-		return row.Int(i)
-	case event.Instant:
-		return time.UnixMilli(row.Int(i)).UTC()
-	case event.Boolean:
-		return string(row[i]) == "true"
-	default:
-		return string(row[i])
-	}
-}
-
 func (l listing) table(rows []listedRow) *Table {
-	table := &Table{}
-	for _, field := range l.fields {
-		definition := field.Definition()
-		table.Columns = append(table.Columns, Column{Name: string(field), Type: definition.Type, Meaning: definition.Meaning})
-		if field == event.Reason {
-			table.Columns = append(table.Columns, Column{Name: MeaningColumn, Type: event.Text, Meaning: "The reason in plain words."})
-		}
+	columns := slices.Clone(l.fields)
+	if reason := slices.Index(columns, event.Reason); reason >= 0 {
+		columns = slices.Insert(columns, reason+1, event.Meaning)
 	}
+	table := &Table{Columns: columns}
 	for _, row := range rows {
 		table.Rows = append(table.Rows, row.cells)
 	}

@@ -3,31 +3,35 @@ package audit
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // run is one attempt at one query.
 type run struct {
 	plan
+	*attempt
+	result Result
+	// matched is set once any row has counted.
+	matched bool
+}
+
+// attempt is what a run has in common with the runs of the questions that it is built from.
+type attempt struct {
 	auditor *Auditor
 	schema  *schema
 	// remembered is set if the schema was read before the query arrived.
 	remembered bool
 	now        int64
-
-	result Result
-	// searches are the statements that asked what a table records. They are shown after those that answer.
-	searches []sqlgen.Statement
-	// matched is set once any row has counted.
-	matched bool
+	trail      trail
+	// fromCache is set once a slice has come from the cache.
+	fromCache atomic.Bool
+	// connections are read once for all the findings that need them.
+	connections histories
 }
 
 // plan is a query set against one table.
@@ -38,14 +42,15 @@ type plan struct {
 
 func (a *Auditor) newRun(q query, known *schema, remembered bool) *run {
 	return &run{
-		plan: plan{query: q}, auditor: a, schema: known, remembered: remembered, now: a.settings.Now().UnixMilli(),
-		result: Result{View: q.view, Measure: q.measure, GroupBy: q.groupBy},
+		plan:    plan{query: q},
+		attempt: &attempt{auditor: a, schema: known, remembered: remembered, now: a.settings.Now().UnixMilli()},
+		result:  Result{View: q.view, Measure: q.measure, GroupBy: q.groupBy},
 	}
 }
 
 func (r *run) answer(ctx context.Context) (Result, error) {
 	err := r.fillResult(ctx)
-	r.result.Statements = append(r.result.Statements, r.searches...)
+	r.result.Statements = slices.Concat(r.trail.statements, r.trail.searches)
 	if err != nil {
 		return Result{View: r.view, TableName: r.result.TableName, Statements: r.result.Statements}, err
 	}
@@ -58,8 +63,11 @@ func (r *run) fillResult(ctx context.Context) error {
 		return err
 	}
 	r.plan = chosen.plan
-	r.result.TableName, r.result.Notices, r.result.Unrecorded = r.reader.Name, chosen.notices, chosen.unrecorded
-	if chosen.unrecorded {
+	r.result.TableName, r.result.Unrecorded = r.reader.Name, chosen.unrecorded
+	if chosen.outOfScope {
+		return errors.New(chosen.notices[0].Text)
+	}
+	if r.notify(chosen.notices...); chosen.unrecorded {
 		return nil
 	}
 
@@ -71,45 +79,31 @@ func (r *run) fillResult(ctx context.Context) error {
 	default:
 		err = r.listRows(ctx, r.question.population(r))
 	}
+	if err == nil && !r.result.Unrecorded {
+		err = r.addCaveats(ctx, passedOver)
+	}
 	if err != nil {
 		return err
 	}
-	return r.addCaveats(ctx, passedOver)
+	return r.checkTableUnchanged(ctx)
 }
 
-func (r *run) notify(notice Notice) { r.result.Notices = append(r.result.Notices, notice) }
-
-// maxBoundValues is the most that every version of the protocol's servers can take.
-const maxBoundValues = math.MaxInt16
-
-func (r *run) send(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
-	statement := text.Render()
-	if len(statement.Args) > maxBoundValues {
-		return errors.New("the filters have too many values for one statement: use fewer, or a prefix or a regex in their place")
+// notify adds each notice once.
+func (r *run) notify(notices ...Notice) {
+	for _, notice := range notices {
+		if !slices.Contains(r.result.Notices, notice) {
+			r.result.Notices = append(r.result.Notices, notice)
+		}
 	}
-	r.result.Statements = append(r.result.Statements, statement)
-	return r.auditor.db.Query(ctx, statement, read)
 }
 
-var errTooManyRows = errors.New("an exact answer needs too many rows from the database")
+// end is the range's end or now, whichever is earlier.
+func (r *run) end() int64 { return min(r.span.To, r.now) }
 
-// sendWhole is for a statement whose every row is needed. It fails rather than answer from some of them.
-func (r *run) sendWhole(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
-	rows, most := 0, r.auditor.settings.Slicing.MostRows
-	err := r.send(ctx, text+"\nLIMIT "+sqlgen.Int(most+1), func(row tables.Row) {
-		rows++
-		read(row)
-	})
-	if err == nil && rows > most {
-		return fmt.Errorf("%w (over %d at once): add a filter, group by fewer fields, or shorten the time range", errTooManyRows, most)
-	}
-	return err
-}
-
-// fieldsRead lists the fields on which the answer depends, each once.
+// fieldsRead lists the fields of rows on which the answer depends, each once.
 func (p plan) fieldsRead() []event.Field {
 	fields := slices.Concat(p.question.needs, p.fields())
-	if p.measure.distinct || p.measure.divisor == byActiveClients {
+	if p.measure.statistic.kind == distinctClients || p.measure.divisor == byActiveClients {
 		fields = append(fields, event.ClientID)
 	}
 	slices.Sort(fields)
@@ -123,8 +117,9 @@ func (p plan) denominatorEvents() event.Kinds {
 		return p.question.Events | p.question.alsoInWhole
 	case byActiveClients:
 		return event.All
+	default:
+		return 0
 	}
-	return 0
 }
 
 // onNumeratorOnly reports whether filters and groups on the field leave a denominator alone.
@@ -134,6 +129,11 @@ func (p plan) onNumeratorOnly(field event.Field) bool {
 
 func (p plan) splitConditions() (onNumerator, onBoth []filter.Condition) {
 	return partition(p.conditions, func(c filter.Condition) bool { return p.onNumeratorOnly(c.Field) })
+}
+
+// conditionsOn parts the conditions on rows into those on the fields, and the rest.
+func (p plan) conditionsOn(fields ...event.Field) (on, rest []filter.Condition) {
+	return partition(p.conditions, func(c filter.Condition) bool { return slices.Contains(fields, c.Field.Pattern()) })
 }
 
 func partition[T any](items []T, test func(T) bool) (passed, failed []T) {
@@ -146,3 +146,5 @@ func partition[T any](items []T, test func(T) bool) (passed, failed []T) {
 	}
 	return passed, failed
 }
+
+func not[T any](test func(T) bool) func(T) bool { return func(item T) bool { return !test(item) } }

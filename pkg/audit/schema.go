@@ -25,12 +25,19 @@ type schema struct {
 }
 
 func (a *Auditor) readSchema(ctx context.Context) (*schema, error) {
+	return share(ctx, a, &a.schemas, "", a.readCatalog)
+}
+
+func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 	readAt := a.settings.Now()
 	catalog, err := a.db.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	fresh := &schema{readAt: readAt, engine: catalog.Engine, tables: scan.Recognise(catalog)}
+	fresh := &schema{readAt: readAt, engine: catalog.Engine}
+	for _, table := range scan.Recognise(catalog) {
+		fresh.tables = append(fresh.tables, table.Scoped(a.settings.Scope))
+	}
 	for _, table := range catalog.Tables {
 		if !slices.ContainsFunc(fresh.tables, func(known scan.Table) bool { return known.Name == table.Name }) {
 			fresh.others = append(fresh.others, table.Name)

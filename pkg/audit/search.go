@@ -31,24 +31,23 @@ const (
 // remembered absence never hides a row that would count.
 func (r *run) hasRow(ctx context.Context, table scan.Table, condition sqlgen.Expr) (bool, error) {
 	search := func(where sqlgen.Expr) (found bool, err error) {
-		statement := sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.Identifier(), where).Render()
-		r.searches = append(r.searches, statement)
-		err = r.auditor.db.Query(ctx, statement, func(tables.Row) { found = true })
+		statement := sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.From(), where).Render()
+		r.trail.searches = append(r.trail.searches, statement)
+		err = r.auditor.fetch(ctx, statement, 1, func(tables.Row) { found = true })
 		return found, err
 	}
-	key := table.Identifier() + condition
+	key := table.Identity + string(table.From()+condition)
 	found, err := search(sqlgen.And(table.During(r.span), condition))
 	if found {
-		r.auditor.lastAbsent.Delete(key)
+		r.auditor.absent.forget(key)
 	}
-	last, _ := r.auditor.lastAbsent.Load(key)
-	if searchedAt, ok := last.(int64); found || err != nil || ok && r.now-searchedAt < absenceLife.Milliseconds() {
+	if found || err != nil || r.auditor.absent.since(key, r.now-absenceLife.Milliseconds()) {
 		return found, err
 	}
 	clock := r.auditor.settings.Now
 	began := clock()
 	if found, err = search(condition); err == nil && !found && clock().Sub(began) >= slowSearch {
-		r.auditor.lastAbsent.Store(key, r.now)
+		r.auditor.absent.note(key, r.now)
 	}
 	return found, err
 }

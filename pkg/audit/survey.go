@@ -33,8 +33,11 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 // NewestRow is the time of a table's newest row, or nil if it has none.
 func (a *Auditor) NewestRow(ctx context.Context, table scan.Table) (*time.Time, error) {
 	var newest *time.Time
-	statement := sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s IS NOT NULL ORDER BY %s DESC LIMIT 1",
-		table.Millis(), table.Identifier(), table.Time(), table.Time())
-	err := a.db.Query(ctx, statement.Render(), func(row tables.Row) { newest = new(time.UnixMilli(row.Int(0)).UTC()) })
+	err := a.db.Query(ctx, firstRow(table, table.Time()+" IS NOT NULL", "DESC").Render(), func(row tables.Row) { newest = new(instant(row.Int(0))) })
 	return newest, err
+}
+
+// firstRow selects the time of the first row that passes a condition, in an order of time.
+func firstRow(table scan.Table, where, order sqlgen.Expr) sqlgen.Expr {
+	return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s ORDER BY %s %s LIMIT 1", table.Millis(), table.From(), where, table.Time(), order)
 }

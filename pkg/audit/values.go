@@ -31,9 +31,9 @@ func (r *run) listValues(ctx context.Context) error {
 		sortKey = reader.Dialect.Bytewise(sortKey)
 	}
 	statement := sqlgen.Format("SELECT c1 FROM (\nSELECT DISTINCT %s AS c1\nFROM %s\nWHERE %s\n) found\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s",
-		value, reader.Identifier(), sqlgen.And(reader.During(r.span), reader.Where(r.conditions...)), sortKey, sqlgen.Int(r.limit+1))
+		value, reader.From(), sqlgen.And(reader.During(r.span), reader.Where(r.conditions...)), sortKey, sqlgen.Int(r.limit+1))
 
-	table := &Table{Columns: []Column{{Name: "text", Type: event.Text}, {Name: "value", Type: event.Text}}}
+	table := &Table{Columns: []event.Field{event.ValueText, event.Value}}
 	err := r.send(ctx, statement, func(row tables.Row) { table.Rows = append(table.Rows, []any{string(row[0]), string(row[0])}) })
 	if err != nil {
 		return err

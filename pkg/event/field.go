@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -15,6 +16,20 @@ const (
 	Number  Type = "number"
 	Boolean Type = "boolean"
 	Instant Type = "time"
+)
+
+// Unit is what a number stands for.
+type Unit int
+
+// The units.
+const (
+	Count Unit = iota
+	PerSecond
+	// Fraction runs from 0 to 1.
+	Fraction
+	Seconds
+	Milliseconds
+	Bytes
 )
 
 // Field is the name of a fact about an event, the same in every layout.
@@ -56,9 +71,12 @@ const (
 
 // Definition describes a field.
 type Definition struct {
-	Field   Field
-	Type    Type
-	Meaning string
+	Field          Field
+	Title, Meaning string
+	Type           Type
+	Unit           Unit
+	// Decimal is set on a number that need not be whole.
+	Decimal bool
 	// On are the events to which EMQX gives the field, whether or not a layout stores it.
 	On Kinds
 	// From are the stored fields that this one is worked out from. It is empty for a stored field.
@@ -75,36 +93,36 @@ const (
 
 // Fields defines every field, in the order of a table's columns.
 var Fields = []Definition{
-	{Field: Time, Type: Instant, On: All, Meaning: "When the broker raised the event."},
-	{Field: Event, Type: Text, On: All, Meaning: "EMQX's name for the event, such as client.connected."},
-	{Field: ClientID, Type: Text, On: clientEvents, Meaning: "The client that the event is about."},
-	{Field: Username, Type: Text, On: clientEvents, Meaning: "The username of the client that the event is about."},
-	{Field: Reason, Type: Text, On: Logins | Disconnected | Drops, Meaning: "The disconnect reason, drop reason or connect result."},
-	{Field: Class, Type: Text, On: Disconnected | Drops, From: []Field{Reason}, Values: ClassesOf(All), Meaning: "The family that the reason belongs to, such as loss or network."},
-	{Field: Action, Type: Text, On: Authorized, Values: []string{Publish, "subscribe"}, Meaning: "What the client asked to do: publish or subscribe."},
-	{Field: Result, Type: Text, On: Authorized, Values: []string{Allow, Deny}, Meaning: "The authorization's answer: allow or deny."},
-	{Field: AuthzSource, Type: Text, On: Authorized, Meaning: "What decided the authorization. The value cache repeats an earlier answer on the same connection."},
-	{Field: Topic, Type: Text, On: topicEvents, Meaning: "The message's topic, or the subscription's filter."},
-	{Field: QoS, Type: Number, On: Subscriptions | Messages, Meaning: "Quality of service. On a delivery, the lower of the publish's and the subscription's."},
-	{Field: MessageID, Type: Text, On: Messages, Meaning: "The id that the broker gave the message."},
-	{Field: Publisher, Type: Text, On: Messages, Meaning: "The client that sent the message."},
-	{Field: PublisherUsername, Type: Text, On: Messages, Meaning: "The username of the client that sent the message."},
-	{Field: Subscriber, Type: Text, On: AboutSubscriber, Meaning: "The client that the message was on its way to."},
-	{Field: Payload, Type: Text, On: Messages, Meaning: "The start of the message's body, as far as the data source's settings allow."},
-	{Field: Peername, Type: Text, On: clientEvents, Meaning: "The client's address and port."},
-	{Field: IP, Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The client's address, without the port."},
-	{Field: Subnet, Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The /24 (IPv4) or /64 (IPv6) network of the client's address."},
-	{Field: Sockname, Type: Text, On: Connections | Ping, Meaning: "The address and port of the broker's listener."},
-	{Field: Node, Type: Text, On: All, Meaning: "The broker node that raised the event."},
-	{Field: Keepalive, Type: Number, On: loginOptions, Meaning: "The keepalive that the client asked for, in seconds. 0 turns it off."},
-	{Field: CleanStart, Type: Boolean, On: loginOptions, Values: []string{"true", "false"}, Meaning: "Whether the client asked for a fresh session."},
-	{Field: ProtoVer, Type: Number, On: Connections | Ping, Meaning: "The protocol level: 3 (MQTT 3.1), 4 (3.1.1) or 5."},
-	{Field: ExpiryInterval, Type: Number, On: loginOptions, Meaning: "How long the session outlives the connection, in seconds."},
-	{Field: ConnectedAt, Type: Instant, On: Connections, Meaning: "When the connection began."},
-	{Field: DisconnectedAt, Type: Instant, On: Disconnected, Meaning: "When the connection ended."},
-	{Field: Client, Type: Text, On: clientEvents, From: []Field{ClientID, Publisher, Subscriber}, Meaning: "Any of clientid, publisher and subscriber. For filters only."},
-	{Field: TopicLevel, Type: Text, On: topicEvents, From: []Field{Topic}, Meaning: "One level of the topic, counted from 1, such as topic.2."},
-	{Field: Attribute, Type: Text, On: Authenticated | Connected | Disconnected | Authorized | Subscriptions | Published, Meaning: "A client attribute, such as attr.site."},
+	{Field: Time, Title: "Time", Type: Instant, On: All, Meaning: "When the broker raised the event."},
+	{Field: Event, Title: "Event", Type: Text, On: All, Meaning: "EMQX's name for the event, such as client.connected."},
+	{Field: ClientID, Title: "Client ID", Type: Text, On: clientEvents, Meaning: "The client that the event is about."},
+	{Field: Username, Title: "Username", Type: Text, On: clientEvents, Meaning: "The username of the client that the event is about."},
+	{Field: Reason, Title: "Reason", Type: Text, On: Logins | Disconnected | Drops, Meaning: "The disconnect reason, drop reason or connect result."},
+	{Field: Class, Title: "Class", Type: Text, On: Disconnected | Drops, From: []Field{Reason}, Values: ClassesOf(All), Meaning: "The family that the reason belongs to, such as loss or network."},
+	{Field: Action, Title: "Action", Type: Text, On: Authorized, Values: []string{Publish, "subscribe"}, Meaning: "What the client asked to do: publish or subscribe."},
+	{Field: Result, Title: "Result", Type: Text, On: Authorized, Values: []string{Allow, Deny}, Meaning: "The authorization's answer: allow or deny."},
+	{Field: AuthzSource, Title: "Decided by", Type: Text, On: Authorized, Meaning: "What decided the authorization. The value cache repeats an earlier answer on the same connection."},
+	{Field: Topic, Title: "Topic", Type: Text, On: topicEvents, Meaning: "The message's topic, or the subscription's filter."},
+	{Field: QoS, Title: "QoS", Type: Number, On: Subscriptions | Messages, Meaning: "Quality of service. On a delivery, the lower of the publish's and the subscription's."},
+	{Field: MessageID, Title: "Message ID", Type: Text, On: Messages, Meaning: "The id that the broker gave the message."},
+	{Field: Publisher, Title: "Publisher", Type: Text, On: Messages, Meaning: "The client that sent the message."},
+	{Field: PublisherUsername, Title: "Publisher's username", Type: Text, On: Messages, Meaning: "The username of the client that sent the message."},
+	{Field: Subscriber, Title: "Subscriber", Type: Text, On: AboutSubscriber, Meaning: "The client that the message was on its way to."},
+	{Field: Payload, Title: "Payload", Type: Text, On: Messages, Meaning: "The start of the message's body, as far as the data source's settings allow."},
+	{Field: Peername, Title: "Address", Type: Text, On: clientEvents, Meaning: "The client's address and port."},
+	{Field: IP, Title: "IP", Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The client's address, without the port."},
+	{Field: Subnet, Title: "Subnet", Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The /24 (IPv4) or /64 (IPv6) network of the client's address."},
+	{Field: Sockname, Title: "Listener", Type: Text, On: Connections | Ping, Meaning: "The address and port of the broker's listener."},
+	{Field: Node, Title: "Node", Type: Text, On: All, Meaning: "The broker node that raised the event."},
+	{Field: Keepalive, Title: "Keepalive", Type: Number, Unit: Seconds, On: loginOptions, Meaning: "The keepalive that the client asked for, in seconds. 0 turns it off."},
+	{Field: CleanStart, Title: "Clean start", Type: Boolean, On: loginOptions, Values: []string{"true", "false"}, Meaning: "Whether the client asked for a fresh session."},
+	{Field: ProtoVer, Title: "Protocol level", Type: Number, On: Connections | Ping, Meaning: "The protocol level: 3 (MQTT 3.1), 4 (3.1.1) or 5."},
+	{Field: ExpiryInterval, Title: "Session expiry", Type: Number, Unit: Seconds, On: loginOptions, Meaning: "How long the session outlives the connection, in seconds."},
+	{Field: ConnectedAt, Title: "Connected at", Type: Instant, On: Connections, Meaning: "When the connection began."},
+	{Field: DisconnectedAt, Title: "Disconnected at", Type: Instant, On: Disconnected, Meaning: "When the connection ended."},
+	{Field: Client, Title: "Client", Type: Text, On: clientEvents, From: []Field{ClientID, Publisher, Subscriber}, Meaning: "Any of clientid, publisher and subscriber. For filters only."},
+	{Field: TopicLevel, Title: "Topic level", Type: Text, On: topicEvents, From: []Field{Topic}, Meaning: "One level of the topic, counted from 1, such as topic.2."},
+	{Field: Attribute, Title: "Attribute", Type: Text, On: Authenticated | Connected | Disconnected | Authorized | Subscriptions | Published, Meaning: "A client attribute, such as attr.site."},
 }
 
 // Values of Action and Result.
@@ -120,8 +138,8 @@ const (
 	maxTopicLevel   = 1000
 )
 
-// ParseField reads a field's name as someone typed it.
-func ParseField(typed string) (Field, error) {
+// ParseField reads a field's name as someone typed it. It may also be one of a question's own.
+func ParseField(typed string, own ...Field) (Field, error) {
 	name := strings.TrimSpace(typed)
 	lower := strings.ToLower(name)
 	if rest, ok := strings.CutPrefix(lower, levelPrefix); ok {
@@ -138,13 +156,28 @@ func ParseField(typed string) (Field, error) {
 		}
 		return Field(attributePrefix + attribute), nil
 	}
-	names := make([]string, len(Fields))
-	for i, definition := range Fields {
-		if names[i] = string(definition.Field); names[i] == lower {
-			return definition.Field, nil
-		}
+	known := slices.DeleteFunc(slices.Clone(own), Field.Common)
+	for _, definition := range Fields {
+		known = append(known, definition.Field)
 	}
-	return "", fmt.Errorf("unknown field %q: choose one of %s", typed, strings.Join(names, ", "))
+	if slices.Contains(known, Field(lower)) {
+		return Field(lower), nil
+	}
+	return "", fmt.Errorf("unknown field %q: choose one of %s", typed, ListFields(known))
+}
+
+// ListFields writes names for a message.
+func ListFields(fields []Field) string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = string(field)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Common reports whether the field is one of Fields.
+func (f Field) Common() bool {
+	return slices.ContainsFunc(Fields, func(definition Definition) bool { return definition.Field == f.Pattern() })
 }
 
 // Pattern is the field's entry in Fields: topic.N for topic.2, attr.NAME for attr.site, else the field itself.
@@ -169,13 +202,20 @@ func (f Field) AttributeName() string { return strings.TrimPrefix(string(f), att
 
 // Definition describes the field. The field must be a constant of this package or come from ParseField.
 func (f Field) Definition() Definition {
-	for _, definition := range Fields {
-		if definition.Field == f.Pattern() {
-			return definition
-		}
+	definition, ok := definitions[f.Pattern()]
+	if !ok {
+		panic("event: no definition of field " + string(f))
 	}
-	panic("event: no definition of field " + string(f))
+	return definition
 }
+
+var definitions = func() map[Field]Definition {
+	byName := map[Field]Definition{}
+	for _, definition := range slices.Concat(Fields, clocks, resultFields) {
+		byName[definition.Field] = definition
+	}
+	return byName
+}()
 
 // Stored lists the stored fields that f is read from: f itself, unless it is worked out from others.
 func (f Field) Stored() []Field {

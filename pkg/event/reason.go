@@ -44,8 +44,16 @@ const (
 	Capacity    = "capacity"
 )
 
-// Discarded is the disconnect reason of a connection that a clean start replaced.
-const Discarded = "discarded"
+// The reasons that a question looks for by name.
+const (
+	// Discarded is the disconnect reason of a connection that a clean start replaced.
+	Discarded        = "discarded"
+	KeepaliveTimeout = "keepalive_timeout"
+	QueueFull        = "queue_full"
+	Expired          = "expired"
+	QoS0NotQueued    = "qos0_msg"
+	NoSubscribers    = "no_subscribers"
+)
 
 // Explain looks up a code given by an event of this kind.
 func Explain(kind Kinds, code string) (Explanation, bool) {
@@ -57,6 +65,19 @@ func Explain(kind Kinds, code string) (Explanation, bool) {
 		}
 	}
 	return Explanation{}, false
+}
+
+// ClassOf is the class of any code given by an event of this kind. It is blank if the kind gives no reasons.
+func ClassOf(kind Kinds, code string) string {
+	if known, ok := Explain(kind, code); ok {
+		return known.Class
+	}
+	for _, family := range Families {
+		if family.On.Has(kind) {
+			return family.OtherClass
+		}
+	}
+	return ""
 }
 
 // Classes lists the classes of the family's known reasons.

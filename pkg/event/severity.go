@@ -16,21 +16,11 @@ func SeverityOf(name, reason, result string) Severity {
 	if result == Deny || kind&(AlarmActivated|ValidationFailed|TransformationFailed) != 0 {
 		return Warning
 	}
-	for _, family := range Families {
-		if !family.On.Has(kind) {
-			continue
-		}
-		class := family.OtherClass
-		if known, ok := Explain(kind, reason); ok {
-			class = known.Class
-		}
-		switch class {
-		case Loss:
-			return Error
-		case Clean, Accepted, Intended, Unrouted:
-			return Info
-		}
-		return Warning
+	switch ClassOf(kind, reason) {
+	case Loss:
+		return Error
+	case "", Clean, Accepted, Intended, Unrouted:
+		return Info
 	}
-	return Info
+	return Warning
 }

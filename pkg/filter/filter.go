@@ -4,13 +4,16 @@ package filter
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
@@ -57,14 +60,52 @@ func (c Condition) Keeps(value string) bool {
 	return (found || c.Pattern != nil && c.Pattern.MatchString(value)) != c.Negated()
 }
 
-// Parse checks the filters of a question that reads these events, and leaves out those that have no values.
-func Parse(filters []Filter, events event.Kinds) ([]Condition, error) {
+// KeepsCell is Keeps for a value of any field's type: nil, text, a number, a boolean or a time.
+func (c Condition) KeepsCell(cell any) bool {
+	var number float64
+	switch cell := cell.(type) {
+	case nil:
+		return c.Negated()
+	case int64:
+		number = float64(cell)
+	case float64:
+		number = cell
+	case time.Time:
+		number = float64(cell.UnixMilli())
+	default:
+		return c.Keeps(fmt.Sprint(cell))
+	}
+	if c.Numbers == nil {
+		return c.Keeps(strconv.FormatFloat(number, 'f', -1, 64))
+	}
+	return slices.ContainsFunc(c.Numbers, func(bound float64) bool {
+		return slices.Contains(opsThatHold[cmp.Compare(number, bound)+1], c.Op)
+	}) != c.Negated()
+}
+
+// opsThatHold are those whose test passes for a number below, at and above the bound.
+var opsThatHold = [3][]Op{{Less, AtMost}, {Equal, NotEqual, AtMost, AtLeast}, {Greater, AtLeast}}
+
+// The limits are far above what a dashboard sends, and keep a statement within what the engines take.
+const (
+	mostFilters = 100
+	mostValues  = 10_000
+	// mostPatternBytes bounds the regex that one filter's values become.
+	mostPatternBytes = 128 << 10
+)
+
+// Parse checks the filters of a question that reads these events and has these fields of its own. It leaves out
+// the filters that have no values.
+func Parse(filters []Filter, events event.Kinds, own ...event.Field) ([]Condition, error) {
+	if len(filters) > mostFilters {
+		return nil, fmt.Errorf("there are %d filters, and the most is %d: put several values in one filter", len(filters), mostFilters)
+	}
 	var conditions []Condition
 	for i, filter := range filters {
 		if filter.Field.Trimmed() == "" && len(filter.Values) == 0 {
 			continue // An editor's row that nobody has filled in yet.
 		}
-		condition, err := filter.parse(events)
+		condition, err := filter.parse(events, own)
 		if err != nil {
 			return nil, fmt.Errorf("filter %d: %w", i+1, err)
 		}
@@ -75,10 +116,13 @@ func Parse(filters []Filter, events event.Kinds) ([]Condition, error) {
 	return conditions, nil
 }
 
-func (f Filter) parse(events event.Kinds) (Condition, error) {
-	field, err := event.ParseField(string(f.Field))
+func (f Filter) parse(events event.Kinds, own []event.Field) (Condition, error) {
+	field, err := event.ParseField(string(f.Field), own...)
 	if err != nil {
 		return Condition{}, err
+	}
+	if len(f.Values) > mostValues {
+		return Condition{}, fmt.Errorf("%s has %d values, and the most is %d: use a prefix or a regex in their place", field, len(f.Values), mostValues)
 	}
 	op, err := lenient.ChooseName(string(field)+" op", f.Op, OpsFor(field)...)
 	if err != nil {
@@ -99,7 +143,11 @@ func (f Filter) parse(events event.Kinds) (Condition, error) {
 		}
 	}
 	if patterns != nil {
-		if condition.Pattern, err = regexp.Compile(`\A(?:` + strings.Join(patterns, "|") + `)\z`); err != nil {
+		whole := `\A(?:` + strings.Join(patterns, "|") + `)\z`
+		if len(whole) <= mostPatternBytes {
+			condition.Pattern, _ = regexp.Compile(whole) // Each part is valid, so only its size can fail it.
+		}
+		if condition.Pattern == nil {
 			return Condition{}, fmt.Errorf("the values for %s are too large to match together: use fewer or shorter ones", field)
 		}
 	}

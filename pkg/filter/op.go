@@ -73,3 +73,12 @@ func ordered(field event.Field) bool {
 	kind := field.Definition().Type
 	return kind == event.Number || kind == event.Instant
 }
+
+// FieldsOf lists the field of each condition.
+func FieldsOf(conditions []Condition) []event.Field {
+	fields := make([]event.Field, len(conditions))
+	for i, condition := range conditions {
+		fields[i] = condition.Field
+	}
+	return fields
+}

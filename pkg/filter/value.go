@@ -55,10 +55,12 @@ func cleanForms(field event.Field, trimmed string) []string {
 	switch field {
 	case event.Event:
 		return event.KindOf(lower).Spellings()
-	case event.Reason, event.Class, event.Action, event.Result, event.AuthzSource:
+	case event.Reason, event.Class, event.Action, event.Result, event.AuthzSource, event.Outcome, event.State, event.Gravity:
 		return []string{lower}
 	case event.MessageID:
-		return []string{strings.ToUpper(trimmed)}
+		if id, err := event.ParseMessageID(trimmed); err == nil {
+			return []string{id}
+		}
 	case event.Node:
 		return []string{trimmed}
 	case event.IP:

@@ -27,10 +27,12 @@ var frameTypes = map[audit.View]data.FrameType{
 }
 
 var visualizations = map[audit.View]data.VisType{
-	audit.Totals: data.VisTypeTable,
-	audit.Series: data.VisTypeGraph,
-	audit.Rows:   data.VisTypeTable,
-	audit.Logs:   data.VisTypeLogs,
+	audit.Totals:   data.VisTypeTable,
+	audit.Series:   data.VisTypeGraph,
+	audit.Rows:     data.VisTypeTable,
+	audit.Logs:     data.VisTypeLogs,
+	audit.Timeline: data.VisTypeTable,
+	audit.Trace:    data.VisTypeTrace,
 }
 
 // Of gives at least one frame. A result with nothing to show is a typed frame with no fields, which Grafana reads as
@@ -66,6 +68,10 @@ func contents(result audit.Result) data.Frames {
 		return data.Frames{logs(result.Table)}
 	case result.Table != nil:
 		return data.Frames{rows(result.Table)}
+	case len(result.Lanes) > 0:
+		return timeline(result.Lanes)
+	case len(result.Spans) > 0:
+		return data.Frames{spans(result.Spans)}
 	case len(result.Groups) == 0:
 		return data.Frames{data.NewFrame("")}
 	case result.View == audit.Series:

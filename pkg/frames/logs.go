@@ -41,19 +41,19 @@ func logs(table *audit.Table) *data.Frame {
 	return frame
 }
 
-func labelsOf(columns []audit.Column, cells []any) (labels map[event.Field]string, meaning string) {
+func labelsOf(columns []event.Field, cells []any) (labels map[event.Field]string, meaning string) {
 	labels = map[event.Field]string{}
 	for i, cell := range cells {
 		switch cell := cell.(type) {
 		case nil:
 		case time.Time:
-			labels[event.Field(columns[i].Name)] = cell.Format(time.RFC3339Nano)
+			labels[columns[i]] = cell.Format(time.RFC3339Nano)
 		default:
-			labels[event.Field(columns[i].Name)] = fmt.Sprint(cell)
+			labels[columns[i]] = fmt.Sprint(cell)
 		}
 	}
-	meaning = labels[audit.MeaningColumn]
-	delete(labels, audit.MeaningColumn)
+	meaning = labels[event.Meaning]
+	delete(labels, event.Meaning)
 	return labels, meaning
 }
 

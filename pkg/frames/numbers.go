@@ -1,6 +1,9 @@
 package frames
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
@@ -13,13 +16,13 @@ func totals(result audit.Result) *data.Frame {
 		for row, group := range result.Groups {
 			labels[row] = group.Labels[i]
 		}
-		frame.Fields = append(frame.Fields, data.NewField(string(field), nil, labels))
+		frame.Fields = append(frame.Fields, data.NewField(string(field), nil, labels).SetConfig(&data.FieldConfig{Description: field.Definition().Meaning}))
 	}
 	numbers := make([]*float64, len(result.Groups))
 	for row, group := range result.Groups {
 		numbers[row] = group.Total
 	}
-	frame.Fields = append(frame.Fields, measured(result.Measure, nil, numbers))
+	frame.Fields = append(frame.Fields, measured(result.Measure, result.Measure.Title, nil, numbers))
 	return frame
 }
 
@@ -30,20 +33,14 @@ func series(result audit.Result) data.Frames {
 		for i, field := range result.GroupBy {
 			labels[string(field)] = group.Labels[i]
 		}
+		name := cmp.Or(strings.Join(group.Labels, " / "), result.Measure.Title)
 		times := data.NewField("time", nil, result.Times).SetConfig(&data.FieldConfig{Interval: float64(result.Step.Milliseconds())})
-		frames = append(frames, data.NewFrame("", times, measured(result.Measure, labels, group.Points)))
+		frames = append(frames, data.NewFrame("", times, measured(result.Measure, name, labels, group.Points)))
 	}
 	return frames
 }
 
-func measured(measure audit.Measure, labels data.Labels, numbers []*float64) *data.Field {
-	config := &data.FieldConfig{Description: measure.Meaning}
-	switch measure.Unit {
-	case audit.PerSecond:
-		config.Unit = "suffix:/s"
-	case audit.Fraction:
-		config.Unit = "percentunit"
-	case audit.Count: // A unit such as "short" would round a count.
-	}
+func measured(measure audit.Measure, name string, labels data.Labels, numbers []*float64) *data.Field {
+	config := &data.FieldConfig{DisplayNameFromDS: name, Description: measure.Meaning, Unit: units[measure.Unit]}
 	return data.NewField(measure.Name, labels, numbers).SetConfig(config)
 }

@@ -14,15 +14,25 @@ var fieldTypes = map[event.Type]data.FieldType{
 	event.Instant: data.FieldTypeNullableTime,
 }
 
+// units has none for a count: one such as "short" would round it.
+var units = map[event.Unit]string{
+	event.PerSecond: "suffix:/s", event.Fraction: "percentunit", event.Seconds: "s", event.Milliseconds: "ms", event.Bytes: "bytes",
+}
+
 func rows(table *audit.Table) *data.Frame {
 	frame := data.NewFrame("")
 	for i, column := range table.Columns {
-		fieldType := fieldTypes[column.Type]
-		if column.Name == string(event.Time) {
+		definition := column.Definition()
+		fieldType := fieldTypes[definition.Type]
+		switch {
+		case column == event.Time:
 			fieldType = data.FieldTypeTime
+		case definition.Decimal:
+			fieldType = data.FieldTypeNullableFloat64
 		}
 		field := data.NewFieldFromFieldType(fieldType, len(table.Rows))
-		field.Name, field.Config = column.Name, &data.FieldConfig{Description: column.Meaning}
+		field.Name = string(column)
+		field.Config = &data.FieldConfig{DisplayNameFromDS: definition.Title, Description: definition.Meaning, Unit: units[definition.Unit]}
 		for row, cells := range table.Rows {
 			if cells[i] != nil {
 				field.SetConcrete(row, cells[i])

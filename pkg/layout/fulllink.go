@@ -37,6 +37,7 @@ var fullLink = Layout{
 		{Field: event.ExpiryInterval, Column: "expiry_interval", Only: event.Connack, Milliseconds: true},
 		{Field: event.ConnectedAt, Column: "connected_at"},
 		{Field: event.DisconnectedAt, Column: "disconnected_at"},
+		{Field: event.ReceivedAt, Column: "publish_received_at", Optional: true},
 		{Field: event.Attribute, Column: "client_attrs", FreeText: true},
 	},
 }

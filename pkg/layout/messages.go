@@ -11,7 +11,10 @@ var traces = Layout{
 	Telling:      []string{"trace_key", "publish_at", "emqx_received_at", "emqx_delivered_at", "sub_ack_at"},
 	Holds:        messageStages | event.Unknown,
 	ChosenTopics: true,
-	Sources:      messageSources,
+	Sources: append([]Source{
+		{Field: event.ReceivedAt, Column: "emqx_received_at", Only: event.Published, Optional: true},
+		{Field: event.DeviceTime, Column: "publish_at", Only: event.Published, Optional: true},
+	}, messageSources...),
 }
 
 // audit has a row for each publish, delivery and ack.

@@ -4,6 +4,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
 )
 
 // Catalog is all that can be asked, whatever the database holds. The editors draw their forms from it.
@@ -12,6 +13,8 @@ type Catalog struct {
 	Fields    []fieldEntry    `json:"fields"`
 	Ops       []termEntry     `json:"ops"`
 	Reasons   []reasonEntry   `json:"reasons"`
+	Findings  []findingEntry  `json:"findings"`
+	Macros    []rawsql.Macro  `json:"macros"`
 }
 
 type termEntry struct {
@@ -26,6 +29,12 @@ type questionEntry struct {
 	Views    []viewEntry    `json:"views"`
 	Measures []measureEntry `json:"measures"`
 	Options  []optionEntry  `json:"options"`
+	// OwnFields are columns of the answer that filters may name, and that are not among the catalog's fields.
+	OwnFields    []fieldEntry  `json:"ownFields"`
+	FilterFields []event.Field `json:"filterFields"`
+	GroupFields  []event.Field `json:"groupFields"`
+	// Raw is set on the question that takes SQL.
+	Raw bool `json:"raw,omitempty"`
 }
 
 type viewEntry struct {
@@ -69,22 +78,24 @@ type reasonEntry struct {
 	Fix    string   `json:"fix"`
 }
 
+type findingEntry struct {
+	termEntry
+	Severity event.Severity `json:"severity"`
+}
+
 // NewCatalog describes the questions and the vocabulary.
 func NewCatalog() Catalog {
 	var catalog Catalog
 	for _, question := range audit.Questions {
 		catalog.Questions = append(catalog.Questions, describeQuestion(question))
 	}
+	catalog.Questions = append(catalog.Questions, describeRawSQL())
+	catalog.Macros = rawsql.Question.Macros
 	for _, definition := range event.Fields {
-		field, values := definition.Field, definition.Values
-		if field == event.Event {
-			values = event.All.Names()
-		}
-		catalog.Fields = append(catalog.Fields, fieldEntry{
-			termEntry{string(field), definition.Meaning},
-			definition.Type, definition.On.Names(), filter.OpsFor(field),
-			field.Groupable(), field == event.TopicLevel || field == event.Attribute, values,
-		})
+		catalog.Fields = append(catalog.Fields, describeField(definition.Field, definition.Values))
+	}
+	for _, finding := range audit.Findings {
+		catalog.Findings = append(catalog.Findings, findingEntry{termEntry{finding.Code, finding.Meaning}, finding.Severity})
 	}
 	for _, op := range filter.Ops {
 		catalog.Ops = append(catalog.Ops, termEntry{string(op.Op), op.Meaning})
@@ -97,8 +108,36 @@ func NewCatalog() Catalog {
 	return catalog
 }
 
+func describeField(field event.Field, values []string) fieldEntry {
+	if field == event.Event {
+		values = event.All.Names()
+	}
+	definition := field.Definition()
+	return fieldEntry{
+		termEntry{string(field), definition.Meaning},
+		definition.Type, definition.On.Names(), filter.OpsFor(field),
+		field.Groupable(), field == event.TopicLevel || field == event.Attribute, values,
+	}
+}
+
+func describeRawSQL() questionEntry {
+	raw := rawsql.Question
+	entry := describeQuestion(&audit.Question{Name: raw.Name, Title: raw.Title, Meaning: raw.Meaning, Views: raw.Views, Options: []audit.Option{raw.Option}})
+	entry.Raw, entry.FilterFields = true, []event.Field{}
+	for i := range entry.Views {
+		entry.Views[i].Aggregates = false
+	}
+	return entry
+}
+
 func describeQuestion(question *audit.Question) questionEntry {
-	entry := questionEntry{termEntry: termEntry{question.Name, question.Meaning}, Title: question.Title, Events: question.Events.Names(), Measures: []measureEntry{}}
+	entry := questionEntry{termEntry: termEntry{question.Name, question.Meaning}, Title: question.Title, Events: question.Events.Names(), Measures: []measureEntry{}, OwnFields: []fieldEntry{}}
+	entry.FilterFields, entry.GroupFields = question.Fields(question.FiltersBy), question.Fields(question.GroupsBy)
+	for _, field := range question.Own {
+		if !field.Common() {
+			entry.OwnFields = append(entry.OwnFields, describeField(field, question.Values(field)))
+		}
+	}
 	for _, view := range question.Views {
 		entry.Views = append(entry.Views, viewEntry{view, view.Aggregates()})
 	}

@@ -2,7 +2,9 @@ package plugin
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 
@@ -15,12 +17,23 @@ func (d *Datasource) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /catalog", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, NewCatalog()) })
 	mux.HandleFunc("GET /tables", d.serveTables)
+	mux.HandleFunc("POST /cache/drop", d.dropCache)
 	return mux
 }
 
+func (d *Datasource) dropCache(w http.ResponseWriter, _ *http.Request) {
+	if d.unusable != nil {
+		reply(w, http.StatusBadRequest, message{sentence(d.unusable)})
+		return
+	}
+	d.auditor.Forget()
+	reply(w, http.StatusOK, message{"The cache is empty."})
+}
+
 type tableEntry struct {
-	Name   string `json:"name"`
-	Layout string `json:"layout"`
+	Name    string   `json:"name"`
+	Layout  string   `json:"layout"`
+	Columns []string `json:"columns"`
 	// Events can be recorded. OptionalEvents are those of them that only some brokers or rules write.
 	Events         []string `json:"events"`
 	OptionalEvents []string `json:"optionalEvents"`
@@ -28,27 +41,27 @@ type tableEntry struct {
 	Fields map[event.Field][]string `json:"fields"`
 }
 
-type failure struct {
+type message struct {
 	Message string `json:"message"`
 }
 
 func (d *Datasource) serveTables(w http.ResponseWriter, request *http.Request) {
 	if d.unusable != nil {
-		reply(w, http.StatusBadRequest, failure{sentence(d.unusable)})
+		reply(w, http.StatusBadRequest, message{sentence(d.unusable)})
 		return
 	}
 	ctx, cancel := d.withTimeout(request.Context())
 	defer cancel()
 	survey, err := d.auditor.Survey(ctx)
 	if err != nil {
-		reply(w, http.StatusBadGateway, failure{sentence(err)})
+		reply(w, http.StatusBadGateway, message{sentence(err)})
 		return
 	}
 	entries := []tableEntry{}
 	for _, table := range survey.Tables {
 		entry := tableEntry{
-			Name: table.Name, Layout: table.Layout.Name,
-			Events: table.Layout.Holds.Names(), OptionalEvents: table.Layout.Optional.Names(), Fields: map[event.Field][]string{},
+			Name: table.Name, Layout: table.Layout.Name, Columns: slices.Sorted(maps.Keys(table.Columns)),
+			Events: table.Holds().Names(), OptionalEvents: table.Layout.Optional.Names(), Fields: map[event.Field][]string{},
 		}
 		for _, definition := range event.Fields {
 			if kinds := (scan.Reader{Table: table, Events: event.All}).Carries(definition.Field) &^ event.Unknown; kinds != 0 {

@@ -40,7 +40,7 @@ func (r Reader) passesEvent(condition filter.Condition) sqlgen.Expr {
 	if !r.Events.Has(event.Unknown) || condition.Pattern == nil && onlyNamesKinds(condition) {
 		return known
 	}
-	return sqlgen.Or(known, sqlgen.And(r.Is(event.Unknown), r.test(condition, r.eventColumn())))
+	return sqlgen.Or(known, sqlgen.And(r.Is(event.Unknown), r.test(condition, r.EventColumn())))
 }
 
 func onlyNamesKinds(condition filter.Condition) bool {

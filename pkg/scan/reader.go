@@ -122,10 +122,10 @@ func (r Reader) eventName() sqlgen.Expr {
 	var branches []sqlgen.When
 	for kind := range r.Events.Each() {
 		if others := spellings(kind)[1:]; len(others) > 0 {
-			branches = append(branches, sqlgen.When{If: sqlgen.In(r.eventColumn(), others), Then: spellings(kind)[0]})
+			branches = append(branches, sqlgen.When{If: sqlgen.In(r.EventColumn(), others), Then: spellings(kind)[0]})
 		}
 	}
-	return sqlgen.Case(append(branches, sqlgen.When{If: sqlgen.True, Then: r.eventColumn()})...)
+	return sqlgen.Case(append(branches, sqlgen.When{If: sqlgen.True, Then: r.EventColumn()})...)
 }
 
 func (r Reader) classBranches() []sqlgen.When {

@@ -19,6 +19,10 @@ type Table struct {
 	tables.Table
 	Layout  *layout.Layout
 	Dialect sqlgen.Dialect
+	// OutOfScope are the events that a scope hides because their rows do not show whose they are.
+	OutOfScope event.Kinds
+	// scope holds for the rows that may be read. It is blank if all may.
+	scope sqlgen.Expr
 }
 
 // Recognise lists the catalog's audit tables in order of preference: by layout, then by name.
@@ -27,7 +31,7 @@ func Recognise(catalog *tables.Catalog) []Table {
 	for _, table := range catalog.Tables {
 		known := layout.Recognise(slices.Collect(maps.Keys(table.Columns)))
 		if known != nil && sqlgen.Quotable(table.Name) && sqlgen.Quotable(table.TimeColumn) {
-			found = append(found, Table{table, known, catalog.Engine.Dialect})
+			found = append(found, Table{Table: table, Layout: known, Dialect: catalog.Engine.Dialect})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Table) int {
@@ -90,9 +94,6 @@ func (t Table) Stores(field event.Field) event.Kinds {
 	return kinds & t.Layout.Holds
 }
 
-// Identifier is the table's name in a statement.
-func (t Table) Identifier() sqlgen.Expr { return sqlgen.Identifier(t.Name) }
-
 // Time is the bare time column, which is what the engine can prune and sort by.
 func (t Table) Time() sqlgen.Expr { return sqlgen.Identifier(t.TimeColumn) }
 
@@ -112,23 +113,28 @@ func (t Table) During(span slice.Span) sqlgen.Expr {
 	return sqlgen.Format("%s >= %s AND %s < %s", t.Time(), bound(span.From), t.Time(), bound(span.To))
 }
 
+// DuringAny holds for the rows of any of the spans.
+func (t Table) DuringAny(spans []slice.Span) sqlgen.Expr {
+	return sqlgen.Or(sqlgen.Each(spans, t.During)...)
+}
+
 // Is holds for rows of these kinds, however the table spells them.
 func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
 	switch {
 	case kinds == event.All:
 		return sqlgen.True
 	case kinds.Has(event.Unknown):
-		return sqlgen.Format("%s NOT IN (%s)", t.eventColumn(), sqlgen.List(spellings(event.All&^kinds)...))
+		return sqlgen.Format("%s NOT IN (%s)", t.EventColumn(), sqlgen.List(spellings(event.All&^kinds)...))
 	}
-	return sqlgen.In(t.eventColumn(), spellings(kinds))
+	return sqlgen.In(t.EventColumn(), spellings(kinds))
 }
 
 func spellings(kinds event.Kinds) []sqlgen.Expr {
 	return sqlgen.Each(kinds.Spellings(), sqlgen.Literal)
 }
 
-// eventColumn is always present: a layout is recognised by it.
-func (t Table) eventColumn() sqlgen.Expr { return t.read(t.Sources(event.Event)[0]) }
+// EventColumn is the event's name as the table spells it. It is always present: a layout is recognised by it.
+func (t Table) EventColumn() sqlgen.Expr { return t.read(t.Sources(event.Event)[0]) }
 
 // read gives a source's value as text or, for numbers and instants, as a whole number.
 func (t Table) read(source layout.Source) sqlgen.Expr {

@@ -102,7 +102,7 @@ func (b Buckets) Grids() []Grid {
 		if last := len(grids) - 1; last >= 0 && grids[last].Width == width {
 			grids[last].To = b.Covered(i).To
 		} else {
-			grids = append(grids, Grid{b.Covered(i), b.edges[i], width})
+			grids = append(grids, Grid{Span: b.Covered(i), Origin: b.edges[i], Width: width})
 		}
 	}
 	return grids

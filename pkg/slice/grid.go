@@ -1,101 +1,106 @@
-// Package slice cuts ranges of time: into the buckets that a series shows, and into the aligned slices whose partial
-// results add up to them. All times and lengths are milliseconds; times count from the epoch.
 package slice
 
-// Lengths of time.
-const (
-	Second int64 = 1000
-	Minute       = 60 * Second
-	Hour         = 60 * Minute
-	Day          = 24 * Hour
-)
-
-// Span includes From and excludes To.
-type Span struct{ From, To int64 }
-
-// Length is the time that the span covers.
-func (s Span) Length() int64 { return s.To - s.From }
-
-// Within cuts the span down to its overlap with another.
-func (s Span) Within(other Span) Span { return Span{max(s.From, other.From), min(s.To, other.To)} }
-
-// Grid is a span cut into slices of one Width, the first of which starts at Origin. The span may cover only a part
-// of its first and last slice.
+// Grid is a span cut into slices of one Width, counted from Origin. The span may cover only a part of its first and
+// last slice.
 type Grid struct {
 	Span
 	Origin, Width int64
-}
-
-// Start is the time at which the grid's nth slice begins.
-func (g Grid) Start(n int64) int64 { return g.Origin + n*g.Width }
-
-// Halves cuts the grid in two between its slices. It gives nil for a grid of one slice.
-func (g Grid) Halves() []Grid {
-	count := ceilDiv(g.To-g.Origin, g.Width)
-	if count < 2 {
-		return nil
-	}
-	middle := g.Start(count / 2)
-	return []Grid{{Span{g.From, middle}, g.Origin, g.Width}, {Span{middle, g.To}, middle, g.Width}}
+	// Inside Inner the slices are Wide instead. Wide slices keep a long range's partial results few, and narrow ones at
+	// its ends keep what a refresh must read short.
+	Inner Span
+	Wide  int64
 }
 
 // Whole is the span as one slice, for results that cannot be added up from parts.
 func Whole(span Span) Grid { return Grid{Span: span, Origin: span.From, Width: max(span.Length(), 1)} }
 
+// Aligned cuts the span at the multiples of a width.
+func Aligned(span Span, width int64) Grid { return Grid{Span: span, Width: width} }
+
+// WithNarrowEnds cuts an aligned grid by the minute wherever its slices are not whole, or not closed.
+func (g Grid) WithNarrowEnds(closed Span) Grid {
+	inner := g.Within(closed)
+	g.Wide, g.Width = g.Width, gcd(g.Width, Minute)
+	if g.Wide > g.Width {
+		g.Inner = Span{RoundUp(inner.From, g.Wide), RoundDown(inner.To, g.Wide)}
+	}
+	return g.part(g.Span)
+}
+
+// SliceAt is the whole slice that holds t.
+func (g Grid) SliceAt(t int64) Span {
+	if g.Inner.Holds(t) {
+		return Aligned(g.Span, g.Wide).SliceAt(t)
+	}
+	start := g.Origin + RoundDown(t-g.Origin, g.Width)
+	return Span{start, start + g.Width}
+}
+
+// part narrows the grid to a span that cuts through no wide slice.
+func (g Grid) part(span Span) Grid {
+	g.Span, g.Inner = span, g.Inner.Within(span)
+	if g.Inner.Empty() {
+		g.Inner, g.Wide = Span{}, 0
+	}
+	return g
+}
+
+// cutNear parts the grid at the start of the slice that holds t or, if that is its first, at that slice's end. The
+// second part is empty if there is only one slice.
+func (g Grid) cutNear(t int64) (Grid, Grid) {
+	at := g.SliceAt(t).From
+	if at <= g.From {
+		at = min(g.SliceAt(g.From).To, g.To)
+	}
+	return g.part(Span{g.From, at}), g.part(Span{at, g.To})
+}
+
+// Halves cuts the grid in two between its slices. It gives nil for a grid of one slice.
+func (g Grid) Halves() []Grid {
+	first, second := g.cutNear(g.From + g.Length()/2)
+	if second.Empty() {
+		return nil
+	}
+	return []Grid{first, second}
+}
+
+// mostChunks keeps a range of years from becoming thousands of statements.
+const mostChunks = 32
+
+// Chunks cuts the grid between its slices, into parts of about the given length.
+func (g Grid) Chunks(length int64) []Grid {
+	length = max(length, g.Length()/mostChunks)
+	var chunks []Grid
+	for rest := g; !rest.Empty(); {
+		if rest.Length() <= length+length/4 {
+			return append(chunks, rest)
+		}
+		var chunk Grid
+		chunk, rest = rest.cutNear(rest.From + length)
+		chunks = append(chunks, chunk)
+	}
+	return chunks
+}
+
 // Policy bounds the slices and the statements that read them. No number depends on it.
 type Policy struct {
 	// Widest is a length that every slice's width divides.
 	Widest int64
-	// PerStatement is the most slices that one statement reads.
+	// PerStatement is the most slices that one statement should read.
 	PerStatement int64
-	// MostRows is the most that one statement may return. A grid that gives more is read in halves.
+	// MostRows is the most that one statement may return.
 	MostRows int
 }
 
-// DefaultPolicy reads any dashboard panel with one statement.
-var DefaultPolicy = Policy{Widest: Day, PerStatement: 50_000, MostRows: 500_000}
+// DefaultPolicy reads any dashboard panel's adjacent slices with one statement.
+var DefaultPolicy = Policy{Widest: Day, PerStatement: 50_000, MostRows: 250_000}
 
-// slicesPerTotal keeps the partial results few where no series dictates their width.
-const slicesPerTotal = 12
-
-// ForTotal cuts a span into slices aligned to the epoch, a grid for each statement.
-func (p Policy) ForTotal(span Span) []Grid {
-	return p.cut(span, StepAtLeast(ceilDiv(span.Length(), slicesPerTotal)))
-}
-
-// ForSeries is like ForTotal, but no slice crosses the edge of a bucket.
-func (p Policy) ForSeries(buckets Buckets) []Grid {
-	width := buckets.Step
+// Width is that of the widest slices which are no wider than the given length's usual step, and cross no bucket's
+// edge. The buckets may be the zero value.
+func (p Policy) Width(length int64, buckets Buckets) int64 {
+	width := gcd(gcd(StepAtLeast(length), p.Widest), buckets.Step)
 	for _, edge := range buckets.edges {
 		width = gcd(width, edge)
 	}
-	return p.cut(buckets.span, width)
+	return width
 }
-
-func (p Policy) cut(span Span, width int64) []Grid {
-	width = gcd(width, p.Widest)
-	var grids []Grid
-	for origin := floorDiv(span.From, width) * width; origin < span.To; origin += p.PerStatement * width {
-		grids = append(grids, Grid{Span{origin, origin + p.PerStatement*width}.Within(span), origin, width})
-	}
-	return grids
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return max(a, -a)
-}
-
-func floorDiv(a, b int64) int64 {
-	if a%b < 0 {
-		return a/b - 1
-	}
-	return a / b
-}
-
-func ceilDiv(a, b int64) int64 { return -floorDiv(-a, b) }
-
-// RoundUp gives the first multiple of unit that is not before t.
-func RoundUp(t, unit int64) int64 { return ceilDiv(t, unit) * unit }

@@ -59,17 +59,22 @@ func TestSlicesCoverTheSpanOnceAndStayInsideABucket(t *testing.T) {
 		from := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli() + random.Int64N(365*slice.Day)
 		span := slice.Span{From: from, To: from + 1 + random.Int64N(slice.Second<<random.IntN(25))}
 		buckets := slice.NewBuckets(span, slice.StepFor(span, 0, 1+random.Int64N(60)), zone(t, zones[random.IntN(len(zones))]))
-		policy := slice.Policy{Widest: slice.Day, PerStatement: 1 + random.Int64N(50)}
-
-		for name, grids := range map[string][]slice.Grid{"total": policy.ForTotal(span), "series": policy.ForSeries(buckets), "buckets": buckets.Grids()} {
+		policy, closed := slice.DefaultPolicy, slice.Span{To: from + random.Int64N(2*span.Length())}
+		chunks := func(length int64, buckets slice.Buckets) []slice.Grid {
+			return slice.Aligned(span, policy.Width(length, buckets)).WithNarrowEnds(closed).Chunks(1 + random.Int64N(span.Length()))
+		}
+		for name, grids := range map[string][]slice.Grid{"total": chunks(span.Length()/24, slice.Buckets{}), "series": chunks(buckets.Step, buckets), "buckets": buckets.Grids()} {
 			reached := span.From
 			for _, grid := range grids {
 				require.Equal(t, reached, grid.From, name)
-				reached = grid.To
-				require.True(t, grid.Origin <= grid.From && grid.From < grid.Start(1), name)
-				require.True(t, name == "buckets" || grid.Origin%grid.Width == 0, "slices align to the epoch")
-				for n := int64(0); name != "total" && grid.Start(n) < grid.To; n++ {
-					require.Equal(t, buckets.Index(grid.Start(n)), buckets.Index(grid.Start(n+1)-1), name)
+				for ; reached < grid.To; reached = min(grid.SliceAt(reached).To, grid.To) {
+					one := grid.SliceAt(reached)
+					if one.From != reached && reached != span.From || name != "buckets" && one.From%one.Length() != 0 {
+						t.Fatalf("%s: slice %v overlaps its neighbour, or is not aligned", name, one)
+					}
+					if name != "total" && buckets.Index(one.From) != buckets.Index(one.To-1) {
+						t.Fatalf("%s: slice %v crosses a bucket's edge", name, one)
+					}
 				}
 			}
 			require.Equal(t, span.To, reached, name)

@@ -75,8 +75,14 @@ func Case(branches ...When) Expr {
 
 // CountIf counts the rows in which the condition holds. Over no rows it is NULL.
 func CountIf(condition Expr) Expr {
-	return AsInteger(Format("sum(CASE WHEN %s THEN 1 ELSE 0 END)", condition))
+	return AsInteger("sum(" + OneIf(condition) + ")")
 }
+
+// ValueIf is the value where the condition holds, and NULL elsewhere.
+func ValueIf(condition, value Expr) Expr { return Case(When{If: condition, Then: value}) }
+
+// OneIf is 1 where the condition holds, and 0 elsewhere.
+func OneIf(condition Expr) Expr { return Format("CASE WHEN %s THEN 1 ELSE 0 END", condition) }
 
 // AsInteger casts to a 64-bit whole number.
 func AsInteger(value Expr) Expr { return Format("CAST(%s AS BIGINT)", value) }

@@ -1,0 +1,203 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// history is what one client did in the range and the look-back before it. Connects and disconnects are few enough
+// to be paired here; everything else is reduced by the database to its first and last time.
+type history struct {
+	client string
+	// rows are oldest first, a connect before a disconnect of the same millisecond.
+	rows []connectionRow
+	// earliest is the client's first stretch of activity and latest its last, if it has any.
+	earliest, latest *activity
+	lastSeen         int64
+	// wanted is set if the filters keep any of its activity or logins.
+	wanted bool
+}
+
+// connectionRow is a connect or a disconnect.
+type connectionRow struct {
+	at, connectedAt int64
+	peer, reason    string
+	// keepalive is below 0 where it is not recorded.
+	keepalive         int32
+	isConnect, wanted bool
+	labels            []string
+}
+
+func (c connectionRow) ip() string { return c.peer[:max(strings.LastIndexByte(c.peer, ':'), 0)] }
+
+func (c connectionRow) class() string {
+	if c.isConnect || c.reason == "" {
+		return ""
+	}
+	return event.ClassOf(event.Disconnected, c.reason)
+}
+
+// activity is rows that only a connected client can cause, and that agree in what filters and groups read.
+type activity struct {
+	first, last int64
+	wanted      bool
+	labels      []string
+}
+
+type histories map[string]*history
+
+func (h histories) of(client []byte) *history {
+	if h[string(client)] == nil {
+		found := &history{client: string(client)}
+		h[found.client] = found
+	}
+	return h[string(client)]
+}
+
+const (
+	// ownActivity is what a connected client does. Deliveries, their drops and most disconnects are the broker's doing.
+	ownActivity = event.Authorized | event.Subscriptions | event.AboutPublisher | event.Acked | event.Ping
+	// willMargin is how close to a disconnect the rows of its will are written.
+	willMargin = slice.Second
+
+	mostConnectionRows = 1_000_000
+	// Each slice has a row for each client, so they are few, and read a few at a time.
+	slicesPerHistory   = 32
+	slicesPerStatement = 6
+)
+
+// connectFields are those that a filter or a group can read from a session's connect.
+func connectFields(field event.Field) bool {
+	return field.Common() && field.Definition().On.Has(event.Connected) && field != event.Event && field != event.Time
+}
+
+// sighted is the range and the look-back before it.
+func (r *run) sighted() slice.Span { return r.span.Widened(r.lookback, 0) }
+
+// aboutClient gives the condition that narrows a scan to the clients asked about, and the columns that say of a row
+// whose it is, whether the other filters keep it, and what its labels are.
+func (r *run) aboutClient(reader scan.Reader) (where sqlgen.Expr, columns []sqlgen.Expr) {
+	onClient, others := r.conditionsOn(event.ClientID)
+	client := reader.Value(event.ClientID)
+	// A connack names a client that sent no id as "". Its other rows have the id that the broker made up.
+	where = sqlgen.And(client+" <> ''", reader.Where(onClient...))
+	return where, append([]sqlgen.Expr{client, sqlgen.OneIf(reader.Where(others...))}, sqlgen.Each(r.labelFields(), reader.Value)...)
+}
+
+// labelFields are the groups that must be read from rows. Leaving the client out lets more queries share a statement.
+func (r *run) labelFields() []event.Field {
+	return slices.DeleteFunc(r.groupedOnEvents(), func(field event.Field) bool { return field == event.ClientID })
+}
+
+func interned(value []byte) string { return unique.Make(string(value)).Value() }
+
+func (r *run) readConnections(ctx context.Context) (histories, error) {
+	reader := r.reader.Of(event.Connected | event.Disconnected)
+	where, columns := r.aboutClient(reader)
+	about := len(columns)
+	columns = append(columns, sqlgen.OneIf(reader.Is(event.Connected)), reader.Value(event.Peername),
+		reader.Of(event.Disconnected).Value(event.Reason), reader.Of(event.Connected).Value(event.Keepalive), reader.Of(event.Disconnected).Value(event.ConnectedAt))
+	read := slicedRead{inHalves: true, statement: func(grid slice.Grid) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s, at_ms, %s\nFROM %s", sliceStart(grid), sqlgen.List(columnNames(len(columns))...),
+			subquery(rowsOf(reader, grid.Span, where, projection(reader, columns)), "connections"))
+	}}
+	grid := slice.Aligned(r.sighted(), r.slicing().Width(r.sighted().Length()/slicesPerHistory, slice.Buckets{})).WithNarrowEnds(r.closed(reach{}))
+	found, count := histories{}, 0
+	err := r.readSlices(ctx, read, []slice.Grid{grid}, func(_ int64, row tables.Row) error {
+		if count++; count > mostConnectionRows {
+			return fmt.Errorf("%w (over %d connects and disconnects): add a filter on clientid, shorten the time range, or lower lookbackSeconds", errTooManyRows, mostConnectionRows)
+		}
+		details := row[1+about:]
+		one := connectionRow{
+			at: row.Int(0), wanted: row.Int(2) == 1, labels: labelsOf(row[3 : 1+about]),
+			isConnect: details.Int(0) == 1, peer: string(details[1]), reason: interned(details[2]), keepalive: -1, connectedAt: details.Int(4),
+		}
+		if details[3] != nil {
+			one.keepalive = int32(details.Int(3))
+		}
+		client := found.of(row[1])
+		client.rows = append(client.rows, one)
+		// Of a client's disconnects, only a clean one is its own doing.
+		if one.isConnect || one.class() == event.Clean {
+			client.lastSeen = max(client.lastSeen, one.at)
+		}
+		return nil
+	})
+	for _, client := range found {
+		slices.SortFunc(client.rows, func(a, b connectionRow) int {
+			return cmp.Or(cmp.Compare(a.at, b.at), compareBools(b.isConnect, a.isConnect), cmp.Compare(a.peer, b.peer), cmp.Compare(a.reason, b.reason),
+				cmp.Compare(a.connectedAt, b.connectedAt), cmp.Compare(a.keepalive, b.keepalive), compareBools(a.wanted, b.wanted), slices.Compare(a.labels, b.labels))
+		})
+	}
+	return found, err
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// readHistories reads the connections, and adds what else each client did.
+func (r *run) readHistories(ctx context.Context) (histories, error) {
+	found, err := r.readConnections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	labels := len(r.labelFields())
+	width := r.slicing().Width(r.sighted().Length()/slicesPerHistory, slice.Buckets{})
+	read := slicedRead{statement: r.activityStatement, reach: reach{after: willMargin}, longest: slicesPerStatement * width, inHalves: true}
+	err = r.readSlices(ctx, read, []slice.Grid{slice.Aligned(r.sighted(), width)}, func(_ int64, row tables.Row) error {
+		client, times := found.of(row[0]), row[2+labels:]
+		client.wanted, client.lastSeen = client.wanted || row.Int(1) == 1, max(client.lastSeen, times.Int(2))
+		if times[0] != nil {
+			client.addActivity(activity{first: times.Int(0), last: times.Int(1), wanted: row.Int(1) == 1, labels: labelsOf(row[2 : 2+labels])})
+		}
+		return nil
+	})
+	r.notify(inform(Lookback, "Rows from %s before the time range are read too. A client that has been connected and silent for longer is not seen: raise lookbackSeconds to find it.",
+		inWords(r.lookback)))
+	return found, err
+}
+
+func (h *history) addActivity(next activity) {
+	tie := func(other *activity) int {
+		return cmp.Or(compareBools(other.wanted, next.wanted), slices.Compare(next.labels, other.labels))
+	}
+	if h.earliest == nil || cmp.Or(cmp.Compare(next.first, h.earliest.first), tie(h.earliest)) < 0 {
+		h.earliest = &next
+	}
+	if h.latest == nil || cmp.Or(cmp.Compare(h.latest.last, next.last), tie(h.latest)) < 0 {
+		h.latest = &next
+	}
+}
+
+// activityStatement selects, for each client, the first and last time of its activity, and the last with its logins.
+// A client that timed out had been silent for longer than willMargin, so what is written in its name just before is
+// its will.
+func (r *run) activityStatement(grid slice.Grid) sqlgen.Expr {
+	reader, ended := r.reader.Of(ownActivity|event.Logins), r.reader.Of(event.Disconnected)
+	where, columns := r.aboutClient(reader)
+	whose, _ := r.aboutClient(ended)
+	timeouts := rowsOf(ended, grid.Widened(0, willMargin), sqlgen.And(whose, ended.Where(is(event.Reason, event.KeepaliveTimeout))),
+		named(ended.Value(event.ClientID), "timed_out"), named(ended.Millis(), "timeout_ms"))
+	own := rowsOf(reader, grid.Span, where, projection(reader, columns), named(reader.Is(event.Logins), "is_login"))
+	source := sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nWHERE timeout_ms IS NULL",
+		subquery(timeouts, "timeouts"), subquery(own, "activity"), sqlgen.Int(willMargin))
+	active := sqlgen.ValueIf("NOT is_login", "at_ms")
+	return bySlice(grid, columnNames(len(columns)), sqlgen.Format("min(%s) AS first_ms, max(%s) AS last_ms, max(at_ms) AS seen_ms", active, active), source)
+}

@@ -1,0 +1,196 @@
+package audit
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+const (
+	defaultFollowSeconds = 1800
+	// clockSkew is how far apart the clocks of a cluster's nodes are taken to be.
+	clockSkew = slice.Minute
+	// mostMessages keeps the list of ids within what one statement can bind.
+	mostMessages = 10_000
+	// mostSpans is the most stretches of time that one statement names.
+	mostSpans = 16
+)
+
+var followOption = Option{
+	Name: "followSeconds", Title: "Follow for", Kind: NumberOption, Default: strconv.Itoa(defaultFollowSeconds), Views: []View{Rows, Trace},
+	Meaning: "The seconds after a message was made in which its events are searched for. A message whose fate is still open then is followed for a day, and through the time range.",
+}
+
+var trace = Question{
+	Name: "trace", Title: "Message trace", Events: event.Delivered | event.Drops,
+	Meaning: "What became of each message, for each subscriber. Start from a message id, which is found outside the time range too, or from a publisher and topic.",
+	Views:   []View{Rows, Trace},
+	Options: []Option{limitOption, orderOption, ackWindowOption, followOption},
+	Own:     []event.Field{event.Outcome},
+	filtersBy: anyOf(event.MessageID, event.Topic, event.TopicLevel, event.Publisher, event.PublisherUsername, event.Subscriber, event.Client,
+		event.QoS, event.Reason, event.Class, event.Payload),
+	aliases: aliases{event.ClientID: event.Client},
+	needs:   deliveryFields,
+	joins:   event.Acked,
+	answer:  (*run).traceMessages,
+}
+
+func (r *run) traceMessages(ctx context.Context) error {
+	ids, byID, err := r.namedMessages()
+	if err != nil {
+		return err
+	}
+	var found []fate
+	var searched []slice.Span
+	more := false
+	if !byID {
+		var recent slice.Span
+		if ids, recent, more, err = r.newestMessages(ctx); err != nil {
+			return err
+		}
+		searched = append(searched, recent.Widened(r.ackWindow, r.ackWindow))
+		if found, err = r.deniedPublishes(ctx); err != nil {
+			return err
+		}
+	}
+	if len(ids) > 0 {
+		followed, err := r.followMessages(ctx, ids, searched)
+		if err != nil {
+			return err
+		}
+		found = append(found, followed...)
+	}
+
+	slices.SortFunc(found, func(a, b fate) int { return b.compare(a) })
+	if more && len(found) <= r.limit {
+		r.notify(warn(Truncated, "Only the newest %d messages were followed. Add a filter, shorten the time range, or raise the limit.", len(ids)))
+	}
+	found = keepNewest(r, found)
+	if len(found) == 0 && !r.reader.AlwaysHolds(event.Published) {
+		r.notify(inform(PartlyRecorded, "Unless table %q has publish rows, a message that is still queued, or that ended with its session, leaves no row. %s", r.reader.Name, howToRecord[event.Published]))
+	}
+	if r.matched = len(found) > 0; r.view == Trace {
+		r.result.Spans = spansOf(found)
+	} else {
+		r.setTable(tableOfFates(found))
+	}
+	return nil
+}
+
+// namedMessages gives the ids that every filter of the form msg_id = ... names.
+func (r *run) namedMessages() (ids []string, named bool, err error) {
+	for _, condition := range r.conditions {
+		if condition.Field != event.MessageID || condition.Op != filter.Equal {
+			continue
+		}
+		listed, err := messageIDs(condition)
+		if err != nil {
+			return nil, false, err
+		}
+		if named {
+			listed = slices.DeleteFunc(listed, func(id string) bool { return !slices.Contains(ids, id) })
+		}
+		ids, named = listed, true
+	}
+	return ids, named, nil
+}
+
+func messageIDs(condition filter.Condition) ([]string, error) {
+	ids := map[string]bool{}
+	for _, text := range condition.Texts {
+		id, err := event.ParseMessageID(text)
+		if err != nil {
+			return nil, err
+		}
+		ids[id] = true
+	}
+	return slices.Sorted(maps.Keys(ids)), nil
+}
+
+// followMessages reads the messages' events from the time that each id holds. An id gives no upper bound, so the search goes
+// further only if that leaves something open.
+func (r *run) followMessages(ctx context.Context, ids []string, searched []slice.Span) ([]fate, error) {
+	var found []fate
+	var err error
+	spans := r.livesOf(ids, r.follow, searched)
+	if len(r.onResult) == 0 {
+		if found, err = r.fatesOf(ctx, ids, spans); err != nil {
+			return nil, err
+		}
+	}
+	wider := r.livesOf(ids, max(r.follow, slice.Day), append(searched, r.span))
+	if len(r.onResult) > 0 || !allSettled(ids, found) && !slices.Equal(wider, spans) {
+		spans = wider
+		if found, err = r.fatesOf(ctx, ids, spans); err != nil {
+			return nil, err
+		}
+	}
+	r.notifyOfSearch(ids, spans)
+	return found, r.addDisconnects(ctx, found, spans)
+}
+
+// livesOf gives the stretches of time that follow the ids' own, joined with others.
+func (r *run) livesOf(ids []string, length int64, others []slice.Span) []slice.Span {
+	spans := slices.Clone(others)
+	for _, id := range ids {
+		if made, ok := event.MessageTime(id); ok && made <= r.now+clockSkew {
+			life := slice.Span{From: made - clockSkew, To: made + length}
+			// A range that ends soon after is worth finishing.
+			if life.To < r.span.To && r.span.To-life.To < length {
+				life.To = r.span.To
+			}
+			spans = append(spans, life)
+		}
+	}
+	for gap := slice.Minute; ; gap *= 4 {
+		if spans = slice.Union(spans, gap); len(spans) <= mostSpans {
+			return spans
+		}
+	}
+}
+
+func allSettled(ids []string, found []fate) bool {
+	seen := map[string]bool{}
+	for _, one := range found {
+		// A retained message finds no subscriber, and is delivered later.
+		if one.outcome == event.OutcomeUnacked || one.outcome == event.NotKnown || one.reason == event.NoSubscribers {
+			return false
+		}
+		seen[one.message] = true
+	}
+	return len(seen) == len(ids)
+}
+
+// notifyOfSearch says where the search for a message's later copies stopped, if that is in the past.
+func (r *run) notifyOfSearch(ids []string, spans []slice.Span) {
+	stopped, oldest := r.now, r.now
+	for _, id := range ids {
+		made, _ := event.MessageTime(id)
+		if i := slices.IndexFunc(spans, func(span slice.Span) bool { return span.Holds(made) }); i >= 0 {
+			stopped, oldest = min(stopped, spans[i].To), min(oldest, made)
+		}
+	}
+	if stopped < r.now {
+		r.notify(Notice{Code: PartlySearched, Warning: stopped < r.span.To, Text: "The search for a message's events stopped at " + inUTC(stopped) +
+			". A queued or retained copy that went out later may be missing: raise followSeconds to search further."})
+	}
+	if ttl := r.reader.TTL.Milliseconds(); ttl > 0 && oldest < r.now-ttl {
+		r.notify(warn(BeyondRetention, "A message was made at %s, and table %q has deleted its rows from before %s.", inUTC(oldest), r.reader.Name, inUTC(r.now-ttl)))
+	}
+}
+
+func (r *run) keepsOutcome(outcome string) bool {
+	return !slices.ContainsFunc(r.onResult, func(c filter.Condition) bool { return !c.Keeps(outcome) })
+}
+
+// isOutcome holds where the outcome passes a test.
+func isOutcome(test func(string) bool) sqlgen.Expr {
+	kept, _ := partition(event.Outcome.Definition().Values, test)
+	return sqlgen.In("outcome", sqlgen.Each(kept, sqlgen.Literal))
+}

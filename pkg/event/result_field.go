@@ -1,0 +1,88 @@
+package event
+
+// The clocks that latencies are worked out from. A query cannot name them.
+const (
+	ReceivedAt Field = "publish_received_at"
+	DeviceTime Field = "publish_at"
+)
+
+var clocks = []Definition{
+	{Field: ReceivedAt, Type: Instant, On: Messages},
+	{Field: DeviceTime, Type: Instant, On: Published},
+}
+
+// The fields that questions work out, and that no row has.
+const (
+	Meaning     Field = "meaning"
+	ValueText   Field = "text"
+	Value       Field = "value"
+	Latency     Field = "latency_ms"
+	Sends       Field = "sends"
+	Outcome     Field = "outcome"
+	AckMillis   Field = "ack_ms"
+	End         Field = "end"
+	Duration    Field = "duration"
+	State       Field = "state"
+	LastSeen    Field = "last_seen"
+	Silent      Field = "silent"
+	Connects    Field = "connects"
+	Disconnects Field = "disconnects"
+	Takeovers   Field = "takeovers"
+	Addresses   Field = "addresses"
+	Gravity     Field = "severity"
+	Finding     Field = "finding"
+	Evidence    Field = "evidence"
+	Advice      Field = "advice"
+	Recorded    Field = "recorded"
+	RowsPerDay  Field = "rows_per_day"
+)
+
+// The values of Outcome.
+const (
+	OutcomeAcked   = "acked"
+	OutcomeUnacked = "unacked"
+	OutcomePending = "pending"
+	OutcomeSent    = "sent"
+	OutcomeDropped = "dropped"
+	OutcomeDenied  = "denied"
+)
+
+// The values of State.
+const (
+	Online  = "online"
+	Offline = "offline"
+)
+
+// NotKnown is the outcome, state or end of which the rows say nothing.
+const NotKnown = "unknown"
+
+// Critical ranks above the other severities. Only findings have it.
+const Critical Severity = "critical"
+
+var resultFields = []Definition{
+	{Field: Meaning, Title: "Meaning", Type: Text, Meaning: "What the row says, in plain words."},
+	{Field: ValueText, Title: "Text", Type: Text, Meaning: "The value, as a picker shows it."},
+	{Field: Value, Title: "Value", Type: Text, Meaning: "One of the field's values."},
+	{Field: Latency, Title: "Latency", Type: Number, Unit: Milliseconds, Meaning: "How long the stage took."},
+	{Field: Sends, Title: "Sends", Type: Number, Meaning: "How often the broker sent the message to this subscriber: resends and overlapping subscriptions each count."},
+	{
+		Field: Outcome, Title: "Outcome", Type: Text, Meaning: "What became of the message for this subscriber.",
+		Values: []string{OutcomeAcked, OutcomeUnacked, OutcomePending, OutcomeSent, OutcomeDropped, OutcomeDenied, NotKnown},
+	},
+	{Field: AckMillis, Title: "Time to ack", Type: Number, Unit: Milliseconds, Meaning: "From the first send to the first ack."},
+	{Field: End, Title: "End", Type: Instant, Meaning: "When the session ended. Empty if it was still open, or if no disconnect was recorded."},
+	{Field: Duration, Title: "Duration", Type: Number, Unit: Seconds, Decimal: true, Meaning: "The seconds from connect to disconnect. Empty unless both are known."},
+	{Field: State, Title: "State", Type: Text, Values: []string{Online, Offline, NotKnown}, Meaning: "The state of the client's newest session at the end of the time range."},
+	{Field: LastSeen, Title: "Last seen", Type: Instant, Meaning: "When the client itself last did something, or when the event was last written."},
+	{Field: Silent, Title: "Silent for", Type: Number, Unit: Seconds, Decimal: true, Meaning: "The seconds from last_seen to the end of the time range, or to now if that is earlier."},
+	{Field: Connects, Title: "Connects", Type: Number, Meaning: "The client's connects in the time range."},
+	{Field: Disconnects, Title: "Disconnects", Type: Number, Meaning: "The client's disconnects in the time range."},
+	{Field: Takeovers, Title: "Takeovers", Type: Number, Meaning: "Its disconnects of class replaced: the same id connected again."},
+	{Field: Addresses, Title: "Addresses", Type: Number, Meaning: "The different IP addresses of its sessions in the time range."},
+	{Field: Gravity, Title: "Severity", Type: Text, Values: []string{string(Critical), string(Warning), string(Info)}, Meaning: "How much the finding should worry you."},
+	{Field: Finding, Title: "Finding", Type: Text, Meaning: "What was found, as a code such as queueOverflow."},
+	{Field: Evidence, Title: "Evidence", Type: Text, Meaning: "The numbers behind the finding."},
+	{Field: Advice, Title: "Advice", Type: Text, Meaning: "The broker setting or the client behaviour to change."},
+	{Field: Recorded, Title: "Recorded", Type: Boolean, Meaning: "Whether the table records this event. If not, its absence means nothing."},
+	{Field: RowsPerDay, Title: "Rows a day", Type: Number, Decimal: true, Meaning: "The rows of the time range, scaled to a day."},
+}

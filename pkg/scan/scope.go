@@ -1,0 +1,41 @@
+package scan
+
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// Scoped hides the rows that the conditions do not keep. It also hides the events that lack one of the conditions'
+// fields: a negated condition would keep those, whoever they belong to.
+func (t Table) Scoped(conditions []filter.Condition) Table {
+	if len(conditions) == 0 {
+		return t
+	}
+	reader := Reader{Table: t, Events: event.All}
+	for _, condition := range conditions {
+		reader.Events &= reader.Carries(condition.Field)
+	}
+	t.OutOfScope = t.Layout.Holds &^ reader.Events
+	t.scope = sqlgen.And(reader.Is(reader.Events), reader.Where(conditions...), sqlgen.Unless(reader.Unreadable(filter.FieldsOf(conditions))))
+	return t
+}
+
+// IsScoped reports whether a scope applies.
+func (t Table) IsScoped() bool { return t.scope != "" }
+
+// From is what a statement reads. No statement names the table otherwise, so none can pass the scope by.
+func (t Table) From() sqlgen.Expr {
+	if t.IsScoped() {
+		return sqlgen.Format("(SELECT * FROM %s WHERE %s) scoped", sqlgen.Identifier(t.Name), t.scope)
+	}
+	return sqlgen.Identifier(t.Name)
+}
+
+// Holds gives the events that the table can record and that no scope hides.
+func (t Table) Holds() event.Kinds { return t.Layout.Holds &^ t.OutOfScope }
+
+// AlwaysHolds reports whether the table holds the events whatever the broker's version and rules.
+func (t Table) AlwaysHolds(kinds event.Kinds) bool {
+	return (t.Holds() &^ t.Layout.Optional).Has(kinds)
+}

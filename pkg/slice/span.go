@@ -1,0 +1,75 @@
+// Package slice cuts ranges of time into the buckets that a series shows, and into the aligned slices whose partial
+// results add up to them. It keeps the partial results of closed slices, and shares work that is in flight. All times
+// and lengths are milliseconds; times count from the epoch.
+package slice
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Lengths of time.
+const (
+	Second int64 = 1000
+	Minute       = 60 * Second
+	Hour         = 60 * Minute
+	Day          = 24 * Hour
+)
+
+// Span includes From and excludes To.
+type Span struct{ From, To int64 }
+
+// Length is the time that the span covers.
+func (s Span) Length() int64 { return s.To - s.From }
+
+// Empty reports whether the span holds no time.
+func (s Span) Empty() bool { return s.To <= s.From }
+
+// Holds reports whether t is in the span.
+func (s Span) Holds(t int64) bool { return s.From <= t && t < s.To }
+
+// Covers reports whether all of another span is in this one.
+func (s Span) Covers(other Span) bool { return s.From <= other.From && other.To <= s.To }
+
+// Within cuts the span down to its overlap with another.
+func (s Span) Within(other Span) Span { return Span{max(s.From, other.From), min(s.To, other.To)} }
+
+// Widened moves the span's ends outwards.
+func (s Span) Widened(before, after int64) Span { return Span{s.From - before, s.To + after} }
+
+// Union sorts spans, and joins those that are no further apart than gap.
+func Union(spans []Span, gap int64) []Span {
+	var joined []Span
+	for _, span := range slices.SortedFunc(slices.Values(spans), func(a, b Span) int { return cmp.Compare(a.From, b.From) }) {
+		switch last := len(joined) - 1; {
+		case span.Empty():
+		case last >= 0 && span.From <= joined[last].To+gap:
+			joined[last].To = max(joined[last].To, span.To)
+		default:
+			joined = append(joined, span)
+		}
+	}
+	return joined
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return max(a, -a)
+}
+
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}
+
+func ceilDiv(a, b int64) int64 { return -floorDiv(-a, b) }
+
+// RoundUp gives the first multiple of unit that is not before t.
+func RoundUp(t, unit int64) int64 { return ceilDiv(t, unit) * unit }
+
+// RoundDown gives the last multiple of unit that is not after t.
+func RoundDown(t, unit int64) int64 { return floorDiv(t, unit) * unit }
