@@ -1,0 +1,206 @@
+package dashboards_test
+
+import (
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/dashboards"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+)
+
+type board struct {
+	UID, Title string
+	Templating struct{ List []variable }
+	Links      []struct {
+		URL                   string
+		KeepTime, IncludeVars bool
+	}
+	Panels []panel
+	text   string
+}
+
+type variable struct {
+	Name, Type, Query string
+	Datasource        map[string]string
+	Current           struct{ Value string }
+}
+
+type panel struct {
+	ID                       int
+	Type, Title, Description string
+	Datasource               map[string]string
+	GridPos                  struct{ X, Y, W, H int }
+	Targets                  []map[string]any
+	Transformations          []struct {
+		Options struct{ IncludeByName map[string]bool }
+	}
+	FieldConfig struct {
+		Defaults  struct{ Unit, NoValue string }
+		Overrides []struct {
+			Matcher    struct{ ID, Options string }
+			Properties []struct {
+				ID    string
+				Value json.RawMessage
+			}
+		}
+	}
+}
+
+// links gives the URL on each field or type of field.
+func (p panel) links(t *testing.T) map[string]string {
+	urls := map[string]string{}
+	for _, override := range p.FieldConfig.Overrides {
+		for _, property := range override.Properties {
+			if property.ID == "links" && property.Value != nil {
+				var links []struct{ URL string }
+				require.NoError(t, json.Unmarshal(property.Value, &links))
+				require.Len(t, links, 1, "a second link would cost a click")
+				urls[override.Matcher.Options] = links[0].URL
+			}
+		}
+	}
+	return urls
+}
+
+func (b board) variableNames() (names []string) {
+	for _, v := range b.Templating.List {
+		names = append(names, v.Name)
+	}
+	return names
+}
+
+// shipped gives the dashboards that plugin.json lists, by uid.
+func shipped(t *testing.T) map[string]board {
+	var manifest struct {
+		ID       string
+		Includes []struct{ Type, Name, Path string }
+	}
+	require.NoError(t, json.Unmarshal(projectFile(t, "plugin.json"), &manifest))
+	require.Equal(t, plugin.ID, manifest.ID)
+	boards := map[string]board{}
+	for _, included := range manifest.Includes {
+		b := board{text: string(projectFile(t, included.Path))}
+		require.NoError(t, json.Unmarshal([]byte(b.text), &b))
+		require.Equal(t, []string{"dashboard", b.Title}, []string{included.Type, included.Name})
+		boards[b.UID] = b
+	}
+	return boards
+}
+
+func TestTheGeneratedFilesAreFresh(t *testing.T) {
+	fresh := t.TempDir()
+	require.NoError(t, dashboards.Write(fresh))
+	for _, pattern := range []string{"dashboards/*", "provisioning/alerting/*"} {
+		want, _ := fs.Glob(os.DirFS(fresh), pattern)
+		have, _ := fs.Glob(os.DirFS(projectRoot), pattern)
+		require.NotEmpty(t, want)
+		require.Equal(t, want, have)
+		for _, name := range want {
+			content, err := fs.ReadFile(os.DirFS(fresh), name)
+			require.NoError(t, err)
+			if !slices.Equal(content, projectFile(t, name)) {
+				t.Errorf(`%s is stale: run "go tool mage generate"`, name)
+			}
+		}
+	}
+}
+
+func TestSavedLinksKeepWorking(t *testing.T) {
+	own := map[string][]string{}
+	for uid, b := range shipped(t) {
+		list := b.Templating.List
+		require.Equal(t, variable{Name: "datasource", Type: "datasource", Query: plugin.ID}, list[0])
+		require.Equal(t, variable{Name: "table", Type: "textbox"}, list[1])
+		require.Equal(t, variable{Name: "filters", Type: "adhoc", Datasource: throughVariable}, list[len(list)-1])
+		own[uid] = b.variableNames()[2 : len(list)-1]
+	}
+	require.Equal(t, map[string][]string{
+		"emqx-audit-overview": {}, "emqx-audit-client": {"client"}, "emqx-audit-connections": {"address"},
+		"emqx-audit-delivery": {"topic"}, "emqx-audit-trace": {"message", "publisher", "topic"},
+		"emqx-audit-access": {"address", "topic"}, "emqx-audit-service": {"topic", "by"},
+	}, own)
+}
+
+var throughVariable = map[string]string{"type": plugin.ID, "uid": "${datasource}"}
+
+func TestEachPanelExplainsItselfAndHasItsOwnPlace(t *testing.T) {
+	for _, b := range shipped(t) {
+		taken, bottom := map[[2]int]bool{}, 0
+		for i, p := range b.Panels {
+			require.Equal(t, i+1, p.ID)
+			require.NotEmpty(t, p.Description, p.Title)
+			if p.Type != "text" {
+				require.Equal(t, throughVariable, p.Datasource, p.Title)
+				require.NotEmpty(t, p.FieldConfig.Defaults.Unit, p.Title)
+				require.NotEmpty(t, p.FieldConfig.Defaults.NoValue, p.Title)
+			}
+			require.LessOrEqual(t, p.GridPos.X+p.GridPos.W, 24, p.Title)
+			bottom = max(bottom, p.GridPos.Y+p.GridPos.H)
+			for cell := range p.GridPos.W * p.GridPos.H {
+				at := [2]int{p.GridPos.X + cell%p.GridPos.W, p.GridPos.Y + cell/p.GridPos.W}
+				require.False(t, taken[at], "%s overlaps another panel", p.Title)
+				taken[at] = true
+			}
+		}
+		require.Equal(t, 24*bottom, len(taken), "%s has a hole", b.Title) //nolint:testifylint // Len would print the grid.
+	}
+}
+
+var variableUse = regexp.MustCompile(`\$\{?([a-z]\w*)`)
+
+// follow checks that a link's dashboard and variables exist, and gives its parameters.
+func follow(t *testing.T, boards map[string]board, link string) url.Values {
+	parsed, err := url.Parse(link)
+	require.NoError(t, err)
+	uid := strings.TrimPrefix(parsed.Path, "/d/")
+	require.Contains(t, slices.Collect(maps.Keys(boards)), uid, link)
+	for key := range parsed.Query() {
+		if name, ok := strings.CutPrefix(key, "var-"); ok {
+			require.Contains(t, boards[uid].variableNames(), name, link)
+		}
+	}
+	return parsed.Query()
+}
+
+func TestEveryLinkNamesADashboardAndVariablesThatExist(t *testing.T) {
+	boards := shipped(t)
+	for _, b := range boards {
+		for _, use := range variableUse.FindAllStringSubmatch(b.text, -1) {
+			require.Contains(t, b.variableNames(), use[1], b.Title)
+		}
+		require.Len(t, b.Links, len(boards)-1)
+		for _, link := range b.Links {
+			follow(t, boards, link.URL)
+			require.True(t, link.KeepTime && link.IncludeVars, link.URL)
+		}
+		for _, p := range b.Panels {
+			for _, link := range p.links(t) {
+				parameters := follow(t, boards, link)
+				require.Subset(t, slices.Collect(maps.Keys(parameters)), []string{"${__url_time_range}", "var-datasource", "var-table"})
+				for key, values := range parameters {
+					if strings.HasPrefix(key, "var-") {
+						require.Regexp(t, `^\$\{[\w.]+:percentencode\}$`, values[0], "a device's text must stay one value")
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTheManualNamesEachDashboardAndRule(t *testing.T) {
+	for uid, b := range shipped(t) {
+		require.Contains(t, string(projectFile(t, "docs/dashboards.md")), "| "+strings.TrimPrefix(b.Title, "EMQX Audit: ")+" | `"+uid+"` |")
+	}
+	for _, r := range shippedRules(t) {
+		require.Regexp(t, `\| `+r.Title+` \|.*`+regexp.QuoteMeta("`"+r.expression()+"` | "+r.For+" |"), string(projectFile(t, "docs/alerts.md")))
+	}
+}

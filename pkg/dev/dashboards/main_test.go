@@ -1,0 +1,73 @@
+package dashboards_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+)
+
+// These tests read the shipped files, as Grafana does, and know nothing of the generator's types.
+const projectRoot = "../../.."
+
+var (
+	server   *testdb.Server
+	recorded = recording.Load(time.Now().Add(-time.Hour))
+	tables   = append(recorded.Layouts(), recorded.Recommended)
+	public   testdb.Database
+)
+
+func TestMain(m *testing.M) {
+	log.DefaultLogger = log.NewNullLogger()
+	var err error
+	if server, err = testdb.Start(context.Background()); err == nil {
+		if public, err = server.CreateDatabase(context.Background(), "public", tables...); err == nil {
+			m.Run()
+		}
+		server.Stop()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "The tests need a database:", err)
+		os.Exit(1)
+	}
+}
+
+func projectFile(t *testing.T, path string) []byte {
+	content, err := os.ReadFile(filepath.Join(projectRoot, path))
+	require.NoError(t, err)
+	return content
+}
+
+// source is a data source whose clock a test sets.
+type source struct {
+	*plugin.Datasource
+	now time.Time
+}
+
+func open(t *testing.T, settings backend.DataSourceInstanceSettings) *source {
+	s, environment := &source{now: time.Now()}, plugin.Production
+	environment.Now = func() time.Time { return s.now }
+	s.Datasource = plugin.New(settings, environment)
+	t.Cleanup(s.Dispose)
+	return s
+}
+
+func (s *source) ask(t *testing.T, model any, from, to time.Time, headers map[string]string) backend.DataResponse {
+	encoded, err := json.Marshal(model)
+	require.NoError(t, err)
+	query := backend.DataQuery{RefID: "A", JSON: encoded, MaxDataPoints: 120, TimeRange: backend.TimeRange{From: from, To: to}}
+	response, err := s.QueryData(t.Context(), &backend.QueryDataRequest{Queries: []backend.DataQuery{query}, Headers: headers})
+	require.NoError(t, err)
+	return response.Responses["A"]
+}

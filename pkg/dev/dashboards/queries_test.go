@@ -1,0 +1,172 @@
+package dashboards_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+)
+
+// expand fills in variables as the front end does: a blank one leaves no value in a list.
+func expand(saved any, values map[string]string) any {
+	switch saved := saved.(type) {
+	case string:
+		if name, ok := strings.CutPrefix(saved, "$"); ok {
+			return values[name]
+		}
+	case []any:
+		list := []any{}
+		for _, item := range saved {
+			if value := expand(item, values); value != "" {
+				list = append(list, value)
+			}
+		}
+		return list
+	case map[string]any:
+		object := map[string]any{}
+		for key, item := range saved {
+			object[key] = expand(item, values)
+		}
+		return object
+	}
+	return saved
+}
+
+// viewer has a dashboard open on the recording.
+type viewer struct {
+	*source
+	table testdb.Table
+	typed map[string]string
+	adHoc []map[string]any
+}
+
+func (v viewer) see(t *testing.T, b board, target map[string]any) data.Frames {
+	values := map[string]string{}
+	for _, declared := range b.Templating.List {
+		values[declared.Name] = declared.Current.Value
+	}
+	maps.Copy(values, v.typed)
+	values["table"] = v.table.Name
+	model := expand(target, values).(map[string]any)
+	model["adhocFilters"] = v.adHoc
+	response := v.ask(t, model, recorded.From, recorded.To, nil)
+	require.NoError(t, response.Error, "%s: %v", b.Title, model)
+	return response.Frames
+}
+
+func isUnrecorded(t *testing.T, frames data.Frames) bool {
+	encoded, err := json.Marshal(frames[0].Meta.Custom)
+	require.NoError(t, err)
+	var custom struct{ Notices []string }
+	require.NoError(t, json.Unmarshal(encoded, &custom))
+	return slices.Contains(custom.Notices, "notRecorded")
+}
+
+func eachQuery(t *testing.T, visit func(board, panel, map[string]any)) {
+	for _, b := range shipped(t) {
+		for _, p := range b.Panels {
+			for _, target := range p.Targets {
+				visit(b, p, target)
+			}
+		}
+	}
+}
+
+func lostMessage(t *testing.T) testdb.Row {
+	at := slices.IndexFunc(recorded.FullLink.Rows, func(row testdb.Row) bool { return row["reason"] == "queue_full" })
+	require.NotEqual(t, -1, at)
+	return recorded.FullLink.Rows[at]
+}
+
+func TestEveryQueryAnswersOnEveryLayout(t *testing.T) {
+	s, lost := open(t, public.Settings(nil)), lostMessage(t)
+	typed := map[string]string{
+		"client": lost["clientid"].(string), "message": lost["id"].(string), "publisher": lost["from_clientid"].(string),
+		"topic": "factory/#", "address": "127.0.0.0/8", "by": "username",
+	}
+	adHoc := []map[string]any{{"field": "qos", "op": ">", "values": []string{"0"}}, {"field": "username", "op": "!=", "values": []string{"guest"}}}
+	for _, table := range recorded.Layouts() {
+		t.Run(table.Name, func(t *testing.T) {
+			for _, v := range []viewer{{s, table, nil, nil}, {s, table, typed, adHoc}} {
+				answered := 0
+				eachQuery(t, func(b board, p panel, target map[string]any) {
+					if frames := v.see(t, b, target); isUnrecorded(t, frames) {
+						require.Zero(t, frames[0].Rows(), "%s shows numbers that are not recorded", p.Title)
+					} else {
+						answered++
+					}
+				})
+				require.NotZero(t, answered)
+			}
+		})
+	}
+}
+
+func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
+	v := viewer{source: open(t, public.Settings(nil)), table: recorded.Recommended}
+	eachQuery(t, func(b board, p panel, target map[string]any) {
+		frames := v.see(t, b, target)
+		require.NotZero(t, frames[0].Rows(), "%s: %s", b.Title, p.Title)
+		if p.Type != "table" {
+			return
+		}
+		var shown []string
+		for _, field := range frames[0].Fields {
+			shown = append(shown, field.Name)
+		}
+		for _, step := range p.Transformations {
+			chosen := slices.Collect(maps.Keys(step.Options.IncludeByName))
+			require.Subset(t, shown, chosen, p.Title)
+			shown = chosen
+		}
+		for column, variable := range map[string]string{"clientid": "client", "publisher": "client", "subscriber": "client", "topic": "topic", "msg_id": "message"} {
+			if slices.Contains(shown, column) {
+				require.Contains(t, p.links(t)[column], "&var-"+variable+"=${__value.raw:", "%s: %s", p.Title, column)
+			}
+		}
+	})
+}
+
+func TestEveryBreakdownOfTheServiceReportAnswers(t *testing.T) {
+	s, b := open(t, public.Settings(nil)), shipped(t)["emqx-audit-service"]
+	choices := b.Templating.List[slices.Index(b.variableNames(), "by")].Query
+	for by := range strings.SplitSeq(choices, ",") {
+		for _, p := range b.Panels {
+			if strings.Contains(p.Title, "$by") {
+				frames := viewer{s, recorded.Recommended, map[string]string{"by": by}, nil}.see(t, b, p.Targets[0])
+				require.Equal(t, by, frames[0].Fields[0].Name)
+			}
+		}
+	}
+}
+
+// cells gives a column of the named panel.
+func (v viewer) cells(t *testing.T, b board, title, column string) (cells []string) {
+	p := b.Panels[slices.IndexFunc(b.Panels, func(p panel) bool { return p.Title == title })]
+	field, _ := v.see(t, b, p.Targets[0])[0].FieldByName(column)
+	require.NotNil(t, field, title)
+	for i := range field.Len() {
+		value, _ := field.ConcreteAt(i)
+		cells = append(cells, fmt.Sprint(value))
+	}
+	return cells
+}
+
+func TestFromALossToItsClientToItsCause(t *testing.T) {
+	boards, lost := shipped(t), lostMessage(t)
+	client, message := lost["clientid"].(string), lost["id"].(string)
+	for _, table := range []testdb.Table{recorded.FullLink, recorded.Lifecycle} {
+		v := viewer{open(t, public.Settings(nil)), table, map[string]string{"client": client, "message": message}, nil}
+		require.Contains(t, v.cells(t, boards["emqx-audit-overview"], "Who loses messages", "clientid"), client)
+		require.Equal(t, []string{"queueOverflow"}, v.cells(t, boards["emqx-audit-client"], "Findings", "finding"))
+		require.Contains(t, v.cells(t, boards["emqx-audit-client"], "Messages", "msg_id"), message)
+		require.Equal(t, []string{"queue_full"}, v.cells(t, boards["emqx-audit-trace"], "Outcomes", "reason"))
+	}
+}
