@@ -28,7 +28,7 @@ type witness struct {
 }
 
 func stackFile(t *testing.T, name string) string {
-	content, err := os.ReadFile("../../../provisioning/emqx/" + name)
+	content, err := os.ReadFile(projectRoot + "/provisioning/emqx/" + name)
 	require.NoError(t, err)
 	return string(content)
 }
