@@ -70,8 +70,8 @@ var (
 	atAddress  = where("ip", "cidr", "$address")
 )
 
+//nolint:staticcheck // The deprecated types make schema v1, the form in which plugins include dashboards.
 func (b board) build() (dashboard.Dashboard, error) {
-	//nolint:staticcheck // Its successor makes schema v2, which a plugin cannot include.
 	built := dashboard.NewDashboardBuilder("EMQX Audit: "+b.title).Uid(b.uid()).Description(b.description).
 		Tags([]string{"emqx-audit", "mqtt"}).Time(b.since, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type(plugin.ID)).

@@ -3,6 +3,7 @@ package dashboards
 func client() board {
 	itself, involved := where("clientid", "=", "$client"), where("client", "=", "$client")
 	receiving := where("subscriber", "=", "$client")
+	messages := ask("trace", involved).rows(200)
 	return board{
 		page: clientPage, description: "What happened to this device?", since: "now-6h",
 		variables: []variable{textBox("client", "Client id", "The exact client id. Blank shows the whole fleet.")},
@@ -21,8 +22,10 @@ func client() board {
 			across(6, findingsList(findings.where(itself))),
 			across(8, list("Sessions", "Each connection and how it ended, newest first. Two addresses that take turns share one id; equal durations point to a proxy's idle timer.",
 				noSessions, sessions.where(itself).rows(200), "time end duration clientid peername keepalive reason class")),
-			across(9, messageList("Messages", "The newest messages that the client sent or was meant to get, and what became of each. Click an id to trace it.",
-				ask("trace", involved))),
+			across(7, list("Messages that may not have arrived", "The newest that were dropped, denied or never acknowledged. The reasons no_subscribers and no_local are not loss. Click an id to trace it.",
+				noMessages, messages.where(where("outcome", "=", "dropped", "denied", "unacked")), "time msg_id topic publisher subscriber outcome reason")),
+			across(8, list("Messages", "The newest messages that the client sent or was meant to get, and what became of each. Click an id to trace it.",
+				noMessages, messages, "time msg_id topic publisher subscriber qos sends outcome ack_ms")),
 			across(12, eventLog("Log", "Logins, subscriptions, access checks, messages and disconnects in one log. Red is a lost message; yellow is a refusal or an unclean end.",
 				ask("events", involved).top(500))),
 		},

@@ -138,11 +138,9 @@ func TestEachPanelExplainsItselfAndHasItsOwnPlace(t *testing.T) {
 		for i, p := range b.Panels {
 			require.Equal(t, i+1, p.ID)
 			require.NotEmpty(t, p.Description, p.Title)
-			if p.Type != "text" {
-				require.Equal(t, throughVariable, p.Datasource, p.Title)
-				require.NotEmpty(t, p.FieldConfig.Defaults.Unit, p.Title)
-				require.NotEmpty(t, p.FieldConfig.Defaults.NoValue, p.Title)
-			}
+			require.Equal(t, throughVariable, p.Datasource, p.Title)
+			require.NotEmpty(t, p.FieldConfig.Defaults.Unit, p.Title)
+			require.NotEmpty(t, p.FieldConfig.Defaults.NoValue, p.Title)
 			require.LessOrEqual(t, p.GridPos.X+p.GridPos.W, 24, p.Title)
 			bottom = max(bottom, p.GridPos.Y+p.GridPos.H)
 			for cell := range p.GridPos.W * p.GridPos.H {

@@ -9,7 +9,6 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/logs"
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
 	"github.com/grafana/grafana-foundation-sdk/go/statetimeline"
-	"github.com/grafana/grafana-foundation-sdk/go/text"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 )
 
@@ -153,9 +152,4 @@ func eventLog(title, description string, q query) panel {
 
 func spans(title, description string, q query) panel {
 	return newPanel("traces", title, description, dashboard.FieldConfig{Unit: new("ms"), NoValue: new(noMessages)}, struct{}{}, q.as("trace"))
-}
-
-func note(title, description, markdown string) panel {
-	options := text.Options{Mode: text.TextModeMarkdown, Content: markdown}
-	return panel{PanelBuilder: dashboard.NewPanelBuilder().Type("text").Title(title).Description(description).Options(options), title: title}
 }

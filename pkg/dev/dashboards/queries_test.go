@@ -166,7 +166,7 @@ func TestFromALossToItsClientToItsCause(t *testing.T) {
 		v := viewer{open(t, public.Settings(nil)), table, map[string]string{"client": client, "message": message}, nil}
 		require.Contains(t, v.cells(t, boards["emqx-audit-overview"], "Who loses messages", "clientid"), client)
 		require.Equal(t, []string{"queueOverflow"}, v.cells(t, boards["emqx-audit-client"], "Findings", "finding"))
-		require.Contains(t, v.cells(t, boards["emqx-audit-client"], "Messages", "msg_id"), message)
+		require.Contains(t, v.cells(t, boards["emqx-audit-client"], "Messages that may not have arrived", "msg_id"), message)
 		require.Equal(t, []string{"queue_full"}, v.cells(t, boards["emqx-audit-trace"], "Outcomes", "reason"))
 	}
 }

@@ -46,7 +46,7 @@ func rules() []rule {
 			queries: []window{recent(losses.total("count", "clientid", "reason").top(offenders))}, condition: "$A >= 5", pending: time.Minute,
 			summary:     "{{ $values.A.Value }} messages of {{ $labels.clientid }} were lost in 5 minutes ({{ $labels.reason }})",
 			description: "The broker dropped messages that someone wanted. With queue_full, this client is too slow or has been away too long. Unrouted and intended drops are not counted.",
-			board:       client(), panel: "Messages", variable: "client", label: "clientid",
+			board:       client(), panel: "Messages that may not have arrived", variable: "client", label: "clientid",
 		},
 		{
 			name: "deny-rate", title: "Deny rate", severity: "warning",
@@ -82,7 +82,7 @@ func rules() []rule {
 			condition: "$A >= 10 && $B < 60", pending: time.Minute,
 			summary:     "{{ $labels.subscriber }} left {{ $values.A.Value }} deliveries unacknowledged",
 			description: "This subscriber got messages and did not acknowledge them within a minute. Once its in-flight window is full the broker queues the rest, and then drops them.",
-			board:       client(), panel: "Messages", variable: "client", label: "subscriber",
+			board:       client(), panel: "Messages that may not have arrived", variable: "client", label: "subscriber",
 		},
 		{
 			name: "mass-disconnect", title: "Mass disconnect", severity: "critical",

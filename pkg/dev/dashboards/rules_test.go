@@ -106,7 +106,7 @@ var episodes = []episode{
 		fires: "Duplicate client ids clientid=twin", summary: "twin", link: map[string]string{"client": "twin"},
 	},
 	{name: "a site goes dark", minutes: 10, silent: 15, fires: "Fleet gone quiet", summary: "against 21"},
-	{name: "the site returns", minutes: 5, fires: "Fleet gone quiet", summary: "against 21"},
+	{name: "the site returns", minutes: 5},
 	{name: "the writer stalls", minutes: 12, outage: true, incident: cutOff, fires: "Audit stale", summary: "no new row"},
 	{name: "the writer returns", minutes: 6},
 	{name: "an outage as long as the broker's buffer", minutes: 5, outage: true, incident: cutOff},

@@ -23,7 +23,7 @@ var columnStyles = map[string][]property{
 	"time": instant, "end": instant, "last_seen": instant,
 	"evidence": prose, "advice": prose, "meaning": prose,
 	"duration": seconds, "silent": seconds, "keepalive": {set("unit", "suffix: s"), width(100)},
-	"ack_ms": {set("unit", "ms"), width(90)},
+	"rows_per_day": {set("decimals", 0), width(120)}, "recorded": {width(90)}, "ack_ms": {set("unit", "ms"), width(90)},
 	"msg_id": {width(300)}, "qos": {width(60)}, "sends": {width(70)}, "finding": {width(170)},
 	"severity": {width(90)}, "outcome": {width(100)}, "class": {width(100)}, "state": {width(90)}, "action": {width(100)},
 }
