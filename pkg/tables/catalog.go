@@ -20,7 +20,8 @@ type Catalog struct {
 // Table is a table with a time column.
 type Table struct {
 	Name string
-	// Identity changes when the table is dropped and made again. It is blank where the login cannot see it.
+	// Identity changes when the table, or one of its columns, is dropped and made again.
+	// It is blank where the login cannot see it.
 	Identity   string
 	Columns    map[string]ColumnType
 	TimeColumn string

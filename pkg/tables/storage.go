@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -8,12 +9,13 @@ import (
 
 const ownRelations sqlgen.Expr = "pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = current_schema()"
 
-// readRelations adds PostgreSQL's identities. The file's number also changes on TRUNCATE.
+// readRelations adds PostgreSQL's identities. The file's number also changes on TRUNCATE, and the count of columns
+// includes dropped ones.
 func (db *DB) readRelations(ctx context.Context, found map[string]*Table) error {
-	statement := sqlgen.Format("SELECT c.relname, c.oid, c.relfilenode FROM %s LIMIT %s", ownRelations, sqlgen.Int(maxCatalogRows))
+	statement := sqlgen.Format("SELECT c.relname, c.oid, c.relfilenode, c.relnatts FROM %s LIMIT %s", ownRelations, sqlgen.Int(maxCatalogRows))
 	err := db.Query(ctx, statement.Render(), func(row Row) {
 		if table := found[string(row[0])]; table != nil {
-			table.Identity = string(row[1]) + "/" + string(row[2])
+			table.Identity = identity(row[1:])
 		}
 	})
 	if !tolerable(err) {
@@ -21,6 +23,8 @@ func (db *DB) readRelations(ctx context.Context, found map[string]*Table) error 
 	}
 	return nil
 }
+
+func identity(parts Row) string { return string(bytes.Join(parts, []byte("/"))) }
 
 // sizeQueries give NULL or no row for what has no storage of its own, such as a view. GreptimeDB's disk_size includes
 // the write-ahead log; data_length would be 0 until the first flush.
