@@ -23,10 +23,11 @@ const ID = "mqttaudit-emqx-datasource"
 type Datasource struct {
 	backend.CallResourceHandler
 
-	settings settings
-	now      func() time.Time
-	db       *tables.DB
-	auditor  *audit.Auditor
+	uid, name string
+	settings  settings
+	now       func() time.Time
+	db        *tables.DB
+	auditor   *audit.Auditor
 	// unusable is set, and db and auditor are nil, if the settings are wrong. The editors' catalog is served all the same.
 	unusable error
 	// inUse is shared by the requests that are being answered.
@@ -61,7 +62,7 @@ func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSetting
 
 // New prepares a data source. It does not connect yet.
 func New(instance backend.DataSourceInstanceSettings, environment Environment) *Datasource {
-	d := &Datasource{now: environment.Now}
+	d := &Datasource{uid: instance.UID, name: instance.Name, now: environment.Now}
 	d.CallResourceHandler = httpadapter.New(d.routes())
 	if d.settings, d.unusable = parseSettings(instance); d.unusable != nil {
 		return d
@@ -77,6 +78,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	}
 	d.auditor = audit.New(d.db, audit.Settings{
 		Table: d.settings.table, PayloadLength: d.settings.payloadLength, Slicing: environment.Slicing, Now: environment.Now,
+		CacheBytes: d.settings.cacheBytes, Late: d.settings.late,
 	})
 	return d
 }

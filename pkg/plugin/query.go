@@ -84,10 +84,8 @@ func (d *Datasource) ask(ctx context.Context, question string, query backend.Dat
 		return answer{result.Frames, result.Doubt}, err
 	}
 	result, err := d.auditor.Ask(ctx, request)
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && tables.FaultOf(err) == "" {
-		err = d.db.Interrupted(ctx)
-	}
 	answered := answer{frames: frames.Of(result)}
+	frames.Link(answered.frames, d.uid, d.name)
 	if result.Unrecorded {
 		answered.doubt = result.Notices[0].Text
 	}

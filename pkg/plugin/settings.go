@@ -41,6 +41,8 @@ type settings struct {
 	table         string
 	rowLimit      int
 	payloadLength int
+	cacheBytes    int64
+	late          time.Duration
 	allowRawSQL   bool
 	scoped        bool
 	useProxy      bool
@@ -54,6 +56,8 @@ const (
 	defaultTimeoutSeconds = 60
 	defaultMaxConnections = 4
 	defaultRowLimit       = 10_000
+	defaultCacheMegabytes = 128
+	defaultLateSeconds    = 360
 
 	mostSeconds     = 86_400
 	mostConnections = 100
@@ -80,9 +84,8 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	payloadLength, payloadErr := saved.PayloadLength.Int("payloadLength", 0, mostPayload)
 	rawSQL, rawErr := saved.AllowRawSQL.Bool("allowRawSql")
 	useProxy, proxyErr := saved.UseProxy.Bool("enableSecureSocksProxy")
-	// There is no cache to use these two, but a value that is accepted today has to stay valid.
-	_, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", 0, math.MaxInt32)
-	_, lateErr := saved.LateSeconds.Int("lateSeconds", 0, math.MaxInt32)
+	cacheMegabytes, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", defaultCacheMegabytes, math.MaxInt32)
+	lateSeconds, lateErr := saved.LateSeconds.Int("lateSeconds", defaultLateSeconds, math.MaxInt32)
 	if err := errors.Join(hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr); err != nil {
 		return settings{}, err
 	}
@@ -98,6 +101,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 			MaxConnections: connections, Timeout: time.Duration(timeout) * time.Second,
 		},
 		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
+		cacheBytes: int64(cacheMegabytes) << 20, late: time.Duration(lateSeconds) * time.Second,
 		allowRawSQL: rawSQL, scoped: hasScope(saved.Scope), useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
 	}
 	if host.hasPassword {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,6 +21,10 @@ func TestBlankAndZeroMeanTheDefault(t *testing.T) {
 		Host: "db", Port: 4003, Database: "public", TLSMode: "verify-full", MaxConnections: 4, Timeout: time.Minute,
 	}}
 	for _, blank := range []string{`""`, `" "`, `null`, `0`, `"0"`} {
+		want.cacheBytes, want.late = 128<<20, 6*time.Minute
+		if strings.Contains(blank, "0") {
+			want.cacheBytes, want.late = 0, 0 // For these two, 0 is a choice.
+		}
 		got, err := parse(fmt.Sprintf(`{"host": "db", "database": "", "tlsMode": null, "scope": [ ], "timeoutSeconds": %[1]s, "maxConnections": %[1]s,
 			"rowLimit": %[1]s, "payloadLength": %[1]s, "allowRawSql": %[1]s, "cacheMegabytes": %[1]s, "lateSeconds": %[1]s}`, blank))
 		require.NoError(t, err)
@@ -31,7 +36,7 @@ func TestSettingsAsProvisioningWritesThem(t *testing.T) {
 	got, err := parse(`{"host": "db", "database": 2026, "user": " reader ", "tlsMode": "Require", "table": " t ", "timeoutSeconds": " 5",
 		"maxConnections": "2", "rowLimit": 1e3, "payloadLength": "64", "allowRawSql": "FALSE", "scope": "", "unknown": {}}`)
 	require.NoError(t, err)
-	require.Equal(t, settings{table: "t", rowLimit: 1000, payloadLength: 64, connection: tables.Config{
+	require.Equal(t, settings{table: "t", rowLimit: 1000, payloadLength: 64, cacheBytes: 128 << 20, late: 6 * time.Minute, connection: tables.Config{
 		Host: "db", Port: 4003, Database: "2026", User: "reader", TLSMode: "require", MaxConnections: 2, Timeout: 5 * time.Second,
 	}}, got)
 }

@@ -42,11 +42,10 @@ var Question = Description{
 	},
 }
 
-// The codes of the notices that only this question gives, and of one that it shares.
+// The codes of the notices that only this question gives.
 const (
 	UnexpandedVariable audit.Code = "unexpandedVariable"
 	DatabaseMessage    audit.Code = "databaseMessage"
-	filterIgnored      audit.Code = "filterIgnored"
 )
 
 const (
@@ -151,7 +150,7 @@ func (r *run) parse(request audit.Request) (typed string, err error) {
 		r.rowLimit = min(limit, request.RowLimit)
 	}
 	if slices.ContainsFunc(saved.AdhocFilters, savedFilter.active) {
-		r.warn(filterIgnored, "Ad hoc filters do not apply to raw SQL. Put the condition in the statement.")
+		r.warn(audit.FilterIgnored, "Ad hoc filters do not apply to raw SQL. Put the condition in the statement.")
 	}
 	switch _, versionErr := saved.Version.Int("version", 1, 1); {
 	case versionErr != nil:
