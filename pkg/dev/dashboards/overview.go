@@ -15,7 +15,7 @@ func overview() board {
 				tile("Newest row", "The age of the table's newest row at the end of the range. If it is red, the broker is not writing, and the other numbers are too low.",
 					auditAge, staleness),
 			),
-			across(10, findingsList(findings)),
+			across(10, findingsList(findings, "severity finding clientid evidence")),
 			across(8,
 				bars("Drops", "Only red is loss. Unrouted messages had no subscriber, and intended drops were asked for.",
 					noDrops, ask("drops").series("count", "class"), harmless),
@@ -28,7 +28,7 @@ func overview() board {
 				ranking("Who loses messages", "Lost messages, by the client that they were meant for. Click a client for its story.",
 					noLosses, losses.total("count", "clientid", "reason"), count(lost)),
 				ranking("Topics that lose messages", "Lost messages by topic. Click a topic to see who sends and receives it.",
-					noLosses, losses.total("count", "topic"), count(lost)).wide(6),
+					noLosses, losses.total("count", "topic"), count(lost)).wide(5),
 				list("What the audit records", "Each kind of event, whether the table holds it, and its newest row. One kind that lags behind the rest points to one broken rule on the broker.",
 					noEvents, ask("pipeline").as("rows"), "event recorded last_seen rows_per_day").wide(10),
 			),
@@ -72,9 +72,9 @@ func onlineTile(q query) panel {
 		q, count(neutral))
 }
 
-func findingsList(q query) panel {
-	return list("Findings", "Known patterns of trouble, worst first, with the numbers behind each and what to try. A healthy client has none.",
-		noFindings, q.rows(100), "severity finding clientid evidence advice")
+func findingsList(q query, columns string) panel {
+	return list("Findings", "Known patterns of trouble, worst first, with the numbers behind each. A healthy client has none. The Client dashboard adds what to try.",
+		noFindings, q.rows(200), columns)
 }
 
 func disconnectBars(q query) panel {

@@ -1,6 +1,7 @@
 package dashboards
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -14,14 +15,17 @@ func width(pixels int) property { return set("custom.width", pixels) }
 
 var (
 	instant = []property{set("unit", "time:YYYY-MM-DD HH:mm:ss.SSS"), width(195)}
-	prose   = []property{set("custom.wrapText", true), set("custom.inspect", true)}
 	seconds = []property{set("unit", "s"), set("decimals", 1), width(100)}
 )
+
+// proseColumns hold sentences. They take the room that a table has, and the columns beside them get a fixed width.
+var proseColumns = []string{"evidence", "advice", "meaning"}
+
+const besideProse = 210
 
 // columnStyles holds how a column looks in every table.
 var columnStyles = map[string][]property{
 	"time": instant, "end": instant, "last_seen": instant,
-	"evidence": prose, "advice": prose, "meaning": prose,
 	"duration": seconds, "silent": seconds, "keepalive": {set("unit", "suffix: s"), width(100)},
 	"rows_per_day": {set("decimals", 0), width(120)}, "recorded": {width(90)}, "ack_ms": {set("unit", "ms"), width(90)},
 	"msg_id": {width(300)}, "qos": {width(60)}, "sends": {width(70)}, "finding": {width(170)},
@@ -36,7 +40,14 @@ func newTable(title, description string, defaults dashboard.FieldConfig, q query
 	p.OverrideByRegexp("/.*/", []property{set("noValue", "-")})
 	// Links without a value clears the back end's links to Explore: a cell with two links takes two clicks.
 	p.OverrideByFieldType("string", []property{set("unit", "string"), set("links", nil)})
+	hasProse := slices.ContainsFunc(columns, func(column string) bool { return slices.Contains(proseColumns, column) })
 	for _, column := range columns {
+		switch {
+		case slices.Contains(proseColumns, column):
+			p.OverrideByName(column, []property{set("custom.wrapText", true), set("custom.minWidth", 250)})
+		case hasProse && columnStyles[column] == nil:
+			p.OverrideByName(column, []property{width(besideProse)})
+		}
 		if style, ok := columnStyles[column]; ok {
 			p.OverrideByName(column, style)
 		}
