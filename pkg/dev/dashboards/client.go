@@ -22,7 +22,7 @@ func client() board {
 			across(6, findingsList(findings.where(itself), "severity finding clientid evidence advice")),
 			across(7, list("Sessions", "Each connection and how it ended, newest first. Two addresses that take turns share one id; equal durations point to a proxy's idle timer.",
 				noSessions, sessions.where(itself).rows(200), "time end duration clientid peername keepalive reason class")),
-			across(7, list("Messages that may not have arrived", "The newest that were dropped, denied or never acknowledged. The reasons no_subscribers and no_local are not loss. Click an id to trace it.",
+			across(7, list("Messages that may not have arrived", "The newest that were dropped, denied or never acknowledged. no_subscribers and no_local are not loss; beside unacked, the reason is how the subscriber then disconnected. Click an id to trace it.",
 				noMessages, messages.where(where("outcome", "=", "dropped", "denied", "unacked")), "time msg_id topic publisher subscriber outcome reason")),
 			across(8, list("Messages", "The newest messages that the client sent or was meant to get, and what became of each. Click an id to trace it.",
 				noMessages, messages, "time msg_id topic publisher subscriber qos sends outcome ack_ms")),

@@ -40,13 +40,14 @@ type panel struct {
 	Datasource               map[string]string
 	GridPos                  struct{ X, Y, W, H int }
 	Targets                  []map[string]any
-	Transformations          []struct {
-		Options struct{ IncludeByName map[string]bool }
-	}
-	FieldConfig struct {
+	Transformations          []any
+	FieldConfig              struct {
 		Defaults  struct{ Unit, NoValue string }
 		Overrides []struct {
-			Matcher    struct{ ID, Options string }
+			Matcher struct {
+				ID      string
+				Options any
+			}
 			Properties []struct {
 				ID    string
 				Value json.RawMessage
@@ -64,7 +65,7 @@ func (p panel) links(t *testing.T) map[string]string {
 				var links []struct{ URL string }
 				require.NoError(t, json.Unmarshal(property.Value, &links))
 				require.Len(t, links, 1, "a second link would cost a click")
-				urls[override.Matcher.Options] = links[0].URL
+				urls[override.Matcher.Options.(string)] = links[0].URL
 			}
 		}
 	}
@@ -141,6 +142,7 @@ func TestEachPanelExplainsItselfAndHasItsOwnPlace(t *testing.T) {
 			require.Equal(t, throughVariable, p.Datasource, p.Title)
 			require.NotEmpty(t, p.FieldConfig.Defaults.Unit, p.Title)
 			require.NotEmpty(t, p.FieldConfig.Defaults.NoValue, p.Title)
+			require.Empty(t, p.Transformations, "%s could lose the notices of an empty answer", p.Title)
 			require.LessOrEqual(t, p.GridPos.X+p.GridPos.W, 24, p.Title)
 			bottom = max(bottom, p.GridPos.Y+p.GridPos.H)
 			for cell := range p.GridPos.W * p.GridPos.H {

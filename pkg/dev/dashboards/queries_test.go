@@ -117,17 +117,19 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 		if p.Type != "table" {
 			return
 		}
-		var shown []string
+		var shown []any
 		for _, field := range frames[0].Fields {
 			shown = append(shown, field.Name)
 		}
-		for _, step := range p.Transformations {
-			chosen := slices.Collect(maps.Keys(step.Options.IncludeByName))
-			require.Subset(t, shown, chosen, p.Title)
-			shown = chosen
+		for _, override := range p.FieldConfig.Overrides {
+			if override.Matcher.ID == "byNames" {
+				chosen := override.Matcher.Options.(map[string]any)["names"].([]any)
+				require.Subset(t, shown, chosen, p.Title)
+				shown = chosen
+			}
 		}
 		for column, variable := range map[string]string{"clientid": "client", "publisher": "client", "subscriber": "client", "topic": "topic", "msg_id": "message"} {
-			if slices.Contains(shown, column) {
+			if slices.Contains(shown, any(column)) {
 				require.Contains(t, p.links(t)[column], "&var-"+variable+"=${__value.raw:", "%s: %s", p.Title, column)
 			}
 		}

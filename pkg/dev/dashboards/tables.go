@@ -69,14 +69,12 @@ func ranking(title, description, empty string, q query, s scale) panel {
 	return p
 }
 
-// list shows these columns of a question's rows, in this order.
+// list shows these columns of a question's rows.
 func list(title, description, empty string, q query, columns string) panel {
 	names := strings.Fields(columns)
-	shown, order := map[string]bool{}, map[string]int{}
-	for i, name := range names {
-		shown[name], order[name] = true, i
-	}
 	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: &empty}, q, names)
-	p.WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: map[string]any{"includeByName": shown, "indexByName": order}})
+	// A transformation would drop a frame that has no fields, and with it the notice that says "not recorded".
+	others := dashboard.MatcherConfig{Id: "byNames", Options: map[string]any{"mode": "exclude", "names": names}}
+	p.WithOverride(others, []property{set("custom.hideFrom.viz", true)})
 	return p
 }

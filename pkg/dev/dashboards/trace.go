@@ -11,7 +11,7 @@ func trace() board {
 			topicBox,
 		},
 		lines: []line{
-			across(10, list("Outcomes", "A row for each message and subscriber. An id is found outside the time range too. Click an id to see that message alone.",
+			across(10, list("Outcomes", "A row for each message and subscriber. Beside unacked, the reason is how the subscriber then disconnected. An id is found outside the time range too. Click an id to see that message alone.",
 				noMessages, ask("trace", chosen...).rows(200), "time msg_id topic publisher subscriber qos outcome reason ack_ms")),
 			across(10,
 				spans("Journey", "A bar for each of the newest messages and, below it, one for each subscriber from delivery to acknowledgement. It reads best with one message id.",
