@@ -22,6 +22,11 @@ var wordColours = map[string]map[string]string{
 		"clean": healthy, "network": troubled, "replaced": replaced, "admin": imposed, "protocol": "dark-orange", "other": harmless,
 		"credentials": troubled, "capacity": "light-orange",
 	},
+	// Those of drops only.
+	"reason": {
+		"queue_full": lost, "expired": "light-" + lost, "qos0_msg": "super-light-" + lost, "receive_maximum_exceeded": "dark-" + lost,
+		"no_subscribers": harmless,
+	},
 	"severity": {"critical": lost, "warning": troubled, "info": neutral},
 	"state":    {"online": healthy, "offline": troubled, "unknown": harmless},
 	"outcome": {

@@ -22,7 +22,7 @@ func overview() board {
 				disconnectBars(ask("disconnects")),
 				curves("Refusals", "Denied publishes and subscriptions, and refused logins. A sudden step often follows a change of rules or passwords.",
 					notRecorded, count(troubled),
-					curve{"denials", troubled, denials.series("count")}, curve{"refused logins", imposed, refusals.series("count")}),
+					curve{"denials", troubled, denials.series("count")}, curve{"refused logins", "super-light-" + troubled, refusals.series("count")}),
 			),
 			across(9,
 				ranking("Who loses messages", "Lost messages, by the client that they were meant for. Click a client for its story.",

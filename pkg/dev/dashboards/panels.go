@@ -105,7 +105,7 @@ func graph(title, description string, defaults dashboard.FieldConfig, style comm
 	return p
 }
 
-// bars stacks a count by one field: in the colours of that field's words if it has any, else in shades of one colour.
+// bars stacks a count by one field: in the colours of that field's words, and any others in shades of one colour.
 func bars(title, description, empty string, q query, colour string) panel {
 	field := q.GroupBy[0]
 	defaults := count(colour).config(empty)

@@ -28,7 +28,7 @@ func service() board {
 			across(8,
 				curves("Availability over time", availability, noSessions, successShare, curve{"available", healthy, sessions.series("availability")}),
 				curves("Delivery ratio over time", deliveryRatio, noDeliveries, successShare, curve{"delivered", healthy, sent.series("deliveryRatio")}),
-				latencyCurves("Latency over time", endToEnd+" Time in an absent subscriber's queue is included.", timed),
+				latencyCurves("Latency over time", endToEnd+" Time spent queued or retained is included.", timed),
 			),
 			across(11,
 				ranking("Availability by user", availability+" Lowest first.", noSessions, sessions.total("availability", "username"), successShare),
