@@ -7,7 +7,7 @@ export interface Term {
 
 export interface Option extends Term {
   title: string;
-  kind: 'number' | 'text' | 'choice' | 'field';
+  kind: 'number' | 'text' | 'choice' | 'field' | 'sql';
   default: string;
   choices?: string[];
   views: string[];
@@ -20,12 +20,18 @@ export interface Question extends Term {
   /** Views and measures start with the default. */
   views: Array<{ name: string; aggregates: boolean }>;
   measures: Array<Term & { ratio: boolean }>;
-  options: Option[];
+  options: Option[] | null;
+  /** Columns of the answer that filters or groups may name. */
+  ownFields?: Field[] | null;
+  filterFields?: string[] | null;
+  groupFields?: string[] | null;
+  raw?: boolean;
 }
 
 export interface Field extends Term {
+  type: string;
   /** The events to which EMQX gives the field. */
-  events: string[];
+  events: string[] | null;
   ops: string[];
   groupable: boolean;
   /** Set on a name such as topic.N, which a query must complete. */
@@ -34,6 +40,7 @@ export interface Field extends Term {
 }
 
 export interface Reason extends Term {
+  class: string;
   events: string[];
 }
 
@@ -42,20 +49,48 @@ export interface Catalog {
   fields: Field[];
   ops: Term[];
   reasons: Reason[];
+  findings: Term[];
+  macros: Array<Term & { usage: string }>;
 }
 
 export interface Table {
   name: string;
   layout: string;
+  events: string[];
+  /** For each field that the table keeps, the events on which it does. */
+  fields: Record<string, string[] | undefined>;
+  columns?: string[];
 }
 
-/** Whether a field or a reason can occur on any of the question's events. */
-export function occursIn(question: Question | undefined, term: Field | Reason): boolean {
-  return term.events.some((event) => question?.events.includes(event));
+/** Matches a name as the back end does. */
+export function named<T extends { name: string }>(choices: T[] | null | undefined, name: unknown): T | undefined {
+  const wanted = String(name).trim().toLowerCase();
+  return choices?.find((choice) => choice.name.toLowerCase() === wanted);
 }
 
 /** Finds topic.N for topic.2, and any other field by its name. */
-export function findField(catalog: Catalog, name: string): Field | undefined {
-  const family = (text: string) => text.slice(0, text.indexOf('.') + 1);
-  return catalog.fields.find((field) => (field.pattern ? family(field.name) === family(name) : field.name === name));
+export function findField(fields: Field[], name: string | undefined): Field | undefined {
+  const typed = String(name).trim().toLowerCase();
+  return (
+    named(fields, typed) ?? fields.find((field) => field.pattern && typed.startsWith(field.name.replace(/\w+$/, '')))
+  );
+}
+
+/** The fields that a question takes for the given use, its own first. */
+export function fieldsFor(catalog: Catalog, question: Question, use: 'filterFields' | 'groupFields'): Field[] {
+  const own = question.ownFields ?? [];
+  // A question that takes every field answers "not recorded" for those that its events never have. A class goes with a reason.
+  const takesAll = catalog.fields.every((field) => question.filterFields?.includes(field.name));
+  const eventsOf = (field: Field) => (field.name === 'class' ? named(catalog.fields, 'reason') : field)?.events;
+  const common = catalog.fields.filter((field) => !takesAll || overlap(eventsOf(field), question.events));
+  return [...own, ...common].filter((field) => question[use]?.includes(field.name));
+}
+
+/** Spells out the first topic levels. Any other level, or an attribute's name, is typed. */
+export function namesOf(field: Field): string[] {
+  return field.name.endsWith('.N') ? [1, 2, 3, 4].map((level) => field.name.replace(/N$/, `${level}`)) : [field.name];
+}
+
+export function overlap(some: string[] | null | undefined, others: string[] | null | undefined): boolean {
+  return Boolean(some?.some((name) => others?.includes(name)));
 }

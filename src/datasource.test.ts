@@ -1,63 +1,49 @@
-import type { DataQueryRequest, DataSourceInstanceSettings } from '@grafana/data';
-import { DataSourceWithBackend, setTemplateSrv, type TemplateSrv } from '@grafana/runtime';
-import { of } from 'rxjs';
+import { createDataFrame, type DataQueryRequest, type DataSourceInstanceSettings } from '@grafana/data';
+import { DataSourceWithBackend } from '@grafana/runtime';
+import { lastValueFrom, of } from 'rxjs';
 import { AuditDataSource } from './datasource';
+import { between, column } from './query/ask';
 import type { AuditQuery } from './types';
 
-const variables: Record<string, string | string[]> = { one: 'a,b', many: ['x,y', '{z}', '$one'], blank: '', t: 'logs' };
-
-// As Grafana does, this hands a formatter the variable's own value and leaves unknown names alone.
-setTemplateSrv({
-  replace: (text = '', _scoped, format) =>
-    text.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => {
-      const value = variables[braced ?? bare];
-      return value === undefined ? whole : typeof format === 'function' ? format(value) : value;
-    }),
-} as TemplateSrv);
-
 const source = new AuditDataSource({ jsonData: {} } as DataSourceInstanceSettings);
-
-test.each([
-  [['$one'], ['a,b']],
-  [
-    ['${many}', 'plain'],
-    ['x,y', '{z}', '$one', 'plain'],
-  ],
-  [['$one/$many/#'], ['a,b/x,y/#', 'a,b/{z}/#', 'a,b/$one/#']],
-  [
-    ['$SYS/#', '$share/g/t', ''],
-    ['$SYS/#', '$share/g/t', ''],
-  ],
-  [['$blank'], []],
-  [['a/$blank'], ['a/']],
-])('the values %j reach the back end as the list %j', (values, expected) => {
-  const query = { refId: 'A', filters: [{ field: 'topic', op: '=', values }] };
-  expect(source.applyTemplateVariables(query, {}).filters).toEqual([{ field: 'topic', op: '=', values: expected }]);
-});
-
-test('ad hoc filters are added, and keys that this release does not know are kept', () => {
-  const adHoc = [
-    { key: 'qos', operator: '>', value: '0' },
-    { key: 'clientid', operator: '!=|', value: 'a', values: ['a', 'b'] },
-  ];
-  expect(source.applyTemplateVariables({ refId: 'A', table: '$t', later: 1 }, {}, adHoc)).toMatchObject({
-    table: 'logs',
-    later: 1,
-    filters: [
-      { field: 'qos', op: '>', values: ['0'] },
-      { field: 'clientid', op: '!=', values: ['a', 'b'] },
-    ],
-  });
-});
+jest.spyOn(source, 'getCatalog').mockRejectedValue(new Error('No catalog'));
+const send = jest.spyOn(DataSourceWithBackend.prototype, 'query');
+const run = (request: Partial<DataQueryRequest<AuditQuery>>) =>
+  lastValueFrom(source.query(request as DataQueryRequest<AuditQuery>));
 
 test.each([
   ['Asia/Kolkata', 'Asia/Kolkata'],
   ['browser', Intl.DateTimeFormat().resolvedOptions().timeZone],
-])("a query without a zone takes the dashboard's %s", (timezone, expected) => {
-  const send = jest.spyOn(DataSourceWithBackend.prototype, 'query').mockReturnValue(of({ data: [] }));
-  source.query({
-    timezone,
-    targets: [{ refId: 'A' }, { refId: 'B', timezone: 'UTC' }],
-  } as DataQueryRequest<AuditQuery>);
+])("a query without a zone takes the dashboard's %s", async (timezone, expected) => {
+  send.mockReturnValue(of({ data: [] }));
+  await run({ timezone, targets: [{ refId: 'A' }, { refId: 'B', timezone: 'UTC' }] });
   expect(send.mock.lastCall?.[0].targets).toMatchObject([{ timezone: expected }, { timezone: 'UTC' }]);
+});
+
+test.each([
+  ['cut', [{ name: 'time', values: [30, 20] }], [30, 20, 20]],
+  ['not recorded', [], [10]],
+])('annotations that are %s say so in a mark', async (_, fields, times) => {
+  const notices = [{ severity: 'warning' as const, text: 'See <here>' }];
+  send.mockReturnValue(of({ data: [createDataFrame({ refId: 'Anno', fields, meta: { notices } })] }));
+  const target = source.annotations?.prepareQuery?.({ name: '', enable: true, iconColor: '' });
+  const { data } = await run({ range: between(10, 40), targets: [target!] });
+  expect(column(data[0], 'time')).toEqual(times);
+  expect(column(data[0], 'text').at(-1)).toBe('See &lt;here&gt;');
+});
+
+test('filtering for a value narrows the query, takes back its opposite, and is never a variable', () => {
+  const options = { key: 'clientid', value: '${a}' };
+  const anyOf = { field: 'clientid', op: '=', values: ['${a}', 'b'] };
+  const query = { refId: 'A', filters: [anyOf, { field: 'clientid', op: '!=', values: ['${a}', 'c'] }] };
+  expect(source.queryHasFilter(query, options)).toBe(false);
+
+  const narrowed = source.modifyQuery(query, { type: 'ADD_FILTER', options });
+  expect(narrowed).toEqual({
+    refId: 'A',
+    filters: [anyOf, { field: 'clientid', op: '!=', values: ['c'] }, { field: 'clientid', op: '=', values: ['${a}'] }],
+    literalValues: ['${a}'],
+  });
+  expect(source.queryHasFilter(narrowed, options)).toBe(true);
+  expect(source.modifyQuery(narrowed, { type: 'ADD_FILTER', options })).toBe(narrowed);
 });

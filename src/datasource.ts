@@ -1,35 +1,162 @@
-import type { AdHocVariableFilter, DataQueryRequest, ScopedVars } from '@grafana/data';
+import {
+  type AdHocVariableFilter,
+  CoreApp,
+  type DataFrame,
+  type DataQueryRequest,
+  type DataQueryResponse,
+  type DataSourceGetTagKeysOptions,
+  type DataSourceGetTagValuesOptions,
+  type DataSourceInstanceSettings,
+  type DataSourceWithLogsContextSupport,
+  type DataSourceWithQueryModificationSupport,
+  type DataSourceWithSupplementaryQueriesSupport,
+  type DataSourceWithToggleableQueryFiltersSupport,
+  LoadingState,
+  type LogRowContextOptions,
+  type LogRowModel,
+  type QueryFilterOptions,
+  type QueryFixAction,
+  type ScopedVars,
+  type SupplementaryQueryOptions,
+  SupplementaryQueryType,
+  type ToggleFilterAction,
+} from '@grafana/data';
 import { DataSourceWithBackend } from '@grafana/runtime';
+import { combineLatest, defer, map, type Observable } from 'rxjs';
+import { annotationSupport, toAnnotations } from './annotations';
 import type { Catalog, Table } from './catalog';
-import { interpolate } from './interpolate';
+import { contextQuery, logContext } from './explore/context';
+import { addFilter, hasFilter, toggleFilter, withFilterButtons } from './explore/filters';
+import { withLinks } from './explore/links';
+import { logsVolume, volumeQuery } from './explore/volume';
+import { describeFilter } from './query/changeQuestion';
+import { defaultQuery } from './query/defaultQuery';
+import { interpolate } from './query/interpolate';
+import { asList, valuesOf } from './query/saved';
+import { adHocKeys, adHocValues } from './query/values';
+import { getCatalog, getTables } from './resources';
 import type { AuditQuery, Settings } from './types';
+import { VariableSupport } from './variables';
 
-export class AuditDataSource extends DataSourceWithBackend<AuditQuery, Settings> {
-  getDefaultQuery(): Partial<AuditQuery> {
-    return { queryType: 'drops', groupBy: ['reason'] };
+const MODIFICATIONS: Record<string, '=' | '!=' | undefined> = { ADD_FILTER: '=', ADD_FILTER_OUT: '!=' };
+
+/** Grafana finds what a data source can do by the names of its methods. Each is answered by a module of its own. */
+export class AuditDataSource
+  extends DataSourceWithBackend<AuditQuery, Settings>
+  implements
+    DataSourceWithLogsContextSupport<AuditQuery>,
+    DataSourceWithSupplementaryQueriesSupport<AuditQuery>,
+    DataSourceWithQueryModificationSupport<AuditQuery>,
+    DataSourceWithToggleableQueryFiltersSupport<AuditQuery>
+{
+  readonly settings: Settings;
+  private catalog?: Promise<Catalog>;
+
+  constructor(instanceSettings: DataSourceInstanceSettings<Settings>) {
+    super(instanceSettings);
+    this.settings = instanceSettings.jsonData;
+    this.annotations = annotationSupport;
+    this.variables = new VariableSupport(this);
+  }
+
+  getCatalog(): Promise<Catalog> {
+    this.catalog ??= getCatalog(this.uid).catch((error: unknown) => {
+      this.catalog = undefined;
+      throw error;
+    });
+    return this.catalog;
+  }
+
+  getTables(): Promise<Table[]> {
+    return getTables(this.uid);
+  }
+
+  getDefaultQuery(app?: CoreApp): Partial<AuditQuery> {
+    return defaultQuery(app);
   }
 
   filterQuery(query: AuditQuery): boolean {
     return !query.hide && Boolean(query.queryType);
   }
 
-  /** Grafana does not tell a back end the dashboard's time zone, so it travels in each query. */
-  query(request: DataQueryRequest<AuditQuery>) {
+  getQueryDisplayText({ queryType, rawSql, groupBy, filters }: AuditQuery): string {
+    const by = asList(groupBy).join(', ');
+    const where = asList(filters)
+      .filter((filter) => valuesOf(filter).length > 0)
+      .map(describeFilter)
+      .join(' and ');
+    return rawSql || [queryType, by && `by ${by}`, where && `where ${where}`].filter(Boolean).join(' ');
+  }
+
+  query(request: DataQueryRequest<AuditQuery>): Observable<DataQueryResponse> {
+    if (request.targets.some((target) => target.purpose === 'logsVolume')) {
+      return defer(() => Promise.all(request.targets.map((target) => logsVolume(this, target, request)))).pipe(
+        map((frames) => ({ data: frames.flat(), state: LoadingState.Done }))
+      );
+    }
+    // Grafana does not tell a back end the dashboard's time zone, so it travels in each query.
     const inBrowserZone = !request.timezone || request.timezone === 'browser';
     const zone = inBrowserZone ? Intl.DateTimeFormat().resolvedOptions().timeZone : request.timezone;
     const targets = request.targets.map((target) => ({ ...target, timezone: target.timezone || zone }));
-    return super.query({ ...request, targets });
+
+    const finish = (frame: DataFrame, catalog?: Catalog) => {
+      const target = targets.find(({ refId }) => refId === frame.refId);
+      if (target?.purpose === 'annotations') {
+        return toAnnotations(frame, request.range);
+      }
+      const linked = request.app === CoreApp.Explore ? withLinks(this, frame) : frame;
+      return catalog ? withFilterButtons(linked, catalog, target) : linked;
+    };
+    // An answer does without its filter buttons where there is no catalog, as on a shared dashboard.
+    const catalogIfAny = this.getCatalog().catch(() => undefined);
+    return combineLatest([defer(() => super.query({ ...request, targets })), catalogIfAny]).pipe(
+      map(([response, catalog]) => ({ ...response, data: response.data.map((frame) => finish(frame, catalog)) }))
+    );
   }
 
   applyTemplateVariables(query: AuditQuery, scopedVars: ScopedVars, filters?: AdHocVariableFilter[]): AuditQuery {
     return interpolate(query, scopedVars, filters);
   }
 
-  getCatalog(): Promise<Catalog> {
-    return this.getResource('catalog', undefined, { showErrorAlert: false });
+  getTagKeys(options?: DataSourceGetTagKeysOptions<AuditQuery>) {
+    return adHocKeys(this, options);
   }
 
-  getTables(): Promise<Table[]> {
-    return this.getResource('tables', undefined, { showErrorAlert: false });
+  getTagValues(options: DataSourceGetTagValuesOptions<AuditQuery>) {
+    return adHocValues(this, options);
+  }
+
+  getSupportedSupplementaryQueryTypes(): SupplementaryQueryType[] {
+    return [SupplementaryQueryType.LogsVolume];
+  }
+
+  getSupplementaryQuery({ type }: SupplementaryQueryOptions, query: AuditQuery): AuditQuery | undefined {
+    return type === SupplementaryQueryType.LogsVolume ? volumeQuery(query) : undefined;
+  }
+
+  getSupplementaryRequest(type: SupplementaryQueryType, request: DataQueryRequest<AuditQuery>) {
+    const targets = request.targets.flatMap((target) => this.getSupplementaryQuery({ type }, target) ?? []);
+    return targets.length > 0 ? { ...request, targets } : undefined;
+  }
+
+  getLogRowContext = (row: LogRowModel, options?: LogRowContextOptions) => logContext(this, row, options);
+
+  getLogRowContextQuery = async (row: LogRowModel) => contextQuery(row);
+
+  getSupportedQueryModifications(): string[] {
+    return Object.keys(MODIFICATIONS);
+  }
+
+  modifyQuery(query: AuditQuery, { type, options }: QueryFixAction): AuditQuery {
+    const op = MODIFICATIONS[type];
+    return op && options ? addFilter(query, op, options) : query;
+  }
+
+  toggleQueryFilter(query: AuditQuery, { type, options }: ToggleFilterAction): AuditQuery {
+    return toggleFilter(query, type === 'FILTER_FOR' ? '=' : '!=', options);
+  }
+
+  queryHasFilter(query: AuditQuery, options: QueryFilterOptions): boolean {
+    return hasFilter(query, '=', options);
   }
 }

@@ -1,9 +1,11 @@
 import { DataSourcePlugin } from '@grafana/data';
-import { ConfigEditor } from './components/ConfigEditor';
-import { QueryEditor } from './components/QueryEditor';
 import { AuditDataSource } from './datasource';
+import { QueryEditor } from './editor/QueryEditor';
+import { StartPage } from './explore/StartPage';
+import { ConfigEditor } from './settings/ConfigEditor';
 import type { AuditQuery, Secrets, Settings } from './types';
 
 export const plugin = new DataSourcePlugin<AuditDataSource, AuditQuery, Settings, Secrets>(AuditDataSource)
   .setConfigEditor(ConfigEditor)
-  .setQueryEditor(QueryEditor);
+  .setQueryEditor(QueryEditor)
+  .setQueryEditorHelp(StartPage);

@@ -14,22 +14,46 @@ export interface AuditQuery extends DataQuery {
   table?: string;
   groupBy?: string[];
   filters?: Filter[];
+  /** Unlike filters, one that the question cannot apply is left out with a notice. */
+  adhocFilters?: Filter[];
   timezone?: string;
+  rawSql?: string;
+  /** Nothing in the query is a variable. */
+  literal?: boolean;
+  /** Filter values that look like variables and are not. They are not escaped in place, since alerts run them as saved. */
+  literalValues?: string[];
+  /** Set on queries that Grafana runs for something other than a panel, whose frames are shaped to suit. */
+  purpose?: 'annotations' | 'logsVolume';
   /** The options that the catalog names, and whatever a later release has saved. */
   [option: string]: unknown;
 }
 
-/** Provisioning may give any number as a string. */
+export type Changes = Partial<AuditQuery>;
+
+/** A frame's meta.custom. */
+export interface AnswerMeta {
+  table?: string;
+  notices?: string[];
+  /** The answer's one statement, as raw SQL. */
+  sql?: string;
+}
+
+/** Provisioning may give any number, boolean or list as a string. */
 export interface Settings extends DataSourceJsonData {
   host?: string;
   database?: string;
   user?: string;
   tlsMode?: string;
   table?: string;
+  scope?: Filter[] | string;
   timeoutSeconds?: number | string;
   maxConnections?: number | string;
   rowLimit?: number | string;
   payloadLength?: number | string;
+  allowRawSql?: boolean | string;
+  cacheMegabytes?: number | string;
+  lateSeconds?: number | string;
+  enableSecureSocksProxy?: boolean | string;
 }
 
 export interface Secrets {

@@ -1,16 +1,22 @@
 import { render, screen } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
 import { useState } from 'react';
+import { NEVER } from 'rxjs';
 import type { AuditDataSource } from '../datasource';
 import catalog from '../testdata/catalog.json';
+import { setVariables } from '../testdata/variables';
 import type { AuditQuery } from '../types';
 import { QueryEditor } from './QueryEditor';
+
+setVariables({ client: 'dev-1' });
 
 function edit(initial: Partial<AuditQuery>, routes = {}) {
   const saved = jest.fn();
   const datasource = {
+    settings: {},
+    query: () => NEVER,
     getCatalog: async () => catalog,
-    getTables: async () => [{ name: 'mqtt_audit_logs', layout: 'audit' }],
+    getTables: async () => [{ name: 'mqtt_audit_logs', layout: 'audit', events: [], fields: {} }],
     ...routes,
   } as unknown as AuditDataSource;
   function Panel() {
@@ -30,12 +36,12 @@ async function choose(label: string, option: string) {
 test('a query is built by clicking', async () => {
   const query = edit({ queryType: 'drops' });
   await choose('Question', 'Ack ratio');
-  await choose('View', 'totals');
+  await userEvent.click(screen.getByRole('radio', { name: 'Totals' }));
   await choose('Table', 'mqtt_audit_logs');
   await choose('Group by', 'subscriber');
   await userEvent.click(screen.getByRole('button', { name: 'Add filter' }));
-  await choose('Filter 1 field', 'topic The');
-  await choose('Filter 1 op', 'topic');
+  await userEvent.type(screen.getByRole('combobox', { name: 'Filter 1 field' }), 'topic{Enter}');
+
   await userEvent.type(screen.getByRole('combobox', { name: 'Filter 1 values' }), 'a,b/#{Enter}A,B/# {Enter}');
   await userEvent.type(screen.getByLabelText('Ack window'), '30{Enter}');
 
@@ -56,13 +62,16 @@ test('only what applies is offered', async () => {
   expect(screen.queryByLabelText('Min. samples')).toBeNull();
   await choose('Measure', 'ratio');
   expect(screen.getByLabelText('Min. samples')).toBeVisible();
-  await choose('View', 'rows');
+  await userEvent.click(screen.getByRole('radio', { name: 'Rows' }));
   expect(screen.queryByLabelText('Measure')).toBeNull();
   expect(screen.getByLabelText('Order')).toBeVisible();
 });
 
-test('another question keeps the filters and unknown keys, and drops a view, measure or group that it lacks', async () => {
-  const filters = [{ field: 'attr.site', op: '=', values: ['hq'] }];
+test('another question keeps what still applies and unknown keys, and says which filters it removed', async () => {
+  const filters = [
+    { field: 'topic.2', op: '=', values: ['hq'] },
+    { field: 'reason', op: '=', values: ['expired'] },
+  ];
   const query = edit({
     queryType: 'drops',
     view: 'logs',
@@ -77,9 +86,12 @@ test('another question keeps the filters and unknown keys, and drops a view, mea
     queryType: 'ackRatio',
     measure: 'ratio',
     groupBy: ['topic.2'],
-    filters,
+    filters: [filters[0]],
     later: true,
   });
+  expect(screen.getByText(/Removed.*reason = "expired"/)).toBeVisible();
+  await userEvent.click(screen.getByRole('button', { name: 'Undo' }));
+  expect(query()).toMatchObject({ queryType: 'drops', view: 'logs', filters });
 });
 
 test('without the catalog, it says why and leaves the query alone', async () => {
@@ -95,4 +107,48 @@ test('without the tables, it says why and still works', async () => {
   edit({ queryType: 'drops' }, { getTables: () => Promise.reject(new Error('The port is closed')) });
   expect(await screen.findByText('The port is closed')).toBeVisible();
   expect(screen.getByLabelText('Question')).toHaveValue('Dropped messages');
+});
+
+test('a question, field and op that only the catalog knows can be used', async () => {
+  const [known] = catalog.questions;
+  const mood = { name: 'mood', meaning: '', type: 'text', events: [], ops: ['=', 'near'], values: ['glum'] };
+  const later = { ...known, name: 'moods', title: 'Moods', ownFields: [mood], filterFields: ['mood'] };
+  const getCatalog = async () => ({ ...catalog, questions: [later], ops: [{ name: 'near', meaning: '' }] });
+  const query = edit({ queryType: 'moods' }, { getCatalog });
+  await userEvent.click(await screen.findByRole('button', { name: 'Add filter' }));
+  await choose('Filter 1 op', 'near');
+  await choose('Filter 1 values', 'glum');
+  expect(query().filters).toEqual([{ field: 'mood', op: 'near', values: ['glum'] }]);
+});
+
+test('an id that came by a link stays text when a variable is added, and typed text is kept on leaving', async () => {
+  const query = edit({
+    queryType: 'drops',
+    literal: true,
+    filters: [{ field: 'clientid', op: '=', values: ['${client}'] }],
+  });
+  await userEvent.type(await screen.findByRole('combobox', { name: 'Filter 1 values' }), '$client{Enter}dev-2');
+  await userEvent.tab();
+  expect(query()).toEqual({
+    refId: 'A',
+    queryType: 'drops',
+    filters: [{ field: 'clientid', op: '=', values: ['${client}', '$client', 'dev-2'] }],
+    literalValues: ['${client}'],
+  });
+});
+
+test('names that the catalog lacks are marked, and left as they are', async () => {
+  const saved = {
+    queryType: 'drops',
+    view: 'pie',
+    measure: 'mode',
+    filters: [{ field: 'colour', op: '=', values: ['red'] }],
+  };
+  const query = edit(saved);
+  expect((await screen.findAllByRole('alert')).map((alert) => /"(\w+)"/.exec(alert.textContent ?? '')?.[1])).toEqual([
+    'pie',
+    'colour',
+    'mode',
+  ]);
+  expect(query()).toEqual({ refId: 'A', ...saved });
 });

@@ -1,0 +1,77 @@
+import {
+  type AnnotationSupport,
+  createDataFrame,
+  type DataFrame,
+  DataFrameView,
+  FieldType,
+  textUtil,
+  type TimeRange,
+} from '@grafana/data';
+import { AnnotationEditor } from './editor/AnnotationEditor';
+import { ANNOTATION_PRESETS } from './query/examples';
+import type { AuditQuery } from './types';
+
+export const annotationSupport: AnnotationSupport<AuditQuery> = {
+  QueryEditor: AnnotationEditor,
+  getDefaultQuery: () => ANNOTATION_PRESETS[0]?.query ?? {},
+  prepareQuery: ({ target }) => ({
+    refId: 'Anno',
+    ...(target?.queryType ? target : ANNOTATION_PRESETS[0]?.query),
+    view: 'rows',
+    purpose: 'annotations',
+  }),
+};
+
+type Row = Record<string, string | number | null | undefined>;
+
+const DETAILS = ['topic', 'publisher', 'subscriber', 'username', 'peername', 'msg_id'];
+
+// Grafana shows an annotation's title and text as HTML.
+const html = (...words: Array<Row[string]>) => textUtil.escapeHtml(words.filter((word) => word ?? false).join(' '));
+
+function mark(row: Row): Row {
+  const details = DETAILS.filter((name) => row[name] && row[name] !== row.clientid).map(
+    (name) => `${name}: ${row[name]}`
+  );
+  return {
+    ...row,
+    timeEnd: row.end,
+    title: html(row.event ?? row.outcome, row.clientid),
+    text: [row.meaning, ...details]
+      .filter(Boolean)
+      .map((line) => html(line))
+      .join('<br>'),
+    tags: [row.reason, row.class, row.action, row.result].filter(Boolean).join(','),
+  };
+}
+
+/**
+ * Adds the fields that Grafana looks for, and keeps the rest for its field mapping. An annotation has nowhere to show
+ * a warning, so each becomes a mark of its own, where the others begin.
+ */
+export function toAnnotations(frame: DataFrame, range: TimeRange): DataFrame {
+  const names = frame.fields.map((field) => field.name);
+  if (names.includes('text') || (names.length > 0 && !names.includes('time'))) {
+    return frame;
+  }
+  const marks = new DataFrameView<Row>(frame).toArray().map(mark);
+  const start = marks.length
+    ? marks.reduce((min, row) => Math.min(min, Number(row.time)), Infinity)
+    : range.from.valueOf();
+  for (const notice of frame.meta?.notices ?? []) {
+    if (notice.severity === 'warning') {
+      marks.push({ time: start, title: 'These annotations are incomplete', text: html(notice.text), tags: 'notice' });
+    }
+  }
+  const added = [
+    ...['time', 'timeEnd'].map((name) => ({ name, type: FieldType.time })),
+    ...['title', 'text', 'tags'].map((name) => ({ name, type: FieldType.string })),
+  ];
+  const kept = frame.fields.filter((field) => !added.some(({ name }) => name === field.name));
+  const fields = [...added, ...kept].map(({ name, type }) => ({
+    name,
+    type,
+    values: marks.map((row) => (name === 'tags' ? row.tags || null : (row[name] ?? null))),
+  }));
+  return createDataFrame({ refId: frame.refId, meta: frame.meta, fields });
+}

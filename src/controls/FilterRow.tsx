@@ -1,0 +1,105 @@
+import { css } from '@emotion/css';
+import { IconButton, Stack } from '@grafana/ui';
+import { useId } from 'react';
+import { type Field, findField } from '../catalog';
+import type { Entry } from '../query/literals';
+import { asText, valuesOf } from '../query/saved';
+import type { Filter } from '../types';
+import { fieldChoices, type FieldGap, termChoice } from './choices';
+import { FilterValues, type ValueSources } from './FilterValues';
+import { Note, Problem } from './layout';
+import { Picker } from './Picker';
+
+/** What the filters of one list may say. */
+export interface Vocabulary extends ValueSources {
+  fields: Field[];
+
+  gapOf?: FieldGap;
+}
+
+interface Props {
+  label: string;
+  vocabulary: Vocabulary;
+  filter: Filter;
+  problem?: string;
+  onChange: (filter: Filter, entered?: Entry) => void;
+  onRemove: () => void;
+}
+
+export function fieldProblem(fields: Field[], name: string): string | undefined {
+  const field = findField(fields, name);
+  if (!field) {
+    return `There is no field "${name}" here. Choose one from the list.`;
+  }
+  return field.pattern && field.name === name ? `Type the name in full. ${field.meaning}` : undefined;
+}
+
+const valuesStyle = css({
+  display: 'flex',
+  alignItems: 'center',
+  gap: 8,
+  flex: '1 1 240px',
+  minWidth: 0,
+  maxWidth: 640,
+});
+
+export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemove }: Props) {
+  const id = useId();
+  const { fields, catalog, gapOf } = vocabulary;
+  const name = asText(filter.field);
+  const field = findField(fields, name);
+  const values = valuesOf(filter);
+  const wrongField = name || values.length > 0 ? fieldProblem(fields, name) : undefined;
+  const wrongOp = Boolean(field && filter.op && !field.ops.includes(filter.op.trim().toLowerCase()));
+  const gap = field && gapOf?.(field);
+
+  const changeField = (next: string) => {
+    const fitting = findField(fields, next)?.ops ?? [filter.op];
+    // An op named after its field, as topic is, is the natural one.
+    const op = values.length === 0 && fitting.includes(next) ? next : fitting.includes(filter.op) ? filter.op : '=';
+    onChange({ ...filter, field: next, op });
+  };
+  const labelled = (part: string) => ({ id: `${id}-${part}-input`, 'aria-labelledby': `${id}-${part}` });
+
+  return (
+    <Stack direction="column" gap={0.5}>
+      <Stack gap={0.5} wrap="wrap" alignItems="flex-start">
+        {['field', 'op'].map((part) => (
+          <span key={part} id={`${id}-${part}`} hidden>{`${label} ${part}`}</span>
+        ))}
+        <Picker
+          {...labelled('field')}
+          width={22}
+          placeholder="Field"
+          createCustomValue
+          invalid={Boolean(wrongField)}
+          options={fieldChoices(fields, gapOf)}
+          value={name}
+          onChange={changeField}
+        />
+        <Picker
+          {...labelled('op')}
+          width={13}
+          invalid={wrongOp}
+          options={catalog.ops.filter((op) => field?.ops.includes(op.name) ?? true).map(termChoice)}
+          value={filter.op || '='}
+          onChange={(op) => onChange({ ...filter, op })}
+        />
+        <div className={valuesStyle}>
+          <FilterValues
+            label={`${label} values`}
+            name={name}
+            field={field}
+            sources={vocabulary}
+            values={values}
+            invalid={Boolean(problem) && !wrongField && !wrongOp}
+            onChange={(next, entered) => onChange({ ...filter, values: next }, entered)}
+          />
+          <IconButton name="trash-alt" tooltip={`Remove ${label.toLowerCase()}`} onClick={onRemove} />
+        </div>
+      </Stack>
+      <Problem text={wrongField ?? (wrongOp ? `${name} takes ${field?.ops.join(', ')}.` : problem)} />
+      {gap && <Note warning>Not recorded: {gap}</Note>}
+    </Stack>
+  );
+}

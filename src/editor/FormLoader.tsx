@@ -1,0 +1,79 @@
+import type { TimeRange } from '@grafana/data';
+import { getTemplateSrv } from '@grafana/runtime';
+import { Alert, Button, LoadingPlaceholder, Stack } from '@grafana/ui';
+import { type ReactNode, useCallback } from 'react';
+import { named } from '../catalog';
+import { useResource } from '../controls/useResource';
+import { useSteadyRange } from '../controls/useSteadyRange';
+import type { AuditDataSource } from '../datasource';
+import { candidates, fieldGap } from '../query/coverage';
+import { placeErrors } from '../query/problems';
+import { asText } from '../query/saved';
+import type { AuditQuery } from '../types';
+import type { Form } from './form';
+
+interface Props {
+  datasource: AuditDataSource;
+  range?: TimeRange;
+  query: AuditQuery;
+  /** Why the query failed when it was last run. */
+  error?: string;
+  onChange: (query: AuditQuery) => void;
+  children: (form: Form) => ReactNode;
+}
+
+function Failure(props: { title: string; severity: 'error' | 'warning'; reason: string; retry: () => void }) {
+  return (
+    <Alert title={props.title} severity={props.severity} bottomSpacing={0}>
+      <Stack alignItems="center" justifyContent="space-between">
+        {props.reason}
+        <Button variant="secondary" size="sm" onClick={props.retry}>
+          Try again
+        </Button>
+      </Stack>
+    </Alert>
+  );
+}
+
+export function FormLoader({ datasource, range: given, query, error, onChange, children }: Props) {
+  const range = useSteadyRange(given);
+  const catalog = useResource(useCallback(() => datasource.getCatalog(), [datasource]));
+  const tables = useResource(useCallback(() => datasource.getTables(), [datasource]));
+
+  if (catalog.failure !== undefined) {
+    const title = 'The list of questions could not be loaded. Your query is unchanged.';
+    return <Failure title={title} severity="error" reason={catalog.failure} retry={catalog.retry} />;
+  }
+  if (!catalog.value) {
+    return <LoadingPlaceholder text="Loading the questions" />;
+  }
+  const question = named(catalog.value.questions, query.queryType);
+  const usable = candidates(
+    tables.value ?? [],
+    getTemplateSrv().replace(asText(query.table)) || datasource.settings.table
+  );
+  return (
+    <Stack direction="column" gap={0.5}>
+      {tables.failure !== undefined && (
+        <Failure
+          title="The list of tables could not be loaded"
+          severity="warning"
+          reason={tables.failure}
+          retry={tables.retry}
+        />
+      )}
+      {children({
+        datasource,
+        query,
+        onChange,
+        range,
+        catalog: catalog.value,
+        tables: tables.value ?? [],
+        candidates: usable,
+        question,
+        gapOf: (field) => question && fieldGap(usable, question, field),
+        problems: placeErrors(error),
+      })}
+    </Stack>
+  );
+}

@@ -1,0 +1,75 @@
+import { LoadingState, type PanelData, type QueryEditorProps } from '@grafana/data';
+import { Button, Dropdown, Menu } from '@grafana/ui';
+import { useEffect } from 'react';
+import type { AuditDataSource } from '../datasource';
+import { defaultQuery } from '../query/defaultQuery';
+import { EXAMPLES } from '../query/examples';
+import type { AuditQuery, Changes, Settings } from '../types';
+import { AnswerDetails } from './AnswerDetails';
+import { FormLoader } from './FormLoader';
+import { QueryForm } from './QueryForm';
+
+export type EditorProps = QueryEditorProps<AuditDataSource, AuditQuery, Settings>;
+
+/** While a query runs, the last error may be about a filter that has since moved. */
+export function lastAnswer(data: PanelData | undefined, refId: string) {
+  const errors = data?.state === LoadingState.Loading ? [] : data?.errors;
+  return {
+    frame: data?.series.find((frame) => frame.refId === refId),
+    error: errors?.find((error) => error.refId === refId)?.message,
+  };
+}
+
+function ExamplesMenu({ onChoose }: { onChoose: (query: Changes) => void }) {
+  const menu = (
+    <Menu>
+      {Object.entries(EXAMPLES).map(([topic, examples]) => (
+        <Menu.Group key={topic} label={topic}>
+          {examples.map(({ title, query }) => (
+            <Menu.Item key={title} label={title} onClick={() => onChoose(query)} />
+          ))}
+        </Menu.Group>
+      ))}
+    </Menu>
+  );
+  return (
+    <Dropdown overlay={menu}>
+      <Button variant="secondary" size="sm" icon="book-open">
+        Examples
+      </Button>
+    </Dropdown>
+  );
+}
+
+export function QueryEditor({ app, datasource, query, data, range, onChange, onRunQuery }: EditorProps) {
+  const { frame, error } = lastAnswer(data, query.refId);
+  const change = (changed: AuditQuery) => {
+    onChange(changed);
+    onRunQuery();
+  };
+
+  // Not every place in Grafana asks the data source for its default query.
+  const isNew = !query.queryType;
+  useEffect(() => {
+    if (isNew) {
+      change({ ...defaultQuery(app), ...query, queryType: defaultQuery(app).queryType });
+    }
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- Once for each new query, however late Grafana saves it.
+  }, [isNew]);
+
+  const { refId, hide, key, table } = query;
+  return (
+    <FormLoader datasource={datasource} range={range} query={query} error={error} onChange={change}>
+      {(form) => (
+        <>
+          <QueryForm form={form} />
+          <AnswerDetails form={form} frame={frame}>
+            <ExamplesMenu
+              onChoose={(example) => change({ refId, hide, key, table, datasource: query.datasource, ...example })}
+            />
+          </AnswerDetails>
+        </>
+      )}
+    </FormLoader>
+  );
+}

@@ -1,0 +1,22 @@
+import type { TimeRange } from '@grafana/data';
+import type { Catalog, Question, Table } from '../catalog';
+import type { FieldGap } from '../controls/choices';
+import type { AuditDataSource } from '../datasource';
+import type { Problems } from '../query/problems';
+import type { AuditQuery } from '../types';
+
+/** What each part of an editor works from. */
+export interface Form {
+  datasource: AuditDataSource;
+  range: TimeRange;
+  catalog: Catalog;
+  tables: Table[];
+  /** The tables that could answer this query. */
+  candidates: Table[];
+  query: AuditQuery;
+  /** Undefined if the catalog has no such question. */
+  question?: Question;
+  gapOf: FieldGap;
+  problems: Problems;
+  onChange: (query: AuditQuery) => void;
+}

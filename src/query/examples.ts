@@ -1,0 +1,92 @@
+import type { Changes, Filter } from '../types';
+
+export interface Example {
+  title: string;
+  description: string;
+  query: Changes;
+}
+
+const is = (field: string, ...values: string[]): Filter => ({ field, op: '=', values });
+
+export const EXAMPLES: Record<string, Example[]> = {
+  Devices: [
+    {
+      title: 'What is wrong right now?',
+      description: 'Findings for the whole fleet, worst first, each with its evidence and what to do.',
+      query: { queryType: 'diagnose' },
+    },
+    {
+      title: 'Why did this device drop off?',
+      description: 'Its logins, connects and disconnects, with the reasons. Type its client id into the filter.',
+      query: { queryType: 'lifecycle', view: 'logs', filters: [is('clientid')] },
+    },
+    {
+      title: 'Who shares a client id?',
+      description: 'Clients that were thrown off by another connection with the same id, and from which addresses.',
+      query: {
+        queryType: 'disconnects',
+        view: 'totals',
+        groupBy: ['clientid', 'ip'],
+        filters: [is('class', 'replaced')],
+      },
+    },
+  ],
+  Messages: [
+    {
+      title: 'Where did this message go?',
+      description: 'What became of each message at each subscriber. Type its publisher or its topic.',
+      query: { queryType: 'trace', filters: [is('publisher'), { field: 'topic', op: 'topic', values: [] }] },
+    },
+    {
+      title: 'What is being lost, and why?',
+      description: 'Drops that cost a subscriber a message. Messages that nobody subscribed to are left out.',
+      query: { queryType: 'drops', view: 'totals', groupBy: ['reason', 'subscriber'], filters: [is('class', 'loss')] },
+    },
+    {
+      title: 'Who does not acknowledge?',
+      description: 'The subscribers with the lowest share of QoS 1 and 2 deliveries acknowledged in time.',
+      query: { queryType: 'ackRatio', view: 'totals', groupBy: ['subscriber'], limit: 20 },
+    },
+  ],
+  Access: [
+    {
+      title: 'Who is being denied?',
+      description: 'Publishes and subscriptions that the access rules refused, by client and topic.',
+      query: { queryType: 'denials', view: 'totals', groupBy: ['clientid', 'action', 'topic'] },
+    },
+    {
+      title: 'Is someone guessing passwords?',
+      description: 'Logins refused for their credentials, by address.',
+      query: { queryType: 'loginFailures', view: 'totals', groupBy: ['ip'], filters: [is('class', 'credentials')] },
+    },
+    {
+      title: 'Is the audit itself complete?',
+      description: 'Which kinds of event the table records, and when each was last written.',
+      query: { queryType: 'pipeline' },
+    },
+  ],
+};
+
+/** The first is what a new annotation starts as. */
+export const ANNOTATION_PRESETS: Example[] = [
+  {
+    title: 'Disconnects',
+    description: 'Connections that ended without a goodbye from the client.',
+    query: { queryType: 'disconnects', filters: [{ field: 'class', op: '!=', values: ['clean'] }] },
+  },
+  {
+    title: 'Takeovers',
+    description: 'Connections that were replaced by another with the same client id.',
+    query: { queryType: 'disconnects', filters: [is('class', 'replaced')] },
+  },
+  {
+    title: 'Denials',
+    description: 'Publishes and subscriptions that the access rules refused.',
+    query: { queryType: 'denials', filters: [] },
+  },
+  {
+    title: 'Drops',
+    description: 'Messages that were lost to a subscriber.',
+    query: { queryType: 'drops', filters: [is('class', 'loss')] },
+  },
+];

@@ -1,0 +1,74 @@
+import { setVariables } from '../testdata/variables';
+import type { AuditQuery } from '../types';
+import { interpolate } from './interpolate';
+
+setVariables({
+  one: 'a,b',
+  many: ['x,y', '{z}', '$one'],
+  blank: '',
+  t: 'logs',
+  all: '$__all',
+  named: ['$__all'],
+  quote: ["o'brien", "'; --"],
+  __interval: '1m',
+});
+
+const filtered = (values: string[]): AuditQuery => ({ refId: 'A', filters: [{ field: 'topic', op: '=', values }] });
+const valuesSent = (query: AuditQuery) => interpolate(query, {}).filters?.[0]?.values;
+
+test.each([
+  [['$one'], ['a,b']],
+  [
+    ['${many}', 'plain'],
+    ['x,y', '{z}', '$one', 'plain'],
+  ],
+  [['$one/$many/#'], ['a,b/x,y/#', 'a,b/{z}/#', 'a,b/$one/#']],
+  [
+    ['$SYS/#', '$share/g/t', ''],
+    ['$SYS/#', '$share/g/t', ''],
+  ],
+  [['$blank'], []],
+  [['a/$blank'], ['a/']],
+  [['$all', 'plain'], []],
+  [['$named'], ['$__all']],
+])('the values %j reach the back end as the list %j', (values, expected) => {
+  expect(valuesSent(filtered(values))).toEqual(expected);
+});
+
+test('All inside a longer value is refused, since it would match nothing', () => {
+  expect(() => valuesSent(filtered(['site/$all/#']))).toThrow('"site/$all/#" cannot be used with All');
+});
+
+test('literal values and literal queries are left alone', () => {
+  expect(valuesSent({ ...filtered(['$one', '$t']), literalValues: ['$one'] })).toEqual(['$one', 'logs']);
+  expect(valuesSent({ ...filtered(['$one', '$t']), literal: true })).toEqual(['$one', '$t']);
+});
+
+test('ad hoc filters travel apart, unknown keys are kept, and a second pass changes nothing', () => {
+  const adHoc = [
+    { key: 'qos', operator: '>', value: '0' },
+    { key: 'clientid', operator: '!=|', value: '$one', values: ['$one', 'b'] },
+  ];
+  const once = interpolate({ ...filtered(['$many']), table: '$t', later: 1 }, {}, adHoc);
+  expect(once).toMatchObject({
+    table: 'logs',
+    later: 1,
+    filters: [{ values: ['x,y', '{z}', '$one'] }],
+    adhocFilters: [
+      { field: 'qos', op: '>', values: ['0'] },
+      { field: 'clientid', op: '!=', values: ['$one', 'b'] },
+    ],
+  });
+  expect(interpolate(once, {}, adHoc)).toEqual(once);
+});
+
+test.each([
+  ['c IN ($quote)', "c IN ('o''brien', '''; --')"],
+  ["c IN ('$quote')", "c IN ('o''brien', '''; --')"],
+  ["c LIKE 'it''s ${one}%'", "c LIKE 'it''s a,b%'"],
+  ["-- don't $one\nc = $one /* $one */", "-- don't $one\nc = 'a,b' /* $one */"],
+  ["\"$one\" = E'\\'$one' AND $__interval", "\"$one\" = E'\\'$one' AND $__interval"],
+  ["topic = '$SYS/x'", "topic = '$SYS/x'"],
+])('in SQL, %j becomes %j', (rawSql, expected) => {
+  expect(interpolate({ refId: 'A', rawSql }, {}).rawSql).toBe(expected);
+});

@@ -1,0 +1,22 @@
+import type { ScopedVars } from '@grafana/data';
+import { getTemplateSrv } from '@grafana/runtime';
+
+const PLAIN_STRING = /'(?:[^']|'')*'/;
+
+// Comments, quoted names, E'' strings and the back end's macros. No variable is expanded in these.
+const KEPT = /--.*|\/\*[^]*?\*\/|"[^"]*"|\b[eE]'(?:[^'\\]|\\[^]|'')*'|\$__\w+|\$\{__(?:from|to|interval|range)[^}]*\}/;
+
+const NOT_CODE = new RegExp(`(${KEPT.source}|${PLAIN_STRING.source})`);
+
+/** Makes each of a variable's values one SQL string, whether or not its name stands in quotes. */
+export function interpolateSql(sql: string, scopedVars: ScopedVars): string {
+  const replace = (part: string, quote: string) =>
+    getTemplateSrv().replace(part, scopedVars, (value: unknown) => {
+      const escaped = [value].flat().map((text) => String(text).replace(/'/g, "''"));
+      return quote + escaped.join("', '") + quote;
+    });
+  return sql
+    .split(NOT_CODE)
+    .map((part, i) => (i % 2 === 0 ? replace(part, "'") : part.startsWith("'") ? replace(part, '') : part))
+    .join('');
+}

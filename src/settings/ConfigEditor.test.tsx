@@ -1,0 +1,76 @@
+import type { DataSourceSettings } from '@grafana/data';
+import { type BackendSrv, config, setBackendSrv } from '@grafana/runtime';
+import { render, screen } from '@testing-library/react';
+import userEvent from '@testing-library/user-event';
+import { useState } from 'react';
+import catalog from '../testdata/catalog.json';
+import type { Secrets, Settings } from '../types';
+import { ConfigEditor } from './ConfigEditor';
+
+setBackendSrv({ get: async (url: string) => (url.endsWith('catalog') ? catalog : []) } as BackendSrv);
+
+async function edit(initial: object) {
+  const saved = jest.fn();
+  function Page() {
+    const [options, setOptions] = useState(initial as DataSourceSettings<Settings, Secrets>);
+    saved(options);
+    return <ConfigEditor options={options} onOptionsChange={setOptions} />;
+  }
+  render(<Page />);
+  await screen.findByRole('button', { name: /Add filter|Start again/ });
+  return () => saved.mock.lastCall[0];
+}
+
+test('settings are saved under their public names, and secrets apart', async () => {
+  const options = await edit({ jsonData: { lateSeconds: 5 }, secureJsonFields: {} });
+  await userEvent.type(screen.getByLabelText(/^Host/), 'db:4003');
+  await userEvent.type(screen.getByLabelText(/^User/), 'reader');
+  await userEvent.type(screen.getByLabelText(/^Password/), 'secret');
+  await userEvent.type(screen.getByLabelText(/^CA certificate/), 'PEM');
+  await userEvent.type(screen.getByLabelText(/^Timeout/), '30');
+  await userEvent.click(screen.getByRole('radio', { name: 'Require' }));
+
+  expect(options().jsonData).toEqual({
+    lateSeconds: 5,
+    host: 'db:4003',
+    user: 'reader',
+    timeoutSeconds: '30',
+    tlsMode: 'require',
+  });
+  expect(options().secureJsonData).toEqual({ password: 'secret', tlsCACert: 'PEM' });
+});
+
+test('a saved password can be reset', async () => {
+  const options = await edit({ jsonData: {}, secureJsonFields: { password: true } });
+  expect(screen.getByLabelText(/^Password/)).toBeDisabled();
+  await userEvent.click(screen.getByRole('button', { name: 'Reset' }));
+  expect(options()).toMatchObject({ secureJsonFields: { password: false }, secureJsonData: { password: '' } });
+});
+
+test('wrong values are marked with the reason, and stay', async () => {
+  const jsonData = { host: 'db:port', rowLimit: '2e9', timeoutSeconds: ' 30 ', tlsMode: 'prefer', scope: '{oops' };
+  const options = await edit({ jsonData, secureJsonFields: {}, secureJsonData: { tlsClientKey: 'key.pem' } });
+  expect(screen.getAllByRole('alert').map((alert) => alert.textContent)).toEqual([
+    expect.stringContaining('name:port'),
+    expect.stringContaining('"prefer"'),
+    expect.stringContaining('BEGIN PRIVATE KEY'),
+    expect.stringContaining('1000000'),
+    expect.stringContaining('{oops'),
+  ]);
+  expect(options().jsonData).toEqual(jsonData);
+});
+
+test('provisioned strings are read as the back end reads them', async () => {
+  const scope = '[{"field": "username", "op": "=", "values": "tenant-a"}]';
+  await edit({ jsonData: { host: 'db:4002', allowRawSql: 'True', scope }, secureJsonFields: {} });
+  expect(screen.getByLabelText(/^Allow raw SQL.*payloads/)).toBeChecked();
+  expect(screen.getByText('tenant-a')).toBeVisible();
+  expect(screen.getByText(/port 4002 is for MySQL/)).toBeVisible();
+});
+
+test('the proxy is offered where Grafana has one', async () => {
+  config.secureSocksDSProxyEnabled = true;
+  const options = await edit({ jsonData: {}, secureJsonFields: {} });
+  await userEvent.click(screen.getByLabelText(/^Secure SOCKS proxy/));
+  expect(options().jsonData).toEqual({ enableSecureSocksProxy: true });
+});

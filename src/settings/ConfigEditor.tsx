@@ -1,0 +1,104 @@
+import { Text } from '@grafana/ui';
+import { Note } from '../controls/layout';
+import { allowsRawSql, isOn } from '../query/saved';
+import { ConnectionSections } from './ConnectionSections';
+import { DropCacheButton } from './DropCacheButton';
+import { NumberSetting, type Page, Section, SwitchSetting, Remark } from './fields';
+import { ScopeSetting } from './ScopeSetting';
+import { TableSetting } from './TableSetting';
+
+export function ConfigEditor(page: Page) {
+  const { uid, jsonData } = page.options;
+  return (
+    <>
+      <Text element="p" color="secondary">
+        Reads the events that your broker writes to EMQX Tables. Only the host and the login are needed.
+      </Text>
+      <ConnectionSections page={page} />
+
+      <Section
+        title="Table"
+        description="Audit tables are recognised by their columns. The broker's action, under Data Integration, names the one that it writes."
+      >
+        <TableSetting page={page} />
+      </Section>
+
+      <Section
+        title="Limits"
+        description="The database shares its processors with the broker's writes. Blank means the default."
+      >
+        <NumberSetting
+          page={page}
+          name="timeoutSeconds"
+          label="Timeout"
+          description="Seconds for one question, waiting included."
+          placeholder="60"
+          most={86_400}
+        />
+        <NumberSetting
+          page={page}
+          name="maxConnections"
+          label="Connections"
+          description="The most statements that run at once."
+          placeholder="4"
+          most={100}
+        />
+        <NumberSetting
+          page={page}
+          name="rowLimit"
+          label="Row limit"
+          description="The most rows or groups in one answer. An answer that is cut says so."
+          placeholder="10000"
+          most={1_000_000}
+        />
+      </Section>
+
+      <Section
+        title="Cache"
+        description="Results for stretches of time that can no longer change are kept, so a refresh reads only what is new."
+      >
+        <NumberSetting
+          page={page}
+          name="cacheMegabytes"
+          label="Cache size"
+          description="Megabytes of memory. 0 turns the cache off."
+          placeholder="128"
+        />
+        <NumberSetting
+          page={page}
+          name="lateSeconds"
+          label="Late rows"
+          description="Seconds by which a row may arrive late. Nothing younger is cached. The broker retries for up to 5 minutes."
+          placeholder="360"
+        />
+        <DropCacheButton uid={uid} />
+      </Section>
+
+      <Section
+        title="Privacy"
+        description="Anyone who can view a dashboard can ask this data source any question. These settings bound what they can learn."
+      >
+        <ScopeSetting page={page} />
+        <NumberSetting
+          page={page}
+          name="payloadLength"
+          label="Payload length"
+          description="Characters of a payload that may be seen and searched. At 0, no question reads payloads."
+          placeholder="0"
+          most={256 * 2 ** 20}
+        />
+        <SwitchSetting
+          page={page}
+          name="allowRawSql"
+          label="Allow raw SQL"
+          description="Lets every viewer run a SELECT of their own. It can read whole payloads, whatever the payload length, and any table that the user can."
+        />
+        {isOn(jsonData.allowRawSql) && !allowsRawSql(jsonData) && (
+          <Remark>
+            <Note warning>Raw SQL stays off while there is a scope.</Note>
+          </Remark>
+        )}
+      </Section>
+    </>
+  );
+}
