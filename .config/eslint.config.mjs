@@ -1,7 +1,7 @@
 import grafana from '@grafana/eslint-config';
 
 export default [
-  { ignores: ['dist'] },
+  { ignores: ['dist', '.cache'] },
   ...[grafana].flat(),
   {
     files: ['**/*.{ts,tsx,mjs}'],

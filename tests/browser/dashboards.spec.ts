@@ -1,0 +1,40 @@
+import type { Dashboard } from '@grafana/schema';
+import plugin from '../../plugin.json';
+import { expect, test } from './preview';
+import { about } from './recording';
+
+// Panels ask only once they are in view.
+test.use({ viewport: { width: 1600, height: 2600 } });
+
+test('every panel of every dashboard is drawn, without an error', async ({ page }) => {
+  for (const { path } of plugin.includes) {
+    const { uid, panels = [] }: Dashboard = await (await page.request.get(`/dist/${path}`)).json();
+    await page.goto(`/d/${uid}`);
+    await expect(page.getByTestId('data-testid panel content')).toHaveText(panels.map(() => /^(?!Loading)[^]/));
+    await expect(page.getByTestId('data-testid Panel status error')).toHaveCount(0);
+    await expect(page.getByText(/cannot draw|unexpected error/)).toHaveCount(0);
+  }
+});
+
+test("the overview leads to a client, and the client to a message's trace", async ({ page, preview }) => {
+  await preview.configure({ table: 'odd_names' });
+  const client = preview.demo.oddNames['queuefull-sub']!;
+  await page.goto('/');
+  await page.getByRole('link', { name: client, exact: true }).first().click();
+
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('EMQX Audit: Client');
+  await expect(page.getByRole('textbox', { name: 'Client id' })).toHaveValue(client);
+  await expect(preview.logLines('Log')).toHaveCount(about('queuefull-sub').length);
+  const range = new URL(page.url()).searchParams.get('from');
+  const message = page.getByRole('link', { name: /^[0-9A-F]{32}$/ }).first();
+  const id = await message.textContent();
+  await message.click();
+
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('EMQX Audit: Message trace');
+  expect(new Date(new URL(page.url()).searchParams.get('from') ?? '')).toEqual(new Date(range ?? 0));
+  // An id's second half is not moved in time with the recording.
+  const rows = about('queuefull-sub').filter((row) => row.id?.slice(16) === id?.slice(16));
+  const outcome = rows.some((row) => row.event === 'message.acked') ? 'acked' : 'dropped';
+  await expect.poll(() => preview.rows([/^subscriber/i, /^outcome/i], 'Outcomes')).toEqual([[client, outcome]]);
+  await expect(preview.panel('Journey')).toContainText(client);
+});

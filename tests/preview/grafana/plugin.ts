@@ -1,0 +1,62 @@
+// Loads dist/module.js as Grafana does: through SystemJS, with only the packages that Grafana supplies.
+import 'systemjs/dist/system.js';
+import 'systemjs/dist/extras/amd.js';
+import * as emotion from '@emotion/css';
+import * as data from '@grafana/data';
+import * as runtime from '@grafana/runtime';
+import * as ui from '@grafana/ui';
+import * as react from 'react';
+import * as jsxRuntime from 'react/jsx-runtime';
+import * as rxjs from 'rxjs';
+import { backendSrv } from './backend';
+
+export const UID = 'emqx-audit';
+export const SETTINGS_URL = `/api/datasources/uid/${UID}`;
+
+const SUPPLIED = {
+  '@emotion/css': emotion,
+  '@grafana/data': data,
+  '@grafana/runtime': runtime,
+  '@grafana/ui': ui,
+  react,
+  'react/jsx-runtime': jsxRuntime,
+  rxjs,
+};
+
+export interface Demo {
+  from: number;
+  to: number;
+  password: string;
+  oddNames: Record<string, string>;
+}
+
+export interface Loaded {
+  meta: data.DataSourcePluginMeta;
+  components: data.DataSourcePlugin<data.DataSourceApi>['components'];
+  datasource: data.DataSourceApi;
+  demo: Demo;
+}
+
+export async function loadPlugin(): Promise<Loaded> {
+  for (const [name, module] of Object.entries(SUPPLIED)) {
+    System.addImportMap({ imports: { [name]: `supplied:${name}` } });
+    System.set(`supplied:${name}`, { ...module });
+  }
+  const [module, meta, saved, demo] = await Promise.all([
+    System.import('/dist/module.js'),
+    backendSrv.get<data.DataSourcePluginMeta>('/dist/plugin.json'),
+    backendSrv.get<data.DataSourceInstanceSettings>(SETTINGS_URL),
+    backendSrv.get<Demo>('/api/demo'),
+  ]);
+  const plugin: data.DataSourcePlugin<data.DataSourceApi> = module.plugin;
+  const settings: data.DataSourceInstanceSettings = { ...saved, meta, access: 'proxy', isDefault: true };
+  const datasource = Object.assign(new plugin.DataSourceClass(settings), { components: plugin.components });
+  runtime.setDataSourceSrv({
+    get: async () => datasource,
+    getList: () => [settings],
+    getInstanceSettings: () => settings,
+    reload: () => {},
+    registerRuntimeDataSource: () => {},
+  });
+  return { meta, components: plugin.components, datasource, demo };
+}

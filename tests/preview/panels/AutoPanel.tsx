@@ -1,0 +1,23 @@
+import type { PanelProps } from '@grafana/data';
+import { LogsPanel } from './LogsPanel';
+import { TablePanel, TimeSeriesPanel } from './standard';
+import { StateTimelinePanel, TracePanel } from './timelines';
+
+/** Draws what the frames ask for, as Explore does, and also the timeline view, which Explore cannot draw. */
+export function AutoPanel(props: PanelProps) {
+  const [frame] = props.data.series;
+
+  if (frame?.fields.some((field) => field.name === 'state' && field.labels)) {
+    return <StateTimelinePanel {...props} />;
+  }
+  switch (frame?.meta?.preferredVisualisationType) {
+    case 'graph':
+      return <TimeSeriesPanel {...props} />;
+    case 'logs':
+      return <LogsPanel {...props} />;
+    case 'trace':
+      return <TracePanel {...props} />;
+    default:
+      return <TablePanel {...props} />;
+  }
+}
