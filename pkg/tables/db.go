@@ -115,7 +115,8 @@ func execute(ctx context.Context, conn *pgconn.PgConn, statement sqlgen.Statemen
 	for i, arg := range statement.Args {
 		args[i] = append([]byte{}, arg...) // Never nil, which would be NULL.
 	}
-	result := conn.ExecParams(ctx, statement.SQL, args, slices.Repeat([]uint32{pgtype.TextOID}, len(args)), nil, nil)
+	// Text is the same bytes in either format, but GreptimeDB 1.0 reads two quotes in a text-format parameter as one.
+	result := conn.ExecParams(ctx, statement.SQL, args, slices.Repeat([]uint32{pgtype.TextOID}, len(args)), []int16{pgtype.BinaryFormatCode}, nil)
 	var columns []Column
 	for _, field := range result.FieldDescriptions() {
 		columns = append(columns, Column{field.Name, field.DataTypeOID})
