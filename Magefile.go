@@ -17,7 +17,10 @@ import (
 	"github.com/magefile/mage/sh"
 	"github.com/magefile/mage/target"
 
+	"github.com/mqttaudit/emqx-audit/pkg/dev/bench"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/dashboards"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/demo"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/release"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 )
 
@@ -33,23 +36,46 @@ func init() {
 	}
 }
 
-// Demo loads a real broker's recording into a throw-away database and asks the built plugin four questions.
+// Demo loads a real broker's recording into a throw-away database and has the built plugin tell its story.
 func Demo(ctx context.Context) error {
-	mg.SerialDeps(testdb.Install, backend)
+	mg.SerialDeps(database, backend)
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	binary := fmt.Sprintf("gpx_emqx_audit_%s_%s", runtime.GOOS, runtime.GOARCH)
-	return demo.Run(ctx, filepath.Join("dist", binary), os.Stdout)
+	return demo.Run(ctx, builtBackend, os.Stdout)
 }
+
+var builtBackend = filepath.Join("dist", fmt.Sprintf("gpx_emqx_audit_%s_%s", runtime.GOOS, runtime.GOARCH))
+
+// Preview serves the editors and dashboards on loopback, against the built plugin and the demo's database.
+func Preview() error {
+	mg.SerialDeps(database, frontend, backend)
+	return sh.RunV("npm", "run", "preview")
+}
+
+// BrowserTest clicks through the preview in Chromium.
+func BrowserTest() error {
+	mg.SerialDeps(database, frontend, backend)
+	return sh.RunV("npm", "run", "browserTest")
+}
+
+// Bench times the built plugin beside hand-written SQL, on a day of a large fleet. docs/performance.md lists its variables.
+func Bench(ctx context.Context) error {
+	mg.SerialDeps(database, backend)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	options, err := bench.OptionsFromEnvironment(ctx, builtBackend)
+	if err != nil {
+		return err
+	}
+	return bench.Run(ctx, options, os.Stdout)
+}
+
+// Dashboards regenerates the dashboards and alert rules.
+func Dashboards() error { return dashboards.Write(".") }
 
 // Test runs the Go and front-end tests, against GreptimeDB if GREPTIME_BIN names it and PostgreSQL otherwise.
 func Test() error {
-	mg.SerialDeps(testdb.Install, frontend)
-	if binary, err := exec.LookPath(os.Getenv("GREPTIME_BIN")); err == nil {
-		// Each package's tests run in their own folder.
-		absolute, _ := filepath.Abs(binary)
-		_ = os.Setenv("GREPTIME_BIN", absolute)
-	}
+	mg.SerialDeps(database, frontend)
 	if err := sh.RunV("go", "test", "-count=1", "-timeout=30m", "./..."); err != nil {
 		return err
 	}
@@ -63,6 +89,30 @@ func Build() error {
 		return nil
 	}
 	return build.Build{}.Custom("linux", runtime.GOARCH)
+}
+
+// Package builds the plugin for every platform, and puts the zip that Grafana installs in release.
+func Package() error {
+	mg.SerialDeps(frontend)
+	for _, platform := range [][2]string{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}, {"windows", "amd64"}} {
+		if err := (build.Build{}).Custom(platform[0], platform[1]); err != nil {
+			return err
+		}
+	}
+	zip, err := release.Package("dist", "release")
+	if err == nil {
+		fmt.Println(zip)
+	}
+	return err
+}
+
+func database() error {
+	if binary, err := exec.LookPath(os.Getenv("GREPTIME_BIN")); err == nil {
+		// Each package's tests run in their own folder.
+		absolute, _ := filepath.Abs(binary)
+		_ = os.Setenv("GREPTIME_BIN", absolute)
+	}
+	return testdb.Install()
 }
 
 func backend() error { return build.Build{}.Custom(runtime.GOOS, runtime.GOARCH) }

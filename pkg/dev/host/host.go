@@ -41,5 +41,8 @@ func Start(binary string) (*Plugin, error) {
 	}}, nil
 }
 
+// PID is the process's id.
+func (p *Plugin) PID() int { return p.process.ReattachConfig().Pid }
+
 // Stop ends the process.
 func (p *Plugin) Stop() { p.process.Kill() }

@@ -50,7 +50,7 @@ func Load(before time.Time) Recording {
 		FullLink:    FullLinkTable(read("emqx_full_link_events")...),
 		Lifecycle:   LifecycleTable(read("emqx_client_lifecycle_logs")...),
 		Audit:       AuditTable(read("mqtt_audit_logs")...),
-		Traces:      tracesTable(tracesRows(raw)),
+		Traces:      TracesTable(tracesRows(raw)...),
 		Recommended: recommendedTable(recommendedRows(raw)),
 		Ledger:      read("client_ledger"),
 		Rejected:    read("rejected"),

@@ -63,7 +63,8 @@ func AuditTable(rows ...testdb.Row) testdb.Table {
 	}
 }
 
-func tracesTable(rows []testdb.Row) testdb.Table {
+// TracesTable is a traces table with these rows.
+func TracesTable(rows ...testdb.Row) testdb.Table {
 	return testdb.Table{
 		Name: "mqtt_message_traces", TimeColumn: timeIndex, Options: "'append_mode'='true', 'ttl'='30d'", Rows: rows,
 		Columns: slices.Concat(

@@ -52,7 +52,7 @@ func (s *Server) CreateDatabase(ctx context.Context, name string, content ...Tab
 func (d Database) Config() tables.Config {
 	config := tables.Config{
 		Host: Host, Port: uint16(d.Server.Port), Database: d.Name, User: user, Password: d.Server.password,
-		TLSMode: tables.Disable, MaxConnections: 1, Timeout: time.Minute,
+		TLSMode: tables.Disable, MaxConnections: 1, Timeout: 10 * time.Minute,
 	}
 	if d.Server.CACert != "" {
 		config.TLSMode, config.CACert = tables.VerifyFull, d.Server.CACert

@@ -1,0 +1,61 @@
+package bench
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// baseline sends a statement for each panel, as Grafana's stock data source does.
+type baseline struct {
+	db      *tables.DB
+	dialect sqlgen.Dialect
+}
+
+const maxDataPoints = 1000
+
+func (b baseline) millis(column sqlgen.Expr) sqlgen.Expr {
+	return b.dialect.EpochMillis(column, time.Millisecond)
+}
+
+func (b baseline) expand(statement sqlgen.Expr, span slice.Span) sqlgen.Statement {
+	instant := func(millis int64) sqlgen.Expr { return sqlgen.Timestamp(time.UnixMilli(millis)) }
+	during := func(span slice.Span) string {
+		return string(sqlgen.Format(`"timestamp" >= %s AND "timestamp" < %s`, instant(span.From), instant(span.To)))
+	}
+	bucket := func(column sqlgen.Expr) string {
+		step := sqlgen.Int(slice.StepFor(span, 0, maxDataPoints))
+		return string(sqlgen.Format("%s / %s * %s", b.millis(column), step, step))
+	}
+	return sqlgen.Statement{SQL: strings.NewReplacer(
+		"$range", during(span), "$ackRange", during(span.Widened(slice.Minute, slice.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
+		"$from", string(instant(span.From)), "$to", string(instant(span.To)), "$millis", string(b.millis(`"timestamp"`)),
+	).Replace(string(statement))}
+}
+
+func (b baseline) load(ctx context.Context, panels []panel, span slice.Span) (load, error) {
+	// An urgent statement may use every connection.
+	ctx = tables.Urgent(ctx)
+	return loadAll(ctx, len(panels), func(ctx context.Context, i int) (numbers, error) {
+		found := numbers{}
+		isList := strings.Contains(string(panels[i].statement), "$millis")
+		err := b.db.Query(ctx, b.expand(panels[i].statement, span), func(row tables.Row) {
+			if isList {
+				found[string(row[0])]++
+				return
+			}
+			var key []string
+			for _, cell := range row[:len(row)-1] {
+				key = append(key, string(cell))
+			}
+			value, _ := strconv.ParseFloat(string(row[len(row)-1]), 64) // A failure shows as a difference.
+			found[strings.Join(key, " ")] = value
+		})
+		return found, err
+	})
+}

@@ -1,0 +1,182 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+var measurements = []struct {
+	name    string
+	measure func(*bench, context.Context) error
+}{
+	{"tenth", func(b *bench, ctx context.Context) error { return b.overview(ctx, 0.1) }},
+	{"quarter", func(b *bench, ctx context.Context) error { return b.overview(ctx, 0.25) }},
+	{"day", func(b *bench, ctx context.Context) error { return b.overview(ctx, 1) }},
+	{"viewers", (*bench).viewers},
+	{"counting", (*bench).counting},
+	{"timeline", func(b *bench, ctx context.Context) error { return b.alone(ctx, timeline, 1, nil) }},
+	{"message", (*bench).message},
+	{"dashboards", (*bench).dashboards},
+}
+
+const (
+	refreshAfter = 30 * slice.Second
+	viewerCount  = 20
+)
+
+// patient lets a measurement end in a figure rather than a timeout. The dashboards are loaded without it.
+var patient = map[string]any{"timeoutSeconds": 600}
+
+func (b *bench) hours(share float64) string { return fmt.Sprintf("%.3g h", b.Day.Hours()*share) }
+
+// refreshed loads the overview, waits until 30 seconds after that range's end, and gives the range of that moment.
+func (b *bench) refreshed(ctx context.Context, p *process, share float64) (first load, before, after slice.Span, err error) {
+	before = b.last(share, p.now())
+	if first, err = p.load(ctx, overview, before); err != nil {
+		return first, before, after, err
+	}
+	select {
+	case <-time.After(time.Duration(before.To+refreshAfter-p.now()) * time.Millisecond):
+	case <-ctx.Done():
+	}
+	return first, before, b.last(share, p.now()), ctx.Err()
+}
+
+func (b *bench) against(ctx context.Context, panels []panel, span slice.Span, ours load) (pair, error) {
+	theirs, err := b.sql.load(ctx, panels, span)
+	if err != nil {
+		return pair{}, err
+	}
+	return pair{ours, theirs}, agree(panels, ours, theirs)
+}
+
+// inFreshProcess gives the process's peak memory.
+func (b *bench) inFreshProcess(ctx context.Context, settings map[string]any, work func(*process) error) (memory string, err error) {
+	p, err := b.start(ctx, settings)
+	if p != nil {
+		defer p.Stop()
+	}
+	if err != nil {
+		return "", err
+	}
+	err = work(p)
+	return p.peakMemory(), err
+}
+
+func (b *bench) overview(ctx context.Context, share float64) (err error) {
+	var firsts, refreshes []pair
+	var memory string
+	for range b.Runs {
+		memory, err = b.inFreshProcess(ctx, patient, func(p *process) error {
+			first, before, after, err := b.refreshed(ctx, p, share)
+			if err != nil {
+				return err
+			}
+			refresh, err := p.load(ctx, overview, after)
+			if err != nil {
+				return err
+			}
+			cold, err := b.against(ctx, overview, before, first)
+			if err != nil {
+				return err
+			}
+			warm, err := b.against(ctx, overview, after, refresh)
+			firsts, refreshes = append(firsts, cold), append(refreshes, warm)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	b.report("Overview of "+b.hours(share)+", first load", firsts, memory)
+	b.report("Overview of "+b.hours(share)+", refreshed", refreshes, memory)
+	return nil
+}
+
+func (b *bench) viewers(ctx context.Context) error {
+	var together, alone load
+	memory, err := b.inFreshProcess(ctx, patient, func(p *process) error {
+		_, _, span, err := b.refreshed(ctx, p, 0.25)
+		if err != nil {
+			return err
+		}
+		if together, err = p.load(ctx, slices.Repeat(overview, viewerCount), span); err != nil {
+			return err
+		}
+		if alone, err = p.load(ctx, overview, span); err != nil {
+			return err
+		}
+		return agree(slices.Repeat(overview, viewerCount), together, load{answers: slices.Repeat(alone.answers, viewerCount)})
+	})
+	if err == nil {
+		b.reportAlone("One viewer refreshing "+b.hours(0.25), alone, memory)
+		b.reportAlone(fmt.Sprintf("%d viewers refreshing together", viewerCount), together, memory)
+	}
+	return err
+}
+
+func (b *bench) counting(ctx context.Context) error {
+	for _, one := range counting {
+		if err := b.alone(ctx, one, 0.25, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// alone times one panel with the cache off, after a run of each side that is not counted. narrow, unless it is nil,
+// turns the baseline's answer into the one that the plugin should give.
+func (b *bench) alone(ctx context.Context, one panel, share float64, narrow func(numbers) numbers) error {
+	var runs []pair
+	panels, span := []panel{one}, b.last(share, b.end)
+	memory, err := b.inFreshProcess(ctx, map[string]any{"cacheMegabytes": 0, "timeoutSeconds": patient["timeoutSeconds"]}, func(p *process) error {
+		for range 1 + b.Runs {
+			ours, err := p.load(ctx, panels, span)
+			if err != nil {
+				return err
+			}
+			theirs, err := b.sql.load(ctx, panels, span)
+			if err != nil {
+				return err
+			}
+			if narrow != nil {
+				theirs.answers[0] = narrow(theirs.answers[0])
+			}
+			if err := agree(panels, ours, theirs); err != nil {
+				return err
+			}
+			runs = append(runs, pair{ours, theirs})
+		}
+		return nil
+	})
+	if err == nil {
+		b.report(fmt.Sprintf("Cache off: %s, %s", one.name, b.hours(share)), runs[1:], memory)
+	}
+	return err
+}
+
+func (b *bench) message(ctx context.Context) error {
+	var id string
+	middle := slice.RoundDown(b.last(0.5, b.end).From, slice.Second)
+	fleet.Article.Each(slice.Span{From: middle, To: middle + slice.Second}, func(e fleet.Event) {
+		if e.Kind == event.Acked {
+			id = e.ID
+		}
+	})
+	// A trace has one row for a delivery and its ack, at the time of the first.
+	return b.alone(ctx, message(id), 1, func(rows numbers) numbers {
+		first := ""
+		for at := range rows {
+			if first == "" || at < first {
+				first = at
+			}
+		}
+		return numbers{first: 1}
+	})
+}

@@ -1,0 +1,134 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+	"github.com/grafana/grafana-plugin-sdk-go/genproto/pluginv2"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/host"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// process is a fresh plugin process with one data source. For it the data is live: its lateSeconds has the data's age
+// added, so that the same slices are open as if the fleet were writing now.
+type process struct {
+	*host.Plugin
+	source backend.PluginContext
+	// age is how far the wall clock is ahead of the data's.
+	age int64
+}
+
+const defaultLateSeconds = 360
+
+func (b *bench) start(ctx context.Context, settings map[string]any) (*process, error) {
+	running, err := host.Start(b.Binary)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{Plugin: running, age: slice.RoundDown(time.Now().UnixMilli()-b.end, slice.Second)}
+	all := map[string]any{"lateSeconds": defaultLateSeconds + p.age/slice.Second}
+	maps.Copy(all, settings)
+	p.source = backend.PluginContext{PluginID: plugin.ID, DataSourceInstanceSettings: new(b.database.Settings(all))}
+	// The baseline's pool is open already.
+	_, err = p.CheckHealth(ctx, &backend.CheckHealthRequest{PluginContext: p.source})
+	return p, err
+}
+
+// now is the data's clock.
+func (p *process) now() int64 { return time.Now().UnixMilli() - p.age }
+
+// load sends a request for each panel, as Grafana does.
+func (p *process) load(ctx context.Context, panels []panel, span slice.Span) (load, error) {
+	statements, rows, err := p.counters(ctx)
+	if err != nil {
+		return load{}, err
+	}
+	found, err := loadAll(ctx, len(panels), func(ctx context.Context, i int) (numbers, error) {
+		query := backend.DataQuery{
+			RefID: "A", JSON: []byte(panels[i].query), MaxDataPoints: maxDataPoints,
+			TimeRange: backend.TimeRange{From: time.UnixMilli(span.From), To: time.UnixMilli(span.To)},
+		}
+		response, err := p.QueryData(ctx, &backend.QueryDataRequest{PluginContext: p.source, Queries: []backend.DataQuery{query}})
+		if err == nil {
+			err = response.Responses["A"].Error
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", panels[i].name, err)
+		}
+		return numbersOf(response.Responses["A"].Frames), nil
+	})
+	if err != nil {
+		return load{}, err
+	}
+	found.statements, found.rows, err = p.counters(ctx)
+	found.statements, found.rows = found.statements-statements, found.rows-rows
+	return found, err
+}
+
+func numbersOf(frames data.Frames) numbers {
+	found := numbers{}
+	for _, frame := range frames {
+		for row := range frame.Rows() {
+			last := frame.Fields[len(frame.Fields)-1]
+			key := slices.Collect(maps.Values(last.Labels))
+			value, _ := last.ConcreteAt(row)
+			number, isNumber := value.(float64)
+			names := frame.Fields[:len(frame.Fields)-1]
+			if frame.Meta.Type == data.FrameTypeTable {
+				number, isNumber, names = 1, true, frame.Fields[:1]
+			}
+			for _, field := range names {
+				name, _ := field.ConcreteAt(row)
+				if at, isTime := name.(time.Time); isTime {
+					name = at.UnixMilli()
+				}
+				key = append(key, fmt.Sprint(name))
+			}
+			if isNumber {
+				found[strings.Join(key, " ")] += number
+			}
+		}
+	}
+	return found
+}
+
+// counters reads the plugin's own metrics.
+func (p *process) counters(ctx context.Context) (statements, rows float64, err error) {
+	metrics, err := p.DiagnosticsClient.CollectMetrics(ctx, &pluginv2.CollectMetricsRequest{})
+	if err != nil {
+		return 0, 0, err
+	}
+	sum := func(name string) float64 {
+		return sumOf(`(?m)^`+tables.MetricPrefix+name+`(?:\{.*\})? (\S+)$`, metrics.GetMetrics().GetPrometheus())
+	}
+	return sum("statement_duration_seconds_count"), sum("rows_read_total"), nil
+}
+
+func sumOf(pattern string, text []byte) (sum float64) {
+	for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(text, -1) {
+		value, _ := strconv.ParseFloat(string(match[1]), 64) // The patterns match numbers.
+		sum += value
+	}
+	return sum
+}
+
+// peakMemory is the most that the process has had resident, which only Linux tells.
+func (p *process) peakMemory() string {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if err != nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("%.0f MB", sumOf(`VmHWM:\s*(\d+) kB`, status)/1024)
+}

@@ -1,0 +1,157 @@
+// Package fleet makes up the events of a large fleet, at the rate of the lifecycle article: 305 messages a second in
+// and 161 out, which is 54 million rows a day. The same seed and second always give the same events.
+package fleet
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+// Fleet is a seeded source of events.
+type Fleet struct {
+	Seed               uint64
+	Devices, Consumers int
+	// Of the publishes of each second, so many reach a consumer.
+	Publishes, Deliveries int
+}
+
+// Article is the fleet of the lifecycle article.
+var Article = Fleet{Seed: 1, Devices: 20_000, Consumers: 300, Publishes: 305, Deliveries: 161}
+
+// Event is one of the broker's. What it lacks is blank.
+type Event struct {
+	At                                   int64
+	Kind                                 event.Kinds
+	Client, User, Peer                   string
+	Topic, ID, Publisher, Reason, Result string
+	ReceivedAt, ConnectedAt              int64
+}
+
+// The shares of the background traffic that go wrong, as one in so many.
+const (
+	deniedIn   = 1000
+	unroutedIn = 100
+	overflowIn = 2000
+	resentIn   = 1000
+	unackedIn  = 500
+
+	// Each device reconnects this often.
+	sessionSeconds = 6 * 3600
+)
+
+// Device is the id of the nth device. Those with low numbers publish most.
+func Device(n int) string { return fmt.Sprintf("device-%05d", n) }
+
+func consumer(n int) string { return fmt.Sprintf("consumer-%03d", n) }
+
+func (f Fleet) phase(device int) int64 { return int64(device) * sessionSeconds / int64(f.Devices) }
+
+// peer has a new port in each of the device's sessions.
+func (f Fleet) peer(device int, second int64) string {
+	return fmt.Sprintf("10.%d.%d.%d:%d", 1+device/62_500, device/250%250, 1+device%250, 20_000+(second-f.phase(device))/sessionSeconds%40_000)
+}
+
+// moment makes the events that start in one second.
+type moment struct {
+	Fleet
+	*rand.Rand
+	second, start int64
+	messages      int
+	emit          func(Event)
+}
+
+// Each hands over the events of the publishes and connections that start in a span of whole seconds. Their last
+// events can be up to 15 seconds later.
+func (f Fleet) Each(span slice.Span, emit func(Event)) {
+	for second := span.From / slice.Second; second < span.To/slice.Second; second++ {
+		m := moment{Fleet: f, Rand: rand.New(rand.NewPCG(f.Seed, uint64(second))), second: second, start: second * slice.Second, emit: emit}
+		for n := range f.Publishes {
+			m.publish(m.start+int64(n)*slice.Second/int64(f.Publishes), n*f.Deliveries/f.Publishes != (n+1)*f.Deliveries/f.Publishes)
+		}
+		first := int(slice.RoundUp(second%sessionSeconds*int64(f.Devices), sessionSeconds) / sessionSeconds)
+		for device := first; device < f.Devices && f.phase(device) == second%sessionSeconds; device++ {
+			m.reconnect(device)
+		}
+		m.incidents()
+	}
+}
+
+func (m *moment) oneIn(n int) bool { return m.IntN(n) == 0 }
+
+// skewed gives the first hundredth of the numbers a tenth of the draws.
+func (m *moment) skewed(count int) int {
+	draw := m.Float64()
+	return int(draw * draw * float64(count))
+}
+
+// message makes the rows of a publish, and gives the one that its other events are copies of.
+func (m *moment) message(at int64, client, user, peer, topic string) Event {
+	m.messages++
+	m.emit(Event{At: at, Kind: event.Authorized, Client: client, User: user, Peer: peer, Topic: topic, Result: event.Allow})
+	published := Event{
+		At: at, Kind: event.Published, Client: client, User: user, Peer: peer, Topic: topic, Publisher: client, ReceivedAt: at,
+		ID: fmt.Sprintf("%016X%012X%04X", at*1000+m.Int64N(1000), m.Seed, m.messages),
+	}
+	m.emit(published)
+	return published
+}
+
+func (e Event) then(after int64, kind event.Kinds, reason string) Event {
+	e.At, e.Kind, e.Reason = e.At+after, kind, reason
+	return e
+}
+
+func (e Event) to(subscriber string, n int) Event {
+	e.Client, e.User, e.Peer = subscriber, "backend", fmt.Sprintf("10.0.%d.%d:50000", n/250, 1+n%250)
+	return e
+}
+
+func (m *moment) publish(at int64, subscribed bool) {
+	device := m.skewed(m.Devices)
+	id, site := Device(device), fmt.Sprintf("site-%02d", device%40)
+	if !subscribed && m.oneIn(deniedIn) {
+		m.emit(Event{At: at, Kind: event.Authorized, Client: id, User: site, Peer: m.peer(device, m.second), Topic: "admin/" + id, Result: event.Deny})
+		return
+	}
+	published := m.message(at, id, site, m.peer(device, m.second), "fleet/"+site+"/"+id+"/telemetry")
+	if !subscribed {
+		// The broker's rules take the rest.
+		if m.oneIn(unroutedIn) {
+			m.emit(published.then(0, event.MessageDropped, event.NoSubscribers))
+		}
+		return
+	}
+	n := m.skewed(m.Consumers)
+	sent := published.to(consumer(n), n).then(m.Int64N(4), event.Delivered, "")
+	if m.oneIn(overflowIn) {
+		m.emit(sent.then(0, event.DeliveryDropped, event.QueueFull))
+		return
+	}
+	m.emit(sent)
+	if m.oneIn(resentIn) {
+		sent = sent.then(10*slice.Second, event.Delivered, "")
+		m.emit(sent)
+	}
+	if !m.oneIn(unackedIn) {
+		m.emit(sent.then(2+int64(m.skewed(400)), event.Acked, ""))
+	}
+}
+
+func (m *moment) reconnect(device int) {
+	id, site := Device(device), fmt.Sprintf("site-%02d", device%40)
+	reason := []string{"normal", "normal", "normal", "tcp_closed", event.KeepaliveTimeout}[m.IntN(5)]
+	m.emit(Event{At: m.start - 1, Kind: event.Disconnected, Client: id, User: site, Peer: m.peer(device, m.second-1), Reason: reason, ConnectedAt: m.start - sessionSeconds*slice.Second})
+	m.login(Event{At: m.start, Client: id, User: site, Peer: m.peer(device, m.second)}, "success")
+}
+
+func (m *moment) login(who Event, code string) {
+	m.emit(who.then(0, event.Authenticated, code))
+	if code == "success" {
+		who.ConnectedAt = who.At
+		m.emit(who.then(0, event.Connected, ""))
+	}
+	m.emit(who.then(1, event.Connack, code))
+}

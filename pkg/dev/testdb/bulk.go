@@ -1,0 +1,89 @@
+package testdb
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// Batch is many rows of one table, as CSV, which both engines load in bulk.
+type Batch struct {
+	table  Table
+	text   bytes.Buffer
+	writer *csv.Writer
+	record []string
+	rows   int
+}
+
+// NewBatch starts an empty batch.
+func NewBatch(table Table) *Batch {
+	b := &Batch{table: table, record: []string{table.TimeColumn.Name}}
+	for _, column := range table.Columns {
+		b.record = append(b.record, column.Name)
+	}
+	b.writer = csv.NewWriter(&b.text)
+	_ = b.writer.Write(b.record) // A bytes.Buffer cannot fail.
+	return b
+}
+
+// Add takes a cell for each of the table's columns. An empty one is NULL.
+func (b *Batch) Add(millis int64, cells []string) {
+	b.record[0] = time.UnixMilli(millis).UTC().Format("2006-01-02T15:04:05.000Z")
+	copy(b.record[1:], cells)
+	_ = b.writer.Write(b.record)
+	b.rows++
+}
+
+// Len is the number of rows.
+func (b *Batch) Len() int { return b.rows }
+
+// BulkLoad adds a batch to its table. GreptimeDB reads it from a file, so it must run on this machine.
+func (d Database) BulkLoad(ctx context.Context, b *Batch) error {
+	b.writer.Flush()
+	name := sqlgen.Identifier(b.table.Name)
+	if d.Server.Dialect == sqlgen.PostgreSQL {
+		config := d.Config()
+		address := url.URL{Scheme: "postgres", User: url.UserPassword(config.User, config.Password), Host: config.Address(), Path: d.Name, RawQuery: "sslmode=disable"}
+		conn, err := pgconn.Connect(ctx, address.String())
+		if err != nil {
+			return err
+		}
+		defer conn.Close(ctx)
+		_, err = conn.CopyFrom(ctx, &b.text, fmt.Sprintf("COPY %s FROM STDIN (FORMAT csv, HEADER)", name))
+		return err
+	}
+	file, err := os.CreateTemp(d.Server.folder, "batch-*.csv")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if _, err := b.text.WriteTo(file); err != nil {
+		return err
+	}
+	return d.Exec(ctx, sqlgen.Format("COPY %s FROM %s WITH (FORMAT = 'csv')", name, sqlgen.Literal(file.Name())))
+}
+
+// Settle leaves a bulk-loaded table as a long-running one would be. PostgreSQL gets the indexes that stand for
+// GreptimeDB's time index and skipping indexes.
+func (d Database) Settle(ctx context.Context, table Table) error {
+	name := sqlgen.Identifier(table.Name)
+	if d.Server.Dialect == sqlgen.GreptimeDB {
+		return d.Flush(ctx, table)
+	}
+	statements := []sqlgen.Expr{sqlgen.Format("CREATE INDEX ON %s (%s)", name, sqlgen.Identifier(table.TimeColumn.Name))}
+	for _, column := range table.Columns {
+		if column.Name == "clientid" {
+			statements = append(statements, sqlgen.Format("CREATE INDEX ON %s (clientid)", name))
+		}
+	}
+	return d.Exec(ctx, append(statements, "VACUUM ANALYZE "+name)...)
+}
