@@ -11,11 +11,9 @@ import (
 // aggregate answers in the totals or series view.
 func (r *run) aggregate(ctx context.Context, p population) error {
 	u := rollup{population: p, groupBy: r.groupBy, statistic: r.measure.statistic}
-	// A group whose value depends on other groups cannot be ranked by itself.
-	standsAlone := r.measure.divisor != byActiveClients && (!r.measure.IsRatio() || !slices.ContainsFunc(r.groupBy, r.onNumeratorOnly))
 	var groups *merged
 	var err error
-	if len(r.groupBy) == 0 || !standsAlone {
+	if len(r.groupBy) == 0 || !r.groupsStandAlone() {
 		groups, err = r.merge(ctx, u, true)
 	} else {
 		err = r.unlessKnownTooLarge(u.statement, func() (err error) {
@@ -41,4 +39,9 @@ func (r *run) aggregate(ctx context.Context, p population) error {
 		return err
 	}
 	return r.presentOver(groups, active)
+}
+
+// groupsStandAlone reports whether each group's value follows from its own rows, so that one statement can rank them.
+func (r *run) groupsStandAlone() bool {
+	return r.measure.divisor != byActiveClients && (!r.measure.IsRatio() || !slices.ContainsFunc(r.groupBy, r.onNumeratorOnly))
 }

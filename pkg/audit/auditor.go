@@ -30,6 +30,8 @@ type Settings struct {
 	PayloadLength int
 	// Scope keeps the only rows that any question may read.
 	Scope []filter.Condition
+	// OfferSQL adds a raw SQL form of the query to its result, where there is one.
+	OfferSQL bool
 	// CacheBytes is 0 for no cache. Late is how long after its time a row may arrive.
 	CacheBytes int64
 	Late       time.Duration
@@ -45,8 +47,9 @@ type Auditor struct {
 
 	cache         *slice.Cache
 	reportedBytes atomic.Int64
-	// absent are the searches of a whole table that found no row, and tooLarge the reads that gave too many.
-	absent, tooLarge memory
+	// absent holds until when a search of a whole table found no row. The samples are those of large tables, and
+	// tooLarge the reads that gave too many rows.
+	absent, inSample, notInSample, tooLarge memory
 
 	schemas    slice.Flights[*schema]
 	statements slice.Flights[slice.Rows]
@@ -55,15 +58,19 @@ type Auditor struct {
 
 // New returns an Auditor. It does not touch the database yet.
 func New(db Database, settings Settings) *Auditor {
-	return &Auditor{db: db, settings: settings, cache: slice.NewCache(settings.CacheBytes), absent: newMemory(), tooLarge: newMemory()}
+	return &Auditor{
+		db: db, settings: settings, cache: slice.NewCache(settings.CacheBytes),
+		absent: newMemory(), inSample: newMemory(), notInSample: newMemory(), tooLarge: newMemory(),
+	}
 }
 
 // Forget drops all that is kept of the database, as a back-fill calls for.
 func (a *Auditor) Forget() {
 	a.cache.Drop()
 	a.reportCacheSize()
-	a.absent.times.Purge()
-	a.tooLarge.times.Purge()
+	for _, kept := range []memory{a.absent, a.inSample, a.notInSample, a.tooLarge} {
+		kept.times.Purge()
+	}
 	a.schema.Store(nil)
 }
 

@@ -74,12 +74,24 @@ func (r *run) coverage(ctx context.Context, p plan) (coverage, error) {
 		asked = table.Holds() &^ table.Layout.Optional
 	}
 	found := coverage{plan: p, held: asked & table.Holds(), notices: slices.Clone(p.ignored)}
-	if hidden := (asked | p.question.joins) & table.OutOfScope; hidden != 0 && (found.held == 0 || hidden&p.question.joins != 0) {
+	hidden := (asked | p.question.joins) & table.OutOfScope
+	if table.Holds() == 0 {
+		hidden = table.OutOfScope
+	}
+	if hidden != 0 && (found.held == 0 || hidden&p.question.joins != 0) {
 		found.unrecorded, found.outOfScope, found.notices = true, true, []Notice{warn(NotRecorded, "%s", missingEvents(table, hidden))}
 		return found, nil
 	}
+	// Beside an event that is always held, a missing one costs a notice and no number.
+	decisive := found.held&^table.Layout.Optional == 0
 	for kind := range (found.held & table.Layout.Optional).Each() {
-		present, err := r.hasRow(ctx, table, table.Is(kind))
+		var present bool
+		var err error
+		if decisive {
+			present, err = r.hasRow(ctx, table, table.Is(kind))
+		} else {
+			present, err = r.seemsToHaveRow(ctx, table, kind)
+		}
 		if err != nil {
 			return coverage{}, err
 		}

@@ -22,8 +22,12 @@ func (m memory) note(key string, at int64) { m.times.Add(sha256.Sum256([]byte(ke
 
 func (m memory) forget(key string) { m.times.Remove(sha256.Sum256([]byte(key))) }
 
+func (m memory) when(key string) (at int64, found bool) {
+	return m.times.Get(sha256.Sum256([]byte(key)))
+}
+
 // since reports whether the key was noted after a time.
 func (m memory) since(key string, after int64) bool {
-	at, found := m.times.Get(sha256.Sum256([]byte(key)))
+	at, found := m.when(key)
 	return found && at > after
 }

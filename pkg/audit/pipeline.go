@@ -162,7 +162,7 @@ func (r *run) listEventTypes(ctx context.Context) error {
 		kind, last := event.KindOf(name), latest.add(inRange[name], before[name])
 		recorded := last.counted > 0 || r.reader.Holds().Has(kind)
 		if last.counted == 0 && recorded && r.reader.Layout.Optional.Has(kind) {
-			if recorded, err = r.hasRow(ctx, r.reader.Table, r.reader.Is(kind)); err != nil {
+			if recorded, err = r.seemsToHaveRow(ctx, r.reader.Table, kind); err != nil {
 				return err
 			}
 		}

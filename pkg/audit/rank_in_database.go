@@ -57,20 +57,8 @@ func (r *run) rankInDatabase(ctx context.Context, u rollup) error {
 
 // worstGroups selects whether a group is listed, figures of all groups together, then its labels and tally.
 func (r *run) worstGroups(u rollup) sqlgen.Expr {
-	value, defined := sqlgen.Expr(r.measure.numerator), sqlgen.True
-	switch r.measure.divisor {
-	case byWhole:
-		value, defined = quotient(value, ofWhole), sqlgen.Expr(ofWhole)+" > 0"
-	case byCounted:
-		value = quotient(value, ofCounted)
-	default:
-	}
-	if u.statistic.readsSamples() {
-		defined = "counted > 0"
-	} else if !r.showsZero() {
-		defined = value + " <> 0"
-	}
-	enough := sqlgen.Expr(ofWhole) + " >= " + sqlgen.Int(r.minSamples)
+	value, defined := r.measureInSQL()
+	enough := r.hasEnoughSamples()
 	listed := sqlgen.OneIf(sqlgen.And(defined, enough))
 
 	items := []sqlgen.Expr{named(listed, "listed")}
@@ -79,15 +67,42 @@ func (r *run) worstGroups(u rollup) sqlgen.Expr {
 		items = append(items, named(sqlgen.AsInteger("sum("+overall[i]+") OVER ()"), name))
 	}
 	items = append(append(items, u.labelColumns()...), "counted", "others", "flagged", "statistic")
-	order := []sqlgen.Expr{"listed DESC", value + " DESC"}
-	if r.measure.success {
-		order[1] = value
+	return sqlgen.Format("SELECT %s\nFROM %s\nORDER BY listed DESC, %s\nLIMIT %s",
+		sqlgen.List(items...), subquery(u.statement(slice.Whole(r.span)), "tallies"), r.worstFirst(value, u), sqlgen.Int(r.limit))
+}
+
+// measureInSQL gives, from the columns of a rollup, a number that ranks as the measure does, and whether the group is listed.
+func (r *run) measureInSQL() (value, listed sqlgen.Expr) {
+	value = sqlgen.Expr(r.measure.numerator)
+	switch r.measure.divisor {
+	case byWhole:
+		return quotient(value, ofWhole), sqlgen.Expr(ofWhole) + " > 0"
+	case byCounted:
+		value = quotient(value, ofCounted)
+	default:
 	}
+	if r.measure.statistic.readsSamples() {
+		return value, "counted > 0"
+	}
+	return value, value + " <> 0"
+}
+
+func (r *run) hasEnoughSamples() sqlgen.Expr {
+	if r.minSamples == 0 {
+		return sqlgen.True
+	}
+	return sqlgen.Expr(ofWhole) + " >= " + sqlgen.Int(r.minSamples)
+}
+
+func (r *run) worstFirst(value sqlgen.Expr, u rollup) sqlgen.Expr {
+	if !r.measure.success {
+		value += " DESC"
+	}
+	order := []sqlgen.Expr{value}
 	for _, column := range u.labelColumns() {
 		order = append(order, r.reader.Dialect.Bytewise(sqlgen.Format("COALESCE(%s, %s)", sqlgen.AsText(column), sqlgen.Literal(noValue))))
 	}
-	return sqlgen.Format("SELECT %s\nFROM %s\nORDER BY %s\nLIMIT %s",
-		sqlgen.List(items...), subquery(u.statement(slice.Whole(r.span)), "tallies"), sqlgen.List(order...), sqlgen.Int(r.limit))
+	return sqlgen.List(order...)
 }
 
 func quotient(value sqlgen.Expr, divisor part) sqlgen.Expr {

@@ -15,6 +15,8 @@ type Result struct {
 	TableName  string
 	Notices    []Notice
 	Statements []sqlgen.Statement
+	// EditableSQL is the query as one raw SQL statement, or blank.
+	EditableSQL string
 	// Unrecorded is set if the table cannot answer. The first notice says why.
 	Unrecorded bool
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -31,14 +32,9 @@ type listedRow struct {
 
 // listRows answers in the rows or logs view.
 func (r *run) listRows(ctx context.Context, p population) error {
-	l := listing{population: p}
-	for _, definition := range event.Fields {
-		field := definition.Field
-		hidden := slices.Contains([]event.Field{event.Client, event.TopicLevel, event.Attribute, event.Subnet}, field)
-		if !hidden && p.reader.Carries(field) != 0 && (field != event.Payload || p.reader.PayloadLength > 0) {
-			l.fields = append(l.fields, field)
-			l.inDetails = append(l.inDetails, p.reader.InDetails(field))
-		}
+	l := listing{population: p, fields: listedFields(p.reader)}
+	for _, field := range l.fields {
+		l.inDetails = append(l.inDetails, p.reader.InDetails(field))
 	}
 	rows, err := r.newestRows(ctx, l)
 	if err != nil {
@@ -55,6 +51,17 @@ func (r *run) listRows(ctx context.Context, p population) error {
 	}
 	r.setTable(l.table(rows))
 	return nil
+}
+
+func listedFields(reader scan.Reader) (fields []event.Field) {
+	for _, definition := range event.Fields {
+		field := definition.Field
+		hidden := slices.Contains([]event.Field{event.Client, event.TopicLevel, event.Attribute, event.Subnet}, field)
+		if !hidden && reader.Carries(field) != 0 && (field != event.Payload || reader.PayloadLength > 0) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 // newestRows gives at least the newest limit+1 rows, newest first. The database sorts by time alone, which lets it

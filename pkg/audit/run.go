@@ -71,6 +71,9 @@ func (r *run) fillResult(ctx context.Context) error {
 		return nil
 	}
 
+	if r.auditor.settings.OfferSQL {
+		r.result.EditableSQL = r.editable()
+	}
 	switch {
 	case r.question.answer != nil:
 		err = r.question.answer(r, ctx)

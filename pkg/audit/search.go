@@ -8,6 +8,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -21,33 +22,72 @@ func (r *run) isWritten(ctx context.Context, table scan.Table, field event.Field
 	return true, nil
 }
 
-// A fruitless search reads the whole table. One that was slow is not repeated for a while.
 const (
-	slowSearch  = time.Second
-	absenceLife = 10 * time.Minute
+	// slowSearch is how long a fruitless search of a whole table may take and still be repeated.
+	slowSearch = time.Second
+	// sampleRows is how many rows show well enough whether a large table's rules write an event.
+	sampleRows = 200_000
+	sampleLife = 10 * slice.Minute
 )
 
-// hasRow reports whether any row of the table meets the condition. The query's own range is always searched, so a
-// remembered absence never hides a row that would count.
-func (r *run) hasRow(ctx context.Context, table scan.Table, condition sqlgen.Expr) (bool, error) {
-	search := func(where sqlgen.Expr) (found bool, err error) {
-		statement := sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.From(), where).Render()
-		r.trail.searches = append(r.trail.searches, statement)
-		err = r.auditor.fetch(ctx, statement, 1, func(tables.Row) { found = true })
-		return found, err
+func (r *run) search(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
+	statement := text.Render()
+	r.trail.searches = append(r.trail.searches, statement)
+	return r.auditor.fetch(ctx, statement, 1, read)
+}
+
+func (r *run) exists(ctx context.Context, table scan.Table, where sqlgen.Expr) (found bool, err error) {
+	err = r.search(ctx, sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.From(), where), func(tables.Row) { found = true })
+	return found, err
+}
+
+func searchKey(table scan.Table, condition sqlgen.Expr) string {
+	return table.Identity + string(table.From()+condition)
+}
+
+// hasRow reports whether any row of the table meets the condition. A fruitless search reads the whole table, so after
+// a slow one only the time since is searched.
+func (r *run) hasRow(ctx context.Context, table scan.Table, condition sqlgen.Expr) (found bool, err error) {
+	key, closed := searchKey(table, condition), slice.RoundDown(r.now-r.auditor.settings.Late.Milliseconds(), slice.Minute)
+	searchedUntil, wasSlow := r.auditor.absent.when(key)
+	if wasSlow {
+		found, err = r.exists(ctx, table, sqlgen.And(table.During(slice.Span{From: searchedUntil, To: slice.RoundUp(r.now, slice.Day) + slice.Day}), condition))
+	} else if found, err = r.exists(ctx, table, sqlgen.And(table.During(r.span), condition)); !found && err == nil {
+		clock := r.auditor.settings.Now
+		began := clock()
+		found, err = r.exists(ctx, table, condition)
+		wasSlow = clock().Sub(began) >= slowSearch
 	}
-	key := table.Identity + string(table.From()+condition)
-	found, err := search(sqlgen.And(table.During(r.span), condition))
 	if found {
 		r.auditor.absent.forget(key)
+	} else if wasSlow && err == nil {
+		r.auditor.absent.note(key, closed)
 	}
-	if found || err != nil || r.auditor.absent.since(key, r.now-absenceLife.Milliseconds()) {
+	return found, err
+}
+
+// seemsToHaveRow is hasRow for where no number depends on the verdict. Of a large table it searches only the range's
+// last minutes and a sample.
+func (r *run) seemsToHaveRow(ctx context.Context, table scan.Table, kind event.Kinds) (found bool, err error) {
+	condition := table.Is(kind)
+	key := searchKey(table, condition)
+	if found = r.auditor.inSample.since(key, r.now-sampleLife); found || r.auditor.notInSample.since(key, r.now-sampleLife) {
+		return found, nil
+	}
+	var rows int64
+	sample := sqlgen.Format("SELECT %s AS hit FROM %s LIMIT %s", sqlgen.OneIf(condition), table.From(), sqlgen.Int(sampleRows))
+	err = r.search(ctx, sqlgen.Format("SELECT %s, %s FROM %s LIMIT 1", named(sqlgen.AsInteger("count(hit)"), "sampled"), named(sqlgen.AsInteger("max(hit)"), "found"), subquery(sample, "sample")),
+		func(row tables.Row) { rows, found = row.Int(0), row.Int(1) == 1 })
+	if err != nil || rows < sampleRows {
 		return found, err
 	}
-	clock := r.auditor.settings.Now
-	began := clock()
-	if found, err = search(condition); err == nil && !found && clock().Sub(began) >= slowSearch {
-		r.auditor.absent.note(key, r.now)
+	if !found {
+		found, err = r.exists(ctx, table, sqlgen.And(table.During(slice.Span{From: r.end() - lately, To: r.span.To}), condition))
+	}
+	if found {
+		r.auditor.inSample.note(key, r.now)
+	} else if err == nil {
+		r.auditor.notInSample.note(key, r.now)
 	}
 	return found, err
 }

@@ -35,6 +35,10 @@ var errTooManyRows = errors.New("an exact answer needs too many rows from the da
 
 // share does some work once for all the questions that need it at the same time.
 func share[V any](ctx context.Context, a *Auditor, flights *slice.Flights[V], key string, work func(context.Context) (V, error)) (V, error) {
+	// An alert must not wait for a statement that is queued behind dashboards.
+	if tables.IsUrgent(ctx) {
+		key = "urgent " + key
+	}
 	result, err := flights.Do(ctx, key, work)
 	if err != nil && ctx.Err() != nil {
 		err = a.db.Interrupted(ctx)

@@ -1,7 +1,10 @@
 package audit
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
@@ -27,6 +30,9 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 	}
 	survey := Survey{Engine: fresh.engine, Tables: fresh.tables}
 	survey.Defaults, survey.Unusable = fresh.candidates(a.settings.Table)
+	if survey.Defaults = slices.DeleteFunc(slices.Clone(survey.Defaults), func(t scan.Table) bool { return t.Holds() == 0 }); len(survey.Defaults) == 0 {
+		survey.Unusable = cmp.Or(survey.Unusable, errors.New("the tables cannot apply the scope, as they lack a field that it names: have it name one that they keep, such as clientid"))
+	}
 	return survey, nil
 }
 

@@ -14,6 +14,8 @@ import (
 type Custom struct {
 	Table   string       `json:"table"`
 	Notices []audit.Code `json:"notices"`
+	// SQL is the query as raw SQL. Only the first frame has it.
+	SQL string `json:"sql,omitempty"`
 }
 
 // Without a version, Grafana's expressions ignore a frame's type and guess.
@@ -51,7 +53,8 @@ func Of(result audit.Result) data.Frames {
 			PreferredVisualization: visualizations[result.View], Custom: custom,
 		}
 	}
-	frames[0].Meta.ExecutedQueryString = executedSQL(result)
+	custom.SQL = result.EditableSQL
+	frames[0].Meta.Custom, frames[0].Meta.ExecutedQueryString = custom, executedSQL(result)
 	for _, notice := range result.Notices {
 		severity := data.NoticeSeverityInfo
 		if notice.Warning {

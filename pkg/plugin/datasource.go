@@ -78,7 +78,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	}
 	d.auditor = audit.New(d.db, audit.Settings{
 		Table: d.settings.table, PayloadLength: d.settings.payloadLength, Slicing: environment.Slicing, Now: environment.Now,
-		CacheBytes: d.settings.cacheBytes, Late: d.settings.late,
+		CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,
 	})
 	return d
 }
@@ -97,6 +97,7 @@ func (d *Datasource) Dispose() {
 	defer d.inUse.Unlock()
 	if d.db != nil {
 		d.db.Close()
+		d.auditor.Forget()
 	}
 }
 

@@ -46,6 +46,10 @@ func (d *Datasource) checkHealth(ctx context.Context) (report []string, err erro
 	var lastErr error
 	answerable := false
 	for _, table := range survey.Tables {
+		if table.Holds() == 0 {
+			warnings = append(warnings, fmt.Sprintf("Warning: table %s cannot apply the scope, so it is not used.", table.Name))
+			continue
+		}
 		newest, err := d.auditor.NewestRow(ctx, table)
 		if err != nil {
 			lastErr = err

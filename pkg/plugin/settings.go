@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -44,7 +44,7 @@ type settings struct {
 	cacheBytes    int64
 	late          time.Duration
 	allowRawSQL   bool
-	scoped        bool
+	scope         []filter.Condition
 	useProxy      bool
 	proxyUser     string
 	// warnings are about settings that were understood but have no effect.
@@ -73,9 +73,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 			return settings{}, fmt.Errorf("the settings cannot be read (%w): correct jsonData", err)
 		}
 	}
-	if hasScope(saved.Scope) {
-		return settings{}, errors.New("this release cannot apply scope, and would show every tenant: remove scope from the settings")
-	}
+	scope, scopeErr := parseScope(saved.Scope)
 	host, hostErr := parseHost(saved.Host.Trimmed())
 	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, tables.VerifyFull, tables.Require, tables.Disable)
 	timeout, timeoutErr := saved.TimeoutSeconds.Positive("timeoutSeconds", defaultTimeoutSeconds, mostSeconds)
@@ -86,7 +84,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	useProxy, proxyErr := saved.UseProxy.Bool("enableSecureSocksProxy")
 	cacheMegabytes, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", defaultCacheMegabytes, math.MaxInt32)
 	lateSeconds, lateErr := saved.LateSeconds.Int("lateSeconds", defaultLateSeconds, math.MaxInt32)
-	if err := errors.Join(hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr); err != nil {
+	if err := errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr); err != nil {
 		return settings{}, err
 	}
 
@@ -102,12 +100,12 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 		},
 		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
 		cacheBytes: int64(cacheMegabytes) << 20, late: time.Duration(lateSeconds) * time.Second,
-		allowRawSQL: rawSQL, scoped: hasScope(saved.Scope), useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
+		allowRawSQL: rawSQL, scope: scope, useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
 	}
 	if host.hasPassword {
 		parsed.warnings = append(parsed.warnings, "The host holds a password, which is not used and which every viewer can read. Move it to the password field.")
 	}
-	if rawSQL && parsed.scoped {
+	if rawSQL && scope != nil {
 		parsed.warnings = append(parsed.warnings, "allowRawSql has no effect, as raw SQL could read outside the scope.")
 	}
 	return parsed, nil
@@ -116,15 +114,10 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 // refuseRawSQL is nil where raw SQL may run.
 func (s settings) refuseRawSQL() error {
 	switch {
-	case s.scoped:
+	case s.scope != nil:
 		return errors.New("raw SQL is off in a data source with a scope: ask another question, or use a data source without one")
 	case !s.allowRawSQL:
 		return errors.New("raw SQL is off in this data source: ask another question, or turn on allowRawSql in its settings")
 	}
 	return nil
-}
-
-func hasScope(scope json.RawMessage) bool {
-	bare := strings.Trim(strings.Join(strings.Fields(string(scope)), ""), `"`)
-	return !slices.Contains([]string{"", "null", "[]"}, bare)
 }

@@ -48,6 +48,7 @@ func TestStatementsAreWrittenAnew(t *testing.T) {
 
 var expansions = map[string]string{
 	`$__timeFilter(t."timestamp")`:            `(t."timestamp" >= '2026-01-02T03:00:00Z' AND t."timestamp" < '2026-01-02T04:00:00Z')`,
+	`$__timeFrom(-90s), $__timeTo(1h)`:        `'2026-01-02T02:58:30Z', '2026-01-02T05:00:00Z'`,
 	`$__timeFrom(), $__TIMETO`:                `'2026-01-02T03:00:00Z', '2026-01-02T04:00:00Z'`,
 	`$__timeGroup(coalesce(a, b))`:            `date_bin(INTERVAL '60 seconds', coalesce(a, b), '1970-01-01T00:00:00Z')`,
 	`$__timeGroup(a, $__interval)`:            `date_bin(INTERVAL '60 seconds', a, '1970-01-01T00:00:00Z')`,

@@ -41,12 +41,12 @@ var macros = []Macro{
 		},
 	},
 	{
-		Name: "$__timeFrom", Usage: "$__timeFrom()", Meaning: "The start of the time range.",
-		expand: func(p period, _ []tokens) (string, error) { return instant(p.From), nil },
+		Name: "$__timeFrom", Usage: "$__timeFrom()", Meaning: "The start of the time range. A length such as -60s moves it.",
+		most: 1, expand: func(p period, args []tokens) (string, error) { return moved(p.From, args) },
 	},
 	{
-		Name: "$__timeTo", Usage: "$__timeTo()", Meaning: "The end of the time range.",
-		expand: func(p period, _ []tokens) (string, error) { return instant(p.To), nil },
+		Name: "$__timeTo", Usage: "$__timeTo()", Meaning: "The end of the time range. A length such as 60s moves it.",
+		most: 1, expand: func(p period, args []tokens) (string, error) { return moved(p.To, args) },
 	},
 	{
 		Name: "$__timeGroup", Usage: "$__timeGroup(column, 5m)", Meaning: "The start of the column's bucket, in UTC. Without a length, buckets are $__interval long.",
@@ -83,15 +83,31 @@ func digits(n int64) string      { return strconv.FormatInt(n, 10) }
 func instant(ms int64) string    { return string(sqlgen.Timestamp(time.UnixMilli(ms))) }
 func (p period) seconds() string { return digits((p.Length() + slice.Second/2) / slice.Second) }
 
+func lengthOf(arg tokens) (millis int64, err error) {
+	var typed strings.Builder
+	for _, t := range arg {
+		typed.WriteString(t.value)
+	}
+	length, err := gtime.ParseDuration(typed.String())
+	return length.Milliseconds(), err
+}
+
+func moved(at int64, args []tokens) (string, error) {
+	if len(args) == 0 {
+		return instant(at), nil
+	}
+	by, err := lengthOf(args[0])
+	if err != nil {
+		return "", errors.New("the length in $__timeFrom or $__timeTo cannot be read: write it as 60s, -5m or 1h, or leave it out")
+	}
+	return instant(at + by), nil
+}
+
 func timeGroup(p period, args []tokens) (string, error) {
 	step := p.step
 	if len(args) == 2 {
-		var typed strings.Builder
-		for _, t := range args[1] {
-			typed.WriteString(t.value)
-		}
-		length, err := gtime.ParseDuration(typed.String())
-		if step = length.Milliseconds(); err != nil || step <= 0 {
+		var err error
+		if step, err = lengthOf(args[1]); err != nil || step <= 0 {
 			return "", errors.New("the length in $__timeGroup cannot be read: write it as 30s, 5m, 1h, 1d or $__interval")
 		}
 	}

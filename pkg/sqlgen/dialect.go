@@ -28,6 +28,14 @@ func (d Dialect) EpochMillis(column Expr, unit time.Duration) Expr {
 	return AsInteger(column)
 }
 
+// FromMillis turns epoch milliseconds into a time.
+func (d Dialect) FromMillis(millis Expr) Expr {
+	if d == PostgreSQL {
+		return Format("to_timestamp(%s / 1000.0)", millis)
+	}
+	return Format("to_timestamp_millis(%s)", millis)
+}
+
 // Bytewise makes text sort by its bytes, whatever the database's locale.
 func (d Dialect) Bytewise(text Expr) Expr {
 	if d == PostgreSQL {

@@ -111,6 +111,25 @@ func (e Expr) Render() Statement {
 	return Statement{SQL: sql.String(), Args: args}
 }
 
+// variableEscapes also hide what Grafana would take for a variable.
+var variableEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, `$`, `\x24`, `[[`, `[\x5b`)
+
+// Inline writes the bound values as literals, for a person to edit. rewrite is applied to the text between them.
+func (e Expr) Inline(rewrite func(string) string) string {
+	pieces := strings.Split(string(e), mark)
+	for i, piece := range pieces {
+		if i%2 == 0 {
+			pieces[i] = rewrite(piece)
+			continue
+		}
+		value, _ := hex.DecodeString(piece) // Bind wrote it.
+		if pieces[i] = "'" + variableEscapes.Replace(string(value)) + "'"; strings.Contains(pieces[i], `\`) {
+			pieces[i] = "E" + pieces[i]
+		}
+	}
+	return strings.Join(pieces, "")
+}
+
 // String shows the statement to a person, with its values in comments.
 func (s Statement) String() string {
 	lines := []string{s.SQL + ";"}

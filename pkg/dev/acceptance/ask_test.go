@@ -32,6 +32,11 @@ type query struct {
 	Timezone   string   `json:"timezone,omitempty"`
 	AckWindow  int      `json:"ackWindowSeconds,omitempty"`
 	Field      string   `json:"field,omitempty"`
+	Stage      string   `json:"stage,omitempty"`
+	SortBy     string   `json:"sortBy,omitempty"`
+	Lookback   int      `json:"lookbackSeconds,omitempty"`
+	Follow     int      `json:"followSeconds,omitempty"`
+	AdHoc      []where  `json:"adhocFilters,omitempty"`
 
 	// The range is the recording's unless it is given. step must be one of the usual steps.
 	from, to time.Time
@@ -49,6 +54,8 @@ func filters(field, op string, values ...string) []where { return []where{{field
 func total(question string, groupBy ...string) query {
 	return query{QueryType: question, View: "totals", GroupBy: groupBy}
 }
+
+func list(question string) query { return query{QueryType: question, View: "rows"} }
 
 func (q query) where(field, op string, values ...string) query {
 	q.Filters = append(filters(field, op, values...), q.Filters...)
@@ -153,6 +160,7 @@ func (a answer) sql() string { return a.Frames[0].Meta.ExecutedQueryString }
 func (a answer) custom() (custom struct {
 	Table   string
 	Notices []string
+	SQL     string
 },
 ) {
 	encoded, err := json.Marshal(a.Frames[0].Meta.Custom)
@@ -274,6 +282,21 @@ func (a answer) column(name string) []string {
 	return cells
 }
 
+// pick gives the named cells of each row, joined.
+func pick(rows []fact, names ...string) []string {
+	lines := []string{}
+	for _, found := range rows {
+		var cells []string
+		for _, name := range names {
+			cells = append(cells, found[name])
+		}
+		lines = append(lines, joinLabels(cells))
+	}
+	return lines
+}
+
+func (a answer) pick(names ...string) []string { return pick(a.rows(), names...) }
+
 func (a answer) requireNotRecorded(mentions ...string) {
 	a.t.Helper()
 	require.True(a.t, a.empty(), "an unrecorded answer has no numbers")
@@ -281,4 +304,10 @@ func (a answer) requireNotRecorded(mentions ...string) {
 	for _, word := range append(mentions, a.custom().Table) {
 		require.Contains(a.t, a.noticeText(), word)
 	}
+}
+
+// of narrows an answer to one of its frames.
+func (a answer) of(frame *data.Frame) answer {
+	a.Frames = data.Frames{frame}
+	return a
 }

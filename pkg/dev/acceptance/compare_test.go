@@ -16,6 +16,9 @@ func compare(t *testing.T, s source, m model, q query) (substantial bool) {
 	q = q.withDefaults()
 	got := s.ask(t, q)
 	context := fmt.Sprintf("%s from %d to %d\n%s\n%s", q, q.from.UnixMilli(), q.to.UnixMilli(), got.noticeText(), got.sql())
+	if own := ownModels[q.QueryType]; own != nil {
+		return own(t, got, m, q, context)
+	}
 	require.Equal(t, m.unrecorded(q), slices.Contains(got.codes(), "notRecorded"), context)
 	if m.unrecorded(q) {
 		got.requireNotRecorded()
@@ -38,6 +41,8 @@ func compare(t *testing.T, s source, m model, q query) (substantial bool) {
 		if want != nil {
 			require.Equal(t, bucketStarts(q), got.times(), context)
 		}
+	case q.QueryType == "latency":
+		return compareSlowest(t, got, m.items(q), q, context)
 	default:
 		return compareRows(t, got, m.rows(q), q, context)
 	}
@@ -47,6 +52,27 @@ func compare(t *testing.T, s source, m model, q query) (substantial bool) {
 	return slices.ContainsFunc(want, func(l line) bool {
 		return slices.ContainsFunc(l.Numbers, func(n any) bool { return n != nil && n != 0.0 })
 	})
+}
+
+// ownModels compare the questions that count no items.
+var ownModels = map[string]func(t *testing.T, got answer, m model, q query, context string) (substantial bool){
+	"trace": compareTrace, "sessions": compareSessions, "clients": compareClients,
+}
+
+func compareSlowest(t *testing.T, got answer, all []item, q query, context string) bool {
+	t.Helper()
+	slices.SortFunc(all, func(a, b item) int {
+		return cmp.Or(cmp.Compare(b.taken, a.taken), cmp.Compare(b.millis(), a.millis()), cmp.Compare(a.fact["msg_id"], b.fact["msg_id"]), cmp.Compare(a.fact["subscriber"], b.fact["subscriber"]))
+	})
+	want := []string{}
+	for _, it := range all[:min(len(all), cmp.Or(q.Limit, 1000))] {
+		want = append(want, joinLabels([]string{ms(it.taken), it.fact["time"], it.fact["msg_id"], it.fact["subscriber"]}))
+	}
+	if q.Order == "asc" {
+		slices.Reverse(want)
+	}
+	require.Equal(t, want, got.pick("latency_ms", "time", "msg_id", "subscriber"), context)
+	return len(want) > 0
 }
 
 func compareRows(t *testing.T, got answer, all []fact, q query, context string) bool {

@@ -140,7 +140,7 @@ func TestSaveAndTestNamesTheFault(t *testing.T) {
 		"(it has temperatures)":            open(t, newDatabase(t, unrelated), nil),
 		`nknown table "absent"`:            open(t, public, map[string]any{"table": "absent"}),
 		"has none of the layouts":          open(t, newDatabase(t, unrelated, recording.AuditTable()), map[string]any{"table": "temperatures"}),
-		"remove scope":                     open(t, public, map[string]any{"scope": filters("username", "=", "tenant")}),
+		"cannot apply the":                 open(t, newDatabase(t, recording.AuditTable()), map[string]any{"scope": filters("username", "=", "tenant")}),
 	} {
 		s.requireHealth(t, backend.HealthStatusError, mention)
 		failed := s.send(t, total("drops").dataQuery(), nil)

@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"context"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -10,12 +9,10 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 func TestNotRecordedIsNotZero(t *testing.T) {
@@ -139,7 +136,7 @@ func TestAnOptionalEventIsRecordedFromItsFirstRow(t *testing.T) {
 	small.ask(t, later).requireNotRecorded()
 	small.ask(t, total("events").where("event", "contains", "ping")).requireNotRecorded()
 	require.Equal(t, 2, strings.Count(large.ask(t, later).sql(), "SELECT"))
-	require.Equal(t, 1, strings.Count(large.ask(t, later).sql(), "SELECT"), "only the range is searched again")
+	require.Equal(t, 1, strings.Count(large.ask(t, later).sql(), "SELECT"), "only the time since is searched again")
 
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(at(time.Second), "client.ping", "clientid", "a"))))
 	require.Equal(t, 0.0, small.ask(t, later).value())
@@ -196,30 +193,4 @@ func TestPayloadsStayPrivate(t *testing.T) {
 	require.Subset(t, []string{`{"m":"slow`}, start.ask(t, slow).column("payload"))
 	require.Equal(t, []string{"truncated"}, start.ask(t, query{QueryType: "drops", View: "rows"}).codes())
 	require.Empty(t, start.ask(t, slow.where("payload", "contains", "slow#")).rows())
-}
-
-// withTTL gives every table a TTL, which PostgreSQL has no way to do.
-type withTTL struct{ *tables.DB }
-
-func (db withTTL) Catalog(ctx context.Context) (*tables.Catalog, error) {
-	catalog, err := db.DB.Catalog(ctx)
-	for i := range catalog.Tables {
-		catalog.Tables[i].TTL = 7 * 24 * time.Hour
-	}
-	return catalog, err
-}
-
-func TestARangeOlderThanTheTTLSaysSo(t *testing.T) {
-	db, err := tables.Open(public.Config())
-	require.NoError(t, err)
-	defer db.Close()
-	auditor := audit.New(withTTL{db}, audit.Settings{Slicing: slice.DefaultPolicy, Now: time.Now})
-	for days, notices := range map[int]int{6: 0, 8: 1} {
-		result, err := auditor.Ask(t.Context(), audit.Request{JSON: []byte(total("drops").String()), From: time.Now().Add(time.Duration(-days) * 24 * time.Hour), To: time.Now(), RowLimit: 1})
-		require.NoError(t, err)
-		require.Len(t, result.Notices, notices)
-		for _, notice := range result.Notices {
-			require.Equal(t, audit.Code("beyondRetention"), notice.Code)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,20 +85,44 @@ func TestImpossibleRangesAreRefused(t *testing.T) {
 
 func TestTooMuchIsRefusedAndNeverCut(t *testing.T) {
 	s := openIn(t, public.Settings(nil), clockAt(recorded.To.UnixMilli(), slice.Policy{Widest: slice.Day, PerStatement: 100, MostRows: 10}))
-	byEvent := s.ask(t, total("lifecycle", "event"))
-	require.Equal(t, open(t, public, nil).ask(t, total("lifecycle", "event")).totalLines(), byEvent.totalLines())
-	require.Greater(t, strings.Count(byEvent.sql(), "LIMIT 11;"), 2, "the range was read in parts")
+	byEvent := query{QueryType: "lifecycle", View: "series", GroupBy: []string{"event"}, Measure: "perClient"}
+	inParts := s.ask(t, byEvent)
+	require.Equal(t, open(t, public, nil).ask(t, byEvent).seriesLines("event"), inParts.seriesLines("event"))
+	require.Greater(t, strings.Count(inParts.sql(), "LIMIT 11;"), 6, "the range was read in parts")
 
-	tooMany := s.send(t, total("lifecycle", "clientid").dataQuery(), nil)
+	tooMany := s.send(t, total("lifecycle", "clientid").of("perClient").dataQuery(), nil)
 	require.ErrorContains(t, tooMany.Error, "add a filter")
 	require.True(t, tooMany.empty())
 
 	var ids []string
-	for i := range int64(40_000) {
+	for i := range int64(10_001) {
 		ids = append(ids, ms(i))
 	}
 	require.Equal(t, 0.0, s.ask(t, total("drops").where("client", "=", ids[:2000]...)).value())
-	require.ErrorContains(t, s.send(t, total("drops").where("client", "=", ids...).dataQuery(), nil).Error, "too many values")
+	for want, q := range map[string]query{
+		"the most is 10000":           total("drops").where("clientid", "=", ids[:10_001]...),
+		"too many values":             total("drops").where("client", "=", ids[:10_000]...),
+		"the most is 100":             {QueryType: "drops", Filters: slices.Repeat(filters("qos", "=", "1"), 101)},
+		"larger than 1 MB":            total("drops").where("topic", "=", strings.Repeat("x", 1<<20)),
+		"too large to match together": total("drops").where("topic", "=~", strings.Repeat("x", 129<<10)),
+	} {
+		require.ErrorContains(t, s.send(t, q.dataQuery(), nil).Error, want)
+	}
+}
+
+func TestGroupsThatAreTooManyToMergeAreRankedInTheDatabase(t *testing.T) {
+	now := recorded.To.Add(20 * time.Second)
+	m := model{facts: factsOf(recorded.FullLink), now: now}
+	s := openIn(t, public.Settings(nil), clockAt(now.UnixMilli(), slice.Policy{Widest: slice.Day, PerStatement: 100, MostRows: 14}))
+	for question, measures := range map[string][]string{"events": {"count", "rate", "distinctClients"}, "denials": {"ratio"}, "ackRatio": {"ratio", "deliveries"}, "latency": {"p95", "avg"}} {
+		for _, measure := range measures {
+			for _, view := range []string{"totals", "series"} {
+				q := query{QueryType: question, View: view, Measure: measure, GroupBy: []string{"clientid", "username"}, Limit: 5, MinSamples: 4}
+				require.True(t, compare(t, s, m, q))
+				require.Contains(t, s.ask(t, q).sql(), "all_listed")
+			}
+		}
+	}
 }
 
 func TestWhatPeopleTypeWorksLikeTheCleanForm(t *testing.T) {

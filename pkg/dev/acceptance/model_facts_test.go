@@ -15,10 +15,12 @@ import (
 // fact is a row in the public vocabulary, with every value as text. A field that the row lacks has no key.
 type fact map[string]string
 
-func (f fact) millis() int64 {
-	millis, _ := strconv.ParseInt(f["time"], 10, 64)
-	return millis
+func (f fact) number(name string) int64 {
+	number, _ := strconv.ParseInt(f[name], 10, 64)
+	return number
 }
+
+func (f fact) millis() int64 { return f.number("time") }
 
 func (f fact) is(names ...string) bool { return slices.Contains(names, f["event"]) }
 
@@ -134,6 +136,11 @@ func (f fact) inVocabulary() fact {
 		publisher_username subscriber payload peername ip subnet sockname node keepalive clean_start proto_ver expiry_interval
 		connected_at disconnected_at`) {
 		if value, ok := f[name]; ok {
+			kept[name] = value
+		}
+	}
+	for column, name := range map[string]string{"publish_received_at": "clock.received", "emqx_received_at": "clock.received", "publish_at": "clock.device"} {
+		if value, ok := f[column]; ok {
 			kept[name] = value
 		}
 	}

@@ -19,6 +19,8 @@ type model struct {
 type item struct {
 	fact
 	state string
+	// ack is the time of a delivery's first ack, and taken its latency.
+	ack, taken int64
 }
 
 var questionEvents = map[string][]string{
@@ -29,10 +31,11 @@ var questionEvents = map[string][]string{
 	"drops":         {messageDropped, deliveryDropped},
 	"publishes":     {publish},
 	"ackRatio":      {delivered},
+	"latency":       {delivered},
 }
 
 func isOutcome(q query, field string) bool {
-	return q.QueryType != "ackRatio" && slices.Contains([]string{"event", "reason", "class", "result"}, field)
+	return q.QueryType != "ackRatio" && q.QueryType != "latency" && slices.Contains([]string{"event", "reason", "class", "result"}, field)
 }
 
 func keepsAll(conditions []where, f fact, applies func(field string) bool) bool {
@@ -46,6 +49,9 @@ func (m model) only(test func(fact) bool) []fact {
 // subject gives the facts of the question's own events, at any time.
 func (m model) subject(q query) []fact {
 	names, listed := questionEvents[q.QueryType]
+	if q.Stage == "device" {
+		names = []string{publish}
+	}
 	facts := m.only(func(f fact) bool { return !listed || f.is(names...) })
 	if q.QueryType == "publishes" && len(facts) == 0 {
 		for _, f := range m.only(func(f fact) bool { return f["action"] == "publish" && f["result"] == "allow" }) {
@@ -63,6 +69,15 @@ func (m model) unrecorded(q query) bool {
 	facts := slices.DeleteFunc(m.subject(q), func(f fact) bool {
 		return !keepsAll(q.Filters, f, func(field string) bool { return field == "event" })
 	})
+	has := func(name, field string) bool {
+		return slices.ContainsFunc(m.facts, func(f fact) bool { return f.is(name) && f[field] != "" })
+	}
+	switch {
+	case q.Measure == "deliveryRatio" && !has(deliveryDropped, "reason"),
+		q.Stage == "device" && !has(publish, "clock.device"),
+		(q.Stage == "broker" || q.Stage == "total") && !has(delivered, "clock.received") && !has(publish, "time"):
+		return true
+	}
 	needs := [][]string{{"event"}}
 	for _, field := range slices.Concat(q.GroupBy, strings.Fields(q.Field)) {
 		needs = append(needs, []string{field})
@@ -109,16 +124,24 @@ func state(counts bool) string { return map[bool]string{true: "yes", false: "no"
 func (m model) candidates(q query) (items []item) {
 	switch q.QueryType {
 	case "ackRatio":
-		return m.deliveries(int64(cmp.Or(q.AckWindow, 60)) * 1000)
+		items = m.deliveries(int64(cmp.Or(q.AckWindow, 60)) * 1000)
+		for _, f := range m.only(func(f fact) bool { return f.is(deliveryDropped) && f["class"] == "loss" && f["qos"] > "0" }) {
+			if q.Measure == "deliveryRatio" {
+				items = append(items, item{fact: f, state: "no"})
+			}
+		}
+		return items
+	case "latency":
+		return m.latencies(q)
 	case "loginFailures":
 		return m.attempts()
 	case "drops":
 		for _, f := range m.only(func(f fact) bool { return f.is(delivered) }) {
-			items = append(items, item{f, "no"})
+			items = append(items, item{fact: f, state: "no"})
 		}
 	}
 	for _, f := range m.subject(q) {
-		items = append(items, item{f, state(q.QueryType != "denials" || f["result"] == "deny")})
+		items = append(items, item{fact: f, state: state(q.QueryType != "denials" || f["result"] == "deny")})
 	}
 	return items
 }
@@ -136,7 +159,7 @@ func (m model) attempts() (items []item) {
 		f = maps.Clone(f)
 		f["class"] = cmp.Or(loginClasses[f["reason"]], "protocol")
 		if f.is(connack) || !slices.ContainsFunc(connacks, func(t int64) bool { return t >= millis && t <= millis+5000 }) {
-			items = append(items, item{f, state(f["reason"] != "success" && f["reason"] != "connection_accepted")})
+			items = append(items, item{fact: f, state: state(f["reason"] != "success" && f["reason"] != "connection_accepted")})
 		}
 	}
 	return items
@@ -155,14 +178,39 @@ func (m model) deliveries(window int64) (items []item) {
 		for i, f := range facts {
 			start := f.millis()
 			resent := slices.ContainsFunc(facts[:i], func(e fact) bool { return e.is(delivered) && e.millis() >= start-window })
-			answered := slices.ContainsFunc(facts, func(e fact) bool { return e.is(acked) && e.millis() >= start && e.millis() <= start+window })
+			ack := slices.IndexFunc(facts, func(e fact) bool { return e.is(acked) && e.millis() >= start && e.millis() <= start+window })
 			switch {
 			case !f.is(delivered) || resent:
-			case m.now.UnixMilli() <= start+window:
-				items = append(items, item{f, "pending"})
+			case m.now.Truncate(time.Second).UnixMilli() <= start+window:
+				items = append(items, item{fact: f, state: "pending"})
 			default:
-				items = append(items, item{f, state(answered)})
+				items = append(items, item{fact: f, state: state(ack >= 0), ack: facts[max(ack, 0)].millis()})
 			}
+		}
+	}
+	return items
+}
+
+// latencies has an item for each thing that has a latency at the query's stage.
+func (m model) latencies(q query) (items []item) {
+	received := map[string]int64{}
+	for _, f := range m.only(func(f fact) bool { return f.is(publish) }) {
+		at := cmp.Or(f.number("clock.received"), f.millis())
+		received[f["msg_id"]] = min(at, cmp.Or(received[f["msg_id"]], at))
+		if q.Stage == "device" && f["clock.device"] != "" {
+			items = append(items, item{fact: f, state: "yes", taken: at - f.number("clock.device")})
+		}
+	}
+	for _, it := range m.deliveries(int64(cmp.Or(q.AckWindow, 60)) * 1000) {
+		from, to := cmp.Or(it.number("clock.received"), received[it.fact["msg_id"]]), it.ack
+		switch q.Stage {
+		case "", "ack":
+			from = it.millis()
+		case "broker":
+			to, it.state = it.millis(), "yes"
+		}
+		if it.taken = to - from; it.state == "yes" && from != 0 && q.Stage != "device" {
+			items = append(items, it)
 		}
 	}
 	return items

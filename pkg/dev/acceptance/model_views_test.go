@@ -78,11 +78,29 @@ func measure(q query, own, base []item) any {
 		return clients(own)
 	case "perClient":
 		return divide(count(own, "yes"), clients(base))
-	case "ratio":
+	case "ratio", "deliveryRatio":
 		return divide(count(own, "yes"), count(base, "yes", "no"))
+	case "p50", "p95", "p99", "max", "avg":
+		return summarise(q.Measure, own)
 	}
 	panic("the model has no measure " + q.Measure)
 }
+
+func summarise(measure string, items []item) any {
+	var sorted []float64
+	sum := 0.0
+	for _, it := range items {
+		sorted, sum = append(sorted, float64(it.taken)), sum+float64(it.taken)
+	}
+	if measure == "avg" || sorted == nil {
+		return divide(sum, float64(len(sorted)))
+	}
+	slices.Sort(sorted)
+	percent := map[string]int{"p50": 50, "p95": 95, "p99": 99, "max": 100}[measure]
+	return sorted[(len(sorted)*percent+99)/100-1]
+}
+
+func (q query) isRatio() bool { return q.Measure == "ratio" || q.Measure == "deliveryRatio" }
 
 type modelGroup struct {
 	labels    []string
@@ -104,14 +122,14 @@ func (m model) groups(q query) (groups []modelGroup) {
 	for _, own := range byLabels(items, q.GroupBy) {
 		base := bases[joinLabels(labelsOf(own[0].fact, baseBy))]
 		value := measure(q, own, base)
-		zeroShows := q.Measure == "ratio" && len(baseBy) == len(q.GroupBy)
-		if value != nil && (value != 0.0 || zeroShows) && (q.Measure != "ratio" || count(base, "yes", "no") >= float64(q.MinSamples)) {
+		zeroShows := q.isRatio() && len(baseBy) == len(q.GroupBy) || q.QueryType == "latency"
+		if value != nil && (value != 0.0 || zeroShows) && (!q.isRatio() || count(base, "yes", "no") >= float64(q.MinSamples)) {
 			groups = append(groups, modelGroup{labelsOf(own[0].fact, q.GroupBy), own, base, value})
 		}
 	}
 	slices.SortFunc(groups, func(a, b modelGroup) int {
 		first, second := b.value.(float64), a.value.(float64)
-		if q.QueryType == "ackRatio" && q.Measure == "ratio" {
+		if q.QueryType == "ackRatio" && q.isRatio() {
 			first, second = second, first
 		}
 		return cmp.Or(cmp.Compare(first, second), slices.Compare(a.labels, b.labels))
@@ -128,7 +146,7 @@ func (m model) active(q query) (items []item) {
 			f.copyFrom("clientid", "publisher")
 		}
 		if q.covers(f) && keepsAll(q.Filters, f, func(field string) bool { return !isOutcome(q, field) }) {
-			items = append(items, item{f, "yes"})
+			items = append(items, item{fact: f, state: "yes"})
 		}
 	}
 	return items
@@ -157,7 +175,7 @@ func (m model) series(q query) (lines []line, cut bool) {
 		for _, group := range groups[limit:] {
 			other.own = append(other.own, group.own...)
 		}
-		if groups = groups[:limit]; !slices.Contains([]string{"ratio", "distinctClients", "perClient"}, q.Measure) {
+		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && q.Measure != "distinctClients" && q.Measure != "perClient" {
 			groups = append(groups, other)
 		}
 	}

@@ -73,7 +73,7 @@ func TestOnePoolThatClosesOnDispose(t *testing.T) {
 
 func TestASilentDatabaseTimesOutWithTheSQL(t *testing.T) {
 	between := newRelay(t)
-	s := open(t, public, map[string]any{"host": between.address, "timeoutSeconds": 2})
+	s := open(t, public, map[string]any{"host": between.address, "timeoutSeconds": 2, "cacheMegabytes": 0})
 	s.ask(t, total("denials"))
 
 	between.muted.Store(true)

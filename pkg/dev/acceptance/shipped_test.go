@@ -35,7 +35,10 @@ func TestTheBuiltBinaryOverGRPC(t *testing.T) {
 	t.Run("the demo", func(t *testing.T) {
 		var printed strings.Builder
 		require.NoError(t, demo.Run(t.Context(), binary, &printed))
-		for _, want := range []string{`client.disconnected +tcp_closed +The socket`, `queue_full +loss +25\n`, `acl-pub +publish +12\n`, `noack-half +50.0%`} {
+		for _, want := range []string{
+			`client.disconnected +tcp_closed +The socket`, `queue_full +loss +25\n`, `acl-pub +publish +12\n`, `noack-half +50.0%`,
+			`Why did queuefull-sub lose them`, `queue_full +18\n`, `OUTCOME +dropped`, `ADVICE .*max_mqueue_len`,
+		} {
 			require.Regexp(t, want, printed.String())
 		}
 	})
@@ -126,10 +129,14 @@ func TestTheProvisionedDataSourceConnects(t *testing.T) {
 }
 
 func TestTheManualNamesAllThatTheCatalogOffers(t *testing.T) {
-	manual := string(projectFile(t, "docs/questions.md")) + string(projectFile(t, "docs/queries.md"))
-	catalog := plugin.NewCatalog()
+	manual := string(projectFile(t, "docs/questions.md")) + string(projectFile(t, "docs/queries.md")) + string(projectFile(t, "docs/raw-sql.md"))
+	catalog, inOneLine := plugin.NewCatalog(), strings.Join(strings.Fields(manual), " ")
 	var names []string
+	for _, finding := range catalog.Findings {
+		require.Equal(t, 1, strings.Count(inOneLine, finding.Meaning), "the manual defines %s once, in the editor's words", finding.Name)
+	}
 	for _, question := range catalog.Questions {
+		require.True(t, question.Raw || strings.Count(inOneLine, question.Meaning) == 1, "the manual defines %s once, in the editor's words", question.Name)
 		names = append(names, question.Name)
 		for _, measure := range question.Measures {
 			names = append(names, measure.Name)

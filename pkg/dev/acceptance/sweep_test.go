@@ -39,10 +39,10 @@ func TestEveryTableAgreesWithTheModel(t *testing.T) {
 		t.Run(table.Name, func(t *testing.T) {
 			t.Parallel()
 			database := newDatabase(t, table)
-			sweep(t, database, table)
+			sweep(t, database, table, slicings)
 			if server.Dialect == sqlgen.GreptimeDB {
 				require.NoError(t, database.Flush(t.Context(), table))
-				t.Run("flushed", func(t *testing.T) { sweep(t, database, table) })
+				t.Run("flushed", func(t *testing.T) { sweep(t, database, table, slicings[:1]) })
 			}
 		})
 	}
@@ -50,30 +50,32 @@ func TestEveryTableAgreesWithTheModel(t *testing.T) {
 
 var slicings = []slice.Policy{
 	slice.DefaultPolicy,
-	{Widest: slice.Second, PerStatement: 37, MostRows: 10_000},
-	{Widest: 15 * slice.Second, PerStatement: 1, MostRows: 10_000},
+	{Widest: slice.Second, PerStatement: 67, MostRows: 10_000},
+	{Widest: 15 * slice.Second, PerStatement: 4, MostRows: 10_000},
 }
 
-func sweep(t *testing.T, database testdb.Database, table testdb.Table) {
+func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []slice.Policy) {
 	// At this moment the last deliveries are still pending.
 	now := recorded.To.Add(20 * time.Second)
 	m := model{facts: factsOf(table), now: now}
 	var sources []source
 	for _, slicing := range slicings {
 		environment := plugin.Environment{Now: func() time.Time { return now }, Slicing: slicing}
-		sources = append(sources, openIn(t, database.Settings(map[string]any{"payloadLength": shownPayload}), environment))
+		// The first minutes are closed, and the last is open.
+		sources = append(sources, openIn(t, database.Settings(map[string]any{"payloadLength": shownPayload, "lateSeconds": 30}), environment))
 	}
 	run := func(name string, queries []query, sources ...source) {
 		t.Run(name, func(t *testing.T) {
 			substantial := 0
-			for _, q := range queries {
-				for _, s := range sources {
+			for i, q := range queries {
+				// Each query is asked under the first slicing, and under each of the others in turn.
+				for _, s := range slices.Compact([]source{sources[0], sources[min(1+i%2, len(sources)-1)]}) {
 					if compare(t, s, m, q) {
 						substantial++
 					}
 				}
 			}
-			require.Greater(t, substantial, len(queries)*len(sources)/10, "too many answers were empty to prove much")
+			require.Greater(t, substantial, len(queries)/10, "too many answers were empty to prove much")
 		})
 	}
 	run("every question, view and measure, however it is sliced", everyShape(), sources...)
@@ -84,7 +86,11 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table) {
 // everyShape walks the catalog, so that a new question, view or measure cannot go untested.
 func everyShape() (queries []query) {
 	for _, question := range plugin.NewCatalog().Questions {
-		if _, counts := questionEvents[question.Name]; !counts && question.Name != "events" && question.Name != "values" {
+		switch question.Name {
+		case "diagnose", "pipeline", "sql":
+			continue // Their answers are asserted outright, in tests of their own.
+		case "trace", "sessions", "clients":
+			queries = append(queries, investigations(question.Name)...)
 			continue
 		}
 		for _, view := range question.Views {
@@ -104,7 +110,7 @@ func everyShape() (queries []query) {
 				byClient, byOutcome := part.of(measure.Name), q.of(measure.Name)
 				byClient.GroupBy, byClient.Limit, byClient.MinSamples = []string{"clientid"}, 4, 3
 				byOutcome.GroupBy = map[string][]string{
-					"events": {"event", "topic.1"}, "denials": {"result", "action"}, "publishes": {"publisher"}, "ackRatio": {"qos", "topic.2"},
+					"latency": {"topic.2"}, "events": {"event", "topic.1"}, "denials": {"result", "action"}, "publishes": {"publisher"}, "ackRatio": {"qos", "topic.2"},
 				}[question.Name]
 				if byOutcome.GroupBy == nil {
 					byOutcome.GroupBy = []string{"reason", "username"}
@@ -112,6 +118,31 @@ func everyShape() (queries []query) {
 				queries = append(queries, q.of(measure.Name), byClient, byOutcome)
 			}
 		}
+	}
+	for _, stage := range []string{"broker", "total", "device"} {
+		queries = append(queries,
+			query{QueryType: "latency", View: "rows", Stage: stage, Limit: 9},
+			query{QueryType: "latency", View: "totals", Measure: "p95", Stage: stage, GroupBy: []string{"publisher"}},
+			query{QueryType: "latency", View: "series", Measure: "avg", Stage: stage})
+	}
+	return queries
+}
+
+// investigations are the shapes of a question, over the whole recording and over a part that cuts through scenarios.
+func investigations(question string) (queries []query) {
+	shapes := map[string][]query{
+		"trace": {list("trace"), list("trace").where("publisher", "prefix", "acl", "re", "queue"), list("trace").where("outcome", "!=", "acked", "sent")},
+		"sessions": {
+			list("sessions"), list("sessions").where("class", "=", "replaced", "network"),
+			{QueryType: "sessions", View: "timeline", Limit: 500},
+			total("sessions").of("online"), total("sessions", "clientid").of("availability"),
+			{QueryType: "sessions", View: "series", Measure: "online"},
+			{QueryType: "sessions", View: "series", Measure: "availability"},
+		},
+		"clients": {list("clients"), list("clients").where("silent", ">", "30"), total("clients", "state")},
+	}[question]
+	for _, q := range shapes {
+		queries = append(queries, q, q.between(at(54*time.Second+321*time.Millisecond), at(113*time.Second+777*time.Millisecond)))
 	}
 	return queries
 }

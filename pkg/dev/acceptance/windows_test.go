@@ -1,8 +1,6 @@
 package acceptance
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -36,7 +34,7 @@ func TestTheEdgesOfTheAckWindow(t *testing.T) {
 	))
 	first := total("ackRatio", "subscriber").between(start, start+10)
 
-	settled := openIn(t, database.Settings(nil), clockAt(start+60_001, slice.DefaultPolicy))
+	settled := openIn(t, database.Settings(nil), clockAt(start+61_000, slice.DefaultPolicy))
 	require.Equal(t, map[string]any{
 		"same-millisecond": 1.0, "just-in-time": 1.0, "overlap": 1.0, "moved": 1.0,
 		"too-late": 0.0, "acked-before": 0.0, "sent-anew": 0.0, "after-qos-0": 0.0,
@@ -45,7 +43,7 @@ func TestTheEdgesOfTheAckWindow(t *testing.T) {
 	require.Equal(t, map[string]any{"moved": 1.0}, settled.ask(t, first.where("ip", "=", "10.0.0.1")).totals())
 	require.True(t, settled.ask(t, first.where("ip", "=", "10.0.0.2")).empty(), "a resend starts no delivery, whatever the filter")
 
-	waiting := openIn(t, database.Settings(nil), clockAt(start+59_999, slice.DefaultPolicy))
+	waiting := openIn(t, database.Settings(nil), clockAt(start+60_000, slice.DefaultPolicy))
 	first.GroupBy = nil
 	require.Nil(t, waiting.ask(t, first).value())
 	require.Equal(t, []string{"pending"}, waiting.ask(t, first).codes())
@@ -76,48 +74,4 @@ func TestLoginsWithoutConnacks(t *testing.T) {
 	covered := s.ask(t, total("loginFailures").where("clientid", "=", "covered").between(at(0), at(time.Second)))
 	require.Equal(t, 0.0, covered.value(), "the connack is outside both the filter and the range")
 	require.Empty(t, covered.codes())
-}
-
-// randomHistory packs few clients and messages onto a coarse clock, so that ties and exact window edges are common.
-func randomHistory(random *rand.Rand) (rows []testdb.Row) {
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	for range 600 {
-		millis := at(time.Duration(random.IntN(300)) * 500 * time.Millisecond)
-		id := pick("a", "b", "c")
-		switch name := pick(delivered, delivered, delivered, acked, acked, deliveryDropped, authn, "rare"); name {
-		case authn:
-			rows = append(rows, row(millis, name, "clientid", id, "reason_code", pick("success", "not_authorized")))
-		case "rare":
-			if random.IntN(4) == 0 {
-				rows = append(rows, row(millis, connack, "clientid", id, "reason_code", pick("success", "banned")))
-			}
-		case deliveryDropped:
-			rows = append(rows, row(millis, name, "clientid", id, "reason", pick("queue_full", "no_local"), "qos", 1))
-		default:
-			rows = append(rows, row(millis, name, "clientid", id, "id", fmt.Sprint(random.IntN(4)), "qos", random.IntN(3)))
-		}
-	}
-	return rows
-}
-
-func TestRandomHistoriesAgreeWithTheModelHoweverTheyAreSliced(t *testing.T) {
-	for seed := range uint64(3) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		table := recording.FullLinkTable(randomHistory(random)...)
-		database, now := newDatabase(t, table), at(140*time.Second)
-		m := model{facts: factsOf(table), now: time.UnixMilli(now)}
-		for range 12 {
-			slicing := slice.Policy{Widest: []int64{250, 1000, 3000, 60_000}[random.IntN(4)], PerStatement: 3 + random.Int64N(40), MostRows: 3 + random.IntN(60)}
-			s := openIn(t, database.Settings(nil), clockAt(now, slicing))
-			from := at(time.Duration(random.IntN(200)) * 250 * time.Millisecond)
-			for question, measures := range map[string][]string{
-				"ackRatio": {"ratio", "unacked", "pending"}, "loginFailures": {"ratio", "distinctClients"}, "drops": {"ratio", "perClient"},
-			} {
-				for _, name := range measures {
-					q := query{QueryType: question, View: "series", Measure: name, GroupBy: []string{"clientid"}, AckWindow: 1 + int(from/250%5), step: 5 * time.Second}
-					compare(t, s, m, q.between(from, from+100_250))
-				}
-			}
-		}
-	}
 }

@@ -9,27 +9,13 @@ import (
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/host"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
-
-var questions = []struct {
-	title, query string
-	// columns picks from a wide answer. Nil shows all.
-	columns []string
-}{
-	{
-		"Lifecycle: why did redeliver-sub drop off?",
-		`{"queryType": "lifecycle", "filters": [{"field": "clientid", "op": "=", "values": ["redeliver-sub"]}]}`,
-		[]string{"time", "event", "reason", "meaning"},
-	},
-	{"Drop reasons: why were messages dropped?", `{"queryType": "drops", "view": "totals", "groupBy": ["reason", "class"]}`, nil},
-	{"Authorization denials: who is denied?", `{"queryType": "denials", "view": "totals", "groupBy": ["clientid", "action"]}`, nil},
-	{"Ack ratio: which subscribers do not acknowledge?", `{"queryType": "ackRatio", "view": "totals", "groupBy": ["subscriber"], "limit": 5}`, nil},
-}
 
 // Run starts a database and the plugin, asks the questions, and stops both.
 func Run(ctx context.Context, binary string, out io.Writer) error {
@@ -60,17 +46,24 @@ func Run(ctx context.Context, binary string, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "\nSave & test\n\n%s\n", indentSentences(health.Message))
 
-	for _, question := range questions {
-		query := backend.DataQuery{RefID: "A", JSON: []byte(question.query), TimeRange: backend.TimeRange{From: recorded.From, To: recorded.To}}
-		response, err := running.QueryData(ctx, &backend.QueryDataRequest{PluginContext: source, Queries: []backend.DataQuery{query}})
+	show := func(next step) (*data.Frame, error) {
+		asked := backend.DataQuery{RefID: "A", JSON: []byte(next.query.String()), Interval: storyStep, TimeRange: backend.TimeRange{From: recorded.From, To: recorded.To}}
+		response, err := running.QueryData(ctx, &backend.QueryDataRequest{PluginContext: source, Queries: []backend.DataQuery{asked}})
 		if err != nil {
+			return nil, err
+		}
+		answer := response.Responses[asked.RefID]
+		if answer.Error != nil {
+			return nil, fmt.Errorf("%s: %w", next.query, answer.Error)
+		}
+		fmt.Fprintf(out, "\n%s\n%s\n\n%s", next.title, next.query, render(answer.Frames[0], next.columns))
+		return answer.Frames[0], nil
+	}
+	for _, question := range mainQuestions {
+		if _, err := show(question); err != nil {
 			return err
 		}
-		answer := response.Responses[query.RefID]
-		if answer.Error != nil {
-			return fmt.Errorf("%s: %w", question.query, answer.Error)
-		}
-		fmt.Fprintf(out, "\n%s\n%s\n\n%s", question.title, question.query, render(answer.Frames[0], question.columns))
 	}
-	return nil
+	fmt.Fprint(out, "\nAn investigation\n")
+	return tellStory(show)
 }

@@ -30,9 +30,16 @@ func render(frame *data.Frame, columns []string) string {
 		}
 		fmt.Fprintln(table, indent+strings.Join(cells, "\t"))
 	}
-	writeLine(func(field *data.Field) string { return strings.ToUpper(field.Name) })
-	for row := range frame.Rows() {
-		writeLine(func(field *data.Field) string { return cell(field, row) })
+	if frame.Rows() == 1 && len(fields) > 2 {
+		// One row's sentences are too long to stand side by side.
+		for _, field := range fields {
+			fmt.Fprintf(table, "%s%s\t%s\n", indent, strings.ToUpper(field.Name), cell(field, 0))
+		}
+	} else {
+		writeLine(func(field *data.Field) string { return strings.ToUpper(field.Name) })
+		for row := range frame.Rows() {
+			writeLine(func(field *data.Field) string { return cell(field, row) })
+		}
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	for _, notice := range frame.Meta.Notices {

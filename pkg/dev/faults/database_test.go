@@ -58,7 +58,7 @@ func TestAChangedTable(t *testing.T) {
 		for i, e := range exams {
 			exams[i].right = fresh.ask(ctx, e.query).shown()
 			changed = changed || exams[i].right != e.right
-			require.Contains(t, []string{exams[i].right, e.right, failed}, s.ask(ctx, e.query).shown(), "%s: %v", c.name, e.query)
+			require.Contains(t, []string{exams[i].right, failed}, s.ask(ctx, e.query).shown(), "%s: %v", c.name, e.query)
 		}
 		require.True(t, changed, c.name)
 		minutes.Add(1)

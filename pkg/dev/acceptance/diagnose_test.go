@@ -1,0 +1,132 @@
+package acceptance
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+)
+
+// The expected findings follow from SCENARIOS. Every other client is healthy.
+func TestTheFindingsOfTheRecording(t *testing.T) {
+	var want []string
+	expect := func(severity, finding string, clients ...string) {
+		for _, id := range clients {
+			want = append(want, joinLabels([]string{severity, finding, id}))
+		}
+	}
+	expect("critical", "queueOverflow", "queuefull-sub", "slow-sub")
+	expect("critical", "notAcking", "noack-never", "noack-half")
+	expect("critical", "duplicateClientId", "takeover-twin", "discard-twin")
+	expect("critical", "loginFailing", "authn-unknown", "banned-dev", "flapban-dev", "authn-anon", "")
+	for n := 1; n <= 12; n++ {
+		expect("critical", "loginFailing", fmt.Sprintf("authn-guess-%02d", n))
+	}
+	expect("critical", "loginFailing", "badconnect-protoname", "badconnect-willtopic")
+	expect("warning", "flapping", "flap-dev")
+	expect("warning", "missedWhileAway", "qos0off-sub", "expired-sub")
+	expect("warning", "denied", "acl-pub", "acl-limited", "acl-sub", "acl-pub311", "will-denied")
+	expect("info", "unheard", "nosubs-pub", "unsub-pub")
+
+	s := open(t, public, nil)
+	for _, table := range []testdb.Table{recorded.FullLink, recorded.Lifecycle} {
+		found := s.ask(t, list("diagnose").on(table))
+		require.Equal(t, want, found.pick("severity", "finding", "clientid"), table.Name)
+		require.Empty(t, found.codes())
+		require.NotContains(t, found.column("advice"), "")
+
+		for id, words := range map[string][]string{
+			"queuefull-sub": {"18 messages", "max_mqueue_len"}, "noack-half": {"5 of 10", "50%"}, "flap-dev": {"25 times"}, "banned-dev": {"4 attempts", "ban"},
+			"takeover-twin": {"6 times", "127.0.0.31, 127.0.0.32", "Likely"}, "acl-pub": {"12 requests", "publish secret/keys (10)"}, "nosubs-pub": {"27 of"},
+		} {
+			one := s.ask(t, list("diagnose").on(table).where("client", "=", id)).pick("evidence", "advice")
+			require.Len(t, one, 1, id)
+			for _, word := range words {
+				require.Contains(t, one[0], word)
+			}
+		}
+		require.Empty(t, s.ask(t, list("diagnose").on(table).where("clientid", "=", "queuefull-pub", "discard-same-host", "authn-badpw", "retained-pub")).rows())
+	}
+	require.Equal(t, map[string]any{"critical": 25.0, "warning": 8.0, "info": 2.0}, s.ask(t, total("diagnose", "severity")).totals())
+	require.Equal(t, 2.0, s.ask(t, total("diagnose").where("finding", "=", "duplicateClientId")).value())
+
+	partial := s.ask(t, list("diagnose").on(recorded.Audit))
+	require.Equal(t, []string{"noack-never", "noack-half"}, partial.column("clientid"))
+	require.Contains(t, partial.noticeText(), "not checked: queueOverflow, duplicateClientId")
+	s.ask(t, total("diagnose").on(recorded.Audit).where("finding", "=", "flapping")).requireNotRecorded()
+}
+
+func times(n int, made func(i float64) []testdb.Row) (rows []testdb.Row) {
+	for i := range n {
+		rows = append(rows, made(float64(i))...)
+	}
+	return rows
+}
+
+func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
+	one := func(r testdb.Row) []testdb.Row { return []testdb.Row{r} }
+	peer := func(host, port float64) string { return fmt.Sprintf("10.0.0.%g:%g", host, port+1) }
+	replaced := func(id string, n int, every float64, hosts int, reason string) []testdb.Row {
+		return times(n, func(i float64) []testdb.Row {
+			return one(disconnect(i*every, id, peer(float64(int(i)%hosts), i), reason))
+		})
+	}
+	connects := func(id string, n int, every float64) []testdb.Row {
+		return times(n, func(i float64) []testdb.Row { return one(connect(i*every, id, peer(1, i))) })
+	}
+	login := func(offset float64, id, code string) testdb.Row {
+		return row(second(offset), connack, "clientid", id, "reason_code", code)
+	}
+	message := func(i float64, name, id string, more ...any) testdb.Row {
+		return row(second(i), name, append([]any{"clientid", id, "id", id + fmt.Sprint(i), "qos", 1, "topic", "t"}, more...)...)
+	}
+	acking := func(id string, sent int, acks float64) []testdb.Row {
+		return times(sent, func(i float64) []testdb.Row {
+			if i < acks {
+				return []testdb.Row{message(i, delivered, id), message(i, acked, id)}
+			}
+			return one(message(i, delivered, id))
+		})
+	}
+	unrouted := func(id string, n int) []testdb.Row {
+		return times(n, func(i float64) []testdb.Row { return one(message(i, messageDropped, id, "reason", "no_subscribers")) })
+	}
+	lasting := func(id, reason string, lengths ...float64) []testdb.Row {
+		return times(len(lengths), func(i float64) []testdb.Row {
+			return []testdb.Row{connect(200*i-10, id, peer(1, i)), disconnect(200*i-10+lengths[int(i)], id, peer(1, i), reason)}
+		})
+	}
+
+	// Each finding's own client has its code as its id.
+	cases := map[string][]testdb.Row{
+		"duplicateClientId": slices.Concat(replaced("duplicateClientId", 3, 300, 2, "takenover"),
+			replaced("twice", 2, 1, 2, "discarded"), replaced("one-address", 9, 1, 1, "takenover"), replaced("spread-out", 3, 300.001, 2, "takenover"), replaced("not-replaced", 3, 1, 2, "kicked")),
+		"flapping":     slices.Concat(connects("flapping", 15, 4.2), connects("fourteen", 14, 1), connects("slower", 30, 4.3)),
+		"loginFailing": {login(1, "loginFailing", "success"), login(2, "loginFailing", "banned"), login(1, "recovered", "banned"), login(2, "recovered", "success")},
+		"denied":       {check(1, "denied", "deny"), check(1, "allowed", "allow")},
+		"notAcking":    slices.Concat(acking("notAcking", 5, 4), acking("four-deliveries", 4, 0), acking("ninety-percent", 10, 9)),
+		"queueOverflow": {
+			message(1, deliveryDropped, "queueOverflow", "reason", "queue_full", "from_clientid", "its-publisher"), message(1, deliveryDropped, "no-local", "reason", "no_local"),
+		},
+		"missedWhileAway": {message(1, deliveryDropped, "missedWhileAway", "reason", "expired"), message(1, deliveryDropped, "filtered", "reason", "subscription_filter")},
+		"unheard": slices.Concat(unrouted("unheard", 3), unrouted("two", 2), unrouted("retained", 3),
+			one(row(second(2000), delivered, "clientid", "late", "id", "retained0", "qos", 0))),
+		"keepaliveTimeouts": slices.Concat(replaced("keepaliveTimeouts", 3, 1, 1, "keepalive_timeout"), replaced("two-timeouts", 2, 1, 1, "keepalive_timeout")),
+		"idleTimer": slices.Concat(lasting("idleTimer", "tcp_closed", 60, 63, 110, 61), lasting("uneven", "tcp_closed", 60, 63.1, 61),
+			lasting("short", "tcp_closed", 29, 29, 29), lasting("polite", "normal", 60, 60, 60)),
+	}
+	var rows []testdb.Row
+	var want []string
+	for _, finding := range plugin.NewCatalog().Findings {
+		require.NotEmpty(t, cases[finding.Name], finding.Name)
+		rows, want = append(rows, cases[finding.Name]...), append(want, finding.Name+" | "+finding.Name)
+	}
+	require.Len(t, want, 10)
+	found := madeUp(t, rows...).ask(t, list("diagnose").between(second(0), second(1000)))
+	require.Equal(t, want, found.pick("finding", "clientid"))
+	require.Contains(t, found.rows()[slices.Index(want, "idleTimer | idleTimer")]["evidence"], "60 to 63 s. Likely a proxy or NAT closes idle connections. Its keepalive is 60 s.")
+}

@@ -1,0 +1,274 @@
+package acceptance
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+type modelSession struct {
+	start int64
+	// connect and disconnect are nil where there is no such row.
+	connect, disconnect fact
+}
+
+func (s modelSession) end() int64 {
+	if s.disconnect == nil {
+		return math.MaxInt64
+	}
+	return s.disconnect.millis()
+}
+
+// began is false if the session's start is only when it was seen.
+func (s modelSession) began() bool { return s.connect != nil || s.disconnect != nil }
+
+type modelClient struct {
+	facts    []fact
+	sessions []modelSession
+	lastSeen int64
+}
+
+// clients is for histories whose disconnects all have connected_at, and whose sessions all have a port of their own.
+func (m model) clients(q query) map[string]*modelClient {
+	clients := map[string]*modelClient{}
+	for _, f := range m.inOrder() {
+		inSight := f.millis() >= q.from.UnixMilli()-int64(cmp.Or(q.Lookback, 86_400))*1000 && f.millis() < q.to.UnixMilli()
+		if id := f["clientid"]; id != "" && inSight && !f.is(delivered, deliveryDropped) {
+			clients[id] = cmp.Or(clients[id], &modelClient{})
+			clients[id].facts = append(clients[id].facts, f)
+		}
+	}
+	timeouts := m.only(func(f fact) bool { return f["reason"] == "keepalive_timeout" })
+	for id, client := range clients {
+		var connects, active []int64
+		lastDisconnect := int64(0)
+		for _, f := range client.facts {
+			isWill := slices.ContainsFunc(timeouts, func(e fact) bool {
+				return e["clientid"] == id && e.millis() >= f.millis() && e.millis() < f.millis()+1000
+			})
+			switch {
+			case f.is(connected):
+				connects = append(connects, f.millis())
+				client.sessions = append(client.sessions, modelSession{start: f.millis(), connect: f})
+			case f.is(disconnected):
+				if lastDisconnect = f.millis(); f["class"] != "clean" {
+					continue
+				}
+			case f.is(authn, connack):
+			case isWill:
+				continue
+			default:
+				active = append(active, f.millis())
+			}
+			client.lastSeen = f.millis()
+		}
+		client.pairDisconnects()
+		if active != nil && (connects == nil || active[0]+1000 < connects[0]) {
+			covered := func(at int64) bool {
+				return slices.ContainsFunc(client.sessions, func(s modelSession) bool { return s.connect == nil && s.start <= at && at-1000 <= s.end() })
+			}
+			if last := active[len(active)-1]; !covered(active[0]) {
+				client.sessions = append(client.sessions, modelSession{start: active[0]})
+			} else if connects == nil && last > lastDisconnect+1000 {
+				client.sessions = append(client.sessions, modelSession{start: last})
+			}
+		}
+		slices.SortStableFunc(client.sessions, func(a, b modelSession) int {
+			return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end(), b.end()))
+		})
+		if client.sessions == nil && client.lastSeen == 0 {
+			delete(clients, id)
+		}
+	}
+	return clients
+}
+
+func (c *modelClient) pairDisconnects() {
+	for _, f := range c.facts {
+		if !f.is(disconnected) {
+			continue
+		}
+		i := slices.IndexFunc(c.sessions, func(s modelSession) bool {
+			return s.connect["peername"] == f["peername"] && s.start <= f.millis() && s.disconnect == nil
+		})
+		if i < 0 {
+			i, c.sessions = len(c.sessions), append(c.sessions, modelSession{start: min(f.number("connected_at"), f.millis())})
+		}
+		c.sessions[i].disconnect = f
+	}
+}
+
+// stateAt is that of the newest session that has begun. open is set if it looked open, though its end was never seen.
+func (c *modelClient) stateAt(at int64) (state string, open bool) {
+	newest := -1
+	for i, s := range c.sessions {
+		if s.start <= at {
+			newest = i
+		}
+	}
+	hasNext := newest+1 < len(c.sessions)
+	switch {
+	case newest < 0:
+		return "unknown", false
+	case c.sessions[newest].disconnect == nil && hasNext:
+		return "unknown", true
+	case at < c.sessions[newest].end():
+		return "online", true
+	case hasNext && !c.sessions[newest+1].began():
+		return "unknown", false
+	}
+	return "offline", false
+}
+
+// changes lists the instants in a span from which a state may be new.
+func (c *modelClient) changes(from, to int64) []int64 {
+	instants := []int64{from}
+	for _, s := range c.sessions {
+		instants = append(instants, s.start, s.end())
+	}
+	slices.Sort(instants)
+	return slices.DeleteFunc(slices.Compact(instants), func(at int64) bool { return at < from || at >= to })
+}
+
+// listed gives the client's sessions that may have been open in the range, as rows.
+func (c *modelClient) listed(id string, q query) (rows []fact) {
+	for i, s := range c.sessions {
+		line, until := fact{"time": ms(s.start), "clientid": id, "peername": cmp.Or(s.connect["peername"], s.disconnect["peername"])}, s.end()
+		if s.disconnect != nil {
+			line["end"], line["duration"] = ms(s.end()), fmt.Sprint(float64(s.end()-s.start)/1000)
+			line["reason"], line["class"] = s.disconnect["reason"], s.disconnect["class"]
+		} else if i+1 < len(c.sessions) {
+			line["reason"], line["class"], until = "unknown", "unknown", c.sessions[i+1].start
+		}
+		if until >= q.from.UnixMilli() {
+			rows = append(rows, line)
+		}
+	}
+	return rows
+}
+
+func sessionMeasure(name string, clients []*modelClient, from, to int64) any {
+	lengths, open := map[string]float64{}, 0.0
+	for _, client := range clients {
+		instants := append(client.changes(from, to), to)
+		for i, at := range instants[:len(instants)-1] {
+			state, _ := client.stateAt(at)
+			lengths[state] += float64(instants[i+1] - at)
+		}
+		if _, isOpen := client.stateAt(to - 1); isOpen {
+			open++
+		}
+	}
+	if name == "online" {
+		return open
+	}
+	return divide(lengths["online"], lengths["online"]+lengths["offline"])
+}
+
+func (m model) recordsSessions() bool {
+	return slices.ContainsFunc(m.facts, func(f fact) bool { return f.is(disconnected) && f["reason"] != "" })
+}
+
+func anyField(string) bool { return true }
+
+// compareSessions is for ranges that end in the past.
+func compareSessions(t *testing.T, got answer, m model, q query, context string) bool {
+	t.Helper()
+	if !m.recordsSessions() {
+		got.requireNotRecorded()
+		return false
+	}
+	clients, from, to := m.clients(q), q.from.UnixMilli(), q.to.UnixMilli()
+	all := slices.Collect(maps.Values(clients))
+	switch {
+	case q.View == "rows":
+		var want []fact
+		for id, client := range clients {
+			want = append(want, model{facts: client.listed(id, q)}.only(func(f fact) bool { return keepsAll(q.Filters, f, anyField) })...)
+		}
+		columns := []string{"time", "end", "clientid", "peername", "duration", "reason", "class"}
+		require.ElementsMatch(t, pick(want, columns...), got.pick(columns...), context)
+	case q.View == "timeline":
+		want := map[string][]string{}
+		for id, client := range clients {
+			last := ""
+			for _, at := range client.changes(from, to) {
+				if state, _ := client.stateAt(at); state != last && client.sessions != nil {
+					want[id], last = append(want[id], fmt.Sprint(at, " ", state)), state
+				}
+			}
+		}
+		require.Equal(t, want, got.lanes(), context)
+	case q.View == "series":
+		want := line{}
+		for _, start := range bucketStarts(q) {
+			want.Numbers = append(want.Numbers, sessionMeasure(q.Measure, all, max(start, from), min(start+q.step.Milliseconds(), to)))
+		}
+		require.Equal(t, []line{want}, got.seriesLines(), context)
+	case q.GroupBy == nil:
+		require.Equal(t, sessionMeasure(q.Measure, all, from, to), got.value(), context)
+	default:
+		want := map[string]any{}
+		for id, client := range clients {
+			if value := sessionMeasure(q.Measure, []*modelClient{client}, from, to); value != nil {
+				want[id] = value
+			}
+		}
+		require.Equal(t, want, got.totals(), context)
+	}
+	return len(clients) > 0
+}
+
+func (a answer) lanes() map[string][]string {
+	lanes := map[string][]string{}
+	for _, frame := range a.Frames {
+		for _, change := range (answer{t: a.t}).of(frame).rows() {
+			id := frame.Fields[1].Labels["clientid"]
+			lanes[id] = append(lanes[id], change["time"]+" "+change["state"])
+		}
+	}
+	return lanes
+}
+
+func compareClients(t *testing.T, got answer, m model, q query, context string) bool {
+	t.Helper()
+	if !m.recordsSessions() {
+		got.requireNotRecorded()
+		return false
+	}
+	var want []fact
+	byState := map[string]any{}
+	for id, client := range m.clients(q) {
+		inRange := func(test func(fact) bool) string {
+			return fmt.Sprint(len(model{facts: client.facts}.only(func(f fact) bool { return q.covers(f) && test(f) })))
+		}
+		addresses := map[string]bool{}
+		for _, listed := range client.listed(id, q) {
+			if listed["peername"] != "" {
+				addresses[addressOf(listed["peername"]).String()] = true
+			}
+		}
+		line := fact{
+			"clientid": id, "addresses": fmt.Sprint(len(addresses)), "connects": inRange(func(f fact) bool { return f.is(connected) }),
+			"disconnects": inRange(func(f fact) bool { return f.is(disconnected) }), "takeovers": inRange(func(f fact) bool { return f["class"] == "replaced" }),
+		}
+		if line["state"], _ = client.stateAt(q.to.UnixMilli() - 1); client.lastSeen != 0 {
+			line["last_seen"], line["silent"] = ms(client.lastSeen), fmt.Sprint(float64(q.to.UnixMilli()-client.lastSeen)/1000)
+		}
+		if keepsAll(q.Filters, line, anyField) {
+			want = append(want, line)
+			add(byState, line["state"], 1)
+		}
+	}
+	if columns := []string{"clientid", "state", "last_seen", "silent", "connects", "disconnects", "takeovers", "addresses"}; q.View == "rows" {
+		require.ElementsMatch(t, pick(want, columns...), got.pick(columns...), context)
+	} else {
+		require.Equal(t, byState, got.totals(), context)
+	}
+	return len(want) > 0
+}

@@ -1,0 +1,156 @@
+package acceptance
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// slowed has each statement take a second of a test's made-up time, so that which of them overlap does not depend on
+// the machine. The real work is done outside the test's bubble, whose clock stands still meanwhile.
+type slowed struct {
+	*tables.DB
+	mutex sync.Mutex
+	work  chan func()
+	done  chan struct{}
+	sent  []string
+}
+
+func slow(t *testing.T) *slowed {
+	db := &slowed{DB: connectTo(t, public.Config()), work: make(chan func()), done: make(chan struct{})}
+	go func() {
+		for next := range db.work {
+			next()
+			db.done <- struct{}{}
+		}
+	}()
+	t.Cleanup(func() { close(db.work) })
+	return db
+}
+
+func (db *slowed) outside(ctx context.Context, work func() error) (err error) {
+	select {
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	db.work <- func() { err = work() }
+	<-db.done
+	return err
+}
+
+func (db *slowed) Catalog(ctx context.Context) (catalog *tables.Catalog, err error) {
+	err = db.outside(ctx, func() (err error) {
+		catalog, err = db.DB.Catalog(context.Background())
+		return err
+	})
+	return catalog, err
+}
+
+func (db *slowed) Query(ctx context.Context, statement sqlgen.Statement, read func(tables.Row)) error {
+	return db.outside(ctx, func() error {
+		db.sent = append(db.sent, statement.SQL)
+		return db.DB.Query(context.Background(), statement, read)
+	})
+}
+
+// take gives the statements sent since it was last called.
+func (db *slowed) take() []string {
+	defer func() { db.sent = nil }()
+	return db.sent
+}
+
+func countOf(statements []string, part string) int {
+	return len(slices.DeleteFunc(slices.Clone(statements), func(statement string) bool { return !strings.Contains(statement, part) }))
+}
+
+func overview(now int64) (panels []query) {
+	for _, q := range []query{
+		{QueryType: "events", View: "series", GroupBy: []string{"event"}},
+		total("drops").where("class", "=", "loss"),
+		{QueryType: "drops", GroupBy: []string{"reason"}},
+		total("drops", "topic"),
+		{QueryType: "denials", Measure: "ratio"},
+		total("denials", "clientid"), total("disconnects", "reason"),
+		{QueryType: "loginFailures"},
+		{QueryType: "ackRatio"},
+		total("ackRatio", "subscriber"),
+	} {
+		q.step = time.Minute
+		panels = append(panels, q.on(recorded.FullLink).between(now-6*slice.Hour, now))
+	}
+	return panels
+}
+
+func TestPanelsAndViewersShareStatements(t *testing.T) {
+	db, start := slow(t), at(20*time.Minute+1234*time.Millisecond)
+	want := map[int64][]string{}
+	for _, now := range []int64{start, start + 30_000} {
+		for _, q := range overview(now) {
+			want[now] = append(want[now], asker(t, db.DB, cached(0, &now))(q).content())
+		}
+	}
+
+	synctest.Test(t, func(t *testing.T) {
+		now := start
+		ask := asker(t, db, cached(64<<20, &now))
+		view := func(viewers int) []string {
+			var loading sync.WaitGroup
+			answers := make([]answer, 10*viewers)
+			for i := range answers {
+				loading.Go(func() { answers[i] = ask(overview(now)[i%10]) })
+			}
+			loading.Wait()
+			for i, got := range answers {
+				require.Equal(t, want[now][i%10], got.content())
+			}
+			return db.take()
+		}
+
+		// The panel that first looks for optional events comes later, and reads only the edges of the shared slices.
+		first := view(1)
+		require.Equal(t, 1+2, countOf(first, "count(at_ms)"), "five panels count outcomes with one scan")
+		require.Equal(t, 1, countOf(first, "message.acked"), "the ack ratio and its worst subscribers are one join")
+
+		now += 30_000
+		many, one := view(20), view(1)
+		require.Equal(t, 2, countOf(one, "message.acked"), "a refresh reads a rollup's two edges")
+		require.LessOrEqual(t, len(many), len(one))
+	})
+}
+
+func TestOneCallersCancelDoesNotFailTheRest(t *testing.T) {
+	db, now, denials := slow(t), at(time.Hour), total("denials").withDefaults()
+
+	synctest.Test(t, func(t *testing.T) {
+		auditor := audit.New(db, cached(0, &now))
+		request := audit.Request{JSON: []byte(denials.String()), From: denials.from, To: denials.to, RowLimit: 10}
+		// The catalog takes the first second, so this caller leaves in the middle of the statement that it started.
+		impatient, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
+		defer cancel()
+		left := make(chan error)
+		go func() {
+			_, err := auditor.Ask(impatient, request)
+			left <- err
+		}()
+		time.Sleep(1200 * time.Millisecond)
+		result, err := auditor.Ask(t.Context(), request)
+		require.NoError(t, err)
+		require.Equal(t, 26.0, *result.Groups[0].Total)
+		require.Equal(t, tables.TimedOut, tables.FaultOf(<-left))
+		require.Len(t, db.take(), 1)
+	})
+}

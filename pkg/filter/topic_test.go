@@ -1,0 +1,49 @@
+package filter_test
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+)
+
+// matches follows the MQTT specification level by level.
+func matches(topicFilter, topic string) bool {
+	wanted, levels := strings.Split(topicFilter, "/"), strings.Split(topic, "/")
+	if strings.HasPrefix(topic, "$") && (wanted[0] == "+" || wanted[0] == "#") {
+		return false
+	}
+	for i, level := range wanted {
+		if level == "#" {
+			return true
+		}
+		if i == len(levels) || level != "+" && level != levels[i] {
+			return false
+		}
+	}
+	return len(wanted) == len(levels)
+}
+
+func FuzzMQTTFilter(f *testing.F) {
+	for _, seed := range [][2]string{{"a/+/#", "a/b"}, {"#", "$SYS/a"}, {"+/+", "/"}, {"a.b/(#", "a"}, {"+/x", "\n/x"}, {"$app/#", "$app"}} {
+		f.Add(seed[0], seed[1])
+	}
+	f.Fuzz(func(t *testing.T, topicFilter, topic string) {
+		parse := func(op, value string) ([]filter.Condition, error) {
+			return filter.Parse([]filter.Filter{{Field: "topic", Op: lenient.Text(op), Values: []*lenient.Text{new(lenient.Text(value))}}}, event.All)
+		}
+		asFilter, filterErr := parse("topic", topicFilter)
+		asTopic, topicErr := parse("covers", topic)
+		shared := strings.HasPrefix(topicFilter, "$share/") || strings.HasPrefix(topicFilter, "$queue/")
+		if filterErr != nil || topicErr != nil || shared || !utf8.ValidString(topic+" "+topicFilter) {
+			return
+		}
+		require.Equal(t, matches(topicFilter, topic), asFilter[0].Keeps(topic), "topic")
+		require.Equal(t, matches(topicFilter, topic), asTopic[0].Keeps(topicFilter), "covers")
+	})
+}

@@ -1,0 +1,42 @@
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+)
+
+// parseScope reads a list of filters. It may be JSON inside a string, which is all that provisioning can substitute.
+func parseScope(saved json.RawMessage) ([]filter.Condition, error) {
+	var text string
+	if json.Unmarshal(saved, &text) == nil {
+		saved = json.RawMessage(strings.TrimSpace(text))
+	}
+	if len(saved) == 0 {
+		return nil, nil
+	}
+	var filters lenient.List[filter.Filter]
+	if err := json.Unmarshal(saved, &filters); err != nil {
+		return nil, fmt.Errorf(`cannot read the scope (%w): give a list of filters, such as [{"field": "username", "op": "=", "values": ["tenant-a"]}]`, err)
+	}
+	for _, one := range filters {
+		// In a query such a filter is off. Here that would show every tenant.
+		if len(one.Values) == 0 {
+			return nil, fmt.Errorf("the scope's filter on %q has no values: give it some, or remove it", one.Field)
+		}
+	}
+	conditions, err := filter.Parse(filters, event.All)
+	if err != nil {
+		return nil, fmt.Errorf("scope %w", err)
+	}
+	if slices.Contains(filter.FieldsOf(conditions), event.Payload) {
+		return nil, errors.New("a scope cannot read payloads: have it name another field, such as username")
+	}
+	return conditions, nil
+}

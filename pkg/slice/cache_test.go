@@ -1,0 +1,75 @@
+package slice_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+func TestRowsComeBackAsTheyWentIn(t *testing.T) {
+	want := [][][]byte{{nil, {}, []byte("a")}, {make([]byte, 300), nil, {0}}}
+	var rows slice.Rows
+	for _, row := range want {
+		rows.Append(row)
+	}
+	var got [][][]byte
+	for row := range rows.All() {
+		got = append(got, slices.Clone(row))
+	}
+	require.Equal(t, want, got)
+}
+
+// read stands in for a statement: each slice's one row is as long as the seconds of it that were read.
+func read(grid slice.Grid) slice.Parts {
+	parts := slice.Parts{}
+	for at := grid.From; at < grid.To; at = grid.SliceAt(at).To {
+		parts.Append(grid.SliceAt(at).From, [][]byte{make([]byte, grid.SliceAt(at).Within(grid.Span).Length()/slice.Second)})
+	}
+	return parts
+}
+
+func TestEverySecondIsServedOrReadExactlyOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, size := range []int64{0, 10_000, 1 << 20} {
+		cache, now, reread := slice.NewCache(size), 2*slice.Day, int64(0)
+		for round := range 300 {
+			now += slice.Second * random.Int64N(120)
+			span, closed := slice.Span{From: now - 6*slice.Hour, To: now}, slice.Span{To: now - 6*slice.Minute}
+			shelf := cache.Shelf("seconds", closed)
+			kept, missing := shelf.Split(slice.Aligned(span, 15*slice.Minute).WithNarrowEnds(closed))
+			all := []slice.Parts{kept}
+			for _, grid := range missing {
+				all = append(all, read(grid))
+				shelf.Keep(grid, read(grid))
+				reread += grid.Length() * int64(min(round, 1))
+			}
+			seconds := 0
+			for _, parts := range all {
+				for _, rows := range parts {
+					for row := range rows.All() {
+						seconds += len(row[0])
+					}
+				}
+			}
+			require.Equal(t, 6*3600, seconds)
+			require.LessOrEqual(t, cache.Bytes(), size)
+		}
+		if size == 1<<20 {
+			require.Less(t, reread/299, 10*slice.Minute, "a refresh reads the open minutes and little more")
+		}
+	}
+}
+
+func TestAReadBegunBeforeADropCannotFillTheCache(t *testing.T) {
+	cache, grid := slice.NewCache(1<<20), slice.Aligned(slice.Span{To: slice.Hour}, slice.Minute)
+	before := cache.Shelf("a", grid.Span)
+	cache.Drop()
+	before.Keep(grid, read(grid))
+	kept, missing := cache.Shelf("a", grid.Span).Split(grid)
+	require.Empty(t, kept)
+	require.Equal(t, []slice.Grid{grid}, missing)
+}
