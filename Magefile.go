@@ -70,8 +70,8 @@ func Bench(ctx context.Context) error {
 	return bench.Run(ctx, options, os.Stdout)
 }
 
-// Dashboards regenerates the dashboards and alert rules.
-func Dashboards() error { return dashboards.Write(".") }
+// Generate writes the dashboards and alert rules.
+func Generate() error { return dashboards.Write(".") }
 
 // Test runs the Go and front-end tests, against GreptimeDB if GREPTIME_BIN names it and PostgreSQL otherwise.
 func Test() error {
@@ -93,6 +93,10 @@ func Build() error {
 
 // Package builds the plugin for every platform, and puts the zip that Grafana installs in release.
 func Package() error {
+	// Whatever an earlier build left in dist would be zipped too.
+	if err := sh.Rm("dist"); err != nil {
+		return err
+	}
 	mg.SerialDeps(frontend)
 	for _, platform := range [][2]string{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}, {"windows", "amd64"}} {
 		if err := (build.Build{}).Custom(platform[0], platform[1]); err != nil {

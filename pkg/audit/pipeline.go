@@ -170,6 +170,8 @@ func (r *run) listEventTypes(ctx context.Context) error {
 		switch {
 		case !recorded:
 			meaning = "Not recorded: " + missingEvents(r.reader.Table, kind)
+		case last.counted == 0 && event.Incidental.Has(kind):
+			meaning = "None lately, and not every rule selects this event."
 		case last.counted == 0:
 			meaning = "None in the time range, or in the " + inWords(r.lookback) + " before it."
 		}

@@ -76,7 +76,7 @@ func (r *run) seemsToHaveRow(ctx context.Context, table scan.Table, kind event.K
 	}
 	var rows int64
 	sample := sqlgen.Format("SELECT %s AS hit FROM %s LIMIT %s", sqlgen.OneIf(condition), table.From(), sqlgen.Int(sampleRows))
-	err = r.search(ctx, sqlgen.Format("SELECT %s, %s FROM %s LIMIT 1", named(sqlgen.AsInteger("count(hit)"), "sampled"), named(sqlgen.AsInteger("max(hit)"), "found"), subquery(sample, "sample")),
+	err = r.search(ctx, sqlgen.Format("SELECT %s, %s FROM %s LIMIT 1", named(sqlgen.AsInteger("count(hit)"), "sampled"), named(sqlgen.AsInteger("max(hit)"), "found"), subquery(sample, "some_rows")),
 		func(row tables.Row) { rows, found = row.Int(0), row.Int(1) == 1 })
 	if err != nil || rows < sampleRows {
 		return found, err

@@ -18,6 +18,8 @@ const (
 	clockSkew = slice.Minute
 	// mostMessages keeps the list of ids within what one statement can bind.
 	mostMessages = 10_000
+	// shortRange is the longest range that is searched for a message whatever its id says.
+	shortRange = 6 * slice.Hour
 	// mostSpans is the most stretches of time that one statement names.
 	mostSpans = 16
 )
@@ -118,6 +120,10 @@ func messageIDs(condition filter.Condition) ([]string, error) {
 func (r *run) followMessages(ctx context.Context, ids []string, searched []slice.Span) ([]fate, error) {
 	var found []fate
 	var err error
+	// Whoever came from a late delivery's row has it in their range.
+	if r.span.Length() <= shortRange {
+		searched = append(searched, r.span)
+	}
 	spans := r.livesOf(ids, r.follow, searched)
 	if len(r.onResult) == 0 {
 		if found, err = r.fatesOf(ctx, ids, spans); err != nil {
@@ -140,12 +146,7 @@ func (r *run) livesOf(ids []string, length int64, others []slice.Span) []slice.S
 	spans := slices.Clone(others)
 	for _, id := range ids {
 		if made, ok := event.MessageTime(id); ok && made <= r.now+clockSkew {
-			life := slice.Span{From: made - clockSkew, To: made + length}
-			// A range that ends soon after is worth finishing.
-			if life.To < r.span.To && r.span.To-life.To < length {
-				life.To = r.span.To
-			}
-			spans = append(spans, life)
+			spans = append(spans, slice.Span{From: made - clockSkew, To: made + length})
 		}
 	}
 	for gap := slice.Minute; ; gap *= 4 {
@@ -177,7 +178,7 @@ func (r *run) notifyOfSearch(ids []string, spans []slice.Span) {
 		}
 	}
 	if stopped < r.now {
-		r.notify(Notice{Code: PartlySearched, Warning: stopped < r.span.To, Text: "The search for a message's events stopped at " + inUTC(stopped) +
+		r.notify(Notice{Code: PartlySearched, Warning: stopped < r.span.To && r.span.Length() > shortRange, Text: "The search for a message's events stopped at " + inUTC(stopped) +
 			". A queued or retained copy that went out later may be missing: raise followSeconds to search further."})
 	}
 	if ttl := r.reader.TTL.Milliseconds(); ttl > 0 && oldest < r.now-ttl {

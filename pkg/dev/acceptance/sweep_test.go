@@ -17,6 +17,9 @@ import (
 func sweptTables() []testdb.Table {
 	renamed := recorded.Lifecycle
 	renamed.Name, renamed.TimeColumn.Name = "Fleet's log-2", "ts"
+	if server.Dialect == sqlgen.GreptimeDB {
+		renamed.Name = "Fleet:log-2@eu#1.v2" // It allows no quote or space in a name.
+	}
 
 	nanoseconds := recorded.Audit
 	nanoseconds.Name, nanoseconds.TimeColumn = "nanoseconds", testdb.Column{Name: "greptime_timestamp", Type: "TIMESTAMP(9)"}
