@@ -41,13 +41,15 @@ var deliveryRatioMeasure = Measure{
 
 // acknowledgements has a row for each delivery: counted if it was acked, other if it was not, flagged while it is pending.
 func acknowledgements(r *run) population {
-	found := population{reader: r.reader, listed: otherColumn, reach: r.deliveryReach()}
-	found.rows = func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
-		settled := r.settled(span)
-		return sqlgen.Format("SELECT %s, %s\nFROM %s", projected(len(columns)),
-			flags(sqlgen.And(settled, "first_ack_ms IS NOT NULL"), sqlgen.And(settled, "first_ack_ms IS NULL"), sqlgen.Unless(settled)),
-			subquery(r.deliveries(span, columns, true), "deliveries"))
-	}
+	found := r.overDeliveries(func(deliveries deliverySource) rowSource {
+		return func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
+			settled := r.settled(span)
+			return sqlgen.Format("SELECT %s, %s\nFROM %s", projected(len(columns)),
+				flags(sqlgen.And(settled, "first_ack_ms IS NOT NULL"), sqlgen.And(settled, "first_ack_ms IS NULL"), sqlgen.Unless(settled)),
+				subquery(deliveries(span, columns, true), "deliveries"))
+		}
+	})
+	found.listed = otherColumn
 	if r.measure.numerator != ofFlagged {
 		found.caveats = r.pendingNotices
 	}

@@ -53,7 +53,7 @@ type Auditor struct {
 
 	schemas    slice.Flights[*schema]
 	statements slice.Flights[slice.Rows]
-	slices     slice.Flights[slice.Parts]
+	slices     slice.Flights[fetched]
 }
 
 // New returns an Auditor. It does not touch the database yet.

@@ -50,7 +50,7 @@ func (r *run) possibleValues(field event.Field) []string {
 // countUnreadable looks for rows whose JSON details are broken, since they pass no filter and belong to no group.
 func (r *run) countUnreadable(ctx context.Context) error {
 	reader := r.reader.Of(r.reader.Events | r.question.joins | r.denominatorEvents())
-	unreadable := reader.Unreadable(append(r.fieldsRead(), r.question.joinsNeed...))
+	unreadable := reader.Unreadable(slices.Concat(r.fieldsRead(), r.question.joinsNeed, r.question.alsoReads))
 	if unreadable == sqlgen.False {
 		return nil
 	}

@@ -41,7 +41,7 @@ func (r *run) answerClients(ctx context.Context) error {
 	}
 	table := &Table{Columns: clientColumns}
 	for _, client := range found {
-		if row := r.clientRow(client); row != nil && table.keeps(row, r.onResult) {
+		if row := r.clientRow(client); row != nil && table.keeps(r.withLeastSilence(row), r.onResult) {
 			table.Rows = append(table.Rows, row)
 		}
 	}
@@ -58,6 +58,15 @@ func (r *run) answerClients(ctx context.Context) error {
 	table.Rows = keepFirst(r, table.Rows, "first", "clients")
 	r.result.Table = table
 	return nil
+}
+
+// withLeastSilence has a filter take a client that did nothing in sight as silent since the look-back began.
+func (r *run) withLeastSilence(row []any) []any {
+	if silent := slices.Index(clientColumns, event.Silent); row[silent] == nil {
+		row = slices.Clone(row)
+		row[silent] = seconds(r.end() - r.sighted().From)
+	}
+	return row
 }
 
 // compareCells orders two cells of one column, which are both nil or both not.
@@ -80,10 +89,11 @@ func compareAs[T any](a T, b any, compare func(T, T) int) int {
 	return compare(a, other)
 }
 
-// clientRow is nil unless the filters keep one of the client's sessions or, if it has none, one of its logins.
+// clientRow is nil unless the filters keep the client's newest session or one in the range or, if it has none, one of
+// its logins.
 func (r *run) clientRow(client *history) []any {
 	all := client.sessions()
-	if !slices.ContainsFunc(all, func(s session) bool { return s.opened.wanted }) && (len(all) > 0 || !client.wanted) {
+	if !slices.ContainsFunc(all, func(s session) bool { return s.opened.wanted && (s.next == never || s.overlaps(r.span)) }) && (len(all) > 0 || !client.wanted) {
 		return nil
 	}
 	var connects, disconnects, takeovers int64
@@ -99,9 +109,13 @@ func (r *run) clientRow(client *history) []any {
 			disconnects++
 		}
 	}
-	addresses := map[string]bool{}
+	addresses, unaddressed := map[string]bool{}, false
 	for _, one := range all {
-		if one.overlaps(r.span) && one.opened.peer != "" {
+		switch {
+		case !one.overlaps(r.span):
+		case one.opened.peer == "":
+			unaddressed = true
+		default:
 			addresses[one.opened.ip()] = true
 		}
 	}
@@ -109,7 +123,7 @@ func (r *run) clientRow(client *history) []any {
 	seen := client.lastSeen != 0
 	return []any{
 		client.client, state, cellIf(seen, instant(client.lastSeen)), cellIf(seen, seconds(max(r.end()-client.lastSeen, 0))),
-		connects, disconnects, takeovers, int64(len(addresses)), keepalive, meaning,
+		connects, disconnects, takeovers, cellIf(len(addresses) > 0 || !unaddressed, int64(len(addresses))), keepalive, meaning,
 	}
 }
 

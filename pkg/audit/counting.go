@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"context"
+
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -63,6 +65,7 @@ type counting struct {
 	ratio       string
 	alsoInWhole event.Kinds
 	standIn     *standIn
+	lacks       func(*run, context.Context, coverage) (string, error)
 	// populate replaces the plain selection of rows.
 	populate func(counting, *run) population
 }
@@ -83,7 +86,7 @@ func (c counting) question() Question {
 		},
 		Options:     []Option{limitOption, orderOption, timezoneOption},
 		alsoInWhole: c.alsoInWhole, splitsOutcome: true, oldestFirst: c.oldestFirst, standIn: c.standIn,
-		needs: filter.FieldsOf(c.only),
+		needs: filter.FieldsOf(c.only), lacks: c.lacks,
 	}
 	if c.rowsFirst {
 		question.Views = []View{Rows, Logs, Series, Totals}

@@ -73,7 +73,7 @@ func (r *run) coverage(ctx context.Context, p plan) (coverage, error) {
 	if p.question.anyTable && table.Holds() != 0 {
 		asked = table.Holds() &^ table.Layout.Optional
 	}
-	found := coverage{plan: p, held: asked & table.Holds(), notices: slices.Clone(p.ignored)}
+	found := coverage{plan: p, held: asked & table.Holds(), notices: slices.Clone(p.unapplied)}
 	hidden := (asked | p.question.joins) & table.OutOfScope
 	if table.Holds() == 0 {
 		hidden = table.OutOfScope
@@ -122,7 +122,7 @@ func (r *run) coverage(ctx context.Context, p plan) (coverage, error) {
 		}
 	}
 	if p.question.lacks != nil {
-		if missing, err := p.question.lacks(r, ctx, p); err != nil || missing != "" {
+		if missing, err := p.question.lacks(r, ctx, found); err != nil || missing != "" {
 			return found.unrecordedBecause(missing), err
 		}
 	}

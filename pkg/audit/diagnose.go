@@ -56,6 +56,7 @@ var diagnose = Question{
 	filtersBy: anyOf(event.ClientID, event.Username, event.Peername, event.IP, event.Subnet, event.Node, event.Attribute, event.Topic, event.TopicLevel),
 	groupsBy:  anyOf(event.Gravity, event.Finding, event.ClientID),
 	aliases:   aliases{event.Client: event.ClientID},
+	alsoReads: []event.Field{event.Reason, event.Result, event.MessageID, event.QoS},
 	answer:    (*run).diagnoseClients,
 }
 
@@ -101,7 +102,7 @@ func (r *run) diagnoseClients(ctx context.Context) error {
 // look gives the clients that have a finding or, if the table does not record what it takes, the notice that says so.
 func (r *run) look(ctx context.Context, finding *Finding) ([]suspect, *Notice, error) {
 	inner := r.totals()
-	inner.question, inner.measure, inner.groupBy, inner.onResult, inner.ignored = finding.reads, Measure{}, nil, nil, nil
+	inner.question, inner.measure, inner.groupBy, inner.onResult, inner.unapplied = finding.reads, Measure{}, nil, nil, nil
 	inner.reader.Events = finding.reads.Events
 	covered, err := r.coverage(ctx, inner.plan)
 	if err != nil {
@@ -111,7 +112,7 @@ func (r *run) look(ctx context.Context, finding *Finding) ([]suspect, *Notice, e
 		return nil, &covered.notices[0], nil
 	}
 	suspects, err := finding.find(inner, ctx)
-	warnings, _ := partition(inner.result.Notices, func(n Notice) bool { return n.Warning })
+	warnings, _ := partition(append(covered.notices, inner.result.Notices...), func(n Notice) bool { return n.Warning })
 	r.notify(warnings...)
 	return suspects, nil, err
 }

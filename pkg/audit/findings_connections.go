@@ -27,7 +27,11 @@ var duplicateClientID = Finding{
 	Meaning: "The client was replaced by another with its id 3 or more times in 10 minutes, from 2 or more addresses.",
 	advice:  "Give each device a client id of its own, or set mqtt.use_username_as_clientid where usernames are unique. Until then they push each other off.",
 	find: eachHistory(func(r *run, client *history) (weight int64, evidence string) {
-		replaced := r.rowsInRange(client, func(row connectionRow) bool { return row.class() == event.Replaced })
+		// A filter on one address picks the client. It must not hide the other addresses.
+		replaced, _ := partition(client.rows, func(row connectionRow) bool { return r.span.Holds(row.at) && row.class() == event.Replaced })
+		if !slices.ContainsFunc(replaced, func(row connectionRow) bool { return row.wanted }) {
+			return 0, ""
+		}
 		// Each window's addresses are counted as it slides, since a loop of takeovers has thousands of rows.
 		addresses, left := map[string]int{}, 0
 		for right, row := range replaced {

@@ -9,6 +9,7 @@ import (
 	"unique"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -21,9 +22,10 @@ type history struct {
 	client string
 	// rows are oldest first, a connect before a disconnect of the same millisecond.
 	rows []connectionRow
-	// earliest is the client's first stretch of activity and latest its last, if it has any.
+	// activeFrom and activeUntil are the first and last time of its activity, or 0.
+	activeFrom, activeUntil, lastSeen int64
+	// earliest and latest are the first and last activity that tells what the query reads, or failing that of any.
 	earliest, latest *activity
-	lastSeen         int64
 	// wanted is set if the filters keep any of its activity or logins.
 	wanted bool
 }
@@ -33,9 +35,28 @@ type connectionRow struct {
 	at, connectedAt int64
 	peer, reason    string
 	// keepalive is below 0 where it is not recorded.
-	keepalive         int32
-	isConnect, wanted bool
-	labels            []string
+	keepalive int32
+	isConnect bool
+	reading
+}
+
+// reading is what the query's filters and groups make of a row.
+type reading struct {
+	// untold is set if the row's event lacks one of their fields. It then passes no filter.
+	wanted, untold bool
+	labels         []string
+}
+
+const untoldCode = 2
+
+// readingOf decodes aboutClient's columns after the first.
+func readingOf(row tables.Row) reading {
+	return reading{wanted: row.Int(0)%untoldCode == 1, untold: row.Int(0) >= untoldCode, labels: labelsOf(row[1:])}
+}
+
+// compare puts first the reading that tells more.
+func (a reading) compare(b reading) int {
+	return cmp.Or(compareBools(a.untold, b.untold), compareBools(b.wanted, a.wanted), slices.Compare(a.labels, b.labels))
 }
 
 func (c connectionRow) ip() string { return c.peer[:max(strings.LastIndexByte(c.peer, ':'), 0)] }
@@ -50,8 +71,7 @@ func (c connectionRow) class() string {
 // activity is rows that only a connected client can cause, and that agree in what filters and groups read.
 type activity struct {
 	first, last int64
-	wanted      bool
-	labels      []string
+	reading
 }
 
 type histories map[string]*history
@@ -91,7 +111,22 @@ func (r *run) aboutClient(reader scan.Reader) (where sqlgen.Expr, columns []sqlg
 	client := reader.Value(event.ClientID)
 	// A connack names a client that sent no id as "". Its other rows have the id that the broker made up.
 	where = sqlgen.And(client+" <> ''", reader.Where(onClient...))
-	return where, append([]sqlgen.Expr{client, sqlgen.OneIf(reader.Where(others...))}, sqlgen.Each(r.labelFields(), reader.Value)...)
+	tells := func(fields []event.Field) sqlgen.Expr {
+		kinds := reader.Events
+		for _, field := range fields {
+			kinds &= reader.Carries(field)
+		}
+		if kinds == reader.Events {
+			return sqlgen.True
+		}
+		return reader.Is(kinds)
+	}
+	filtered := filter.FieldsOf(others)
+	code := sqlgen.OneIf(sqlgen.And(tells(filtered), reader.Where(others...)))
+	if told := tells(append(filtered, r.labelFields()...)); told != sqlgen.True {
+		code += sqlgen.Format(" + CASE WHEN %s THEN 0 ELSE %s END", told, sqlgen.Int(untoldCode))
+	}
+	return where, append([]sqlgen.Expr{client, code}, sqlgen.Each(r.labelFields(), reader.Value)...)
 }
 
 // labelFields are the groups that must be read from rows. Leaving the client out lets more queries share a statement.
@@ -119,7 +154,7 @@ func (r *run) readConnections(ctx context.Context) (histories, error) {
 		}
 		details := row[1+about:]
 		one := connectionRow{
-			at: row.Int(0), wanted: row.Int(2) == 1, labels: labelsOf(row[3 : 1+about]),
+			at: row.Int(0), reading: readingOf(row[2 : 1+about]),
 			isConnect: details.Int(0) == 1, peer: string(details[1]), reason: interned(details[2]), keepalive: -1, connectedAt: details.Int(4),
 		}
 		if details[3] != nil {
@@ -136,7 +171,7 @@ func (r *run) readConnections(ctx context.Context) (histories, error) {
 	for _, client := range found {
 		slices.SortFunc(client.rows, func(a, b connectionRow) int {
 			return cmp.Or(cmp.Compare(a.at, b.at), compareBools(b.isConnect, a.isConnect), cmp.Compare(a.peer, b.peer), cmp.Compare(a.reason, b.reason),
-				cmp.Compare(a.connectedAt, b.connectedAt), cmp.Compare(a.keepalive, b.keepalive), compareBools(a.wanted, b.wanted), slices.Compare(a.labels, b.labels))
+				cmp.Compare(a.connectedAt, b.connectedAt), cmp.Compare(a.keepalive, b.keepalive), a.compare(b.reading))
 		})
 	}
 	return found, err
@@ -162,26 +197,44 @@ func (r *run) readHistories(ctx context.Context) (histories, error) {
 	width := r.slicing().Width(r.sighted().Length()/slicesPerHistory, slice.Buckets{})
 	read := slicedRead{statement: r.activityStatement, reach: reach{after: willMargin}, longest: slicesPerStatement * width, inHalves: true}
 	err = r.readSlices(ctx, read, []slice.Grid{slice.Aligned(r.sighted(), width)}, func(_ int64, row tables.Row) error {
-		client, times := found.of(row[0]), row[2+labels:]
-		client.wanted, client.lastSeen = client.wanted || row.Int(1) == 1, max(client.lastSeen, times.Int(2))
+		client, read, times := found.of(row[0]), readingOf(row[1:2+labels]), row[2+labels:]
+		client.wanted, client.lastSeen = client.wanted || read.wanted, max(client.lastSeen, times.Int(2))
 		if times[0] != nil {
-			client.addActivity(activity{first: times.Int(0), last: times.Int(1), wanted: row.Int(1) == 1, labels: labelsOf(row[2 : 2+labels])})
+			client.addActivity(activity{times.Int(0), times.Int(1), read})
 		}
 		return nil
 	})
 	r.notify(inform(Lookback, "Rows from %s before the time range are read too. A client that has been connected and silent for longer is not seen: raise lookbackSeconds to find it.",
 		inWords(r.lookback)))
+	if hidden := ownActivity & r.reader.OutOfScope &^ event.Ping; hidden != 0 {
+		r.notify(warn(PartlyRecorded, "A client may have been active later than it seems: %s", missingEvents(r.reader.Table, hidden)))
+	}
+	r.notifyOfUntold(found)
 	return found, err
 }
 
-func (h *history) addActivity(next activity) {
-	tie := func(other *activity) int {
-		return cmp.Or(compareBools(other.wanted, next.wanted), slices.Compare(next.labels, other.labels))
+func (r *run) notifyOfUntold(found histories) {
+	if _, others := r.conditionsOn(event.ClientID); others == nil && len(r.labelFields()) == 0 {
+		return
 	}
-	if h.earliest == nil || cmp.Or(cmp.Compare(next.first, h.earliest.first), tie(h.earliest)) < 0 {
+	var untold int64
+	for _, client := range found {
+		for _, one := range client.sessions() {
+			if one.opened.untold && one.overlaps(r.span) {
+				untold++
+			}
+		}
+	}
+	r.notify(noticeIf(untold, warn(PartlyRecorded, "Some sessions (%d) have no connect in sight, and their other rows lack a field that the query reads. "+
+		"They pass no filter on it, and are grouped as %s. Raise lookbackSeconds to reach their connects.", untold, noValue))...)
+}
+
+func (h *history) addActivity(next activity) {
+	h.activeFrom, h.activeUntil = min(cmp.Or(h.activeFrom, next.first), next.first), max(h.activeUntil, next.last)
+	if old := h.earliest; old == nil || cmp.Or(compareBools(next.untold, old.untold), cmp.Compare(next.first, old.first), next.compare(old.reading)) < 0 {
 		h.earliest = &next
 	}
-	if h.latest == nil || cmp.Or(cmp.Compare(h.latest.last, next.last), tie(h.latest)) < 0 {
+	if old := h.latest; old == nil || cmp.Or(compareBools(next.untold, old.untold), cmp.Compare(old.last, next.last), next.compare(old.reading)) < 0 {
 		h.latest = &next
 	}
 }

@@ -73,6 +73,15 @@ func (r *run) measureLatency(ctx context.Context) error {
 	if r.stage != deviceStage {
 		p = r.deliveryLatencies()
 	}
+	if r.joinsPublishes() {
+		written, err := r.isWritten(ctx, r.reader.Table, event.ReceivedAt)
+		if err != nil {
+			return err
+		}
+		if !written || r.reader.Stores(event.ReceivedAt) == 0 {
+			r.notify(inform(Substituted, "Table %q does not keep when the broker received a message, so the time of its publish row stands in. That can be a little later.", r.reader.Name))
+		}
+	}
 	if r.view == Rows {
 		return r.listSlowest(ctx, p)
 	}
@@ -84,7 +93,11 @@ func (p plan) receivedOnPublish() bool {
 	return p.reader.Of(event.Delivered).Carries(event.ReceivedAt) == 0
 }
 
-func (r *run) lacksReceivedTime(ctx context.Context, p plan) (string, error) {
+func (p plan) joinsPublishes() bool {
+	return (p.stage == brokerStage || p.stage == totalStage) && p.receivedOnPublish()
+}
+
+func (r *run) lacksReceivedTime(ctx context.Context, p coverage) (string, error) {
 	table := p.reader.Table
 	if p.receivedOnPublish() {
 		if table.AlwaysHolds(event.Published) {
@@ -100,47 +113,30 @@ func (r *run) lacksReceivedTime(ctx context.Context, p plan) (string, error) {
 }
 
 // measured selects a population's rows from a source that gives the time taken. A row without one is an other, unless
-// it is flagged.
-func measured(columns int, taken, isFlagged, source sqlgen.Expr) sqlgen.Expr {
-	known := taken + " IS NOT NULL"
+// it is pending.
+func measured(columns int, taken, isPending, isFlagged, source sqlgen.Expr) sqlgen.Expr {
 	return sqlgen.Format("SELECT %s, %s, %s\nFROM %s", projected(columns), named(taken, sampleColumn),
-		flags(known, sqlgen.And(taken+" IS NULL", sqlgen.Unless(isFlagged)), isFlagged), source)
+		flags(taken+" IS NOT NULL", sqlgen.And(taken+" IS NULL", sqlgen.Unless(isPending)), isFlagged), source)
 }
 
+// deliveryLatencies flags the pending deliveries at the ack stage, and at the others the times below 0.
 func (r *run) deliveryLatencies() population {
-	found := population{reader: r.reader, reach: r.deliveryReach()}
-	publishes := r.reader.Of(event.Published)
-	joinsPublishes := r.stage != ackStage && r.receivedOnPublish()
-	publishTime := sqlgen.Format("COALESCE(%s, %s)", publishes.Value(event.ReceivedAt), publishes.Millis())
-	if joinsPublishes {
-		found.before = max(found.before, r.lookback)
+	found := r.overDeliveries(func(deliveries deliverySource) rowSource {
+		return func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
+			source, from := r.withStageStart(deliveries, span, columns)
+			taken, pending := "(at_ms - "+from+")", sqlgen.False
+			if r.stage != brokerStage {
+				taken, pending = sqlgen.ValueIf(r.settled(span), "(first_ack_ms - "+from+")"), sqlgen.Unless(r.settled(span))
+			}
+			if r.stage == ackStage {
+				return measured(len(columns), taken, pending, pending, source)
+			}
+			return measured(len(columns), taken, pending, taken+" < 0", source)
+		}
+	})
+	if r.joinsPublishes() {
 		// The publish row can be stamped by another node's clock.
-		found.after = max(found.after, clockSkew)
-		if publishes.Carries(event.ReceivedAt) == 0 {
-			r.notify(inform(Substituted, "Table %q does not keep when the broker received a message, so the time of its publish row stands in. That can be a little later.", r.reader.Name))
-		}
-	}
-	found.rows = func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
-		read, from := slices.Clone(columns), sqlgen.Expr("at_ms")
-		if r.stage != ackStage && !joinsPublishes {
-			read = append(read, r.reader.Value(event.ReceivedAt))
-			from = columnNames(len(read))[len(columns)]
-		}
-		source := subquery(r.deliveries(span, read, r.stage != brokerStage), "deliveries")
-		if joinsPublishes {
-			from = "received_ms"
-			received := rowsOf(publishes, span.Widened(r.lookback, clockSkew), sqlgen.True,
-				named(publishes.Value(event.MessageID), "published"), named("min("+publishTime+")", "publish_ms")) + "\nGROUP BY 1"
-			// The bounds are repeated for each delivery, so that its latency does not depend on the span.
-			source = subquery(sqlgen.Format("SELECT deliveries.*, publish_ms AS received_ms\nFROM %s LEFT JOIN %s ON published = message AND publish_ms >= at_ms - %s AND publish_ms < at_ms + %s",
-				source, subquery(received, "publishes"), sqlgen.Int(r.lookback), sqlgen.Int(clockSkew)), "received")
-		}
-		if r.stage == brokerStage {
-			taken := "(at_ms - " + from + ")"
-			return measured(len(columns), taken, taken+" < 0", source)
-		}
-		settled := r.settled(span)
-		return measured(len(columns), sqlgen.ValueIf(settled, "(first_ack_ms - "+from+")"), sqlgen.Unless(settled), source)
+		found.reach = reach{max(found.before, r.publishedWithin()), max(found.after, clockSkew)}
 	}
 	found.caveats = func(all tally) []Notice {
 		why := map[stage]string{
@@ -148,13 +144,39 @@ func (r *run) deliveryLatencies() population {
 			brokerStage: "have no time of receiving within the look-back",
 			totalStage:  "were not acknowledged in time, or have no time of receiving within the look-back,",
 		}[r.stage]
-		unmeasured := noticeIf(all.others, inform(Unmeasured, "Deliveries that %s (%d) have no latency, and are left out.", why, all.others))
-		if r.stage == brokerStage {
-			return append(unmeasured, skewNotices(all, "the broker's nodes")...)
+		notices := noticeIf(all.others, inform(Unmeasured, "Deliveries that %s (%d) have no latency, and are left out.", why, all.others))
+		switch r.stage {
+		case ackStage:
+			return append(notices, r.pendingNotices(all)...)
+		case totalStage:
+			notices = append(notices, r.mayBePending()...)
+		default:
 		}
-		return append(unmeasured, r.pendingNotices(all)...)
+		return append(notices, skewNotices(all, "the broker's nodes")...)
 	}
 	return found
+}
+
+// publishedWithin is how far back a delivery's publish row is looked for. With less than a minute, only the quick
+// deliveries would be measured.
+func (r *run) publishedWithin() int64 { return max(r.lookback, slice.Minute) }
+
+// withStageStart gives a source of deliveries, and its column that holds when the stage began.
+func (r *run) withStageStart(deliveries deliverySource, span slice.Span, columns []sqlgen.Expr) (source, from sqlgen.Expr) {
+	withAcks := r.stage != brokerStage
+	switch {
+	case r.stage == ackStage:
+		return subquery(deliveries(span, columns, withAcks), "deliveries"), "at_ms"
+	case !r.joinsPublishes():
+		read := append(slices.Clone(columns), r.reader.Value(event.ReceivedAt))
+		return subquery(deliveries(span, read, withAcks), "deliveries"), columnNames(len(read))[len(columns)]
+	}
+	publishes := r.reader.Of(event.Published)
+	received := rowsOf(publishes, span.Widened(r.publishedWithin(), clockSkew), sqlgen.True, named(publishes.Value(event.MessageID), "published"),
+		sqlgen.Format("min(COALESCE(%s, %s)) AS publish_ms", publishes.Value(event.ReceivedAt), publishes.Millis())) + "\nGROUP BY 1"
+	// The bounds are repeated for each delivery, so that its latency does not depend on the span.
+	return subquery(sqlgen.Format("SELECT deliveries.*, publish_ms\nFROM %s LEFT JOIN %s ON published = message AND publish_ms >= at_ms - %s AND publish_ms < at_ms + %s",
+		subquery(deliveries(span, columns, withAcks), "deliveries"), subquery(received, "publishes"), sqlgen.Int(r.publishedWithin()), sqlgen.Int(clockSkew)), "received"), "publish_ms"
 }
 
 func (r *run) deviceLatencies() population {
@@ -163,7 +185,7 @@ func (r *run) deviceLatencies() population {
 		reader: reader,
 		rows: func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
 			taken := named(reader.Value(event.ReceivedAt)+" - "+reader.Value(event.DeviceTime), "taken")
-			return measured(len(columns), "taken", "taken < 0", subquery(rowsOf(reader, span, reader.Where(r.conditions...), projection(reader, columns), taken), "publishes"))
+			return measured(len(columns), "taken", sqlgen.False, "taken < 0", subquery(rowsOf(reader, span, reader.Where(r.conditions...), projection(reader, columns), taken), "publishes"))
 		},
 		caveats: func(all tally) []Notice {
 			return append(noticeIf(all.others, inform(Unmeasured, "Messages without the device's time (%d) have no latency, and are left out.", all.others)),
@@ -204,7 +226,8 @@ func (r *run) listSlowest(ctx context.Context, p population) error {
 		table.Rows = table.Rows[:r.limit]
 		r.notify(warn(Truncated, "Only the slowest %d are shown. Add a filter, or raise the limit.", r.limit))
 	}
-	r.notifyOf(p, tally{})
+	negative, _ := partition(table.Rows, func(row []any) bool { return table.cell(row, event.Latency).(int64) < 0 })
+	r.notifyOf(p, tally{flagged: int64(len(negative))})
 	r.setTable(table)
 	return nil
 }

@@ -1,6 +1,9 @@
 package audit
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -13,7 +16,18 @@ var loginFailures = counting{
 	only:     []filter.Condition{{Field: event.Reason, Op: filter.NotEqual, Texts: event.AcceptedCodes()}},
 	ratio:    "Refused attempts as a share of all attempts.",
 	populate: loginAttempts,
+	lacks:    (*run).lacksOnConnacks,
 }.question()
+
+// lacksOnConnacks looks for a field that only authentication rows have. Where there are connacks, those are not counted.
+func (*run) lacksOnConnacks(_ context.Context, c coverage) (string, error) {
+	for _, field := range c.fields() {
+		if c.held.Has(event.Connack) && !c.reader.Carries(field).Has(event.Connack) {
+			return fmt.Sprintf("table %q has no %s on %s events, which are what counts as an attempt. Remove %s from the query.", c.reader.Name, field, event.Connack, field), nil
+		}
+	}
+	return "", nil
+}
 
 // connackWindow is how soon after an authentication row a connack row shows that connacks are being recorded.
 const connackWindow = 5 * slice.Second

@@ -51,7 +51,11 @@ func (r *run) merge(ctx context.Context, u rollup, inHalves bool) (*merged, erro
 }
 
 func (u rollup) sliced(inHalves bool) slicedRead {
-	return slicedRead{statement: u.statement, reach: u.reach, inHalves: inHalves}
+	read := slicedRead{statement: u.statement, reach: u.reach, longest: u.longest, inHalves: inHalves}
+	if u.shortcut != nil && u.only == "" {
+		read.fetch = u.fetchByShortcut
+	}
+	return read
 }
 
 // grid cuts the query's range into slices that cross no bucket's edge and are about as wide as given.

@@ -11,10 +11,12 @@ import (
 type population struct {
 	// reader writes the columns that are handed to rows.
 	reader scan.Reader
-	// rows selects those of a span. Its columns are at_time, at_ms, those asked for as c1, c2..., and the flags. A
-	// population that is measured also has a sample, which is NULL unless the row is counted.
-	rows func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr
+	rows   rowSource
+	// shortcut may be nil.
+	shortcut *shortcut
 	reach
+	// longest is the most time that one statement should cover, or 0.
+	longest int64
 	// listed is the flag of the rows that the rows view shows.
 	listed sqlgen.Expr
 	// caveats gives the notices that a tally of all its rows calls for. It may be nil.
@@ -24,6 +26,10 @@ type population struct {
 	// shared is a rollup that other questions read too, and from which the query's own tallies follow. It may be nil.
 	shared *sharedRollup
 }
+
+// rowSource selects a population's rows in a span. Its columns are at_time, at_ms, those asked for as c1, c2..., and the
+// flags. A population that is measured also has a sample, which is NULL unless the row is counted.
+type rowSource func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr
 
 // The flags say under which part of a tally a row falls.
 const (

@@ -76,19 +76,20 @@ type query struct {
 	groupBy  []event.Field
 	// conditions are on events, and onResult on the question's own fields.
 	conditions, onResult []filter.Condition
-	// adHoc join the conditions if the table has their fields. ignored says which do not.
-	adHoc            []filter.Condition
-	ignored          []Notice
-	stage            stage
-	sortBy           event.Field
-	lookback, follow int64
-	field            event.Field
-	limit            int
-	ascending        bool
-	minSamples       int64
-	ackWindow        int64
-	span             slice.Span
-	buckets          slice.Buckets
+	// adHoc join the conditions if the table has their fields. ignored says which no table could apply, and unapplied
+	// which this one cannot.
+	adHoc              []filter.Condition
+	ignored, unapplied []Notice
+	stage              stage
+	sortBy             event.Field
+	lookback, follow   int64
+	field              event.Field
+	limit              int
+	ascending          bool
+	minSamples         int64
+	ackWindow          int64
+	span               slice.Span
+	buckets            slice.Buckets
 }
 
 func parseQuery(request Request) (query, error) {

@@ -58,10 +58,13 @@ func (q *query) addConditions(onEvents *[]filter.Condition, conditions []filter.
 func (q query) withAdHoc(reader scan.Reader) query {
 	q.conditions, q.ignored = slices.Clone(q.conditions), slices.Clone(q.ignored)
 	for _, condition := range q.adHoc {
-		if reader.Carries(condition.Field) != 0 {
+		switch field := condition.Field; {
+		case reader.Carries(field) != 0:
 			q.conditions = append(q.conditions, condition)
-		} else {
-			q.ignored = append(q.ignored, warn(FilterIgnored, "The ad hoc filter on %s is not applied: table %q has no such field on this question's events.", condition.Field, reader.Name))
+		case reader.Has(field) == 0:
+			q.ignored = append(q.ignored, warn(FilterIgnored, "The ad hoc filter on %s is not applied: EMQX gives no such field to this question's events.", field))
+		default:
+			q.unapplied = append(q.unapplied, warn(FilterIgnored, "The ad hoc filter on %s is not applied: table %q does not keep it for this question's events.", field, reader.Name))
 		}
 	}
 	q.adHoc = nil

@@ -36,9 +36,11 @@ type Question struct {
 	// variant gives the question that a query's measure or options turn this one into.
 	variant func(query) *Question
 	// lacks says what else a table is missing that the question cannot do without, or is blank.
-	lacks func(*run, context.Context, plan) (string, error)
+	lacks func(*run, context.Context, coverage) (string, error)
 	// needs are the fields that the question reads whatever the query says, and joinsNeed those that it reads of joins.
 	needs, joinsNeed []event.Field
+	// alsoReads are fields that it can do without, but whose broken values it must report.
+	alsoReads []event.Field
 	// joins are further events that the question cannot do without, and alsoInWhole those that only its ratio reads.
 	joins, alsoInWhole event.Kinds
 	// splitsOutcome makes filters and groups on an outcome field act on a ratio's numerator only.

@@ -112,14 +112,21 @@ func (r *run) notifyOfCut(groups int) {
 	}
 }
 
+func (r *run) checkPoints(series int) error {
+	if r.view == Series && series*r.buckets.Len() > maxPoints {
+		return fmt.Errorf("%d series of %d points are more than %d points in all: lower the limit, or raise the interval", series, r.buckets.Len(), maxPoints)
+	}
+	return nil
+}
+
 func (r *run) divideAndFill(list []ranked) error {
 	buckets := 0
 	if r.view == Series {
 		buckets = r.buckets.Len()
 		r.result.Step = time.Duration(r.buckets.Step) * time.Millisecond
 	}
-	if len(list)*buckets > maxPoints {
-		return fmt.Errorf("%d series of %d points are more than %d points in all: lower the limit, or raise the interval", len(list), buckets, maxPoints)
+	if err := r.checkPoints(len(list)); err != nil {
+		return err
 	}
 	for i := range buckets {
 		r.result.Times = append(r.result.Times, instant(r.buckets.Start(i)))

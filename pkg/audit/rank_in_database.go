@@ -122,10 +122,10 @@ func hasLabels(labels tables.Row) sqlgen.Expr {
 // mergeTheRest tallies, as one group, the rows of all the groups that a rollup leaves out.
 func (r *run) mergeTheRest(ctx context.Context, u rollup) (ranked, error) {
 	others := u.population
-	others.shared = nil
+	others.shared, others.shortcut, others.plus = nil, nil, nil
 	others.rows = func(span slice.Span, _ []sqlgen.Expr) sqlgen.Expr {
 		return sqlgen.Format("SELECT at_ms, %s\nFROM %s\nWHERE %s", sqlgen.List(countedColumn, otherColumn, flaggedColumn),
-			subquery(u.rows(span, sqlgen.Each(u.groupBy, u.reader.Value)), "grouped"), sqlgen.Unless(u.only))
+			subquery(u.labelled(span, u.labels(u.reader)), "grouped"), sqlgen.Unless(u.only))
 	}
 	groups, err := r.merge(ctx, rollup{population: others}, true)
 	if err != nil {

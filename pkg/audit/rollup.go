@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -17,13 +18,22 @@ type rollup struct {
 	statistic statistic
 	// only, unless it is blank, keeps the groups whose labels c1, c2... pass it.
 	only sqlgen.Expr
+	// withDoubts adds doubtColumn as a last label.
+	withDoubts bool
 }
 
-func (u rollup) labelColumns() []sqlgen.Expr { return columnNames(len(u.groupBy)) }
+func (u rollup) labels(reader scan.Reader) []sqlgen.Expr {
+	if u.withDoubts {
+		return append(sqlgen.Each(u.groupBy, reader.Value), doubtColumn)
+	}
+	return sqlgen.Each(u.groupBy, reader.Value)
+}
+
+func (u rollup) labelColumns() []sqlgen.Expr { return columnNames(len(u.labels(u.reader))) }
 
 // statement selects a slice's start, a group's labels, and its tally.
 func (u rollup) statement(grid slice.Grid) sqlgen.Expr {
-	columns := sqlgen.Each(u.groupBy, u.reader.Value)
+	columns := u.labels(u.reader)
 	if u.statistic.kind == distinctClients {
 		columns = append(columns, u.reader.Value(event.ClientID))
 	}
@@ -55,7 +65,7 @@ func (u rollup) statement(grid slice.Grid) sqlgen.Expr {
 func (u rollup) labelled(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
 	rows := u.rows(span, columns)
 	if u.plus != nil {
-		rows += "\nUNION ALL\n" + u.plus.rows(span, sqlgen.Each(u.groupBy, u.plus.reader.Value))
+		rows += "\nUNION ALL\n" + u.plus.rows(span, u.labels(u.plus.reader))
 	}
 	return rows
 }

@@ -70,6 +70,7 @@ func (r *run) fillResult(ctx context.Context) error {
 	if r.notify(chosen.notices...); chosen.unrecorded {
 		return nil
 	}
+	r.notify(r.ignored...)
 
 	if r.auditor.settings.OfferSQL {
 		r.result.EditableSQL = r.editable()

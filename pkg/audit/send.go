@@ -19,10 +19,10 @@ type trail struct {
 	statements, searches []sqlgen.Statement
 }
 
-func (t *trail) record(statement sqlgen.Statement) {
+func (t *trail) record(statements ...sqlgen.Statement) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.statements = append(t.statements, statement)
+	t.statements = append(t.statements, statements...)
 }
 
 const (

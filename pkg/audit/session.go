@@ -47,8 +47,8 @@ func (h *history) sessions() []session {
 	// unannounced is the session of a client that was active before any of its connects, or -1.
 	unannounced := -1
 	firstConnect := slices.IndexFunc(h.rows, func(row connectionRow) bool { return row.isConnect })
-	if h.earliest != nil && (firstConnect < 0 || h.earliest.first+willMargin < h.rows[firstConnect].at) {
-		unannounced, found = 0, []session{h.earliest.session(h.earliest.first)}
+	if h.earliest != nil && (firstConnect < 0 || h.activeFrom+willMargin < h.rows[firstConnect].at) {
+		unannounced, found = 0, []session{h.earliest.session(h.activeFrom)}
 	}
 	for i := range h.rows {
 		row := &h.rows[i]
@@ -69,8 +69,8 @@ func (h *history) sessions() []session {
 			found = append(found, unseenSession(row, row.at))
 		}
 	}
-	if last := len(h.rows) - 1; firstConnect < 0 && last >= 0 && h.latest != nil && h.latest.last > h.rows[last].at+willMargin && unannounced < 0 {
-		found = append(found, h.latest.session(h.latest.last))
+	if last := len(h.rows) - 1; firstConnect < 0 && last >= 0 && h.latest != nil && h.activeUntil > h.rows[last].at+willMargin && unannounced < 0 {
+		found = append(found, h.latest.session(h.activeUntil))
 	}
 	// Of two that began in one millisecond, the one that lasted longer is the newer.
 	slices.SortStableFunc(found, func(a, b session) int {
@@ -86,7 +86,7 @@ func (h *history) sessions() []session {
 }
 
 func (a activity) session(at int64) session {
-	return session{opened: connectionRow{at: at, keepalive: -1, wanted: a.wanted, labels: a.labels}}
+	return session{opened: connectionRow{at: at, keepalive: -1, reading: a.reading}}
 }
 
 // unseenSession is the one that a disconnect ends when its connect is not in sight. Most disconnects say when it was.

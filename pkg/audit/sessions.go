@@ -74,7 +74,7 @@ func (r *run) answerSessions(ctx context.Context) error {
 	case Timeline:
 		r.drawTimelines(all)
 	default:
-		return r.tallySessions(all)
+		return r.tallySessions(ctx, all)
 	}
 	return nil
 }
@@ -126,11 +126,14 @@ func (r *run) drawTimelines(all []*history) {
 	r.result.Lanes = keepFirst(r, lanes, "least steady", "clients")
 }
 
-func (r *run) tallySessions(all []*history) error {
+func (r *run) tallySessions(ctx context.Context, all []*history) error {
 	groups := newMerged(statistic{})
 	// A series is worked out for the groups that are shown, as a fleet has too many clients to do so for each.
 	tallyAll := func(into func(*history, session) *mergedGroup, spans []slice.Span, add func(*mergedGroup, int, tally)) {
 		for _, client := range all {
+			if ctx.Err() != nil {
+				return
+			}
 			visit := func(one session, part stretch) {
 				if !r.keepsSession(client.client, one) {
 					return
@@ -147,9 +150,13 @@ func (r *run) tallySessions(all []*history) error {
 	groupOf := func(client *history, one session) *mergedGroup {
 		return groups.group(r.sessionLabels(client.client, one))
 	}
+	if r.view == Totals && r.past().Empty() && len(r.groupBy) == 0 {
+		r.result.Groups = []Group{{}} // Nothing is known of a time that has not come, or that has no length.
+		return nil
+	}
 	if r.view == Totals {
 		tallyAll(groupOf, []slice.Span{r.past()}, func(group *mergedGroup, _ int, part tally) { group.total = groups.add(group.total, part) })
-		return r.present(groups)
+		return cmp.Or(ctx.Err(), r.present(groups))
 	}
 
 	var buckets []slice.Span
@@ -175,13 +182,16 @@ func (r *run) tallySessions(all []*history) error {
 			rest = list[r.limit].own
 		}
 	}
+	if err := r.checkPoints(len(list)); err != nil {
+		return err
+	}
 	tallyAll(func(client *history, one session) *mergedGroup {
 		if group := groupOf(client, one); shown[group] {
 			return group
 		}
 		return rest
 	}, buckets, groups.addToBucket)
-	return r.divideAndFill(list)
+	return cmp.Or(ctx.Err(), r.divideAndFill(list))
 }
 
 // tallyOf is what a stretch adds to a span that it overlaps.

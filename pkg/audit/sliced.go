@@ -21,11 +21,22 @@ type reach struct{ before, after int64 }
 type slicedRead struct {
 	// statement's first column is the slice's start.
 	statement func(slice.Grid) sqlgen.Expr
+	// fetch, unless it is nil, gets the same rows by other statements.
+	fetch func(context.Context, slice.Grid, sender) (slice.Parts, error)
 	reach
 	// longest is the most time that one statement should cover, or 0.
 	longest int64
 	// inHalves reads a grid that gives too many rows in parts, rather than fail.
 	inHalves bool
+}
+
+// sender runs a statement whose every row is needed.
+type sender func(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error
+
+// fetched is the rows of a grid, and the statements that it took.
+type fetched struct {
+	parts      slice.Parts
+	statements []sqlgen.Statement
 }
 
 // statementsAtOnce lets a refresh read its two edges together, and leaves connections for the other panels.
@@ -109,18 +120,22 @@ func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shel
 		return a.db.Interrupted(ctx)
 	}
 	statement := r.bounded(read.statement(grid))
-	r.trail.record(statement)
-	parts, err := share(ctx, a, &a.slices, string(shelf.ID[:])+statement.String(), func(ctx context.Context) (slice.Parts, error) {
-		parts := slice.Parts{}
-		if err := a.query(ctx, statement, r.slicing().MostRows, func(row tables.Row) { parts.Append(row.Int(0), row[1:]) }); err != nil {
-			return nil, err
+	got, err := share(ctx, a, &a.slices, string(shelf.ID[:])+statement.String(), func(ctx context.Context) (got fetched, err error) {
+		got.parts, err = read.get(ctx, grid, func(ctx context.Context, text sqlgen.Expr, take func(tables.Row)) error {
+			got.statements = append(got.statements, r.bounded(text))
+			return a.query(ctx, r.bounded(text), r.slicing().MostRows, take)
+		})
+		if err == nil {
+			shelf.Keep(grid, got.parts)
+			a.reportCacheSize()
 		}
-		shelf.Keep(grid, parts)
-		a.reportCacheSize()
-		return parts, nil
+		return got, err
 	})
-	if err == nil {
-		return hand(parts)
+	if got.statements == nil {
+		got.statements = []sqlgen.Statement{statement} // This caller left before the end.
+	}
+	if r.trail.record(got.statements...); err == nil {
+		return hand(got.parts)
 	}
 	halves := grid.Halves()
 	if !read.inHalves || halves == nil || !errors.Is(err, errTooManyRows) {
@@ -132,6 +147,15 @@ func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shel
 		}
 	}
 	return nil
+}
+
+func (read slicedRead) get(ctx context.Context, grid slice.Grid, send sender) (slice.Parts, error) {
+	if read.fetch != nil {
+		return read.fetch(ctx, grid, send)
+	}
+	parts := slice.Parts{}
+	err := send(ctx, read.statement(grid), func(row tables.Row) { parts.Append(row.Int(0), row[1:]) })
+	return parts, err
 }
 
 // checkTableUnchanged makes sure that slices from the cache were not those of an earlier table of the same name.

@@ -122,7 +122,7 @@ func (r *run) followMessages(ctx context.Context, ids []string, searched []slice
 	var err error
 	// Whoever came from a late delivery's row has it in their range.
 	if r.span.Length() <= shortRange {
-		searched = append(searched, r.span)
+		searched = append(searched, r.span.Widened(0, r.ackWindow))
 	}
 	spans := r.livesOf(ids, r.follow, searched)
 	if len(r.onResult) == 0 {
@@ -130,7 +130,7 @@ func (r *run) followMessages(ctx context.Context, ids []string, searched []slice
 			return nil, err
 		}
 	}
-	wider := r.livesOf(ids, max(r.follow, slice.Day), append(searched, r.span))
+	wider := r.livesOf(ids, max(r.follow, slice.Day), append(searched, r.span.Widened(0, r.ackWindow)))
 	if len(r.onResult) > 0 || !allSettled(ids, found) && !slices.Equal(wider, spans) {
 		spans = wider
 		if found, err = r.fatesOf(ctx, ids, spans); err != nil {

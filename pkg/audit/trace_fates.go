@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -79,11 +80,11 @@ const firstSearch = 2 * slice.Minute
 // newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.
 func (r *run) newestMessages(ctx context.Context) (ids []string, searched slice.Span, more bool, err error) {
 	reader, most := r.reader.Of(event.Messages), min(r.limit, mostMessages)
-	// These read the same on all of a pair's rows, so they can narrow the scan.
-	onPair, onRow := r.conditionsOn(event.MessageID, event.Publisher, event.Subscriber, event.Client)
-	if len(r.onResult) == 0 {
-		onPair, onRow = r.conditions, nil
-	}
+	// An outcome needs all of a pair's rows, so only what reads the same on each may narrow the scan. And a negated
+	// filter that hid a subscriber would make the publish look undelivered.
+	onPair, onRow := partition(r.conditions, func(c filter.Condition) bool {
+		return !c.Negated() && (len(r.onResult) == 0 || anyOf(event.MessageID, event.Publisher, event.Subscriber, event.Client)(c.Field))
+	})
 	// What is still open here may turn out otherwise once the message is followed.
 	mayBeKept := isOutcome(func(outcome string) bool {
 		open := outcome == event.OutcomeUnacked || outcome == event.OutcomePending || outcome == event.NotKnown

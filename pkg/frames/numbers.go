@@ -33,7 +33,10 @@ func series(result audit.Result) data.Frames {
 		for i, field := range result.GroupBy {
 			labels[string(field)] = group.Labels[i]
 		}
-		name := cmp.Or(strings.Join(group.Labels, " / "), result.Measure.Title)
+		name := result.Measure.Title
+		if len(group.Labels) > 0 {
+			name = cmp.Or(strings.Join(group.Labels, " / "), `""`)
+		}
 		times := data.NewField("time", nil, result.Times).SetConfig(&data.FieldConfig{Interval: float64(result.Step.Milliseconds())})
 		frames = append(frames, data.NewFrame("", times, measured(result.Measure, name, labels, group.Points)))
 	}

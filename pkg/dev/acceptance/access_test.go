@@ -63,7 +63,7 @@ func TestAnAdHocFilterThatCannotApplySaysSo(t *testing.T) {
 	require.NotContains(t, applied.codes(), "filterIgnored")
 	require.Equal(t, 8.0, with(total("publishes").on(recorded.Lifecycle), "publisher", "unsub-pub").value())
 
-	for field, q := range map[string]query{"topic": total("disconnects"), "state": total("disconnects"), "qos": total("clients"), "ip": total("denials").on(recorded.Lifecycle)} {
+	for field, q := range map[string]query{"topic": total("disconnects"), "state": total("publishes"), "qos": total("clients"), "ip": total("denials").on(recorded.Lifecycle)} {
 		ignored := with(q, field, "1")
 		require.Equal(t, s.ask(t, q).value(), ignored.value(), field)
 		require.Contains(t, ignored.codes(), "filterIgnored")

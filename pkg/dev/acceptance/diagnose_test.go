@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
@@ -129,4 +130,14 @@ func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
 	found := madeUp(t, rows...).ask(t, list("diagnose").between(second(0), second(1000)))
 	require.Equal(t, want, found.pick("finding", "clientid"))
 	require.Contains(t, found.rows()[slices.Index(want, "idleTimer | idleTimer")]["evidence"], "60 to 63 s. Likely a proxy or NAT closes idle connections. Its keepalive is 60 s.")
+}
+
+func TestDiagnoseSaysWhatItCouldNotSee(t *testing.T) {
+	s := open(t, public, nil)
+	s.ask(t, total("loginFailures").where("attr.site", "=", "berlin")).requireNotRecorded("attr.site")
+	require.Regexp(t, `not checked: .*loginFailing`, s.ask(t, list("diagnose").where("attr.site", "=", "berlin")).noticeText())
+	require.Equal(t, []string{"duplicateClientId"}, s.ask(t, list("diagnose").where("ip", "=", "127.0.0.31")).column("finding"))
+
+	broken := recording.LifecycleTable(row(second(1), "", "event_type", "delivery_dropped", "clientid", "a", "topic", "t", "raw_event", `{"id":"M","rea`))
+	require.Contains(t, open(t, newDatabase(t, broken), nil).ask(t, list("diagnose")).codes(), "unreadable")
 }

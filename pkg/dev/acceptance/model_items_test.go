@@ -73,7 +73,8 @@ func (m model) unrecorded(q query) bool {
 		return slices.ContainsFunc(m.facts, func(f fact) bool { return f.is(name) && f[field] != "" })
 	}
 	switch {
-	case q.Measure == "deliveryRatio" && !has(deliveryDropped, "reason"),
+	case q.QueryType == "loginFailures" && slices.ContainsFunc(q.Filters, func(w where) bool { return strings.HasPrefix(w.Field, "attr.") }),
+		q.Measure == "deliveryRatio" && !has(deliveryDropped, "reason"),
 		q.Stage == "device" && !has(publish, "clock.device"),
 		(q.Stage == "broker" || q.Stage == "total") && !has(delivered, "clock.received") && !has(publish, "time"):
 		return true

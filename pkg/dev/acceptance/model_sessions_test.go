@@ -260,6 +260,9 @@ func compareClients(t *testing.T, got answer, m model, q query, context string) 
 		if line["state"], _ = client.stateAt(q.to.UnixMilli() - 1); client.lastSeen != 0 {
 			line["last_seen"], line["silent"] = ms(client.lastSeen), fmt.Sprint(float64(q.to.UnixMilli()-client.lastSeen)/1000)
 		}
+		if len(addresses) == 0 && client.listed(id, q) != nil {
+			delete(line, "addresses")
+		}
 		if keepsAll(q.Filters, line, anyField) {
 			want = append(want, line)
 			add(byState, line["state"], 1)

@@ -76,6 +76,8 @@ func (d dice) questions(from, to int64) (queries []query) {
 	}
 	queries = append(queries,
 		query{QueryType: "latency", View: "totals", Measure: "p95", Stage: "total"}, query{QueryType: "latency", View: "rows", Stage: "broker", Limit: 5},
+		total("ackRatio", "qos", "publisher").of("deliveryRatio"), total("ackRatio").of("acked").where("qos", "=", "2"),
+		query{QueryType: "latency", View: "totals", Measure: "avg", Stage: "broker", GroupBy: []string{"qos"}},
 		total("drops", "class").of("ratio"), total("denials", "action").of("ratio"), total("events", "event").of("count"), total("ackRatio").of("ratio"),
 		list("trace"), list("trace").where("subscriber", "=", "a"), list("sessions"), list("clients"), query{QueryType: "sessions", View: "timeline"},
 		query{QueryType: "sessions", View: "series", Measure: "online"}, total("sessions", "clientid").of("availability"))

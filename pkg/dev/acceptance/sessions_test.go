@@ -160,3 +160,34 @@ func TestWhoWentSilent(t *testing.T) {
 	require.Equal(t, 0.0, s.ask(t, silent.where("ip", "cidr", "10.0.1.0/24")).value())
 	require.Equal(t, 1.0, s.ask(t, silent.where("keepalive", "=", "0")).value())
 }
+
+func TestFiltersOnASessionWhoseConnectIsOutOfSight(t *testing.T) {
+	database := newDatabase(t, recording.FullLinkTable(
+		row(second(1), acked, "clientid", "old", "peername", "10.0.0.1:1"), row(second(90), acked, "clientid", "old", "peername", "10.0.0.1:1"),
+		row(second(2), authz, "clientid", "old", "peername", "10.0.0.1:1", "client_attrs", `{"site":"berlin"}`),
+		connect(-90, "moved", "10.0.0.2:1", "node", "n1"), disconnect(-80, "moved", "10.0.0.2:1", "normal", "node", "n1"), connect(-70, "moved", "10.0.0.2:2", "node", "n2"),
+		disconnect(5, "timed-out", "10.0.0.3:1", "keepalive_timeout"),
+	))
+	s, old := open(t, database, nil), total("sessions").where("clientid", "=", "old")
+	require.Equal(t, 1.0, s.ask(t, old.where("attr.site", "=", "berlin")).value())
+	require.Equal(t, 0.0, s.ask(t, old.where("attr.site", "!=", "berlin")).value())
+	untold := s.ask(t, old.where("keepalive", "!=", "60"))
+	require.Equal(t, 0.0, untold.value())
+	require.Contains(t, untold.noticeText(), "Some sessions (1) have no connect in sight")
+
+	require.Equal(t, []string{"online | "}, s.ask(t, list("clients").where("clientid", "=", "old")).pick("state", "addresses"))
+	require.Empty(t, s.ask(t, list("clients").where("node", "=", "n1")).rows())
+	require.Equal(t, []string{"timed-out"}, s.ask(t, list("clients").where("silent", ">", "3600")).column("clientid"))
+
+	scoped := open(t, database, map[string]any{"scope": filters("attr.site", "=", "berlin")})
+	require.Contains(t, scoped.ask(t, list("clients")).noticeText(), "may have been active later")
+}
+
+func TestSessionsOfATimeThatCannotBeShown(t *testing.T) {
+	s := madeUp(t, times(100, func(i float64) []testdb.Row { return []testdb.Row{connect(-70_000, fmt.Sprint(i), "10.0.0.1:1")} })...)
+	tomorrow := time.Now().Add(24 * time.Hour).UnixMilli()
+	require.Nil(t, s.ask(t, total("sessions").between(tomorrow, tomorrow+1000)).value())
+	require.Nil(t, s.ask(t, total("sessions").between(second(1), second(1))).value())
+	tooFine := query{QueryType: "sessions", View: "series", GroupBy: []string{"clientid"}, Limit: 100, step: time.Second}.between(second(-60_000), second(0))
+	require.ErrorContains(t, s.send(t, tooFine.dataQuery(), nil).Error, "raise the interval")
+}

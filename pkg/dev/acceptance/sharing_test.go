@@ -123,11 +123,11 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 		// The panel that first looks for optional events comes later, and reads only the edges of the shared slices.
 		first := view(1)
 		require.Equal(t, 1+2, countOf(first, "count(at_ms)"), "five panels count outcomes with one scan")
-		require.Equal(t, 1, countOf(first, "message.acked"), "the ack ratio and its worst subscribers are one join")
+		require.Equal(t, 6/2, countOf(first, "GROUP BY 1, 2"), "the ack ratio and its worst subscribers are one pass, two hours at a time")
 
 		now += 30_000
 		many, one := view(20), view(1)
-		require.Equal(t, 2, countOf(one, "message.acked"), "a refresh reads a rollup's two edges")
+		require.Equal(t, 2, countOf(one, "GROUP BY 1, 2"), "a refresh reads a rollup's two edges")
 		require.LessOrEqual(t, len(many), len(one))
 	})
 }

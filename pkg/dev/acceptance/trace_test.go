@@ -199,3 +199,26 @@ func TestTheDeliveryRatioCountsLossesThatTheAckRatioCannotSee(t *testing.T) {
 	}
 	s.ask(t, total("ackRatio").of("deliveryRatio").on(recorded.Audit)).requireNotRecorded(deliveryDropped)
 }
+
+func TestTheEdgesOfATrace(t *testing.T) {
+	old := messageID(second(-200_000), 1)
+	sent := func(offset float64, id, subscriber string) []testdb.Row {
+		return []testdb.Row{
+			row(second(offset-0.1), publish, "id", id, "clientid", "p", "qos", 1), row(second(offset), delivered, "id", id, "clientid", subscriber, "from_clientid", "p", "qos", 1),
+			row(second(offset+0.2), acked, "id", id, "clientid", subscriber, "from_clientid", "p", "qos", 1),
+		}
+	}
+	s := madeUp(t, append(sent(9.9, old, "y"), times(4, func(i float64) []testdb.Row { return sent(20+i, messageID(second(20), int(i)), "x") })...)...)
+	require.Equal(t, []string{"acked"}, s.ask(t, list("trace").where("msg_id", "=", old).between(second(0), second(10))).column("outcome"))
+	require.Equal(t, []string{"y"}, s.ask(t, query{QueryType: "trace", Limit: 3}.where("subscriber", "!=", "x")).column("subscriber"))
+}
+
+func TestALatencyBelowZeroIsPointedOut(t *testing.T) {
+	event := func(offset float64, name string) testdb.Row {
+		return row(second(offset), name, "id", "M", "clientid", "s", "qos", 1, "publish_received_at", second(6))
+	}
+	s := madeUp(t, event(1, delivered), event(1.2, acked))
+	for _, q := range []query{{QueryType: "latency", View: "totals", Stage: "total"}, {QueryType: "latency", View: "rows", Stage: "broker"}} {
+		require.Equal(t, []string{"clockSkew"}, s.ask(t, q).codes())
+	}
+}
