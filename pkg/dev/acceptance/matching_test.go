@@ -26,10 +26,14 @@ func subscribers(t *testing.T, column string, values []string) (source, model) {
 
 func TestHostileNamesAreJustText(t *testing.T) {
 	names := append([]string{`a''b`, `a'b`, `a\'b`, `a\`, `a\\`, `50%_x`, `50abx`, `devX1`, `%%`, `$1`, `E'x'`, "two\nlines", `\' OR 1=1 --`, `%s`}, awkwardNames...)
-	s, m := subscribers(t, "clientid", names)
-	for _, name := range names {
-		for _, op := range []string{"=", "!=", "prefix", "contains"} {
-			require.True(t, compare(t, s, m, total("events", "clientid").of("count").where("clientid", op, name)))
+	var s source
+	for _, field := range []string{"clientid", "username", "topic"} {
+		var m model
+		s, m = subscribers(t, field, names)
+		for _, name := range names {
+			for _, op := range []string{"=", "!=", "prefix", "contains"} {
+				require.True(t, compare(t, s, m, total("events", field).of("count").where(field, op, name).where("event", "=", subscribed)))
+			}
 		}
 	}
 	sql := s.ask(t, total("events").where("clientid", "=", "needle").where("topic", "topic", "needle/#").where("attr.needle", "contains", "needle")).sql()
