@@ -21,8 +21,8 @@ import {
   SupplementaryQueryType,
   type ToggleFilterAction,
 } from '@grafana/data';
-import { DataSourceWithBackend } from '@grafana/runtime';
-import { combineLatest, defer, map, type Observable } from 'rxjs';
+import { config, DataSourceWithBackend } from '@grafana/runtime';
+import { combineLatest, defer, map, type Observable, of } from 'rxjs';
 import { annotationSupport, toAnnotations } from './annotations';
 import type { Catalog, Table } from './catalog';
 import { contextQuery, logContext } from './explore/context';
@@ -108,7 +108,7 @@ export class AuditDataSource
       return catalog ? withFilterButtons(linked, catalog, target) : linked;
     };
     // An answer does without its filter buttons where there is no catalog, as on a shared dashboard.
-    const catalogIfAny = this.getCatalog().catch(() => undefined);
+    const catalogIfAny = config.publicDashboardAccessToken ? of(undefined) : this.getCatalog().catch(() => undefined);
     return combineLatest([defer(() => super.query({ ...request, targets })), catalogIfAny]).pipe(
       map(([response, catalog]) => ({ ...response, data: response.data.map((frame) => finish(frame, catalog)) }))
     );

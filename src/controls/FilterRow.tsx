@@ -1,6 +1,5 @@
 import { css } from '@emotion/css';
 import { IconButton, Stack } from '@grafana/ui';
-import { useId } from 'react';
 import { type Field, findField } from '../catalog';
 import type { Entry } from '../query/literals';
 import { asText, valuesOf } from '../query/saved';
@@ -34,23 +33,16 @@ export function fieldProblem(fields: Field[], name: string): string | undefined 
   return field.pattern && field.name === name ? `Type the name in full. ${field.meaning}` : undefined;
 }
 
-const valuesStyle = css({
-  display: 'flex',
-  alignItems: 'center',
-  gap: 8,
-  flex: '1 1 240px',
-  minWidth: 0,
-  maxWidth: 640,
-});
+const valuesStyle = css({ flex: '1 1 240px', minWidth: 0, maxWidth: 640 });
 
 export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemove }: Props) {
-  const id = useId();
   const { fields, catalog, gapOf } = vocabulary;
   const name = asText(filter.field);
   const field = findField(fields, name);
   const values = valuesOf(filter);
   const wrongField = name || values.length > 0 ? fieldProblem(fields, name) : undefined;
   const wrongOp = Boolean(field && filter.op && !field.ops.includes(filter.op.trim().toLowerCase()));
+  const wrongValue = wrongField || wrongOp ? undefined : problem;
   const gap = field && gapOf?.(field);
 
   const changeField = (next: string) => {
@@ -59,26 +51,22 @@ export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemo
     const op = values.length === 0 && fitting.includes(next) ? next : fitting.includes(filter.op) ? filter.op : '=';
     onChange({ ...filter, field: next, op });
   };
-  const labelled = (part: string) => ({ id: `${id}-${part}-input`, 'aria-labelledby': `${id}-${part}` });
 
   return (
     <Stack direction="column" gap={0.5}>
       <Stack gap={0.5} wrap="wrap" alignItems="flex-start">
-        {['field', 'op'].map((part) => (
-          <span key={part} id={`${id}-${part}`} hidden>{`${label} ${part}`}</span>
-        ))}
         <Picker
-          {...labelled('field')}
+          aria-label={`${label} field`}
           width={22}
           placeholder="Field"
-          createCustomValue
+          allowCustomValue
           invalid={Boolean(wrongField)}
           options={fieldChoices(fields, gapOf)}
           value={name}
           onChange={changeField}
         />
         <Picker
-          {...labelled('op')}
+          aria-label={`${label} op`}
           width={13}
           invalid={wrongOp}
           options={catalog.ops.filter((op) => field?.ops.includes(op.name) ?? true).map(termChoice)}
@@ -86,19 +74,22 @@ export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemo
           onChange={(op) => onChange({ ...filter, op })}
         />
         <div className={valuesStyle}>
-          <FilterValues
-            label={`${label} values`}
-            name={name}
-            field={field}
-            sources={vocabulary}
-            values={values}
-            invalid={Boolean(problem) && !wrongField && !wrongOp}
-            onChange={(next, entered) => onChange({ ...filter, values: next }, entered)}
-          />
-          <IconButton name="trash-alt" tooltip={`Remove ${label.toLowerCase()}`} onClick={onRemove} />
+          <Stack alignItems="center">
+            <FilterValues
+              label={`${label} values`}
+              name={name}
+              field={field}
+              sources={vocabulary}
+              values={values}
+              invalid={Boolean(wrongValue)}
+              onChange={(next, entered) => onChange({ ...filter, values: next }, entered)}
+            />
+            <IconButton name="trash-alt" tooltip={`Remove ${label.toLowerCase()}`} onClick={onRemove} />
+          </Stack>
+          <Problem text={wrongValue} />
         </div>
       </Stack>
-      <Problem text={wrongField ?? (wrongOp ? `${name} takes ${field?.ops.join(', ')}.` : problem)} />
+      <Problem text={wrongField ?? (wrongOp ? `${name} takes ${field?.ops.join(', ')}.` : undefined)} />
       {gap && <Note warning>Not recorded: {gap}</Note>}
     </Stack>
   );

@@ -1,14 +1,13 @@
-import { Combobox, type ComboboxOption } from '@grafana/ui';
-import { useEffect, useMemo, useRef } from 'react';
+import { type ComboboxOption, Select } from '@grafana/ui';
 
 interface Props {
-  id: string;
-  'aria-labelledby'?: string;
+  id?: string;
+  'aria-label'?: string;
   width: number;
   invalid?: boolean;
   placeholder?: string;
   isClearable?: boolean;
-  createCustomValue?: boolean;
+  allowCustomValue?: boolean;
   options: ComboboxOption[];
   value: string | undefined;
   /** Given a blank when the value is cleared. */
@@ -16,32 +15,20 @@ interface Props {
 }
 
 /**
- * A Combobox whose chosen option comes first. Combobox keeps its highlight on that option's place while a search
- * shortens the list, so that Enter would take some other match, or none.
+ * Picks one name, and shows a saved one that is not on offer. Combobox would not do: it cuts each option's meaning to
+ * the width of the box, and after a search Enter takes whatever stands where the old choice stood.
  */
-export function Picker({ options, value, isClearable, onChange, ...rest }: Props) {
-  // A new object for the same option counts as a new choice, and wipes what is being typed.
-  const content = JSON.stringify([
-    ...options.filter((o) => o.value === value),
-    ...options.filter((o) => o.value !== value),
-  ]);
-  const steady = useMemo<ComboboxOption[]>(() => JSON.parse(content), [content]);
-  const shared = { ...rest, options: steady, value: value || null };
-  // Combobox reports a choice again on each render until the value follows, and Grafana may save it a render late.
-  const reported = useRef(value);
-  useEffect(() => {
-    reported.current = value;
-  }, [value]);
-  const choose = (choice: ComboboxOption | null | undefined) => {
-    const next = choice?.value ?? '';
-    if (choice !== undefined && next !== (reported.current ?? '')) {
-      reported.current = next;
-      onChange(next);
-    }
-  };
-  return isClearable ? (
-    <Combobox {...shared} isClearable onChange={choose} />
-  ) : (
-    <Combobox {...shared} onChange={choose} />
+export function Picker({ id, options, value, onChange, ...rest }: Props) {
+  const chosen = options.find((option) => option.value === value) ?? (value ? { value, label: value } : null);
+  return (
+    <Select<string>
+      {...rest}
+      inputId={id}
+      tabSelectsValue={false}
+      maxMenuHeight={420}
+      options={options}
+      value={chosen}
+      onChange={(choice) => choice?.value !== value && onChange(choice?.value ?? '')}
+    />
   );
 }

@@ -92,6 +92,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     maxHeight: theme.spacing(40),
     overflow: 'auto',
     whiteSpace: 'pre-wrap',
+    wordBreak: 'normal',
     fontSize: theme.typography.bodySmall.fontSize,
   }),
 });

@@ -7,8 +7,9 @@ import { useResource } from '../controls/useResource';
 import { useSteadyRange } from '../controls/useSteadyRange';
 import type { AuditDataSource } from '../datasource';
 import { candidates, fieldGap } from '../query/coverage';
+import { withFilters } from '../query/literals';
 import { placeErrors } from '../query/problems';
-import { asText } from '../query/saved';
+import { asList, asText } from '../query/saved';
 import type { AuditQuery } from '../types';
 import type { Form } from './form';
 
@@ -65,8 +66,9 @@ export function FormLoader({ datasource, range: given, query, error, onChange, c
       {children({
         datasource,
         query,
-        onChange,
         range,
+        // A query that came by a link takes variables like any other once it is edited. SQL has a switch for that.
+        onChange: (next) => onChange(next.literal && !next.rawSql ? withFilters(next, asList(next.filters)) : next),
         catalog: catalog.value,
         tables: tables.value ?? [],
         candidates: usable,

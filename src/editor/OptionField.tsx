@@ -38,7 +38,7 @@ export function OptionField({ form, option }: { form: Form; option: Option }) {
             {...input}
             width={option.kind === 'field' ? 27 : 16}
             isClearable
-            createCustomValue={option.kind === 'field'}
+            allowCustomValue={option.kind === 'field'}
             placeholder={option.default}
             options={option.choices?.map(nameChoice) ?? fieldChoices(fields, gapOf)}
             value={saved}

@@ -58,7 +58,7 @@ test('a query is built by clicking', async () => {
 
 test('only what applies is offered', async () => {
   edit({ queryType: 'denials' });
-  expect(await screen.findByLabelText('Measure')).toHaveValue('count');
+  expect(await screen.findByText('count')).toBeVisible();
   expect(screen.queryByLabelText('Min. samples')).toBeNull();
   await choose('Measure', 'ratio');
   expect(screen.getByLabelText('Min. samples')).toBeVisible();
@@ -106,7 +106,7 @@ test('without the catalog, it says why and leaves the query alone', async () => 
 test('without the tables, it says why and still works', async () => {
   edit({ queryType: 'drops' }, { getTables: () => Promise.reject(new Error('The port is closed')) });
   expect(await screen.findByText('The port is closed')).toBeVisible();
-  expect(screen.getByLabelText('Question')).toHaveValue('Dropped messages');
+  expect(screen.getByText('Dropped messages')).toBeVisible();
 });
 
 test('a question, field and op that only the catalog knows can be used', async () => {

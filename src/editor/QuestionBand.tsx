@@ -1,6 +1,6 @@
 import { Button, RadioButtonGroup, Stack, Text } from '@grafana/ui';
 import { useState } from 'react';
-import { named, type Question } from '../catalog';
+import { named, type Question, type Table } from '../catalog';
 import { capitalised, marked, termChoice } from '../controls/choices';
 import { Band, Control, Controls, Note } from '../controls/layout';
 import { Picker } from '../controls/Picker';
@@ -23,6 +23,11 @@ export function unknownName(what: string, saved: unknown, known: unknown): strin
   return known || !name || holdsVariable(name) ? undefined : `There is no ${what} "${name}" here. Choose another.`;
 }
 
+function starterSql(table: Table | undefined): string | undefined {
+  const time = table?.columns?.find((name) => /(^ts|timestamp)$/.test(name));
+  return time && `SELECT *\nFROM "${table?.name}"\nWHERE $__timeFilter("${time}")\nORDER BY "${time}" DESC\nLIMIT 100`;
+}
+
 export function QuestionBand({ form, onlyView }: Props) {
   const { catalog, candidates, query, question, onChange } = form;
   const [last, setLast] = useState<{ before: AuditQuery; after: string; removed: Filter[] }>();
@@ -37,7 +42,7 @@ export function QuestionBand({ form, onlyView }: Props) {
     if (next && next !== question) {
       const changed = changeQuestion(catalog, query, next);
       setLast({ before: query, after: next.name, removed: changed.removed });
-      onChange(changed.query);
+      onChange(next.raw ? { ...changed.query, rawSql: starterSql(candidates[0]) } : changed.query);
     }
   };
   const rawProblem = question?.raw && !rawAllowed ? "This data source's settings do not allow raw SQL." : undefined;
@@ -49,7 +54,7 @@ export function QuestionBand({ form, onlyView }: Props) {
           {(input) => (
             <Picker
               {...input}
-              width={27}
+              width={25}
               options={offered.map((other) =>
                 marked({ ...termChoice(other), label: other.title }, questionGap(candidates, other))
               )}

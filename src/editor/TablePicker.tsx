@@ -10,9 +10,9 @@ export function TablePicker({ form: { datasource, tables, query, question, probl
       {(input) => (
         <Picker
           {...input}
-          width={31}
+          width={30}
           isClearable
-          createCustomValue
+          allowCustomValue
           placeholder={datasource.settings.table || 'Automatic'}
           options={tables.map((table) => marked(tableChoice(table), question && questionGap([table], question)))}
           value={query.table}

@@ -28,7 +28,7 @@ export function TableSetting({ page }: { page: Page }) {
           id="emqx-audit-table"
           width={WIDTH}
           isClearable
-          createCustomValue
+          allowCustomValue
           placeholder="Automatic"
           options={tables?.map(tableChoice) ?? []}
           value={name}

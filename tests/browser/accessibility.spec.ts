@@ -48,7 +48,7 @@ test('a query is built by keyboard alone', async ({ page, preview }) => {
   };
   const type = async (name: string, text: string, option = text) => {
     await tabTo(preview.box(name));
-    await keyboard.press('ControlOrMeta+a');
+
     await keyboard.type(text);
     await expect(preview.option(option).first()).toBeVisible();
     await keyboard.press('Enter');

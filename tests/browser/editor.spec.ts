@@ -5,7 +5,7 @@ test('the four main questions are built by clicking', async ({ page, preview }) 
   await page.goto('/panel');
 
   await test.step('a new query draws something at once', async () => {
-    await expect(preview.box('Question')).toHaveValue('Dropped messages');
+    await expect(page.getByText('Dropped messages', { exact: true })).toBeVisible();
     await expect(preview.panel()).toContainText('queue_full');
   });
 
@@ -138,5 +138,7 @@ test('the SQL is one click away, and can be edited with the columns completed', 
   await preview.expectTotals(countBy(drops, (row) => row.reason));
 
   await preview.click('Back to the question');
-  await expect(preview.box('Question')).toHaveValue('Field values');
+  await expect(page.getByText('Field values', { exact: true })).toBeVisible();
+  await preview.choose('Question', 'Raw SQL');
+  await expect(preview.panel().getByRole('columnheader').first()).toHaveText('timestamp');
 });
