@@ -1,4 +1,8 @@
+import { css } from '@emotion/css';
 import { type ComboboxOption, Select } from '@grafana/ui';
+
+// A list is as wide as its widest name, and meanings wrap to that.
+const wideStyle = css({ minWidth: 'min(400px, 48vw)' });
 
 interface Props {
   id?: string;
@@ -27,6 +31,9 @@ export function Picker({ id, options, value, onChange, ...rest }: Props) {
       tabSelectsValue={false}
       maxMenuHeight={420}
       options={options}
+      formatOptionLabel={({ label, description }, { context }) =>
+        context === 'menu' && description ? <div className={wideStyle}>{label}</div> : label
+      }
       value={chosen}
       onChange={(choice) => choice?.value !== value && onChange(choice?.value ?? '')}
     />

@@ -54,7 +54,7 @@ export function QuestionBand({ form, onlyView }: Props) {
           {(input) => (
             <Picker
               {...input}
-              width={25}
+              width={24}
               options={offered.map((other) =>
                 marked({ ...termChoice(other), label: other.title }, questionGap(candidates, other))
               )}

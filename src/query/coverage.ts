@@ -15,7 +15,7 @@ function subject([table, ...others]: Table[], verb: string): string {
 export function questionGap(tables: Table[], question: Question): string | undefined {
   const lacking = tables.every((table) => !overlap(table.events, question.events));
   return tables.length > 0 && question.events?.length > 0 && lacking
-    ? `${subject(tables, 'holds')} ${question.events.join(' or ')} events.`
+    ? `${subject(tables, 'holds')} events of this kind.`
     : undefined;
 }
 
