@@ -34,7 +34,7 @@ const page = path.join(root, '.cache', `preview-${version}`);
 const shared = {
   name: 'shared',
   setup(bundler) {
-    const filter = /^(@grafana\/|@emotion\/css|(react|react-dom|rxjs|uplot|monaco-editor)(\/|$))/;
+    const filter = /^(@grafana\/|@emotion\/css|(react|react-dom|react-router-dom|rxjs|uplot|monaco-editor)(\/|$))/;
     bundler.onResolve({ filter }, ({ path: name, importer, resolveDir, pluginData }) => {
       const from = importer.startsWith(here) || !importer ? packages : resolveDir;
       return pluginData
