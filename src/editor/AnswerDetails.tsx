@@ -1,5 +1,5 @@
 import { css } from '@emotion/css';
-import type { DataFrame, GrafanaTheme2 } from '@grafana/data';
+import { type DataFrame, DataFrameType, type GrafanaTheme2 } from '@grafana/data';
 import { Box, Button, ClipboardButton, Stack, Text, useStyles2 } from '@grafana/ui';
 import { type ReactNode, useState } from 'react';
 import { Note } from '../controls/layout';
@@ -32,8 +32,9 @@ export function AnswerDetails({ form, frame, children }: Props) {
     const { refId, hide, key } = query;
     setBeforeSql(query);
     // The statement holds the filters' values, which a device may have chosen to look like variables.
-    const literal = looksLikeVariable(rawSql.replace(/\$__\w+\(/g, '')) || undefined;
-    onChange({ refId, hide, key, datasource: query.datasource, queryType, rawSql, literal });
+    const literal = rawSql.match(/'[^']*'/g)?.some(looksLikeVariable) || undefined;
+    const view = frame?.meta?.type === DataFrameType.TimeSeriesMulti ? 'series' : undefined;
+    onChange({ refId, hide, key, datasource: query.datasource, queryType, view, rawSql, literal });
   };
 
   return (

@@ -115,7 +115,14 @@ test('a wrong value is marked at its field, with the reason, and stays', async (
 test('the SQL is one click away, and can be edited with the columns completed', async ({ page, preview }) => {
   await preview.configure({ allowRawSql: 'true' });
   const filters = [{ field: 'clientid', op: '=', values: ['${__from}'] }];
-  await preview.explore({ queryType: 'values', field: 'event', table: 'odd_names', filters, literal: true });
+  await preview.explore({
+    queryType: 'events',
+    view: 'totals',
+    groupBy: ['event'],
+    table: 'odd_names',
+    filters,
+    literal: true,
+  });
   await preview.click('Show SQL');
   await expect(page.getByRole('region', { name: 'The SQL that ran' })).toContainText(/SELECT[^]*odd_names/);
   await preview.click('Hide SQL');
@@ -123,8 +130,13 @@ test('the SQL is one click away, and can be edited with the columns completed', 
   await preview.click('Edit as SQL');
   const editor = page.getByRole('textbox', { name: /SQL/ });
   await expect(editor).toBeVisible();
-  const events = new Set(fullLink.filter((row) => row.clientid === 'noack-never').map((row) => row.event));
-  await expect(preview.panel().getByRole('gridcell')).toHaveText([...events].sort());
+  await expect(preview.note(/./)).toHaveCount(0); // The question's notice has gone, so this is the SQL's own answer.
+  await preview.expectTotals(
+    countBy(
+      fullLink.filter((row) => row.clientid === 'noack-never'),
+      (row) => row.event
+    )
+  );
 
   await editor.press('ControlOrMeta+a');
   await page.keyboard.insertText(
@@ -138,7 +150,15 @@ test('the SQL is one click away, and can be edited with the columns completed', 
   await preview.expectTotals(countBy(drops, (row) => row.reason));
 
   await preview.click('Back to the question');
-  await expect(page.getByText('Field values', { exact: true })).toBeVisible();
+  await preview.radio('Series');
+  await expect(preview.panel().locator('canvas')).toBeVisible();
+  await preview.click('Edit as SQL');
+  await expect(editor).toBeVisible();
+  await expect(preview.note(/./)).toHaveCount(0);
+  await expect(preview.panel().locator('canvas')).toBeVisible();
+
+  await preview.click('Back to the question');
+  await preview.radio('Rows');
   await preview.choose('Question', 'Raw SQL');
   await expect(preview.panel().getByRole('columnheader').first()).toHaveText('timestamp');
 });
