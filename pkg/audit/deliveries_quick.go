@@ -60,7 +60,7 @@ func (r *run) quickDeliveries(span slice.Span, columns []sqlgen.Expr, withAcks b
 		return sqlgen.Format("%s(%s)", aggregate, sqlgen.ValueIf(isSend, value))
 	}
 	aggregates := []sqlgen.Expr{
-		named(ofSends("min", both.Time()), "first_time"), named(ofSends("min", both.Millis()), "first_ms"), named(ofSends("max", both.Millis()), "last_ms"),
+		named(ofSends("min", both.Millis()), "first_ms"), named(ofSends("max", both.Millis()), "last_ms"),
 		named(sqlgen.Format("min(%s)", sqlgen.ValueIf(isAck, both.Millis())), "ack_ms"),
 	}
 	uncertain := []sqlgen.Expr{"last_ms > first_ms + " + window, "ack_ms < first_ms"}
@@ -97,7 +97,7 @@ func (r *run) quickDeliveries(span slice.Span, columns []sqlgen.Expr, withAcks b
 	pairs := rowsOf(both, span.Widened(r.ackWindow, r.ackWindow),
 		sqlgen.And(sqlgen.Or(isAck, sent.Value(event.QoS)+" > 0"), message+" IS NOT NULL", subscriber+" IS NOT NULL", both.Where(onPair...)),
 		append([]sqlgen.Expr{named(message, "message"), named(subscriber, "subscriber")}, aggregates...)...) + "\nGROUP BY 1, 2"
-	selected := append(append([]sqlgen.Expr{"first_time AS at_time", "first_ms AS at_ms"}, values...), "message", "subscriber")
+	selected := append(append([]sqlgen.Expr{named(both.Dialect.FromMillis("first_ms"), "at_time"), "first_ms AS at_ms"}, values...), "message", "subscriber")
 	if withAcks {
 		selected = append(selected, named(sqlgen.ValueIf("ack_ms <= first_ms + "+window, "ack_ms"), "first_ack_ms"))
 	}

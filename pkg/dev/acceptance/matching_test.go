@@ -32,7 +32,7 @@ func TestHostileNamesAreJustText(t *testing.T) {
 		s, m = subscribers(t, field, names)
 		for _, name := range names {
 			for _, op := range []string{"=", "!=", "prefix", "contains"} {
-				require.True(t, compare(t, s, m, total("events", field).of("count").where(field, op, name).where("event", "=", subscribed)))
+				require.True(t, compare(t, s, m, total("events", field).of("count").where(field, op, name)))
 			}
 		}
 	}
