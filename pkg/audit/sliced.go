@@ -163,14 +163,10 @@ func (r *run) checkTableUnchanged(ctx context.Context) error {
 	if !r.remembered || !r.fromCache.Load() {
 		return nil
 	}
-	fresh, err := r.auditor.readSchema(ctx)
-	if err != nil {
-		return err
+	same := false
+	err := r.auditor.fetch(ctx, tables.IdentityQuery(r.reader.Dialect, r.reader.Name).Render(), 1, func(row tables.Row) { same = r.reader.HasIdentity(row) })
+	if err == nil && !same {
+		return errSchemaInDoubt
 	}
-	for _, table := range fresh.tables {
-		if table.Name == r.reader.Name && table.Identity == r.reader.Identity && table.TTL == r.reader.TTL && len(table.Columns) == len(r.reader.Columns) {
-			return nil
-		}
-	}
-	return errSchemaInDoubt
+	return err
 }

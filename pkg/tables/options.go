@@ -17,8 +17,8 @@ func (db *DB) readOptions(ctx context.Context, found map[string]*Table) error {
 	if err := db.Query(ctx, ofDatabase.Render(), func(row Row) { databaseOptions = string(row[0]) }); !tolerable(err) {
 		return err
 	}
-	ofTables := sqlgen.Format("SELECT table_name, create_options, table_id, CAST(create_time AS BIGINT) AS created, CAST(update_time AS BIGINT) AS altered "+
-		"FROM information_schema.tables WHERE table_schema = current_schema() LIMIT %s", sqlgen.Int(maxCatalogRows))
+	ofTables := sqlgen.Format("SELECT table_name, create_options, %s FROM information_schema.tables WHERE table_schema = current_schema() LIMIT %s",
+		identityColumns[sqlgen.GreptimeDB], sqlgen.Int(maxCatalogRows))
 	err := db.Query(ctx, ofTables.Render(), func(row Row) {
 		if table := found[string(row[0])]; table != nil {
 			table.setOptions(string(row[1]), databaseOptions)

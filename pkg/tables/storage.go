@@ -9,10 +9,16 @@ import (
 
 const ownRelations sqlgen.Expr = "pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = current_schema()"
 
-// readRelations adds PostgreSQL's identities. The file's number also changes on TRUNCATE, and the count of columns
-// includes dropped ones.
+// identityColumns tell a table from an earlier one of its name. PostgreSQL's file number also changes on TRUNCATE, and
+// its count of columns includes dropped ones.
+var identityColumns = map[sqlgen.Dialect]sqlgen.Expr{
+	sqlgen.GreptimeDB: "table_id, CAST(create_time AS BIGINT) AS created, CAST(update_time AS BIGINT) AS altered",
+	sqlgen.PostgreSQL: "c.oid, c.relfilenode, c.relnatts",
+}
+
+// readRelations adds PostgreSQL's identities.
 func (db *DB) readRelations(ctx context.Context, found map[string]*Table) error {
-	statement := sqlgen.Format("SELECT c.relname, c.oid, c.relfilenode, c.relnatts FROM %s LIMIT %s", ownRelations, sqlgen.Int(maxCatalogRows))
+	statement := sqlgen.Format("SELECT c.relname, %s FROM %s LIMIT %s", identityColumns[sqlgen.PostgreSQL], ownRelations, sqlgen.Int(maxCatalogRows))
 	err := db.Query(ctx, statement.Render(), func(row Row) {
 		if table := found[string(row[0])]; table != nil {
 			table.Identity = identity(row[1:])
@@ -23,6 +29,18 @@ func (db *DB) readRelations(ctx context.Context, found map[string]*Table) error 
 	}
 	return nil
 }
+
+// IdentityQuery asks for one table's identity, which is far cheaper than the catalog. It gives no row if the table is gone.
+func IdentityQuery(dialect sqlgen.Dialect, name string) sqlgen.Expr {
+	source := ownRelations + " AND c.relname"
+	if dialect == sqlgen.GreptimeDB {
+		source = "information_schema.tables WHERE table_schema = current_schema() AND table_name"
+	}
+	return sqlgen.Format("SELECT %s FROM %s = %s LIMIT 1", identityColumns[dialect], source, sqlgen.Bind(name))
+}
+
+// HasIdentity reports whether a row of IdentityQuery is this table's.
+func (t Table) HasIdentity(row Row) bool { return t.Identity == identity(row) }
 
 func identity(parts Row) string { return string(bytes.Join(parts, []byte("/"))) }
 

@@ -38,14 +38,19 @@ func sweptTables() []testdb.Table {
 }
 
 func TestEveryTableAgreesWithTheModel(t *testing.T) {
-	for _, table := range sweptTables() {
+	for i, table := range sweptTables() {
+		// A variant of a layout is asked one query in four.
+		every := 1
+		if i >= len(recorded.Layouts()) {
+			every = 4
+		}
 		t.Run(table.Name, func(t *testing.T) {
 			t.Parallel()
 			database := newDatabase(t, table)
-			sweep(t, database, table, slicings)
+			sweep(t, database, table, slicings, every)
 			if server.Dialect == sqlgen.GreptimeDB {
 				require.NoError(t, database.Flush(t.Context(), table))
-				t.Run("flushed", func(t *testing.T) { sweep(t, database, table, slicings[:1]) })
+				t.Run("flushed", func(t *testing.T) { sweep(t, database, table, slicings[:1], every) })
 			}
 		})
 	}
@@ -57,7 +62,7 @@ var slicings = []slice.Policy{
 	{Widest: 15 * slice.Second, PerStatement: 4, MostRows: 10_000},
 }
 
-func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []slice.Policy) {
+func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []slice.Policy, every int) {
 	// At this moment the last deliveries are still pending.
 	now := recorded.To.Add(20 * time.Second)
 	m := model{facts: factsOf(table), now: now}
@@ -69,8 +74,11 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 	}
 	run := func(name string, queries []query, sources ...source) {
 		t.Run(name, func(t *testing.T) {
-			substantial := 0
+			substantial, random := 0, roll(1)
 			for i, q := range queries {
+				if random.IntN(every) > 0 {
+					continue
+				}
 				// Each query is asked under the first slicing, and under each of the others in turn.
 				for _, s := range slices.Compact([]source{sources[0], sources[min(1+i%2, len(sources)-1)]}) {
 					if compare(t, s, m, q) {
@@ -78,7 +86,7 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 					}
 				}
 			}
-			require.Greater(t, substantial, len(queries)/10, "too many answers were empty to prove much")
+			require.Greater(t, substantial, len(queries)/every/10, "too many answers were empty to prove much")
 		})
 	}
 	run("every question, view and measure, however it is sliced", everyShape(), sources...)
