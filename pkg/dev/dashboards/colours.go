@@ -12,19 +12,19 @@ const (
 	neutral  = "blue"
 	harmless = "#8e8e9a"
 	replaced = "purple"
-	imposed  = "yellow"
+	imposed  = "dark-yellow"
 )
 
 // wordColours holds, for each column of fixed words, the colour of each word.
 var wordColours = map[string]map[string]string{
 	"class": {
 		"loss": lost, "unrouted": harmless, "intended": neutral,
-		"clean": healthy, "network": troubled, "replaced": replaced, "admin": imposed, "protocol": "dark-orange", "other": harmless,
+		"clean": healthy, "network": troubled, "replaced": replaced, "admin": imposed, "protocol": "#d65db1", "other": harmless,
 		"credentials": troubled, "capacity": "light-orange",
 	},
 	// Those of drops only.
 	"reason": {
-		"queue_full": lost, "expired": "light-" + lost, "qos0_msg": "super-light-" + lost, "receive_maximum_exceeded": "dark-" + lost,
+		"queue_full": lost, "expired": "light-" + lost, "qos0_msg": "super-light-" + lost, "receive_maximum_exceeded": "semi-dark-" + lost,
 		"no_subscribers": harmless,
 	},
 	"severity": {"critical": lost, "warning": troubled, "info": neutral},

@@ -22,7 +22,7 @@ func connections() board {
 					noDisconnects, ended.total("count", "reason", "class"), count(neutral)),
 			),
 			across(9,
-				ranking("Flapping", "Clients by how often they connected. A healthy one connects once and stays.",
+				ranking("Most connects", "Clients by how often they connected. A healthy one connects once and stays.",
 					noSessions, connects.total("count", "clientid"), count(neutral)).wide(6),
 				ranking("Takeovers by address", "Replaced connections. One id at several addresses is likely two devices; at one address it is usually a reconnect.",
 					noDisconnects, takeovers.total("count", "clientid", "ip"), count(replaced)).wide(8),

@@ -36,8 +36,12 @@ type dataLink struct {
 	URL   string `json:"url"`
 }
 
+// undecodable ends a link. Some versions of Grafana's URL sanitiser undo percent-encoding, which would turn a link to
+// the client a&b into one to a. They leave alone a URL that does not decode.
+const undecodable = "&raw=%"
+
 func (l link) property() property {
-	return set("links", []dataLink{{l.title, l.to.url() + "&var-" + l.variable + "=${__value.raw:percentencode}"}})
+	return set("links", []dataLink{{l.title, l.to.url() + "&var-" + l.variable + "=${__value.raw:percentencode}" + undecodable}})
 }
 
 func (b board) menuLink() *dashboard.DashboardLinkBuilder {
