@@ -18,7 +18,7 @@ func TestAnIDHoldsItsTime(t *testing.T) {
 }
 
 func FuzzMessageID(f *testing.F) {
-	for _, seed := range []string{"00066371BA8010DDF46C000003B00002", ` "ffffffffffffffffffffffffffffffff" `, "xyz", ""} {
+	for _, seed := range []string{"00066371BA8010DDF46C000003B00002", ` "ffffffffffffffffffffffffffffffff" `, "xyz", "", "\u00a000000000000000000000000000000000\f"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {

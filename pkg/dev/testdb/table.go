@@ -114,6 +114,6 @@ func (d Database) Flush(ctx context.Context, content ...Table) error {
 		return nil
 	}
 	return d.Exec(ctx, sqlgen.Each(content, func(table Table) sqlgen.Expr {
-		return sqlgen.Format("ADMIN flush_table(%s)", sqlgen.Literal(table.Name))
+		return sqlgen.Format("ADMIN flush_table(%s)", sqlgen.Literal(string(sqlgen.Identifier(table.Name))))
 	})...)
 }
