@@ -48,6 +48,9 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 			return err
 		}
 	}
+	if err := b.load(ctx); err != nil {
+		return err
+	}
 	config := b.database.Config()
 	config.MaxConnections = connections
 	db, err := tables.Open(config)
@@ -56,7 +59,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	}
 	defer db.Close()
 	b.sql = baseline{db, b.database.Server.Dialect}
-	if err := b.load(ctx); err != nil {
+	if err := b.findEnd(ctx); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "\n%s\n", header)
@@ -71,18 +74,27 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 	return nil
 }
 
+// load has a connection of its own, as the settings that it makes reach only later ones.
 func (b *bench) load(ctx context.Context) error {
-	catalog, err := b.sql.db.Catalog(ctx)
+	db, err := tables.Open(b.database.Config())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	catalog, err := db.Catalog(ctx)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintln(b.out, catalog.Engine)
-	if !slices.ContainsFunc(catalog.Tables, func(table tables.Table) bool { return table.Name == fullLink.Table.Name }) {
-		end := time.Now().Truncate(time.Hour).UnixMilli()
-		if err := fleet.Article.Load(ctx, b.database, fullLink, slice.Span{From: end - b.Day.Milliseconds() - 2*spare, To: end}, b.out); err != nil {
-			return err
-		}
+	if slices.ContainsFunc(catalog.Tables, func(table tables.Table) bool { return table.Name == fullLink.Table.Name }) {
+		return nil
 	}
+	end := time.Now().Truncate(time.Hour).UnixMilli()
+	// The quarter more is for the dashboards, whose sessions look back a day before their range.
+	return fleet.Article.Load(ctx, b.database, fullLink, b.last(1.25, end).Widened(2*spare, 0), b.out)
+}
+
+func (b *bench) findEnd(ctx context.Context) error {
 	newest := sqlgen.Format(`SELECT %s FROM %s ORDER BY "timestamp" DESC LIMIT 1`, b.sql.millis(`"timestamp"`), table)
 	// A dashboard's range ends on no boundary.
 	return b.sql.db.Query(ctx, newest.Render(), func(row tables.Row) { b.end = slice.RoundDown(row.Int(0), slice.Minute) - spare + 17_345 })

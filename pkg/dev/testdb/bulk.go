@@ -73,7 +73,7 @@ func (d Database) BulkLoad(ctx context.Context, b *Batch) error {
 }
 
 // Settle leaves a bulk-loaded table as a long-running one would be. PostgreSQL gets the indexes that stand for
-// GreptimeDB's time index and skipping indexes.
+// GreptimeDB's time index and skipping indexes, and may group in memory as GreptimeDB does.
 func (d Database) Settle(ctx context.Context, table Table) error {
 	name := sqlgen.Identifier(table.Name)
 	if d.Server.Dialect == sqlgen.GreptimeDB {
@@ -84,6 +84,9 @@ func (d Database) Settle(ctx context.Context, table Table) error {
 		if column.Name == "clientid" {
 			statements = append(statements, sqlgen.Format("CREATE INDEX ON %s (clientid)", name))
 		}
+	}
+	for _, setting := range []sqlgen.Expr{"work_mem = '1GB'", "random_page_cost = 1.1"} {
+		statements = append(statements, sqlgen.Format("ALTER DATABASE %s SET %s", sqlgen.Identifier(d.Name), setting))
 	}
 	return d.Exec(ctx, append(statements, "VACUUM ANALYZE "+name)...)
 }
