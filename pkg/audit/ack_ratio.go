@@ -62,6 +62,5 @@ func acknowledgementsAndLosses(r *run) population {
 	found, dropped := acknowledgements(r), r.reader.Of(event.DeliveryDropped)
 	lost := sqlgen.And(dropped.Where(r.conditions...), dropped.Where(is(event.Class, event.Loss)), dropped.Value(event.QoS)+" > 0")
 	found.plus = new(selection(dropped, lost, sqlgen.False))
-	found.shared = nil
 	return found
 }

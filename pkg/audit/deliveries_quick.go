@@ -14,7 +14,7 @@ import (
 // pairs that it cannot judge go through the general form.
 
 // deliveriesPerStatement bounds the pairs that the database holds in memory at once.
-const deliveriesPerStatement = 2 * slice.Hour
+const deliveriesPerStatement = slice.Hour
 
 // overDeliveries makes a population whose rows are built on a source of deliveries.
 func (r *run) overDeliveries(build func(deliverySource) rowSource) population {

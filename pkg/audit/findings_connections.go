@@ -104,7 +104,7 @@ var idleTimer = Finding{
 func eachHistory(test func(*run, *history) (weight int64, evidence string)) func(*run, context.Context) ([]suspect, error) {
 	return func(r *run, ctx context.Context) (found []suspect, err error) {
 		if r.connections == nil {
-			if r.connections, err = r.readConnections(ctx); err != nil {
+			if r.connections, _, err = r.readConnections(ctx); err != nil {
 				return nil, err
 			}
 		}

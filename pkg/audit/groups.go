@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/binary"
 	"fmt"
 	"regexp"
 	"strings"
@@ -29,6 +30,26 @@ func (m *merged) group(labels []string) *mergedGroup {
 		m.groups[key] = &mergedGroup{labels: labels}
 	}
 	return m.groups[key]
+}
+
+// finder gives a function that finds the group of a row's cells, and is quick for cells that it has seen.
+func (m *merged) finder() func(labels tables.Row) *mergedGroup {
+	byCells := map[string]*mergedGroup{}
+	var key []byte
+	return func(labels tables.Row) *mergedGroup {
+		key = key[:0]
+		for _, label := range labels {
+			if key = append(key, 0); label != nil {
+				key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
+			}
+		}
+		group := byCells[string(key)]
+		if group == nil {
+			group = m.group(labelsOf(labels))
+			byCells[string(key)] = group
+		}
+		return group
+	}
 }
 
 func (m *merged) addToBucket(group *mergedGroup, bucket int, part tally) {

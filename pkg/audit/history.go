@@ -68,12 +68,6 @@ func (c connectionRow) class() string {
 	return event.ClassOf(event.Disconnected, c.reason)
 }
 
-// activity is rows that only a connected client can cause, and that agree in what filters and groups read.
-type activity struct {
-	first, last int64
-	reading
-}
-
 type histories map[string]*history
 
 func (h histories) of(client []byte) *history {
@@ -85,11 +79,6 @@ func (h histories) of(client []byte) *history {
 }
 
 const (
-	// ownActivity is what a connected client does. Deliveries, their drops and most disconnects are the broker's doing.
-	ownActivity = event.Authorized | event.Subscriptions | event.AboutPublisher | event.Acked | event.Ping
-	// willMargin is how close to a disconnect the rows of its will are written.
-	willMargin = slice.Second
-
 	mostConnectionRows = 1_000_000
 	// Each slice has a row for each client, so they are few, and read a few at a time.
 	slicesPerHistory   = 32
@@ -136,7 +125,8 @@ func (r *run) labelFields() []event.Field {
 
 func interned(value []byte) string { return unique.Make(string(value)).Value() }
 
-func (r *run) readConnections(ctx context.Context) (histories, error) {
+// readConnections reads a moment past the range for the timeouts, as a will is written just before its disconnect.
+func (r *run) readConnections(ctx context.Context) (histories, timeouts, error) {
 	reader := r.reader.Of(event.Connected | event.Disconnected)
 	where, columns := r.aboutClient(reader)
 	about := len(columns)
@@ -146,8 +136,8 @@ func (r *run) readConnections(ctx context.Context) (histories, error) {
 		return sqlgen.Format("SELECT %s, at_ms, %s\nFROM %s", sliceStart(grid), sqlgen.List(columnNames(len(columns))...),
 			subquery(rowsOf(reader, grid.Span, where, projection(reader, columns)), "connections"))
 	}}
-	grid := slice.Aligned(r.sighted(), r.slicing().Width(r.sighted().Length()/slicesPerHistory, slice.Buckets{})).WithNarrowEnds(r.closed(reach{}))
-	found, count := histories{}, 0
+	grid := slice.Aligned(r.sighted().Widened(0, willMargin), r.historyWidth()).WithNarrowEnds(r.closed(reach{}))
+	found, timedOut, count := histories{}, timeouts{}, 0
 	err := r.readSlices(ctx, read, []slice.Grid{grid}, func(_ int64, row tables.Row) error {
 		if count++; count > mostConnectionRows {
 			return fmt.Errorf("%w (over %d connects and disconnects): add a filter on clientid, shorten the time range, or lower lookbackSeconds", errTooManyRows, mostConnectionRows)
@@ -156,6 +146,12 @@ func (r *run) readConnections(ctx context.Context) (histories, error) {
 		one := connectionRow{
 			at: row.Int(0), reading: readingOf(row[2 : 1+about]),
 			isConnect: details.Int(0) == 1, peer: string(details[1]), reason: interned(details[2]), keepalive: -1, connectedAt: details.Int(4),
+		}
+		if one.reason == event.KeepaliveTimeout {
+			timedOut[string(row[1])] = append(timedOut[string(row[1])], one.at)
+		}
+		if one.at >= r.span.To {
+			return nil
 		}
 		if details[3] != nil {
 			one.keepalive = int32(details.Int(3))
@@ -174,7 +170,14 @@ func (r *run) readConnections(ctx context.Context) (histories, error) {
 				cmp.Compare(a.connectedAt, b.connectedAt), cmp.Compare(a.keepalive, b.keepalive), a.compare(b.reading))
 		})
 	}
-	return found, err
+	for _, times := range timedOut {
+		slices.Sort(times)
+	}
+	return found, timedOut, err
+}
+
+func (r *run) historyWidth() int64 {
+	return r.slicing().Width(r.sighted().Length()/slicesPerHistory, slice.Buckets{})
 }
 
 func compareBools(a, b bool) int {
@@ -189,21 +192,11 @@ func compareBools(a, b bool) int {
 
 // readHistories reads the connections, and adds what else each client did.
 func (r *run) readHistories(ctx context.Context) (histories, error) {
-	found, err := r.readConnections(ctx)
+	found, timedOut, err := r.readConnections(ctx)
 	if err != nil {
 		return nil, err
 	}
-	labels := len(r.labelFields())
-	width := r.slicing().Width(r.sighted().Length()/slicesPerHistory, slice.Buckets{})
-	read := slicedRead{statement: r.activityStatement, reach: reach{after: willMargin}, longest: slicesPerStatement * width, inHalves: true}
-	err = r.readSlices(ctx, read, []slice.Grid{slice.Aligned(r.sighted(), width)}, func(_ int64, row tables.Row) error {
-		client, read, times := found.of(row[0]), readingOf(row[1:2+labels]), row[2+labels:]
-		client.wanted, client.lastSeen = client.wanted || read.wanted, max(client.lastSeen, times.Int(2))
-		if times[0] != nil {
-			client.addActivity(activity{times.Int(0), times.Int(1), read})
-		}
-		return nil
-	})
+	err = r.readActivity(ctx, found, timedOut)
 	r.notify(inform(Lookback, "Rows from %s before the time range are read too. A client that has been connected and silent for longer is not seen: raise lookbackSeconds to find it.",
 		inWords(r.lookback)))
 	if hidden := ownActivity & r.reader.OutOfScope &^ event.Ping; hidden != 0 {
@@ -227,30 +220,4 @@ func (r *run) notifyOfUntold(found histories) {
 	}
 	r.notify(noticeIf(untold, warn(PartlyRecorded, "Some sessions (%d) have no connect in sight, and their other rows lack a field that the query reads. "+
 		"They pass no filter on it, and are grouped as %s. Raise lookbackSeconds to reach their connects.", untold, noValue))...)
-}
-
-func (h *history) addActivity(next activity) {
-	h.activeFrom, h.activeUntil = min(cmp.Or(h.activeFrom, next.first), next.first), max(h.activeUntil, next.last)
-	if old := h.earliest; old == nil || cmp.Or(compareBools(next.untold, old.untold), cmp.Compare(next.first, old.first), next.compare(old.reading)) < 0 {
-		h.earliest = &next
-	}
-	if old := h.latest; old == nil || cmp.Or(compareBools(next.untold, old.untold), cmp.Compare(old.last, next.last), next.compare(old.reading)) < 0 {
-		h.latest = &next
-	}
-}
-
-// activityStatement selects, for each client, the first and last time of its activity, and the last with its logins.
-// A client that timed out had been silent for longer than willMargin, so what is written in its name just before is
-// its will.
-func (r *run) activityStatement(grid slice.Grid) sqlgen.Expr {
-	reader, ended := r.reader.Of(ownActivity|event.Logins), r.reader.Of(event.Disconnected)
-	where, columns := r.aboutClient(reader)
-	whose, _ := r.aboutClient(ended)
-	timeouts := rowsOf(ended, grid.Widened(0, willMargin), sqlgen.And(whose, ended.Where(is(event.Reason, event.KeepaliveTimeout))),
-		named(ended.Value(event.ClientID), "timed_out"), named(ended.Millis(), "timeout_ms"))
-	own := rowsOf(reader, grid.Span, where, projection(reader, columns), named(reader.Is(event.Logins), "is_login"))
-	source := sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nWHERE timeout_ms IS NULL",
-		subquery(timeouts, "timeouts"), subquery(own, "activity"), sqlgen.Int(willMargin))
-	active := sqlgen.ValueIf("NOT is_login", "at_ms")
-	return bySlice(grid, columnNames(len(columns)), sqlgen.Format("min(%s) AS first_ms, max(%s) AS last_ms, max(at_ms) AS seen_ms", active, active), source)
 }

@@ -137,6 +137,8 @@ func (r *run) deliveryLatencies() population {
 	if r.joinsPublishes() {
 		// The publish row can be stamped by another node's clock.
 		found.reach = reach{max(found.before, r.publishedWithin()), max(found.after, clockSkew)}
+		// Each statement reads the whole look-back.
+		found.longest = max(found.longest, found.before)
 	}
 	found.caveats = func(all tally) []Notice {
 		why := map[stage]string{

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -19,12 +18,12 @@ const (
 
 // merge adds a rollup's partial results up over the query's range, from a shared rollup if there is one.
 func (r *run) merge(ctx context.Context, u rollup, inHalves bool) (*merged, error) {
-	if u.shared != nil && u.statistic.kind == noStatistic && u.only == "" && r.keeps(r.span, u.reach) {
-		groups, err := r.mergeShared(ctx, u.shared)
-		if !errors.Is(err, errTooManyRows) {
+	if u.only == "" && r.keeps(r.span, u.reach) {
+		if groups, err := r.mergeFromFiner(ctx, u); !errors.Is(err, errTooManyRows) {
 			return groups, err
 		}
 	}
+	u.asSpelled = u.only == "" && u.statistic.merges()
 	groups := newMerged(u.statistic)
 	read := func(intoTotals, intoBuckets bool, grids ...slice.Grid) error {
 		add := r.adder(groups, intoTotals, intoBuckets)
@@ -50,6 +49,17 @@ func (r *run) merge(ctx context.Context, u rollup, inHalves bool) (*merged, erro
 	return groups, read(false, true, r.buckets.Grids()...)
 }
 
+// mergeFromFiner reads a rollup that other queries share. It gives errTooManyRows if none suits.
+func (r *run) mergeFromFiner(ctx context.Context, u rollup) (*merged, error) {
+	switch {
+	case u.statistic.kind == samplePercentile:
+		return r.mergeHistograms(ctx, u)
+	case u.statistic.kind == noStatistic && u.shared != nil:
+		return r.mergeShared(ctx, u)
+	}
+	return nil, errTooManyRows
+}
+
 func (u rollup) sliced(inHalves bool) slicedRead {
 	read := slicedRead{statement: u.statement, reach: u.reach, longest: u.longest, inHalves: inHalves}
 	if u.shortcut != nil && u.only == "" {
@@ -69,34 +79,21 @@ func (r *run) grid(width int64, of reach) slice.Grid {
 
 // adder gives a function that adds one partial result to the groups.
 func (r *run) adder(groups *merged, intoTotals, intoBuckets bool) func(start int64, labels tables.Row, counts tally) error {
-	byCells := map[string]*mergedGroup{}
-	var key []byte
-	cells := 0
+	groupOf, points := groups.finder(), 0
 	return func(start int64, labels tables.Row, counts tally) error {
 		if counts == (tally{}) {
 			return nil
 		}
-		key = key[:0]
-		for _, label := range labels {
-			if key = append(key, 0); label != nil {
-				key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
-			}
-		}
-		group := byCells[string(key)]
-		if group == nil {
-			group = groups.group(labelsOf(labels))
-			byCells[string(key)] = group
-			cells++
-		}
+		group := groupOf(labels)
 		if intoTotals {
 			group.total = groups.add(group.total, counts)
 		}
 		if intoBuckets {
 			held := len(group.buckets)
 			groups.addToBucket(group, r.buckets.Index(start), counts)
-			cells += len(group.buckets) - held
+			points += len(group.buckets) - held
 		}
-		if cells > maxCells {
+		if len(groups.groups)+points > maxCells {
 			return fmt.Errorf("%w (over %d numbers to rank): add a filter, group by fewer fields, or raise a series' interval", errTooManyRows, maxCells)
 		}
 		return nil

@@ -23,7 +23,7 @@ type population struct {
 	caveats func(all tally) []Notice
 	// plus is a population of other events, whose tallies are added to these. It may be nil.
 	plus *population
-	// shared is a rollup that other questions read too, and from which the query's own tallies follow. It may be nil.
+	// shared is a rollup that other questions read too, and from which the tallies of rows follow. It may be nil.
 	shared *sharedRollup
 }
 

@@ -20,13 +20,19 @@ type rollup struct {
 	only sqlgen.Expr
 	// withDoubts adds doubtColumn as a last label.
 	withDoubts bool
+	// asSpelled groups by an event's name as the table spells it, which is quicker. split then gives the usual name.
+	asSpelled bool
 }
 
 func (u rollup) labels(reader scan.Reader) []sqlgen.Expr {
-	if u.withDoubts {
-		return append(sqlgen.Each(u.groupBy, reader.Value), doubtColumn)
+	labels := sqlgen.Each(u.groupBy, reader.Value)
+	if i := slices.Index(u.groupBy, event.Event); i >= 0 && u.asSpelled {
+		labels[i] = reader.EventColumn()
 	}
-	return sqlgen.Each(u.groupBy, reader.Value)
+	if u.withDoubts {
+		return append(labels, doubtColumn)
+	}
+	return labels
 }
 
 func (u rollup) labelColumns() []sqlgen.Expr { return columnNames(len(u.labels(u.reader))) }
@@ -55,6 +61,8 @@ func (u rollup) statement(grid slice.Grid) sqlgen.Expr {
 		value = "sum(" + sampleColumn + ")"
 	case sampleMax:
 		value = "max(" + sampleColumn + ")"
+	case sampleHistogram:
+		return bySlice(grid, append(u.labelColumns(), sampleColumn), counts, source)
 	case samplePercentile:
 		return u.percentile(bySlice(grid, append(u.labelColumns(), sampleColumn), counts, source))
 	}
@@ -88,6 +96,21 @@ GROUP BY %s`,
 // split parts a row of the statement, less its slice's start, into labels and tally. A nil label is a field that the
 // group's rows lack.
 func (u rollup) split(row tables.Row) (labels tables.Row, counts tally) {
-	numbers := row[len(u.groupBy):]
-	return row[:len(u.groupBy)], tally{numbers.Int(0), numbers.Int(1), numbers.Int(2), numbers.Int(3)}
+	labels, numbers := row[:len(u.groupBy)], row[len(u.groupBy):]
+	if i := slices.Index(u.groupBy, event.Event); i >= 0 && u.asSpelled {
+		labels = slices.Clone(labels)
+		labels[i] = usualName(labels[i])
+	}
+	if u.statistic.kind == sampleHistogram {
+		return labels, tally{numbers.Int(1), numbers.Int(2), numbers.Int(3), numbers.Int(0)}
+	}
+	return labels, tally{numbers.Int(0), numbers.Int(1), numbers.Int(2), numbers.Int(3)}
+}
+
+// usualName is EMQX's own name for an event. An unknown one stays as it is.
+func usualName(spelled []byte) []byte {
+	if kind := event.KindOf(string(spelled)); kind != event.Unknown {
+		return []byte(kind.String())
+	}
+	return spelled
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -26,7 +27,7 @@ type listedRow struct {
 	cells  []any
 	// rank and then text order the rows of one millisecond.
 	rank                            int
-	text                            string
+	text                            []byte
 	flagged, payloadCut, unreadable bool
 }
 
@@ -80,7 +81,7 @@ func (r *run) newestRows(ctx context.Context, l listing) ([]listedRow, error) {
 		}
 	}
 	slices.SortFunc(rows, func(a, b listedRow) int {
-		return cmp.Or(cmp.Compare(b.millis, a.millis), cmp.Compare(b.rank, a.rank), cmp.Compare(b.text, a.text))
+		return cmp.Or(cmp.Compare(b.millis, a.millis), cmp.Compare(b.rank, a.rank), bytes.Compare(b.text, a.text))
 	})
 	return rows, nil
 }
@@ -98,12 +99,14 @@ func (l listing) statement(span slice.Span) sqlgen.Expr {
 
 func (l listing) decode(row tables.Row) listedRow {
 	marks := row[len(l.fields):]
-	decoded := listedRow{millis: row.Int(0), payloadCut: marks.Int(0) == 1, flagged: marks.Int(1) == 1}
+	decoded := listedRow{
+		millis: row.Int(0), cells: make([]any, 0, len(l.fields)+1), text: bytes.Join(row[:len(l.fields)], []byte{0}),
+		payloadCut: marks.Int(0) == 1, flagged: marks.Int(1) == 1,
+	}
 	name, reason := string(row[1]), ""
 	kind := event.KindOf(name)
 	for i, field := range l.fields {
 		decoded.unreadable = decoded.unreadable || row[i] == nil && l.inDetails[i].Has(kind)
-		decoded.text += string(row[i]) + "\x00"
 		decoded.cells = append(decoded.cells, cell(field, row, i))
 		if field == event.Reason {
 			reason = string(row[i])

@@ -3,12 +3,14 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // run is one attempt at one query.
@@ -28,8 +30,8 @@ type attempt struct {
 	remembered bool
 	now        int64
 	trail      trail
-	// fromCache is set once a slice has come from the cache.
-	fromCache atomic.Bool
+	// fromCache is set once a slice has come from the cache, and toCache once one has been read for it.
+	fromCache, toCache atomic.Bool
 	// connections are read once for all the findings that need them.
 	connections histories
 }
@@ -51,6 +53,9 @@ func (a *Auditor) newRun(q query, known *schema, remembered bool) *run {
 func (r *run) answer(ctx context.Context) (Result, error) {
 	err := r.fillResult(ctx)
 	r.result.Statements = slices.Concat(r.trail.statements, r.trail.searches)
+	if tables.FaultOf(err) == tables.TimedOut && r.toCache.Load() {
+		err = fmt.Errorf("%w. What was read so far is cached, so a refresh will get further", err)
+	}
 	if err != nil {
 		return Result{View: r.view, TableName: r.result.TableName, Statements: r.result.Statements}, err
 	}

@@ -25,19 +25,37 @@ type sharedRollup struct {
 const sharedSlices = 400
 
 // mergeShared gives errTooManyRows if the query is better off with a rollup of its own.
-func (r *run) mergeShared(ctx context.Context, shared *sharedRollup) (*merged, error) {
-	grid := r.grid(max(r.span.Length()/sharedSlices, slice.Minute), shared.reach)
-	if r.view == Series && r.buckets.Step < min(shared.finest, r.slicing().Widest) {
+func (r *run) mergeShared(ctx context.Context, u rollup) (*merged, error) {
+	shared, groups := u.shared, newMerged(statistic{})
+	if r.stepsBelow(shared.finest) {
 		return nil, errTooManyRows
 	}
-	groups := newMerged(statistic{})
 	add := r.adder(groups, true, r.view == Series)
-	return groups, r.unlessKnownTooLarge(shared.statement, func() error {
-		return r.readSlices(ctx, shared.slicedRead, []slice.Grid{grid}, func(start int64, row tables.Row) error {
+	err := r.unlessKnownTooLarge(shared.statement, func() error {
+		return r.readSlices(ctx, shared.slicedRead, []slice.Grid{r.sharedGrid(shared.reach)}, func(start int64, row tables.Row) error {
 			labels, counts := shared.narrow(row)
 			return add(start, labels, counts)
 		})
 	})
+	if err != nil || u.plus == nil {
+		return groups, err
+	}
+	added, err := r.merge(ctx, rollup{population: *u.plus, groupBy: u.groupBy}, true)
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range added.groups {
+		groups.absorb(groups.group(group.labels), group)
+	}
+	return groups, nil
+}
+
+func (r *run) sharedGrid(of reach) slice.Grid {
+	return r.grid(max(r.span.Length()/sharedSlices, slice.Minute), of)
+}
+
+func (r *run) stepsBelow(width int64) bool {
+	return r.view == Series && r.buckets.Step < min(width, r.slicing().Widest)
 }
 
 // tooLargeLife is how long a read that gave too many rows is not tried again. The answer is the same either way.
@@ -80,7 +98,7 @@ func (r *run) outcomes(c counting) *sharedRollup {
 	columns := []sqlgen.Expr{all.EventColumn(), all.Of(explainedEvents).Value(event.Reason), all.Of(event.Authorized).Value(event.Action), all.Of(event.Authorized).Value(event.Result)}
 	statement := func(grid slice.Grid) sqlgen.Expr {
 		rows := rowsOf(all, grid.Span, all.Where(inSQL...), projection(all, columns))
-		return bySlice(grid, columnNames(len(columns)), named(sqlgen.AsInteger("count(at_ms)"), "counted"), subquery(rows, "population"))
+		return bySlice(grid, columnNames(len(columns)), named(sqlgen.AsInteger("count(at_time)"), "counted"), subquery(rows, "population"))
 	}
 	read := own
 	if r.measure.IsRatio() {
@@ -117,8 +135,8 @@ func outcomeOf(row tables.Row) (event.Kinds, func(event.Field) []byte) {
 	kind := event.KindOf(string(row[0]))
 	return kind, func(field event.Field) []byte {
 		switch {
-		case field == event.Event && kind != event.Unknown:
-			return []byte(kind.String())
+		case field == event.Event:
+			return usualName(row[0])
 		case field == event.Class && row[1] != nil && explainedEvents.Has(kind):
 			return []byte(event.ClassOf(kind, string(row[1])))
 		case field == event.Class:

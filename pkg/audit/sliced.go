@@ -135,6 +135,9 @@ func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shel
 		got.statements = []sqlgen.Statement{statement} // This caller left before the end.
 	}
 	if r.trail.record(got.statements...); err == nil {
+		if r.keeps(grid.Span, read.reach) {
+			r.toCache.Store(true)
+		}
 		return hand(got.parts)
 	}
 	halves := grid.Halves()

@@ -27,6 +27,8 @@ const (
 	sampleSum
 	sampleMax
 	samplePercentile
+	// sampleHistogram has a tally for each value of the sample, which is that tally's statistic.
+	sampleHistogram
 )
 
 func (s statistic) readsSamples() bool { return s.kind >= sampleSum }

@@ -3,9 +3,9 @@
 package event
 
 import (
+	"cmp"
 	"iter"
 	"math/bits"
-	"slices"
 	"strings"
 )
 
@@ -75,15 +75,18 @@ var spellings = map[Kinds][]string{
 	AlarmDeactivated:     {"alarm.deactivated"},
 }
 
-// KindOf returns the kind that a name stands for, in any of its spellings, or Unknown.
-func KindOf(name string) Kinds {
+var kindsByName = func() map[string]Kinds {
+	kinds := map[string]Kinds{}
 	for kind, names := range spellings {
-		if slices.Contains(names, name) {
-			return kind
+		for _, name := range names {
+			kinds[name] = kind
 		}
 	}
-	return Unknown
-}
+	return kinds
+}()
+
+// KindOf returns the kind that a name stands for, in any of its spellings, or Unknown.
+func KindOf(name string) Kinds { return cmp.Or(kindsByName[name], Unknown) }
 
 // Has reports whether every kind of other is in k.
 func (k Kinds) Has(other Kinds) bool { return k&other == other }

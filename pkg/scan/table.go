@@ -98,7 +98,12 @@ func (t Table) Stores(field event.Field) event.Kinds {
 func (t Table) Time() sqlgen.Expr { return sqlgen.Identifier(t.TimeColumn) }
 
 // Millis is a row's time in epoch milliseconds.
-func (t Table) Millis() sqlgen.Expr { return t.Dialect.EpochMillis(t.Time(), t.TimeUnit) }
+func (t Table) Millis() sqlgen.Expr { return t.MillisOf(t.Time()) }
+
+// MillisOf turns a value of the time column into epoch milliseconds.
+func (t Table) MillisOf(value sqlgen.Expr) sqlgen.Expr {
+	return t.Dialect.EpochMillis(value, t.TimeUnit)
+}
 
 // latestBound is the last year that a nanosecond column can be compared with.
 var latestBound = time.Date(2262, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()

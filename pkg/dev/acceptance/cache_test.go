@@ -72,7 +72,8 @@ func TestTheCacheChangesNoAnswerWhileLateRowsArrive(t *testing.T) {
 		}
 		require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(arrived...)))
 
-		queries := append(random.questions(0, 0), list("diagnose"), list("pipeline"), total("disconnects", "reason"))
+		queries := append(random.questions(0, 0), list("diagnose"), list("pipeline"), total("disconnects", "reason"),
+			total("latency", "subscriber").of("p95"), query{QueryType: "latency", Measure: "p99"})
 		slices.SortFunc(queries, func(a, b query) int { return strings.Compare(a.String(), b.String()) })
 		for i, q := range queries {
 			// A query keeps its shape from round to round, as a panel's does, while its range moves.

@@ -161,6 +161,18 @@ func TestWhoWentSilent(t *testing.T) {
 	require.Equal(t, 1.0, s.ask(t, silent.where("keepalive", "=", "0")).value())
 }
 
+func TestAWillIsNoSignOfLifeHoweverManyTimeOut(t *testing.T) {
+	for _, clients := range []int{3, 2001} {
+		s := madeUp(t, times(clients, func(i float64) []testdb.Row {
+			id := fmt.Sprint(i)
+			return []testdb.Row{check(10, id, "allow"), check(99.5, id, "allow"), disconnect(100.2, id, "10.0.0.1:1", "keepalive_timeout")}
+		})...)
+		// The disconnects come just after the range.
+		silent := total("clients").where("silent", "=", "90").where("state", "=", "online").between(second(0), second(100))
+		require.Equal(t, float64(clients), s.ask(t, silent).value())
+	}
+}
+
 func TestFiltersOnASessionWhoseConnectIsOutOfSight(t *testing.T) {
 	database := newDatabase(t, recording.FullLinkTable(
 		row(second(1), acked, "clientid", "old", "peername", "10.0.0.1:1"), row(second(90), acked, "clientid", "old", "peername", "10.0.0.1:1"),

@@ -122,13 +122,53 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 
 		// The panel that first looks for optional events comes later, and reads only the edges of the shared slices.
 		first := view(1)
-		require.Equal(t, 1+2, countOf(first, "count(at_ms)"), "five panels count outcomes with one scan")
-		require.Equal(t, 6/2, countOf(first, "GROUP BY 1, 2"), "the ack ratio and its worst subscribers are one pass, two hours at a time")
+		require.Equal(t, 1+2, countOf(first, "count(at_time)"), "five panels count outcomes with one scan")
+		require.Equal(t, 6, countOf(first, "GROUP BY 1, 2"), "the ack ratio and its worst subscribers are one pass, an hour at a time")
 
 		now += 30_000
 		many, one := view(20), view(1)
 		require.Equal(t, 2, countOf(one, "GROUP BY 1, 2"), "a refresh reads a rollup's two edges")
 		require.LessOrEqual(t, len(many), len(one))
+	})
+}
+
+func TestAReportsPanelsShareTheirPassesOverDeliveries(t *testing.T) {
+	db, now, end := slow(t), at(time.Hour), slice.RoundUp(at(10*time.Minute), slice.Minute)
+	synctest.Test(t, func(t *testing.T) {
+		ask := asker(t, db, cached(64<<20, &now))
+		passes := func(question string, measures ...string) int {
+			for _, measure := range measures {
+				for _, view := range []string{"totals", "series"} {
+					q := query{QueryType: question, View: view, Measure: measure, step: time.Minute}
+					require.NoError(t, ask(q.on(recorded.FullLink).between(end-3*slice.Hour, end)).Error)
+				}
+			}
+			return countOf(db.take(), "GROUP BY 1, 2")
+		}
+		require.Equal(t, 3, passes("latency", "p50", "p95", "p99"), "three hours are read once")
+		require.Equal(t, 3, passes("ackRatio", "ratio", "deliveries", "deliveryRatio"))
+	})
+}
+
+func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
+	db, now, end := slow(t), at(time.Hour), slice.RoundUp(at(10*time.Minute), 15*slice.Minute)
+	// Its six statements take three seconds, two at a time, and the catalog takes another.
+	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-6*slice.Hour, end)
+	want := asker(t, db.DB, cached(0, &now))(acked).value()
+
+	synctest.Test(t, func(t *testing.T) {
+		auditor := audit.New(db, cached(64<<20, &now))
+		ask := func() (audit.Result, error) {
+			ctx, cancel := context.WithTimeout(t.Context(), 3500*time.Millisecond)
+			defer cancel()
+			return auditor.Ask(ctx, audit.Request{JSON: []byte(acked.String()), From: acked.from, To: acked.to, RowLimit: 10})
+		}
+		_, err := ask()
+		require.Equal(t, tables.TimedOut, tables.FaultOf(err))
+		require.ErrorContains(t, err, "a refresh will get further")
+		result, err := ask()
+		require.NoError(t, err)
+		require.Equal(t, want, *result.Groups[0].Total)
 	})
 }
 

@@ -29,8 +29,8 @@ func overview() board {
 					noLosses, losses.total("count", "clientid", "reason"), count(lost)),
 				ranking("Topics that lose messages", "Lost messages by topic. Click a topic to see who sends and receives it.",
 					noLosses, losses.total("count", "topic"), count(lost)).wide(5),
-				list("What the audit records", "Each kind of event, whether the table holds it, and its newest row. One kind that lags behind the rest points to one broken rule on the broker.",
-					noEvents, ask("pipeline").as("rows"), "event recorded last_seen rows_per_day").wide(10),
+				list("What the audit records", "Each kind of event, whether the table holds it, and its newest row, up to an hour before the range. One kind that lags behind the rest points to one broken rule on the broker.",
+					noEvents, ask("pipeline").as("rows").lookingBack(3600), "event recorded last_seen rows_per_day").wide(10),
 			),
 		},
 	}

@@ -21,6 +21,7 @@ type query struct {
 	SortBy     string   `json:"sortBy,omitempty"`
 	Limit      int      `json:"limit,omitempty"`
 	MinSamples int      `json:"minSamples,omitempty"`
+	Lookback   int      `json:"lookbackSeconds,omitempty"`
 	Table      string   `json:"table,omitempty"`
 }
 
@@ -85,6 +86,11 @@ func (q query) atLeast(samples int) query {
 
 func (q query) sortedBy(column string) query {
 	q.SortBy = column
+	return q
+}
+
+func (q query) lookingBack(seconds int) query {
+	q.Lookback = seconds
 	return q
 }
 
