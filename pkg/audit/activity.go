@@ -45,7 +45,11 @@ func (r *run) readActivity(ctx context.Context, found histories, timedOut timeou
 		fetch: func(ctx context.Context, grid slice.Grid, send sender) (slice.Parts, error) {
 			return r.fetchActivity(ctx, grid, send, timedOut)
 		},
-		reach: reach{after: willMargin}, longest: slicesPerStatement * r.historyWidth(), inHalves: true,
+		reach: reach{after: willMargin}, inHalves: true,
+	}
+	// A fleet's rows are grouped faster where no slice need be worked out for each.
+	if onClient, _ := r.conditionsOn(event.ClientID); onClient == nil {
+		read.longest = r.historyWidth()
 	}
 	return r.readSlices(ctx, read, []slice.Grid{slice.Aligned(r.sighted(), r.historyWidth())}, func(_ int64, row tables.Row) error {
 		client, read, rest := found.of(row[0]), readingOf(row[1:2+labels]), row[2+labels:]

@@ -94,7 +94,8 @@ var unheard = Finding{
 func neverDelivered(r *run) population {
 	dropped, sent := r.reader, r.reader.Of(event.Delivered)
 	until := r.span.To + slice.Day
-	return population{reader: dropped, reach: reach{after: until - r.span.From}, rows: func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
+	// Every statement reads all the deliveries, so there is only one.
+	return population{reader: dropped, reach: reach{after: until - r.span.From}, longest: r.span.Length(), rows: func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
 		drops := rowsOf(dropped, span, sqlgen.And(dropped.Where(r.conditions...), dropped.Where(is(event.Reason, event.NoSubscribers))),
 			projection(dropped, columns), named(dropped.Value(event.MessageID), "message"))
 		sends := rowsOf(sent, slice.Span{From: r.span.From - clockSkew, To: until}, sqlgen.True, named(sent.Value(event.MessageID), "sent_message"))

@@ -80,9 +80,8 @@ func (h histories) of(client []byte) *history {
 
 const (
 	mostConnectionRows = 1_000_000
-	// Each slice has a row for each client, so they are few, and read a few at a time.
-	slicesPerHistory   = 32
-	slicesPerStatement = 6
+	// Each slice has a row for each client, so they are few.
+	slicesPerHistory = 32
 )
 
 // connectFields are those that a filter or a group can read from a session's connect.

@@ -15,7 +15,7 @@ type population struct {
 	// shortcut may be nil.
 	shortcut *shortcut
 	reach
-	// longest is the most time that one statement should cover, or 0.
+	// longest is the most time that one statement should cover, or 0 for a day.
 	longest int64
 	// listed is the flag of the rows that the rows view shows.
 	listed sqlgen.Expr

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,8 @@ type slicedRead struct {
 	// fetch, unless it is nil, gets the same rows by other statements.
 	fetch func(context.Context, slice.Grid, sender) (slice.Parts, error)
 	reach
-	// longest is the most time that one statement should cover, or 0.
+	// longest is the most time that one statement should cover, or 0 for a day. What a statement has read is kept even
+	// if its question then times out.
 	longest int64
 	// inHalves reads a grid that gives too many rows in parts, rather than fail.
 	inHalves bool
@@ -107,11 +109,7 @@ func (r *run) readSlices(ctx context.Context, read slicedRead, grids []slice.Gri
 
 func (r *run) chunkLength(read slicedRead, grid slice.Grid) int64 {
 	width := max(grid.Width, grid.Wide)
-	length := min(r.slicing().PerStatement, grid.Length()/width+1) * width
-	if read.longest > 0 {
-		return min(length, read.longest)
-	}
-	return length
+	return min(min(r.slicing().PerStatement, grid.Length()/width+1)*width, cmp.Or(read.longest, slice.Day))
 }
 
 func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shelf, grid slice.Grid, hand func(slice.Parts) error) error {

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -45,17 +46,38 @@ func (b *bench) dashboards(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var loaded load
-		memory, err := b.inFreshProcess(ctx, nil, func(p *process) (err error) {
-			loaded, err = p.load(ctx, saved.panels(), slice.Span{From: p.now() - length.Milliseconds(), To: p.now()})
-			return err
-		})
-		if err != nil {
+		if err := b.dashboard(ctx, fmt.Sprintf("Dashboard %s, %.3g h", path.Base(name), length.Hours()), saved.panels(), length); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		b.reportAlone(fmt.Sprintf("Dashboard %s, %.3g h", path.Base(name), length.Hours()), loaded, memory)
 	}
 	return nil
+}
+
+const mostTimeouts = 15
+
+// dashboard loads the panels until none times out, and then refreshes them.
+func (b *bench) dashboard(ctx context.Context, name string, panels []panel, length time.Duration) error {
+	var first, refresh load
+	timeouts := 0
+	memory, err := b.inFreshProcess(ctx, nil, func(p *process) (err error) {
+		loadNow := func() (load, error) {
+			now := p.now()
+			return p.load(ctx, panels, slice.Span{From: now - length.Milliseconds(), To: now})
+		}
+		began := time.Now()
+		for first, err = loadNow(); errors.Is(err, errTimedOut) && timeouts < mostTimeouts; timeouts++ {
+			first, err = loadNow()
+		}
+		if first.took = time.Since(began); err == nil {
+			refresh, err = loadNow()
+		}
+		return err
+	})
+	if err == nil {
+		b.reportAlone(fmt.Sprintf("%s, first load, with %d timeouts", name, timeouts), first, memory)
+		b.reportAlone(name+", refreshed", refresh, memory)
+	}
+	return err
 }
 
 var variable = regexp.MustCompile(`"\$\{?(\w+)\}?"`)

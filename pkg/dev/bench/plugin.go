@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -49,6 +50,8 @@ func (b *bench) start(ctx context.Context, settings map[string]any) (*process, e
 // now is the data's clock.
 func (p *process) now() int64 { return time.Now().UnixMilli() - p.age }
 
+var errTimedOut = errors.New("timed out")
+
 // load sends a request for each panel, as Grafana does.
 func (p *process) load(ctx context.Context, panels []panel, span slice.Span) (load, error) {
 	statements, rows, err := p.counters(ctx)
@@ -62,7 +65,9 @@ func (p *process) load(ctx context.Context, panels []panel, span slice.Span) (lo
 		}
 		response, err := p.QueryData(ctx, &backend.QueryDataRequest{PluginContext: p.source, Queries: []backend.DataQuery{query}})
 		if err == nil {
-			err = response.Responses["A"].Error
+			if err = response.Responses["A"].Error; response.Responses["A"].Status == backend.StatusTimeout {
+				err = errTimedOut
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", panels[i].name, err)
