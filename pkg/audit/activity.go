@@ -107,9 +107,9 @@ func (r *run) fetchActivity(ctx context.Context, grid slice.Grid, send sender, t
 func (r *run) activityStatement(grid slice.Grid, sift func(rows sqlgen.Expr) sqlgen.Expr, only ...filter.Condition) sqlgen.Expr {
 	reader := r.reader.Of(ownActivity | event.Logins)
 	where, columns := r.aboutClient(reader)
-	rows := rowsOf(reader, grid.Span, sqlgen.And(where, reader.Where(only...)), projection(reader, columns), named(sqlgen.OneIf(reader.Is(event.Logins)), "login"))
+	rows := rowsOf(reader, grid.Span, sqlgen.And(where, reader.Where(only...)), projection(reader, columns), named(sqlgen.OneIf(reader.Is(event.Logins)), "is_login"))
 	times := sqlgen.List(named(reader.MillisOf("min(at_time)"), "first_ms"), named(reader.MillisOf("max(at_time)"), "last_ms"))
-	return bySlice(grid, append(columnNames(len(columns)), "login"), times, sift(subquery(rows, "activity")))
+	return bySlice(grid, append(columnNames(len(columns)), "is_login"), times, sift(subquery(rows, "activity")))
 }
 
 func (r *run) activityWithoutWills(grid slice.Grid, only ...filter.Condition) sqlgen.Expr {
@@ -118,7 +118,7 @@ func (r *run) activityWithoutWills(grid slice.Grid, only ...filter.Condition) sq
 	timedOut := rowsOf(ended, grid.Widened(0, willMargin), sqlgen.And(whose, ended.Where(only...), ended.Where(is(event.Reason, event.KeepaliveTimeout))),
 		named(ended.Value(event.ClientID), "timed_out"), named(ended.Millis(), "timeout_ms"))
 	return r.activityStatement(grid, func(rows sqlgen.Expr) sqlgen.Expr {
-		return sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND login = 0 AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nWHERE timed_out IS NULL",
+		return sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND is_login = 0 AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nWHERE timed_out IS NULL",
 			subquery(timedOut, "timeouts"), rows, sqlgen.Int(willMargin))
 	}, only...)
 }

@@ -12,6 +12,7 @@ import (
 func TestClientsThatNeverGotInAreOfferedAndListed(t *testing.T) {
 	s := open(t, public, nil)
 	require.Contains(t, s.ask(t, query{QueryType: "values", Field: "clientid"}).column("value"), "banned-dev")
+	require.Empty(t, s.ask(t, query{QueryType: "values", Field: "clientid"}.between(second(-600), second(-60))).rows(), "only values of the range are offered")
 	require.Equal(t, []string{"unknown | 0"}, s.ask(t, list("clients").where("clientid", "=", "banned-dev")).pick("state", "connects"))
 }
 
