@@ -32,6 +32,8 @@ type Datasource struct {
 	unusable error
 	// inUse is shared by the requests that are being answered.
 	inUse sync.RWMutex
+	// budgeted is what it has added to the process's memory limit.
+	budgeted int64
 }
 
 var (
@@ -57,7 +59,10 @@ var Production = Environment{Now: time.Now, Slicing: slice.DefaultPolicy}
 func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
 	environment := Production
 	environment.Grafana = config.GrafanaConfigFromContext(ctx)
-	return New(instance, environment), nil
+	d := New(instance, environment)
+	d.budgeted = d.settings.cacheBytes
+	budgetCache(d.budgeted)
+	return d, nil
 }
 
 // New prepares a data source. It does not connect yet.
@@ -98,6 +103,10 @@ func (d *Datasource) Dispose() {
 	if d.db != nil {
 		d.db.Close()
 		d.auditor.Forget()
+	}
+	if d.budgeted > 0 {
+		budgetCache(-d.budgeted)
+		d.budgeted = 0
 	}
 }
 

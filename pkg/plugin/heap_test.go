@@ -1,0 +1,24 @@
+package plugin
+
+import (
+	"runtime/debug"
+	"testing"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheMemoryLimitFollowsTheOpenCaches(t *testing.T) {
+	t.Setenv("GOMEMLIMIT", "")
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	open := func(megabytes string) *Datasource {
+		instance, err := NewInstance(t.Context(), backend.DataSourceInstanceSettings{JSONData: []byte(`{"host": "127.0.0.1", "user": "u", "cacheMegabytes": ` + megabytes + `}`)})
+		require.NoError(t, err)
+		return instance.(*Datasource)
+	}
+	small, large := open("10"), open("500")
+	require.EqualValues(t, (10+500+160)<<20, debug.SetMemoryLimit(-1))
+	large.Dispose()
+	require.EqualValues(t, (10+160)<<20, debug.SetMemoryLimit(-1))
+	small.Dispose()
+}
