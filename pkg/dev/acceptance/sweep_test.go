@@ -38,19 +38,14 @@ func sweptTables() []testdb.Table {
 }
 
 func TestEveryTableAgreesWithTheModel(t *testing.T) {
-	for i, table := range sweptTables() {
-		// A variant of a layout is asked one query in four.
-		every := 1
-		if i >= len(recorded.Layouts()) {
-			every = 4
-		}
+	for _, table := range sweptTables() {
 		t.Run(table.Name, func(t *testing.T) {
 			t.Parallel()
 			database := newDatabase(t, table)
-			sweep(t, database, table, slicings, every)
+			sweep(t, database, table, slicings)
 			if server.Dialect == sqlgen.GreptimeDB {
 				require.NoError(t, database.Flush(t.Context(), table))
-				t.Run("flushed", func(t *testing.T) { sweep(t, database, table, slicings[:1], every) })
+				t.Run("flushed", func(t *testing.T) { sweep(t, database, table, slicings[:1]) })
 			}
 		})
 	}
@@ -62,7 +57,7 @@ var slicings = []slice.Policy{
 	{Widest: 15 * slice.Second, PerStatement: 4, MostRows: 10_000},
 }
 
-func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []slice.Policy, every int) {
+func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []slice.Policy) {
 	// At this moment the last deliveries are still pending.
 	now := recorded.To.Add(20 * time.Second)
 	m := model{facts: factsOf(table), now: now}
@@ -74,11 +69,8 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 	}
 	run := func(name string, queries []query, sources ...source) {
 		t.Run(name, func(t *testing.T) {
-			substantial, random := 0, roll(1)
+			substantial := 0
 			for i, q := range queries {
-				if random.IntN(every) > 0 {
-					continue
-				}
 				// Each query is asked under the first slicing, and under each of the others in turn.
 				for _, s := range slices.Compact([]source{sources[0], sources[min(1+i%2, len(sources)-1)]}) {
 					if compare(t, s, m, q) {
@@ -86,7 +78,7 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 					}
 				}
 			}
-			require.Greater(t, substantial, len(queries)/every/10, "too many answers were empty to prove much")
+			require.Greater(t, substantial, len(queries)/10, "too many answers were empty to prove much")
 		})
 	}
 	run("every question, view and measure, however it is sliced", everyShape(), sources...)
