@@ -87,7 +87,7 @@ func (r *run) fetchActivity(ctx context.Context, grid slice.Grid, send sender, t
 		return nil, err
 	}
 	parts := slice.Parts{}
-	add := func(row tables.Row) { parts.Append(row.Int(0), row[1:]) }
+	add := into(parts)
 	if len(doubted) > mostDoubts {
 		return parts, send(ctx, r.activityWithoutWills(grid), add)
 	}

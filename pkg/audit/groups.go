@@ -13,6 +13,9 @@ import (
 type merged struct {
 	statistic
 	groups map[string]*mergedGroup
+	// byCells finds a group by a row's own bytes, which are put together in key.
+	byCells map[string]*mergedGroup
+	key     []byte
 }
 
 type mergedGroup struct {
@@ -22,7 +25,9 @@ type mergedGroup struct {
 	buckets map[int]tally
 }
 
-func newMerged(of statistic) *merged { return &merged{of, map[string]*mergedGroup{}} }
+func newMerged(of statistic) *merged {
+	return &merged{statistic: of, groups: map[string]*mergedGroup{}, byCells: map[string]*mergedGroup{}}
+}
 
 func (m *merged) group(labels []string) *mergedGroup {
 	key := fmt.Sprintf("%q", labels)
@@ -32,24 +37,20 @@ func (m *merged) group(labels []string) *mergedGroup {
 	return m.groups[key]
 }
 
-// finder gives a function that finds the group of a row's cells, and is quick for cells that it has seen.
-func (m *merged) finder() func(labels tables.Row) *mergedGroup {
-	byCells := map[string]*mergedGroup{}
-	var key []byte
-	return func(labels tables.Row) *mergedGroup {
-		key = key[:0]
-		for _, label := range labels {
-			if key = append(key, 0); label != nil {
-				key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
-			}
+// groupOf finds the group of a row's cells, and is quick for cells that it has seen.
+func (m *merged) groupOf(labels tables.Row) *mergedGroup {
+	m.key = m.key[:0]
+	for _, label := range labels {
+		if m.key = append(m.key, 0); label != nil {
+			m.key = append(binary.AppendUvarint(m.key, uint64(len(label))+1), label...)
 		}
-		group := byCells[string(key)]
-		if group == nil {
-			group = m.group(labelsOf(labels))
-			byCells[string(key)] = group
-		}
-		return group
 	}
+	group := m.byCells[string(m.key)]
+	if group == nil {
+		group = m.group(labelsOf(labels))
+		m.byCells[string(m.key)] = group
+	}
+	return group
 }
 
 func (m *merged) addToBucket(group *mergedGroup, bucket int, part tally) {

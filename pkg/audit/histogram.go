@@ -47,13 +47,13 @@ func (r *run) mergeHistograms(ctx context.Context, u rollup) (*merged, error) {
 	counted.statistic = statistic{kind: sampleHistogram}
 
 	groups, held := newMerged(u.statistic), 0
-	groupOf, add := groups.finder(), r.adder(groups, true, r.view == Series)
+	add := r.adder(groups, true, r.view == Series)
 	bars := map[*mergedGroup]map[int][]bar{}
 	err := r.unlessKnownTooLarge(counted.statement, func() error {
 		return r.readSlices(ctx, counted.sliced(false), []slice.Grid{grid}, func(start int64, row tables.Row) error {
 			labels, counts := counted.split(row)
 			if counts.counted > 0 {
-				group, bucket := groupOf(labels), 0
+				group, bucket := groups.groupOf(labels), 0
 				if r.view == Series {
 					bucket = r.buckets.Index(start)
 				}

@@ -79,12 +79,12 @@ func (r *run) grid(width int64, of reach) slice.Grid {
 
 // adder gives a function that adds one partial result to the groups.
 func (r *run) adder(groups *merged, intoTotals, intoBuckets bool) func(start int64, labels tables.Row, counts tally) error {
-	groupOf, points := groups.finder(), 0
+	points := 0
 	return func(start int64, labels tables.Row, counts tally) error {
 		if counts == (tally{}) {
 			return nil
 		}
-		group := groupOf(labels)
+		group := groups.groupOf(labels)
 		if intoTotals {
 			group.total = groups.add(group.total, counts)
 		}

@@ -27,7 +27,7 @@ const mostDoubts = 2000
 // fetchByShortcut gives the same partial results as the rollup's own statement, though a group may take several rows.
 func (u rollup) fetchByShortcut(ctx context.Context, grid slice.Grid, send sender) (slice.Parts, error) {
 	parts, doubts := slice.Parts{}, []string(nil)
-	add := func(row tables.Row) { parts.Append(row.Int(0), row[1:]) }
+	add := into(parts)
 	quick := u
 	quick.rows, quick.withDoubts = u.shortcut.quick, true
 	at := 1 + len(u.groupBy)
@@ -48,11 +48,11 @@ func (u rollup) fetchByShortcut(ctx context.Context, grid slice.Grid, send sende
 	slices.Sort(doubts)
 	switch doubted := u.shortcut.doubted(doubts); {
 	case err != nil || len(doubts) > mostDoubts:
-		parts = slice.Parts{}
+		clear(parts)
 	case u.statistic.merges():
 		u.rows, u.plus = doubted, nil
 	default:
-		parts = slice.Parts{}
+		clear(parts)
 		u.rows = func(span slice.Span, columns []sqlgen.Expr) sqlgen.Expr {
 			return u.shortcut.quick(span, columns) + "\nUNION ALL\n" + doubted(span, columns)
 		}

@@ -155,8 +155,13 @@ func (read slicedRead) get(ctx context.Context, grid slice.Grid, send sender) (s
 		return read.fetch(ctx, grid, send)
 	}
 	parts := slice.Parts{}
-	err := send(ctx, read.statement(grid), func(row tables.Row) { parts.Append(row.Int(0), row[1:]) })
+	err := send(ctx, read.statement(grid), into(parts))
 	return parts, err
+}
+
+// into files each row under the slice whose start is its first column.
+func into(parts slice.Parts) func(tables.Row) {
+	return func(row tables.Row) { parts.Append(row.Int(0), row[1:]) }
 }
 
 // checkTableUnchanged makes sure that slices from the cache were not those of an earlier table of the same name.
