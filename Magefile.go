@@ -6,6 +6,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -20,6 +21,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/dev/bench"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/dashboards"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/demo"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/enginetest"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/release"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 )
@@ -59,15 +62,20 @@ func BrowserTest() error {
 }
 
 // Bench times the built plugin beside hand-written SQL, on a day of a large fleet. docs/performance.md lists its variables.
-func Bench(ctx context.Context) error {
-	mg.SerialDeps(database, backend)
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
-	options, err := bench.OptionsFromEnvironment(ctx, builtBackend)
+func Bench(ctx context.Context) error { return measure(ctx, bench.Run) }
+
+// BenchTables times writes and questions on GreptimeDB, for each key and set of indexes that the table could have.
+func BenchTables(ctx context.Context) error { return measure(ctx, bench.CompareDesigns) }
+
+func measure(ctx context.Context, run func(context.Context, bench.Options, io.Writer) error) error {
+	options, err := bench.OptionsFromEnvironment(builtBackend)
 	if err != nil {
 		return err
 	}
-	return bench.Run(ctx, options, os.Stdout)
+	mg.SerialDeps(backend)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	return run(ctx, options, os.Stdout)
 }
 
 // Generate writes the dashboards and alert rules.
@@ -80,6 +88,26 @@ func Test() error {
 		return err
 	}
 	return sh.RunV("npm", "test")
+}
+
+// EngineTest runs each statement that the Go tests send to PostgreSQL on DataFusion too, and compares the rows.
+func EngineTest(ctx context.Context) error {
+	if err := os.Unsetenv("GREPTIME_BIN"); err != nil {
+		return err
+	}
+	mg.SerialDeps(database)
+	folder, err := os.MkdirTemp("", "emqx-audit-journal-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	// The tag adds the tests that need DataFusion, which show that this check can fail.
+	if err := sh.RunWithV(map[string]string{journal.FolderVariable: folder}, "go", "test", "-count=1", "-timeout=30m", "-tags=datafusion", "./pkg/dev/..."); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	return enginetest.Replay(ctx, journal.Journal(folder), os.Stdout)
 }
 
 // Build puts the plugin in dist, with back ends for this machine and for Linux, which Grafana's image runs.

@@ -21,7 +21,11 @@ func (r *run) aggregate(ctx context.Context, p population) error {
 			return err
 		})
 		if errors.Is(err, errTooManyRows) {
-			return r.rankInDatabase(ctx, u)
+			if err = r.rankInDatabase(ctx, u); !isOutOfMemory(err) {
+				return err
+			}
+			// A ranking cannot be read in halves, so the groups are ranked here after all.
+			groups, err = r.merge(ctx, u, true)
 		}
 	}
 	if err != nil {

@@ -17,8 +17,8 @@ import (
 // Database runs statements. *tables.DB is one.
 type Database interface {
 	Catalog(ctx context.Context) (*tables.Catalog, error)
-	Query(ctx context.Context, statement sqlgen.Statement, read func(tables.Row)) error
-	TableBytes(ctx context.Context, name string) (*int64, sqlgen.Statement, error)
+	Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error
+	TableBytes(ctx context.Context, name string) (*int64, sqlgen.Expr, error)
 	// Interrupted is the error for work that ended because its context did.
 	Interrupted(ctx context.Context) error
 }

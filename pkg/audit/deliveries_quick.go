@@ -97,7 +97,8 @@ func (r *run) quickDeliveries(span slice.Span, columns []sqlgen.Expr, withAcks b
 	pairs := rowsOf(both, span.Widened(r.ackWindow, r.ackWindow),
 		sqlgen.And(sqlgen.Or(isAck, sent.Value(event.QoS)+" > 0"), message+" IS NOT NULL", subscriber+" IS NOT NULL", both.Where(onPair...)),
 		append([]sqlgen.Expr{named(message, "message"), named(subscriber, "subscriber")}, aggregates...)...) + "\nGROUP BY 1, 2"
-	selected := append(append([]sqlgen.Expr{named(both.Dialect.FromMillis("first_ms"), "at_time"), "first_ms AS at_ms"}, values...), "message", "subscriber")
+	// The keys come first. After a computed column DataFusion takes other columns for them, and then fails to group by those.
+	selected := append([]sqlgen.Expr{"message", "subscriber", named(sqlgen.FromMillis("first_ms"), "at_time"), "first_ms AS at_ms"}, values...)
 	if withAcks {
 		selected = append(selected, named(sqlgen.ValueIf("ack_ms <= first_ms + "+window, "ack_ms"), "first_ack_ms"))
 	}

@@ -37,7 +37,7 @@ func (r *run) editable() string {
 	if r.view.Aggregates() {
 		statement = marked.editableNumbers(p)
 	}
-	return statement.Inline(withMacros)
+	return statement.Inline(r.schema.engine.Dialect, withMacros)
 }
 
 func (r *run) editableRows(p population) sqlgen.Expr {
@@ -57,7 +57,7 @@ func (r *run) editableNumbers(p population) sqlgen.Expr {
 	value, defined := r.measureInSQL()
 	if r.view == Series {
 		grid, millis = slice.Aligned(r.span, markedStep), "$__interval_ms"
-		items = append([]sqlgen.Expr{named(r.reader.Dialect.FromMillis(sliceColumn), `"time"`)}, items...)
+		items = append([]sqlgen.Expr{named(sqlgen.FromMillis(sliceColumn), `"time"`)}, items...)
 	}
 	if r.measure.divisor == bySeconds {
 		value = sqlgen.Format("CAST(%s AS DOUBLE PRECISION) * 1000 / %s", value, millis)

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -207,19 +208,25 @@ func (r *run) listSlowest(ctx context.Context, p population) error {
 	order := []sqlgen.Expr{sampleColumn + " DESC", "at_ms DESC"}
 	for i, field := range fields {
 		if field == event.MessageID || field == event.Subscriber {
-			order = append(order, p.reader.Dialect.Bytewise(names[i]))
+			order = append(order, sqlgen.Bytewise(names[i]))
 		}
 	}
-	statement := sqlgen.Format("SELECT at_ms, %s, sample\nFROM %s\nWHERE is_counted\nORDER BY %s\nLIMIT %s",
-		sqlgen.List(names...), subquery(p.rows(r.span, sqlgen.Each(fields, p.reader.Value)), "population"), sqlgen.List(order...), sqlgen.Int(r.limit+1))
-
 	table := &Table{Columns: slices.Concat([]event.Field{event.Time}, fields, []event.Field{event.Latency})}
-	err := r.send(ctx, statement, func(row tables.Row) {
-		cells := make([]any, len(row))
-		for i, field := range table.Columns {
-			cells[i] = cell(field, row, i)
-		}
-		table.Rows = append(table.Rows, cells)
+	taken := func(row []any) int64 { return table.cell(row, event.Latency).(int64) }
+	err := inHalves(r.span, func(span slice.Span) (bool, error) {
+		statement := sqlgen.Format("SELECT at_ms, %s, sample\nFROM %s\nWHERE is_counted\nORDER BY %s\nLIMIT %s",
+			sqlgen.List(names...), subquery(p.rows(span, sqlgen.Each(fields, p.reader.Value)), "population"), sqlgen.List(order...), sqlgen.Int(r.limit+1))
+		err := r.send(ctx, statement, func(row tables.Row) {
+			cells := make([]any, len(row))
+			for i, field := range table.Columns {
+				cells[i] = cell(field, row, i)
+			}
+			table.Rows = append(table.Rows, cells)
+		})
+		// Newer halves come first, so equally slow rows are in order already.
+		slices.SortStableFunc(table.Rows, func(a, b []any) int { return cmp.Compare(taken(b), taken(a)) })
+		table.Rows = table.Rows[:min(len(table.Rows), r.limit+1)]
+		return false, err
 	})
 	if err != nil {
 		return err
@@ -228,7 +235,7 @@ func (r *run) listSlowest(ctx context.Context, p population) error {
 		table.Rows = table.Rows[:r.limit]
 		r.notify(warn(Truncated, "Only the slowest %d are shown. Add a filter, or raise the limit.", r.limit))
 	}
-	negative, _ := partition(table.Rows, func(row []any) bool { return table.cell(row, event.Latency).(int64) < 0 })
+	negative, _ := partition(table.Rows, func(row []any) bool { return taken(row) < 0 })
 	r.notifyOf(p, tally{flagged: int64(len(negative))})
 	r.setTable(table)
 	return nil

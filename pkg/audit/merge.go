@@ -65,6 +65,9 @@ func (u rollup) sliced(inHalves bool) slicedRead {
 	if u.shortcut != nil && u.only == "" {
 		read.fetch = u.fetchByShortcut
 	}
+	if !u.statistic.merges() {
+		read.finer = u.finer()
+	}
 	return read
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 var (
@@ -59,18 +58,12 @@ func (r *run) checkPipeline(ctx context.Context) (err error) {
 	return err
 }
 
-// timeOfFirst is that of the first row that passes a condition, in an order of time, or nil.
-func (r *run) timeOfFirst(ctx context.Context, where, order sqlgen.Expr) (at *int64, err error) {
-	err = r.send(ctx, firstRow(r.reader.Table, where, order), func(row tables.Row) { at = new(row.Int(0)) })
-	return at, err
-}
-
 // lately is where the newest row of a working pipeline is, so that the rest of the table need not be read.
 const lately = 10 * slice.Minute
 
 func (r *run) ageOfNewestRow(ctx context.Context) (*float64, error) {
 	for _, span := range []slice.Span{{From: r.end() - lately, To: r.span.To}, {To: r.end() - lately}} {
-		newest, err := r.timeOfFirst(ctx, sqlgen.And(r.reader.During(span), r.reader.Where(r.conditions...)), "DESC")
+		newest, err := newestTime(ctx, r.send, r.reader.Table, span, r.reader.Where(r.conditions...))
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +101,7 @@ func (r *run) checkTimeUnit(ctx context.Context) error {
 		bound      int64
 		when       string
 	}{{" < ", earliestSane, "in 1970"}, {" >= ", latestSane, "centuries from now"}} {
-		found, err := r.timeOfFirst(ctx, r.reader.Time()+check.comparison+sqlgen.Timestamp(instant(check.bound)), "DESC")
+		found, err := newestTime(ctx, r.send, r.reader.Table, slice.AllTime, r.reader.Time()+check.comparison+sqlgen.Timestamp(instant(check.bound)))
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func FuzzQuery(f *testing.F) {
 		require.Contains(t, q.question.Views, q.view)
 		reader := scan.Reader{Table: table, Events: event.All}
 		q = q.withAdHoc(reader)
-		statement := sqlgen.List(append(sqlgen.Each(q.groupedOnEvents(), reader.Value), reader.Where(q.conditions...))...).Render()
+		statement := sqlgen.List(append(sqlgen.Each(q.groupedOnEvents(), reader.Value), reader.Where(q.conditions...))...).Render(sqlgen.GreptimeDB)
 		require.NotContains(t, statement.SQL, ";")
 		require.NotContains(t, strings.Join(statement.Args, ""), "\x00")
 	})

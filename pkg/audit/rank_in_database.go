@@ -100,7 +100,7 @@ func (r *run) worstFirst(value sqlgen.Expr, u rollup) sqlgen.Expr {
 	}
 	order := []sqlgen.Expr{value}
 	for _, column := range u.labelColumns() {
-		order = append(order, r.reader.Dialect.Bytewise(sqlgen.Format("COALESCE(%s, %s)", sqlgen.AsText(column), sqlgen.Literal(noValue))))
+		order = append(order, sqlgen.Bytewise(sqlgen.Format("COALESCE(%s, %s)", sqlgen.AsText(column), sqlgen.Literal(noValue))))
 	}
 	return sqlgen.List(order...)
 }

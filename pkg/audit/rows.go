@@ -70,7 +70,11 @@ func listedFields(reader scan.Reader) (fields []event.Field) {
 func (r *run) newestRows(ctx context.Context, l listing) ([]listedRow, error) {
 	var rows []listedRow
 	keep := func(row tables.Row) { rows = append(rows, l.decode(row)) }
-	if err := r.send(ctx, l.statement(r.span)+"\nORDER BY at_time DESC\nLIMIT "+sqlgen.Int(r.limit+1), keep); err != nil {
+	err := inHalves(r.span, func(span slice.Span) (bool, error) {
+		err := r.send(ctx, l.statement(span)+"\nORDER BY at_time DESC\nLIMIT "+sqlgen.Int(r.limit+1-len(rows)), keep)
+		return len(rows) > r.limit, err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if len(rows) > r.limit && rows[r.limit].millis == rows[r.limit-1].millis {

@@ -52,7 +52,9 @@ func (a *Auditor) newRun(q query, known *schema, remembered bool) *run {
 
 func (r *run) answer(ctx context.Context) (Result, error) {
 	err := r.fillResult(ctx)
-	r.result.Statements = slices.Concat(r.trail.statements, r.trail.searches)
+	for _, statement := range slices.Concat(r.trail.statements, r.trail.searches) {
+		r.result.Statements = append(r.result.Statements, statement.Render(r.schema.engine.Dialect))
+	}
 	if tables.FaultOf(err) == tables.TimedOut && r.toCache.Load() {
 		err = fmt.Errorf("%w. What was read so far is cached, so a refresh will get further", err)
 	}

@@ -30,14 +30,17 @@ const (
 	sampleLife = 10 * slice.Minute
 )
 
-func (r *run) search(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
-	statement := text.Render()
+func (r *run) search(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
 	r.trail.searches = append(r.trail.searches, statement)
 	return r.auditor.fetch(ctx, statement, 1, read)
 }
 
-func (r *run) exists(ctx context.Context, table scan.Table, where sqlgen.Expr) (found bool, err error) {
-	err = r.search(ctx, sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.From(), where), func(tables.Row) { found = true })
+func (r *run) exists(ctx context.Context, table scan.Table, within slice.Span, condition sqlgen.Expr) (found bool, err error) {
+	err = inHalves(within, func(span slice.Span) (bool, error) {
+		statement := sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", table.From(), sqlgen.And(table.During(span), condition))
+		err := r.search(ctx, statement, func(tables.Row) { found = true })
+		return found, err
+	})
 	return found, err
 }
 
@@ -51,11 +54,11 @@ func (r *run) hasRow(ctx context.Context, table scan.Table, condition sqlgen.Exp
 	key, closed := searchKey(table, condition), slice.RoundDown(r.now-r.auditor.settings.Late.Milliseconds(), slice.Minute)
 	searchedUntil, wasSlow := r.auditor.absent.when(key)
 	if wasSlow {
-		found, err = r.exists(ctx, table, sqlgen.And(table.During(slice.Span{From: searchedUntil, To: slice.RoundUp(r.now, slice.Day) + slice.Day}), condition))
-	} else if found, err = r.exists(ctx, table, sqlgen.And(table.During(r.span), condition)); !found && err == nil {
+		found, err = r.exists(ctx, table, slice.Span{From: searchedUntil, To: slice.RoundUp(r.now, slice.Day) + slice.Day}, condition)
+	} else if found, err = r.exists(ctx, table, r.span, condition); !found && err == nil {
 		clock := r.auditor.settings.Now
 		began := clock()
-		found, err = r.exists(ctx, table, condition)
+		found, err = r.exists(ctx, table, slice.AllTime, condition)
 		wasSlow = clock().Sub(began) >= slowSearch
 	}
 	if found {
@@ -78,11 +81,11 @@ func (r *run) seemsToHaveRow(ctx context.Context, table scan.Table, kind event.K
 	sample := sqlgen.Format("SELECT %s AS hit FROM %s LIMIT %s", sqlgen.OneIf(condition), table.From(), sqlgen.Int(sampleRows))
 	err = r.search(ctx, sqlgen.Format("SELECT %s, %s FROM %s LIMIT 1", named(sqlgen.AsInteger("count(hit)"), "sampled"), named(sqlgen.AsInteger("max(hit)"), "found"), subquery(sample, "some_rows")),
 		func(row tables.Row) { rows, found = row.Int(0), row.Int(1) == 1 })
-	if err != nil || rows < sampleRows {
+	if !isOutOfMemory(err) && (err != nil || rows < sampleRows) {
 		return found, err
 	}
 	if !found {
-		found, err = r.exists(ctx, table, sqlgen.And(table.During(slice.Span{From: r.end() - lately, To: r.span.To}), condition))
+		found, err = r.exists(ctx, table, slice.Span{From: r.end() - lately, To: r.span.To}, condition)
 	}
 	if found {
 		r.auditor.inSample.note(key, r.now)

@@ -16,10 +16,10 @@ import (
 type trail struct {
 	mutex sync.Mutex
 	// searches asked what a table records. They are shown after the statements that answer.
-	statements, searches []sqlgen.Statement
+	statements, searches []sqlgen.Expr
 }
 
-func (t *trail) record(statements ...sqlgen.Statement) {
+func (t *trail) record(statements ...sqlgen.Expr) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.statements = append(t.statements, statements...)
@@ -47,8 +47,8 @@ func share[V any](ctx context.Context, a *Auditor, flights *slice.Flights[V], ke
 }
 
 // query runs a statement, and fails if it gives more than so many rows.
-func (a *Auditor) query(ctx context.Context, statement sqlgen.Statement, mostRows int, take func(tables.Row)) error {
-	if len(statement.Args) > maxBoundValues {
+func (a *Auditor) query(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(tables.Row)) error {
+	if len(statement.Render(sqlgen.GreptimeDB).Args) > maxBoundValues {
 		return errors.New("the filters have too many values for one statement: use fewer, or a prefix or a regex in their place")
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -74,8 +74,8 @@ func (a *Auditor) query(ctx context.Context, statement sqlgen.Statement, mostRow
 	return err
 }
 
-func (a *Auditor) fetch(ctx context.Context, statement sqlgen.Statement, mostRows int, read func(tables.Row)) error {
-	rows, err := share(ctx, a, &a.statements, statement.String(), func(ctx context.Context) (rows slice.Rows, err error) {
+func (a *Auditor) fetch(ctx context.Context, statement sqlgen.Expr, mostRows int, read func(tables.Row)) error {
+	rows, err := share(ctx, a, &a.statements, string(statement), func(ctx context.Context) (rows slice.Rows, err error) {
 		err = a.query(ctx, statement, mostRows, func(row tables.Row) { rows.Append(row) })
 		return rows, err
 	})
@@ -89,8 +89,7 @@ func (a *Auditor) fetch(ctx context.Context, statement sqlgen.Statement, mostRow
 }
 
 // send is for a statement with a limit of its own.
-func (r *run) send(ctx context.Context, text sqlgen.Expr, read func(tables.Row)) error {
-	statement := text.Render()
+func (r *run) send(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
 	r.trail.record(statement)
 	return r.auditor.fetch(ctx, statement, math.MaxInt, read)
 }
@@ -103,8 +102,8 @@ func (r *run) sendWhole(ctx context.Context, text sqlgen.Expr, read func(tables.
 }
 
 // bounded asks for one row more than may be taken, which shows that there were too many.
-func (r *run) bounded(text sqlgen.Expr) sqlgen.Statement {
-	return (text + "\nLIMIT " + sqlgen.Int(r.slicing().MostRows+1)).Render()
+func (r *run) bounded(text sqlgen.Expr) sqlgen.Expr {
+	return text + "\nLIMIT " + sqlgen.Int(r.slicing().MostRows+1)
 }
 
 func (r *run) slicing() slice.Policy { return r.auditor.settings.Slicing }

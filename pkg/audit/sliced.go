@@ -30,6 +30,8 @@ type slicedRead struct {
 	longest int64
 	// inHalves reads a grid that gives too many rows in parts, rather than fail.
 	inHalves bool
+	// finer is nil if the rows of a slice's pieces, one after another, serve as those of the slice.
+	finer *finerRead
 }
 
 // sender runs a statement whose every row is needed.
@@ -38,7 +40,7 @@ type sender func(ctx context.Context, statement sqlgen.Expr, take func(tables.Ro
 // fetched is the rows of a grid, and the statements that it took.
 type fetched struct {
 	parts      slice.Parts
-	statements []sqlgen.Statement
+	statements []sqlgen.Expr
 }
 
 // statementsAtOnce lets a refresh read its two edges together, and leaves connections for the other panels.
@@ -90,7 +92,7 @@ func (r *run) readSlices(ctx context.Context, read slicedRead, grids []slice.Gri
 		cacheHits.Add(float64(len(kept)))
 		if len(kept) > 0 {
 			fromCache = append(fromCache, kept)
-			r.trail.record((sqlgen.Format("-- Not sent: %s slices of this statement came from the cache.\n", sqlgen.Int(len(kept))) + read.statement(grid)).Render())
+			r.trail.record(sqlgen.Format("-- Not sent: %s slices of this statement came from the cache.\n", sqlgen.Int(len(kept))) + read.statement(grid))
 		}
 		for _, gap := range missing {
 			for _, chunk := range gap.Chunks(r.chunkLength(read, grid)) {
@@ -117,12 +119,15 @@ func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shel
 	if ctx.Err() != nil {
 		return a.db.Interrupted(ctx)
 	}
-	statement := r.bounded(read.statement(grid))
-	got, err := share(ctx, a, &a.slices, string(shelf.ID[:])+statement.String(), func(ctx context.Context) (got fetched, err error) {
-		got.parts, err = read.get(ctx, grid, func(ctx context.Context, text sqlgen.Expr, take func(tables.Row)) error {
+	statement, halves := r.bounded(read.statement(grid)), grid.Halves()
+	got, err := share(ctx, a, &a.slices, string(shelf.ID[:])+string(statement), func(ctx context.Context) (got fetched, err error) {
+		send := func(ctx context.Context, text sqlgen.Expr, take func(tables.Row)) error {
 			got.statements = append(got.statements, r.bounded(text))
 			return a.query(ctx, r.bounded(text), r.slicing().MostRows, take)
-		})
+		}
+		if got.parts, err = read.get(ctx, grid, send); isOutOfMemory(err) && halves == nil {
+			got.parts, err = read.getInPieces(ctx, grid, send, err)
+		}
 		if err == nil {
 			shelf.Keep(grid, got.parts)
 			a.reportCacheSize()
@@ -130,7 +135,7 @@ func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shel
 		return got, err
 	})
 	if got.statements == nil {
-		got.statements = []sqlgen.Statement{statement} // This caller left before the end.
+		got.statements = []sqlgen.Expr{statement} // This caller left before the end.
 	}
 	if r.trail.record(got.statements...); err == nil {
 		if r.keeps(grid.Span, read.reach) {
@@ -138,8 +143,7 @@ func (r *run) fetchSlices(ctx context.Context, read slicedRead, shelf slice.Shel
 		}
 		return hand(got.parts)
 	}
-	halves := grid.Halves()
-	if !read.inHalves || halves == nil || !errors.Is(err, errTooManyRows) {
+	if tooLarge := isOutOfMemory(err) || read.inHalves && errors.Is(err, errTooManyRows); !tooLarge || halves == nil {
 		return err
 	}
 	for _, half := range halves {
@@ -170,7 +174,7 @@ func (r *run) checkTableUnchanged(ctx context.Context) error {
 		return nil
 	}
 	same := false
-	err := r.auditor.fetch(ctx, tables.IdentityQuery(r.reader.Dialect, r.reader.Name).Render(), 1, func(row tables.Row) { same = r.reader.HasIdentity(row) })
+	err := r.auditor.fetch(ctx, tables.IdentityQuery(r.reader.Name), 1, func(row tables.Row) { same = r.reader.HasIdentity(row) })
 	if err == nil && !same {
 		return errSchemaInDoubt
 	}

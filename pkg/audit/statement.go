@@ -63,11 +63,9 @@ func sliceStart(grid slice.Grid) sqlgen.Expr {
 func bySlice(grid slice.Grid, keys []sqlgen.Expr, aggregates, source sqlgen.Expr) sqlgen.Expr {
 	selected := append(append([]sqlgen.Expr{sliceStart(grid)}, keys...), aggregates)
 	statement := sqlgen.Format("SELECT %s\nFROM %s", sqlgen.List(selected...), source)
-	if !grid.SliceAt(grid.From).Covers(grid.Span) {
-		keys = append([]sqlgen.Expr{sliceColumn}, keys...)
-	}
-	if len(keys) == 0 {
+	if len(keys) == 0 && grid.SliceAt(grid.From).Covers(grid.Span) {
 		return statement
 	}
-	return statement + "\nGROUP BY " + sqlgen.List(keys...)
+	// Even a constant start is a key, or DataFusion would take it for the first of those that follow it.
+	return statement + "\nGROUP BY " + sqlgen.List(append([]sqlgen.Expr{sliceColumn}, keys...)...)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -38,12 +39,20 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 
 // NewestRow is the time of a table's newest row, or nil if it has none.
 func (a *Auditor) NewestRow(ctx context.Context, table scan.Table) (*time.Time, error) {
-	var newest *time.Time
-	err := a.db.Query(ctx, firstRow(table, table.Time()+" IS NOT NULL", "DESC").Render(), func(row tables.Row) { newest = new(instant(row.Int(0))) })
-	return newest, err
+	newest, err := newestTime(ctx, a.db.Query, table, slice.AllTime, sqlgen.True)
+	if newest == nil {
+		return nil, err
+	}
+	return new(instant(*newest)), err
 }
 
-// firstRow selects the time of the first row that passes a condition, in an order of time.
-func firstRow(table scan.Table, where, order sqlgen.Expr) sqlgen.Expr {
-	return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s ORDER BY %s %s LIMIT 1", table.Millis(), table.From(), where, table.Time(), order)
+// newestTime is that of the newest row in a span that passes a condition, or nil.
+func newestTime(ctx context.Context, send sender, table scan.Table, within slice.Span, condition sqlgen.Expr) (newest *int64, err error) {
+	err = inHalves(within, func(span slice.Span) (bool, error) {
+		statement := sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s ORDER BY %s DESC LIMIT 1",
+			table.Millis(), table.From(), sqlgen.And(table.Time()+" IS NOT NULL", table.During(span), condition), table.Time())
+		err := send(ctx, statement, func(row tables.Row) { newest = new(row.Int(0)) })
+		return newest != nil, err
+	})
+	return newest, err
 }

@@ -149,6 +149,11 @@ func (r *run) livesOf(ids []string, length int64, others []slice.Span) []slice.S
 			spans = append(spans, slice.Span{From: made - clockSkew, To: made + length})
 		}
 	}
+	return fewSpans(spans)
+}
+
+// fewSpans covers the spans with no more than one statement should name.
+func fewSpans(spans []slice.Span) []slice.Span {
 	for gap := slice.Minute; ; gap *= 4 {
 		if spans = slice.Union(spans, gap); len(spans) <= mostSpans {
 			return spans

@@ -92,11 +92,19 @@ func (r *run) newestMessages(ctx context.Context) (ids []string, searched slice.
 	})
 	for length := firstSearch; ; length *= 16 {
 		searched, ids = slice.Span{From: r.end() - length, To: r.span.To}.Within(r.span), nil
-		fates := r.fates(sqlgen.And(reader.During(searched.Widened(r.ackWindow, r.ackWindow)), reader.Where(onPair...)),
-			sqlgen.And(reader.During(searched), reader.Where(onRow...)))
-		statement := sqlgen.Format("SELECT message, max(first_ms) AS newest_ms\nFROM %s AND %s\nGROUP BY message\nORDER BY newest_ms DESC, %s DESC\nLIMIT %s",
-			fates, mayBeKept, reader.Dialect.Bytewise("message"), sqlgen.Int(most+1))
-		if err := r.send(ctx, statement, func(row tables.Row) { ids = append(ids, string(row[0])) }); err != nil {
+		seen := map[string]bool{}
+		err := inHalves(searched, func(span slice.Span) (bool, error) {
+			fates := r.fates(sqlgen.And(reader.During(span.Widened(r.ackWindow, r.ackWindow)), reader.Where(onPair...)), sqlgen.And(reader.During(span), reader.Where(onRow...)))
+			statement := sqlgen.Format("SELECT message, max(first_ms) AS newest_ms\nFROM %s AND %s\nGROUP BY message\nORDER BY newest_ms DESC, %s DESC\nLIMIT %s",
+				fates, mayBeKept, sqlgen.Bytewise("message"), sqlgen.Int(most+1))
+			err := r.send(ctx, statement, func(row tables.Row) {
+				if id := string(row[0]); !seen[id] {
+					seen[id], ids = true, append(ids, id)
+				}
+			})
+			return len(ids) > most, err
+		})
+		if err != nil {
 			return nil, searched, false, err
 		}
 		if len(ids) > most || searched == r.span {
@@ -106,13 +114,35 @@ func (r *run) newestMessages(ctx context.Context) (ids []string, searched slice.
 }
 
 // fatesOf gives at least the newest limit+1 fates of the messages that the filters keep.
-func (r *run) fatesOf(ctx context.Context, ids []string, spans []slice.Span) (found []fate, err error) {
+func (r *run) fatesOf(ctx context.Context, ids []string, spans []slice.Span) ([]fate, error) {
+	found, err := r.readFates(ctx, ids, spans)
+	if !isOutOfMemory(err) {
+		return found, err
+	}
+	// A fate needs all of a message's rows at once. Finding the seconds that hold them can be done in halves.
+	reader := r.reader.Of(event.Messages)
+	var seconds []slice.Span
+	for _, whole := range spans {
+		err := inHalves(whole, func(span slice.Span) (bool, error) {
+			rows := rowsOf(reader, span, reader.Where(is(event.MessageID, ids...)), named(reader.Millis(), "at_ms"))
+			return false, r.sendWhole(ctx, sqlgen.Format("SELECT DISTINCT at_ms / 1000 * 1000 AS second_ms\nFROM %s", subquery(rows, "traced")), func(row tables.Row) {
+				seconds = append(seconds, slice.Span{From: row.Int(0), To: row.Int(0) + slice.Second}.Within(span))
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r.readFates(ctx, ids, fewSpans(seconds))
+}
+
+func (r *run) readFates(ctx context.Context, ids []string, spans []slice.Span) (found []fate, err error) {
 	reader := r.reader.Of(event.Messages)
 	fates := r.fates(sqlgen.And(reader.DuringAny(spans), reader.Where(is(event.MessageID, ids...))), reader.Where(r.conditions...))
 	statement := sqlgen.Format(`SELECT message, outcome, drop_reason, topic_name, publisher, subscriber, level, sends, first_ms, received_ms, first_send_ms, last_send_ms, ack_ms, drop_ms
 FROM %s AND %s
 ORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST
-LIMIT %s`, fates, isOutcome(r.keepsOutcome), reader.Dialect.Bytewise("message"), reader.Dialect.Bytewise("subscriber"), sqlgen.Int(r.limit+1))
+LIMIT %s`, fates, isOutcome(r.keepsOutcome), sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"), sqlgen.Int(r.limit+1))
 	err = r.send(ctx, statement, func(row tables.Row) {
 		one := fate{
 			message: string(row[0]), outcome: string(row[1]), topic: row.Text(3), publisher: row.Text(4), subscriber: row.Text(5), qos: cell(event.QoS, row, 6),
@@ -141,11 +171,14 @@ func (r *run) deniedPublishes(ctx context.Context) (found []fate, err error) {
 	if where == sqlgen.False || !r.keepsOutcome(event.OutcomeDenied) {
 		return nil, nil
 	}
-	rows := rowsOf(reader, r.span, where, projection(reader, sqlgen.Each([]event.Field{event.ClientID, event.Topic}, reader.Value)))
-	statement := sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC\nLIMIT %s",
-		subquery(rows, "denied"), reader.Dialect.Bytewise("c1"), reader.Dialect.Bytewise("c2"), sqlgen.Int(r.limit+1))
-	err = r.send(ctx, statement, func(row tables.Row) {
-		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(0), publisher: row.Text(1), topic: row.Text(2)})
+	err = inHalves(r.span, func(span slice.Span) (bool, error) {
+		rows := rowsOf(reader, span, where, projection(reader, sqlgen.Each([]event.Field{event.ClientID, event.Topic}, reader.Value)))
+		statement := sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC\nLIMIT %s",
+			subquery(rows, "denied"), sqlgen.Bytewise("c1"), sqlgen.Bytewise("c2"), sqlgen.Int(r.limit+1-len(found)))
+		err := r.send(ctx, statement, func(row tables.Row) {
+			found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(0), publisher: row.Text(1), topic: row.Text(2)})
+		})
+		return len(found) > r.limit, err
 	})
 	return found, err
 }
@@ -168,13 +201,16 @@ func (r *run) addDisconnects(ctx context.Context, found []fate, spans []slice.Sp
 	if subscribers == nil || !reader.Holds().Has(event.Disconnected) {
 		return nil
 	}
-	statement := rowsOf(reader, after, reader.Where(is(event.ClientID, subscribers...)), projection(reader, sqlgen.Each([]event.Field{event.ClientID, event.Reason}, reader.Value)))
-	return r.sendWhole(ctx, sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s", subquery(statement, "disconnects")), func(row tables.Row) {
+	take := func(row tables.Row) {
 		at, reason := row.Int(0), string(row[2])
 		for _, one := range waiting[string(row[1])] {
 			if at >= one.lastSend && (one.disconnected == 0 || cmp.Or(cmp.Compare(at, one.disconnected), cmp.Compare(reason, one.reason)) < 0) {
 				one.disconnected, one.reason = at, reason
 			}
 		}
+	}
+	return inHalves(after, func(span slice.Span) (bool, error) {
+		rows := rowsOf(reader, span, reader.Where(is(event.ClientID, subscribers...)), projection(reader, sqlgen.Each([]event.Field{event.ClientID, event.Reason}, reader.Value)))
+		return false, r.sendWhole(ctx, sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s", subquery(rows, "disconnects")), take)
 	})
 }

@@ -1,10 +1,13 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -26,17 +29,26 @@ var fieldOption = Option{
 func (r *run) listValues(ctx context.Context) error {
 	reader := r.reader
 	value := reader.Value(r.field)
-	var sortKey sqlgen.Expr = "c1"
-	if r.field.Definition().Type != event.Number {
-		sortKey = reader.Dialect.Bytewise(sortKey)
+	sortKey, compare := sqlgen.Bytewise("c1"), strings.Compare
+	if r.field.Definition().Type == event.Number {
+		sortKey, compare = "c1", func(a, b string) int { return cmp.Compare(tables.Row{[]byte(a)}.Int(0), tables.Row{[]byte(b)}.Int(0)) }
 	}
-	statement := sqlgen.Format("SELECT c1 FROM (\nSELECT DISTINCT %s AS c1\nFROM %s\nWHERE %s\n) found\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s",
-		value, reader.From(), sqlgen.And(reader.During(r.span), reader.Where(r.conditions...)), sortKey, sqlgen.Int(r.limit+1))
-
-	table := &Table{Columns: []event.Field{event.ValueText, event.Value}}
-	err := r.send(ctx, statement, func(row tables.Row) { table.Rows = append(table.Rows, []any{string(row[0]), string(row[0])}) })
+	var found []string
+	err := inHalves(r.span, func(span slice.Span) (bool, error) {
+		statement := sqlgen.Format("SELECT c1 FROM (\nSELECT DISTINCT %s AS c1\nFROM %s\nWHERE %s\n) found\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s",
+			value, reader.From(), sqlgen.And(reader.During(span), reader.Where(r.conditions...)), sortKey, sqlgen.Int(r.limit+1))
+		err := r.send(ctx, statement, func(row tables.Row) { found = append(found, string(row[0])) })
+		slices.SortFunc(found, compare)
+		found = slices.Compact(found)
+		found = found[:min(len(found), r.limit+1)]
+		return false, err
+	})
 	if err != nil {
 		return err
+	}
+	table := &Table{Columns: []event.Field{event.ValueText, event.Value}}
+	for _, one := range found {
+		table.Rows = append(table.Rows, []any{one, one})
 	}
 	if len(table.Rows) > r.limit {
 		table.Rows = table.Rows[:r.limit]

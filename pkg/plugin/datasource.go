@@ -50,6 +50,8 @@ type Environment struct {
 	Lookup func(ctx context.Context, host string) ([]string, error)
 	// Grafana is Grafana's own configuration, which says how to reach its secure SOCKS proxy. It may be nil.
 	Grafana *config.GrafanaCfg
+	// Tracer may be nil.
+	Tracer tables.Tracer
 }
 
 // Production is the real environment.
@@ -72,7 +74,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	if d.settings, d.unusable = parseSettings(instance); d.unusable != nil {
 		return d
 	}
-	d.settings.connection.Lookup, d.settings.connection.ReadOnly = environment.Lookup, true
+	d.settings.connection.Lookup, d.settings.connection.Tracer, d.settings.connection.ReadOnly = environment.Lookup, environment.Tracer, true
 	if d.settings.useProxy {
 		if d.unusable = d.settings.connectThroughProxy(instance, environment.Grafana); d.unusable != nil {
 			return d

@@ -70,7 +70,7 @@ type savedQuery struct {
 
 // Database runs statements. *tables.DB is one.
 type Database interface {
-	QueryColumns(ctx context.Context, statement sqlgen.Statement, describe func([]tables.Column), read func(tables.Row)) error
+	QueryColumns(ctx context.Context, statement sqlgen.Expr, describe func([]tables.Column), read func(tables.Row)) error
 }
 
 // Answer is a query's frames. With an error they have no fields, and still hold the SQL if any was sent.
@@ -123,7 +123,7 @@ func (r *run) answer(ctx context.Context, db Database, request audit.Request) (d
 		return nil, err
 	}
 	r.about.Statements = []sqlgen.Statement{statement}
-	table, err := r.fetch(ctx, db, statement)
+	table, err := r.fetch(ctx, db, sqlgen.Expr(statement.SQL))
 	if err != nil {
 		return nil, r.explain(err)
 	}

@@ -83,7 +83,7 @@ func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr 
 		tests = append(tests, sqlgen.In(value, sqlgen.Each(condition.Texts, sqlgen.Bind)))
 	}
 	if condition.Pattern != nil {
-		tests = append(tests, r.Dialect.Matches(value, condition.Pattern))
+		tests = append(tests, sqlgen.Matches(value, condition.Pattern))
 	}
 	return sqlgen.Or(tests...)
 }

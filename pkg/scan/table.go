@@ -17,8 +17,7 @@ import (
 // Table is a table whose layout is known.
 type Table struct {
 	tables.Table
-	Layout  *layout.Layout
-	Dialect sqlgen.Dialect
+	Layout *layout.Layout
 	// OutOfScope are the events that a scope hides because their rows do not show whose they are.
 	OutOfScope event.Kinds
 	// scope holds for the rows that may be read. It is blank if all may.
@@ -31,7 +30,7 @@ func Recognise(catalog *tables.Catalog) []Table {
 	for _, table := range catalog.Tables {
 		known := layout.Recognise(slices.Collect(maps.Keys(table.Columns)))
 		if known != nil && sqlgen.Quotable(table.Name) && sqlgen.Quotable(table.TimeColumn) {
-			found = append(found, Table{Table: table, Layout: known, Dialect: catalog.Engine.Dialect})
+			found = append(found, Table{Table: table, Layout: known})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Table) int {
@@ -102,18 +101,18 @@ func (t Table) Millis() sqlgen.Expr { return t.MillisOf(t.Time()) }
 
 // MillisOf turns a value of the time column into epoch milliseconds.
 func (t Table) MillisOf(value sqlgen.Expr) sqlgen.Expr {
-	return t.Dialect.EpochMillis(value, t.TimeUnit)
+	return sqlgen.EpochMillis(value, t.TimeUnit)
 }
-
-// latestBound is the last year that a nanosecond column can be compared with.
-var latestBound = time.Date(2262, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
 
 // During holds for the rows of a span.
 func (t Table) During(span slice.Span) sqlgen.Expr {
+	if span == slice.AllTime {
+		return sqlgen.True
+	}
 	bound := func(millis int64) sqlgen.Expr {
 		// GreptimeDB compares in the coarser unit, which would round a bound down on a table of seconds.
 		millis = slice.RoundUp(millis, max(t.TimeUnit.Milliseconds(), 1))
-		return sqlgen.Timestamp(time.UnixMilli(min(max(millis, 0), latestBound)))
+		return sqlgen.Timestamp(time.UnixMilli(min(max(millis, slice.AllTime.From), slice.AllTime.To)))
 	}
 	return sqlgen.Format("%s >= %s AND %s < %s", t.Time(), bound(span.From), t.Time(), bound(span.To))
 }
@@ -153,7 +152,7 @@ func (t Table) read(source layout.Source) sqlgen.Expr {
 	case source.Key != "" && numeric:
 		value = sqlgen.JSONInteger(value, source.Key)
 	case source.Key != "" && source.FreeText:
-		value = t.Dialect.JSONString(value, source.Key)
+		value = sqlgen.JSONString(value, source.Key)
 	case source.Key != "":
 		value = sqlgen.JSONWord(value, source.Key)
 	case numeric && stored != tables.IntegerColumn:

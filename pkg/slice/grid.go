@@ -45,6 +45,12 @@ func (g Grid) part(span Span) Grid {
 	return g
 }
 
+// Piece is the grid of a span that lies inside one of this grid's slices.
+func (g Grid) Piece(span Span) Grid {
+	whole := g.SliceAt(span.From)
+	return Grid{Span: span, Origin: whole.From, Width: whole.Length()}
+}
+
 // cutNear parts the grid at the start of the slice that holds t or, if that is its first, at that slice's end. The
 // second part is empty if there is only one slice.
 func (g Grid) cutNear(t int64) (Grid, Grid) {

@@ -81,3 +81,17 @@ func TestSlicesCoverTheSpanOnceAndStayInsideABucket(t *testing.T) {
 		}
 	}
 }
+
+func TestHalvesCoverASpanDownToAMinute(t *testing.T) {
+	for from := int64(-90_001); from < 90_000; from += 9_999 {
+		for _, length := range []int64{slice.Minute + 1, 90 * slice.Second, 2*slice.Minute - 1, 2 * slice.Minute, slice.Day + 7} {
+			halves := slice.Span{From: from, To: from + length}.Halves()
+			cut := halves[0].To
+			require.Equal(t, []slice.Span{{From: from, To: cut}, {From: cut, To: from + length}}, halves)
+			require.False(t, halves[0].Empty() || halves[1].Empty(), halves)
+			require.Zero(t, cut%slice.Minute)
+			require.InDelta(t, from+length/2, cut, float64(slice.Minute/2))
+		}
+		require.Nil(t, slice.Span{From: from, To: from + slice.Minute}.Halves())
+	}
+}

@@ -6,6 +6,7 @@ package slice
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Lengths of time.
@@ -18,6 +19,9 @@ const (
 
 // Span includes From and excludes To.
 type Span struct{ From, To int64 }
+
+// AllTime ends in the last year that a nanosecond column can be compared with.
+var AllTime = Span{To: time.Date(2262, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()}
 
 // Length is the time that the span covers.
 func (s Span) Length() int64 { return s.To - s.From }
@@ -36,6 +40,15 @@ func (s Span) Within(other Span) Span { return Span{max(s.From, other.From), min
 
 // Widened moves the span's ends outwards.
 func (s Span) Widened(before, after int64) Span { return Span{s.From - before, s.To + after} }
+
+// Halves cuts a span of over a minute near its middle, at a whole minute. It gives nil for a shorter one.
+func (s Span) Halves() []Span {
+	if s.Length() <= Minute {
+		return nil
+	}
+	middle := RoundDown(s.From+s.Length()/2+Minute/2, Minute)
+	return []Span{{s.From, middle}, {middle, s.To}}
+}
 
 // Union sorts spans, and joins those that are no further apart than gap.
 func Union(spans []Span, gap int64) []Span {

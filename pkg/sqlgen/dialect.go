@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// Dialect holds the few spellings in which the two engines differ. Nothing else in a question depends on the engine.
+// Dialect is an engine's way of spelling SQL. An Expr holds both spellings of the few things that differ, and the
+// dialect is chosen only when it is rendered, so nothing in a question depends on the engine.
 type Dialect int
 
 // The engines.
@@ -14,43 +15,39 @@ const (
 	PostgreSQL
 )
 
-// EpochMillis reads a time column, stored in the given unit, as whole milliseconds since the epoch.
-func (d Dialect) EpochMillis(column Expr, unit time.Duration) Expr {
-	switch {
-	case d == PostgreSQL:
-		// The cast rounds, so it is made at the column's own precision; the division then cuts.
-		return Format("(CAST(date_part('epoch', %s) * 1000000 AS BIGINT) / 1000)", column)
-	case unit > time.Millisecond:
-		return Format("(%s * %s)", AsInteger(column), Int(unit/time.Millisecond))
-	case unit < time.Millisecond:
-		return Format("(%s / %s)", AsInteger(column), Int(time.Millisecond/unit))
+// ByDialect stands for one thing that the engines spell differently.
+func ByDialect(greptimeDB, postgreSQL Expr) Expr {
+	if greptimeDB == postgreSQL {
+		return greptimeDB
 	}
-	return AsInteger(column)
+	return mark + openChoice + mark + greptimeDB + mark + nextChoice + mark + postgreSQL + mark + closeChoice + mark
+}
+
+// EpochMillis reads a time column, stored in the given unit, as whole milliseconds since the epoch.
+func EpochMillis(column Expr, unit time.Duration) Expr {
+	millis := AsInteger(column)
+	switch {
+	case unit > time.Millisecond:
+		millis = Format("(%s * %s)", millis, Int(unit/time.Millisecond))
+	case unit < time.Millisecond:
+		millis = Format("(%s / %s)", millis, Int(time.Millisecond/unit))
+	}
+	// PostgreSQL's cast rounds, so it is made at the finest precision; the division then cuts.
+	return ByDialect(millis, Format("(CAST(date_part('epoch', %s) * 1000000 AS BIGINT) / 1000)", column))
 }
 
 // FromMillis turns epoch milliseconds into a time.
-func (d Dialect) FromMillis(millis Expr) Expr {
-	if d == PostgreSQL {
-		return Format("to_timestamp(%s / 1000.0)", millis)
-	}
-	return Format("to_timestamp_millis(%s)", millis)
+func FromMillis(millis Expr) Expr {
+	return ByDialect(Format("to_timestamp_millis(%s)", millis), Format("to_timestamp(%s / 1000.0)", millis))
 }
 
 // Bytewise makes text sort by its bytes, whatever the database's locale.
-func (d Dialect) Bytewise(text Expr) Expr {
-	if d == PostgreSQL {
-		return text + ` COLLATE "C"`
-	}
-	return text
-}
+func Bytewise(text Expr) Expr { return text + ByDialect("", ` COLLATE "C"`) }
 
 // decodeJSONString undoes the escapes of a valid JSON string, quotes included. NULL stays NULL.
-func (d Dialect) decodeJSONString(token Expr) Expr {
+func decodeJSONString(token Expr) Expr {
 	object := Format(`'{"v":' || %s || '}'`, token)
-	if d == PostgreSQL {
-		return Format("(CAST(%s AS JSON) ->> 'v')", object)
-	}
-	return Format("json_get_string(parse_json(%s), 'v')", object)
+	return ByDialect("json_get_string(parse_json(", "(CAST(") + object + ByDialect("), 'v')", " AS JSON) ->> 'v')")
 }
 
 // regexAssertion spells RE2's line and ASCII word boundaries. GreptimeDB's regexes have no look-around, and

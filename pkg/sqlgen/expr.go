@@ -12,12 +12,18 @@ import (
 	"time"
 )
 
-// Expr is a piece of SQL. Bound values travel inside it, between marks, until Render numbers them, so pieces can be
-// joined, repeated and compared as strings. A string constant converts to Expr by itself; a variable does not.
+// Expr is a piece of SQL. Bound values and each dialect's spellings travel inside it, between marks, until it is
+// rendered, so pieces can be joined, repeated and compared as strings. A string constant converts to Expr by itself; a
+// variable does not.
 type Expr string
 
-// mark cannot occur in SQL text, and hex digits cannot hold it.
-const mark = "\x00"
+// mark cannot occur in SQL text. Between two marks stands a bound value in hex, or one of the signs of ByDialect.
+const (
+	mark        = "\x00"
+	openChoice  = "("
+	nextChoice  = "|"
+	closeChoice = ")"
+)
 
 // Constants.
 const (
@@ -87,54 +93,3 @@ func Join(parts []Expr, separator Expr) Expr {
 
 // List separates the parts with commas.
 func List(parts ...Expr) Expr { return Join(parts, ", ") }
-
-// Statement is SQL with numbered placeholders, and the text bound to each.
-type Statement struct {
-	SQL  string
-	Args []string
-}
-
-// Render numbers the bound values. Each use gets a placeholder of its own: GreptimeDB refuses one that is compared
-// with two columns that differ in type, or only in their indexes.
-func (e Expr) Render() Statement {
-	var sql strings.Builder
-	var args []string
-	for i, piece := range strings.Split(string(e), mark) {
-		if i%2 == 0 {
-			sql.WriteString(piece)
-			continue
-		}
-		value, _ := hex.DecodeString(piece) // Bind wrote it.
-		args = append(args, string(value))
-		fmt.Fprintf(&sql, "$%d", len(args))
-	}
-	return Statement{SQL: sql.String(), Args: args}
-}
-
-// variableEscapes also hide what Grafana would take for a variable.
-var variableEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, `$`, `\x24`, `[[`, `[\x5b`)
-
-// Inline writes the bound values as literals, for a person to edit. rewrite is applied to the text between them.
-func (e Expr) Inline(rewrite func(string) string) string {
-	pieces := strings.Split(string(e), mark)
-	for i, piece := range pieces {
-		if i%2 == 0 {
-			pieces[i] = rewrite(piece)
-			continue
-		}
-		value, _ := hex.DecodeString(piece) // Bind wrote it.
-		if pieces[i] = "'" + variableEscapes.Replace(string(value)) + "'"; strings.Contains(pieces[i], `\`) {
-			pieces[i] = "E" + pieces[i]
-		}
-	}
-	return strings.Join(pieces, "")
-}
-
-// String shows the statement to a person, with its values in comments.
-func (s Statement) String() string {
-	lines := []string{s.SQL + ";"}
-	for i, arg := range s.Args {
-		lines = append(lines, fmt.Sprintf("-- $%d = %q", i+1, arg))
-	}
-	return strings.Join(lines, "\n")
-}

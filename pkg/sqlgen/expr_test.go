@@ -11,9 +11,16 @@ import (
 
 func TestRenderNumbersValuesAndLeavesThemAlone(t *testing.T) {
 	hostile := "$2 \x00 %s \\'\n"
-	statement := sqlgen.Format("a = %s OR b IN (%s, %s)", sqlgen.Bind(hostile), sqlgen.Bind(""), sqlgen.Bind(hostile)).Render()
+	statement := sqlgen.Format("a = %s OR b IN (%s, %s)", sqlgen.Bind(hostile), sqlgen.Bind(""), sqlgen.Bind(hostile)).Render(sqlgen.GreptimeDB)
 	require.Equal(t, sqlgen.Statement{SQL: "a = $1 OR b IN ($2, $3)", Args: []string{hostile, "", hostile}}, statement)
-	require.Equal(t, "a = $1;\n"+`-- $1 = "$2 \x00 %s \\'\n"`, ("a = " + sqlgen.Bind(hostile)).Render().String())
+	require.Equal(t, "a = $1;\n"+`-- $1 = "$2 \x00 %s \\'\n"`, ("a = " + sqlgen.Bind(hostile)).Render(sqlgen.GreptimeDB).String())
+}
+
+func TestEachDialectGetsItsOwnSpellingAndValues(t *testing.T) {
+	inner := sqlgen.ByDialect(sqlgen.Bind("g"), "p("+sqlgen.Bind("|")+")")
+	statement := sqlgen.List(sqlgen.ByDialect("G"+inner, inner+"P"), "(", sqlgen.Bind(")"))
+	require.Equal(t, sqlgen.Statement{SQL: "G$1, (, $2", Args: []string{"g", ")"}}, statement.Render(sqlgen.GreptimeDB))
+	require.Equal(t, sqlgen.Statement{SQL: "p($1)P, (, $2", Args: []string{"|", ")"}}, statement.Render(sqlgen.PostgreSQL))
 }
 
 func TestWhatGreptimeDBWouldMisread(t *testing.T) {

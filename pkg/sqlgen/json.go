@@ -24,8 +24,8 @@ func JSONInteger(object Expr, key string) Expr {
 }
 
 // JSONString reads any string member. The key may come from a user.
-func (d Dialect) JSONString(object Expr, key string) Expr {
-	return d.decodeJSONString(capture(object, Bind(memberPattern(key, "("+validString+")"))))
+func JSONString(object Expr, key string) Expr {
+	return decodeJSONString(capture(object, Bind(memberPattern(key, "("+validString+")"))))
 }
 
 // memberPattern cannot match inside a string, where every quote has a backslash before it.

@@ -13,9 +13,9 @@ import (
 //
 // Neither engine speaks RE2: \b is a backspace to PostgreSQL, and \d is any script's digit to GreptimeDB. So the
 // pattern is parsed here and written again in the plain subset on which they agree.
-func (d Dialect) Matches(value Expr, pattern *regexp.Regexp) Expr {
+func Matches(value Expr, pattern *regexp.Regexp) Expr {
 	tree, _ := syntax.Parse(pattern.String(), syntax.Perl) // It has compiled once.
-	return Format("%s ~ %s", value, Bind(d.writeRegex(tree)))
+	return Format("%s ~ %s", value, ByDialect(Bind(GreptimeDB.writeRegex(tree)), Bind(PostgreSQL.writeRegex(tree))))
 }
 
 const (

@@ -30,7 +30,7 @@ type process struct{ id, client string }
 func findProcess(ctx context.Context, conn *pgconn.PgConn) error {
 	statement := sqlgen.Format(`SELECT "id", "client" FROM information_schema.process_list WHERE strpos("query", %s) > 0 LIMIT 2`, sqlgen.Literal(rand.Text()))
 	var found []process
-	err := execute(ctx, conn, statement.Render(), func([]Column) {}, func(row Row) { found = append(found, process{string(row[0]), string(row[1])}) })
+	err := execute(ctx, conn, statement, func([]Column) {}, func(row Row) { found = append(found, process{string(row[0]), string(row[1])}) })
 	// Statements that arrive over HTTP all share the number 0.
 	if len(found) == 1 && !strings.HasSuffix(found[0].id, "/0") {
 		conn.CustomData()[processKey] = found[0]
@@ -84,7 +84,7 @@ func (db *DB) kill(ctx context.Context, running process) (listed bool, err error
 	defer conn.Close(ctx)
 
 	look := sqlgen.Format(`SELECT "id" FROM information_schema.process_list WHERE "id" = %s AND "client" = %s LIMIT 1`, sqlgen.Bind(running.id), sqlgen.Bind(running.client))
-	if err := execute(ctx, conn, look.Render(), func([]Column) {}, func(Row) { listed = true }); err != nil || !listed {
+	if err := execute(ctx, conn, look, func([]Column) {}, func(Row) { listed = true }); err != nil || !listed {
 		return false, err
 	}
 	return true, conn.Exec(ctx, string("KILL "+sqlgen.Literal(running.id))).Close()

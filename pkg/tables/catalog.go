@@ -52,7 +52,7 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 		return nil, err
 	}
 	found := map[string]*Table{}
-	err = db.Query(ctx, columnsStatement(engine.Dialect), func(row Row) {
+	err = db.Query(ctx, columnsStatement, func(row Row) {
 		name := string(row[0])
 		if found[name] == nil {
 			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}}
@@ -78,14 +78,12 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 	return catalog, nil
 }
 
-func columnsStatement(dialect sqlgen.Dialect) sqlgen.Statement {
-	var typeAndRole sqlgen.Expr = "greptime_data_type, semantic_type"
-	if dialect == sqlgen.PostgreSQL {
-		typeAndRole = "data_type, ''"
-	}
-	return sqlgen.Format("SELECT table_name, column_name, %s FROM information_schema.columns "+
-		"WHERE table_schema = current_schema() ORDER BY ordinal_position LIMIT %s", typeAndRole, sqlgen.Int(maxCatalogRows)).Render()
-}
+// columnsStatement gives each column's type and role. On PostgreSQL a time in seconds or milliseconds goes by
+// GreptimeDB's name for it, so that the table gets the very statements that it would get there.
+var columnsStatement = sqlgen.Format("SELECT table_name, column_name, %s FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY ordinal_position LIMIT %s",
+	sqlgen.ByDialect("greptime_data_type, semantic_type",
+		"CASE left(data_type, 9) || datetime_precision WHEN 'timestamp0' THEN 'TimestampSecond' WHEN 'timestamp3' THEN 'TimestampMillisecond' ELSE data_type END, ''"),
+	sqlgen.Int(maxCatalogRows))
 
 var (
 	usualTimeColumns = []string{"timestamp", "ts", "greptime_timestamp"}

@@ -48,6 +48,13 @@ type Config struct {
 	Proxy func(ctx context.Context, network, address string) (net.Conn, error)
 	// ReadOnly has PostgreSQL refuse writes. GreptimeDB has no such setting.
 	ReadOnly bool
+	// Tracer may be nil.
+	Tracer Tracer
+}
+
+// Tracer is shown each statement, then its rows, then its columns and how it ended. The tests record statements so.
+type Tracer interface {
+	TraceStatement(statement sqlgen.Expr) (row func(Row), end func([]Column, error))
 }
 
 const (

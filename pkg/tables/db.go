@@ -82,12 +82,29 @@ type Column struct {
 
 // Query runs a statement and hands each row to read. On an error, the rows seen so far are not the whole result.
 // It returns as soon as the context ends, or the configured timeout passes.
-func (db *DB) Query(ctx context.Context, statement sqlgen.Statement, read func(Row)) error {
+func (db *DB) Query(ctx context.Context, statement sqlgen.Expr, read func(Row)) error {
 	return db.QueryColumns(ctx, statement, func([]Column) {}, read)
 }
 
 // QueryColumns is Query for a statement whose columns are not known. It hands them to describe before any row.
-func (db *DB) QueryColumns(ctx context.Context, statement sqlgen.Statement, describe func([]Column), read func(Row)) error {
+func (db *DB) QueryColumns(ctx context.Context, statement sqlgen.Expr, describe func([]Column), read func(Row)) error {
+	if db.config.Tracer == nil {
+		return db.query(ctx, statement, describe, read)
+	}
+	var columns []Column
+	traceRow, endTrace := db.config.Tracer.TraceStatement(statement)
+	err := db.query(ctx, statement, func(described []Column) {
+		columns = described
+		describe(described)
+	}, func(row Row) {
+		traceRow(row)
+		read(row)
+	})
+	endTrace(columns, err)
+	return err
+}
+
+func (db *DB) query(ctx context.Context, statement sqlgen.Expr, describe func([]Column), read func(Row)) error {
 	ctx, cancel := context.WithTimeout(ctx, db.config.Timeout)
 	defer cancel()
 	ctx, finish := observeStatement(ctx)
@@ -110,7 +127,8 @@ func (db *DB) QueryColumns(ctx context.Context, statement sqlgen.Statement, desc
 }
 
 // execute uses an unnamed statement with typed parameters: the one way that works on every version of GreptimeDB.
-func execute(ctx context.Context, conn *pgconn.PgConn, statement sqlgen.Statement, describe func([]Column), read func(Row)) error {
+func execute(ctx context.Context, conn *pgconn.PgConn, text sqlgen.Expr, describe func([]Column), read func(Row)) error {
+	statement := text.Render(engineOf(conn.ParameterStatus).Dialect)
 	args := make([][]byte, len(statement.Args))
 	for i, arg := range statement.Args {
 		args[i] = append([]byte{}, arg...) // Never nil, which would be NULL.

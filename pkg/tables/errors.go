@@ -31,6 +31,8 @@ const (
 	TimedOut             Fault = "timedOut"
 	Cancelled            Fault = "cancelled"
 	Unavailable          Fault = "unavailable"
+	// OutOfMemory is a statement that needed more memory than the server gives. One that reads less may pass.
+	OutOfMemory Fault = "outOfMemory"
 	// Rejected is a statement that the server could not plan or run. A table may have changed since it was written.
 	Rejected Fault = "rejected"
 	// BadSyntax is a statement that should never have been written.
@@ -54,6 +56,9 @@ func FaultOf(err error) Fault {
 	}
 	return ""
 }
+
+// Reworded is the same failure in other words, for a caller that knows better what to do next.
+func Reworded(err error, message string) error { return fail(FaultOf(err), err, "%s", message) }
 
 func fail(fault Fault, cause error, format string, args ...any) error {
 	return &Error{Fault: fault, message: fmt.Sprintf(format, args...), cause: cause}
@@ -81,6 +86,13 @@ const insufficientPrivilege = "42501"
 func isForbidden(err error) bool {
 	refusal, answered := errors.AsType[*pgconn.PgError](err)
 	return answered && refusal.Code == insufficientPrivilege
+}
+
+// isOutOfMemory must read GreptimeDB's words, since its code is that of any failure of a plan. The first are those of
+// scan_memory_limit, and the second those of memory_pool_size.
+func isOutOfMemory(refusal *pgconn.PgError) bool {
+	const postgresOutOfMemory = "53200"
+	return refusal.Code == postgresOutOfMemory || strings.Contains(refusal.Message, "Exceeded memory limit") || strings.Contains(refusal.Message, "Resources exhausted")
 }
 
 // Interrupted is the error for work that ended because its context did.
@@ -121,6 +133,8 @@ func (db *DB) explainStatement(ctx context.Context, err error) error {
 		return fail(Forbidden, err, "user %q may not read this (%s): grant it SELECT on the audit tables", db.config.User, message)
 	case refusal.Code == "42601":
 		return fail(BadSyntax, err, "the database could not parse the statement (%s): please report this, with the SQL from the query inspector", message)
+	case isOutOfMemory(refusal):
+		return fail(OutOfMemory, err, "the database ran out of memory: add a filter, shorten the time range, or raise its scan_memory_limit and memory_pool_size")
 	case strings.HasPrefix(refusal.Code, "5"):
 		return fail(Unavailable, err, "the database is busy or out of resources (%s): try again, or shorten the time range", message)
 	}

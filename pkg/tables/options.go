@@ -14,12 +14,12 @@ import (
 func (db *DB) readOptions(ctx context.Context, found map[string]*Table) error {
 	var databaseOptions string
 	ofDatabase := sqlgen.Expr(`SELECT "options" FROM information_schema.schemata WHERE schema_name = current_schema() LIMIT 1`)
-	if err := db.Query(ctx, ofDatabase.Render(), func(row Row) { databaseOptions = string(row[0]) }); !tolerable(err) {
+	if err := db.Query(ctx, ofDatabase, func(row Row) { databaseOptions = string(row[0]) }); !tolerable(err) {
 		return err
 	}
 	ofTables := sqlgen.Format("SELECT table_name, create_options, %s FROM information_schema.tables WHERE table_schema = current_schema() LIMIT %s",
-		identityColumns[sqlgen.GreptimeDB], sqlgen.Int(maxCatalogRows))
-	err := db.Query(ctx, ofTables.Render(), func(row Row) {
+		identityColumns, sqlgen.Int(maxCatalogRows))
+	err := db.Query(ctx, ofTables, func(row Row) {
 		if table := found[string(row[0])]; table != nil {
 			table.setOptions(string(row[1]), databaseOptions)
 			table.Identity = identity(row[2:])

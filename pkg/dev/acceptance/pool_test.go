@@ -55,7 +55,7 @@ func newRelay(t *testing.T) *relay {
 
 func TestOnePoolThatClosesOnDispose(t *testing.T) {
 	between := newRelay(t)
-	s := source{plugin.New(public.Settings(map[string]any{"host": between.address, "maxConnections": "2"}), plugin.Production)}
+	s := source{testdb.OpenDatasource(public.Settings(map[string]any{"host": between.address, "maxConnections": "2"}), plugin.Production)}
 	var viewers sync.WaitGroup
 	answers := make([]answer, 100)
 	for i := range answers {

@@ -60,9 +60,9 @@ func (db *slowed) Catalog(ctx context.Context) (catalog *tables.Catalog, err err
 	return catalog, err
 }
 
-func (db *slowed) Query(ctx context.Context, statement sqlgen.Statement, read func(tables.Row)) error {
+func (db *slowed) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
 	return db.outside(ctx, func() error {
-		db.sent = append(db.sent, statement.SQL)
+		db.sent = append(db.sent, statement.Render(server.Dialect).SQL)
 		return db.DB.Query(context.Background(), statement, read)
 	})
 }

@@ -12,30 +12,25 @@ import (
 )
 
 // baseline sends a statement for each panel, as Grafana's stock data source does.
-type baseline struct {
-	db      *tables.DB
-	dialect sqlgen.Dialect
-}
+type baseline struct{ db *tables.DB }
 
 const maxDataPoints = 1000
 
-func (b baseline) millis(column sqlgen.Expr) sqlgen.Expr {
-	return b.dialect.EpochMillis(column, time.Millisecond)
-}
+func millis(column sqlgen.Expr) sqlgen.Expr { return sqlgen.EpochMillis(column, time.Millisecond) }
 
-func (b baseline) expand(statement sqlgen.Expr, span slice.Span) sqlgen.Statement {
-	instant := func(millis int64) sqlgen.Expr { return sqlgen.Timestamp(time.UnixMilli(millis)) }
+func expand(statement sqlgen.Expr, span slice.Span) sqlgen.Expr {
+	instant := func(at int64) sqlgen.Expr { return sqlgen.Timestamp(time.UnixMilli(at)) }
 	during := func(span slice.Span) string {
 		return string(sqlgen.Format(`"timestamp" >= %s AND "timestamp" < %s`, instant(span.From), instant(span.To)))
 	}
 	bucket := func(column sqlgen.Expr) string {
 		step := sqlgen.Int(slice.StepFor(span, 0, maxDataPoints))
-		return string(sqlgen.Format("%s / %s * %s", b.millis(column), step, step))
+		return string(sqlgen.Format("%s / %s * %s", millis(column), step, step))
 	}
-	return sqlgen.Statement{SQL: strings.NewReplacer(
-		"$range", during(span), "$ackRange", during(span.Widened(slice.Minute, slice.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
-		"$from", string(instant(span.From)), "$to", string(instant(span.To)), "$millis", string(b.millis(`"timestamp"`)),
-	).Replace(string(statement))}
+	return sqlgen.Expr(strings.NewReplacer(
+		"$range", during(span), "$lookbackRange", during(span.Widened(slice.Day, 0)), "$ackRange", during(span.Widened(slice.Minute, slice.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
+		"$from", string(instant(span.From)), "$to", string(instant(span.To)), "$millis", string(millis(`"timestamp"`)),
+	).Replace(string(statement)))
 }
 
 func (b baseline) load(ctx context.Context, panels []panel, span slice.Span) (load, error) {
@@ -44,7 +39,7 @@ func (b baseline) load(ctx context.Context, panels []panel, span slice.Span) (lo
 	return loadAll(ctx, len(panels), func(ctx context.Context, i int) (numbers, error) {
 		found := numbers{}
 		isList := strings.Contains(string(panels[i].statement), "$millis")
-		err := b.db.Query(ctx, b.expand(panels[i].statement, span), func(row tables.Row) {
+		err := b.db.Query(ctx, expand(panels[i].statement, span), func(row tables.Row) {
 			if isList {
 				found[string(row[0])]++
 				return

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -26,28 +26,22 @@ var fullLink = fleet.Layouts["full-link"]
 
 type bench struct {
 	Options
-	database testdb.Database
+	database database
 	sql      baseline
 	// end is where every first load's range ends.
 	end int64
 	out io.Writer
+	// titles head the table that is being printed.
+	titles []string
 }
 
 // Run loads the fleet, and prints each measurement as it is made.
-func Run(ctx context.Context, options Options, out io.Writer) error {
+func Run(ctx context.Context, options Options, out io.Writer) (err error) {
 	b := bench{Options: options, out: out}
-	if options.Database != nil {
-		b.database = *options.Database
-	} else {
-		server, err := testdb.Start(ctx)
-		if err != nil {
-			return err
-		}
-		defer server.Stop()
-		if b.database, err = server.CreateDatabase(ctx, "public"); err != nil {
-			return err
-		}
+	if b.database, err = options.openDatabase(ctx); err != nil {
+		return err
 	}
+	defer b.database.stop()
 	if err := b.load(ctx); err != nil {
 		return err
 	}
@@ -58,11 +52,14 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 		return err
 	}
 	defer db.Close()
-	b.sql = baseline{db, b.database.Server.Dialect}
+	b.sql = baseline{db}
 	if err := b.findEnd(ctx); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\n%s\n", header)
+	// Neither side should pay for the database's opening its files.
+	if _, err := b.sql.load(ctx, overview, b.last(0.1, b.end)); err != nil {
+		return err
+	}
 	for _, one := range measurements {
 		if !options.Only.MatchString(one.name) {
 			continue
@@ -85,19 +82,19 @@ func (b *bench) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(b.out, catalog.Engine)
+	fmt.Fprintln(b.out, cmp.Or(b.database.label, catalog.Engine.String()))
 	if slices.ContainsFunc(catalog.Tables, func(table tables.Table) bool { return table.Name == fullLink.Table.Name }) {
 		return nil
 	}
 	end := time.Now().Truncate(time.Hour).UnixMilli()
-	// The quarter more is for the dashboards, whose sessions look back a day before their range.
-	return fleet.Article.Load(ctx, b.database, fullLink, b.last(1.25, end).Widened(2*spare, 0), b.out)
+	// The second day is for the dashboards, whose sessions look back a day before their range.
+	return fleet.Article.Load(ctx, b.database.loader, fullLink, b.last(2, end).Widened(2*spare, 0), b.out)
 }
 
 func (b *bench) findEnd(ctx context.Context) error {
-	newest := sqlgen.Format(`SELECT %s FROM %s ORDER BY "timestamp" DESC LIMIT 1`, b.sql.millis(`"timestamp"`), table)
+	newest := sqlgen.Format(`SELECT %s FROM %s ORDER BY "timestamp" DESC LIMIT 1`, millis(`"timestamp"`), table)
 	// A dashboard's range ends on no boundary.
-	return b.sql.db.Query(ctx, newest.Render(), func(row tables.Row) { b.end = slice.RoundDown(row.Int(0), slice.Minute) - spare + 17_345 })
+	return b.sql.db.Query(ctx, newest, func(row tables.Row) { b.end = slice.RoundDown(row.Int(0), slice.Minute) - spare + 17_345 })
 }
 
 // last is the range of a share of the day that ends at the given time.

@@ -46,7 +46,8 @@ func (b *bench) dashboards(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := b.dashboard(ctx, fmt.Sprintf("Dashboard %s, %.3g h", path.Base(name), length.Hours()), saved.panels(), length); err != nil {
+		// A shorter day makes the long dashboards shorter too, as no more than that is loaded.
+		if err := b.dashboard(ctx, strings.TrimSuffix(path.Base(name), ".json"), saved.panels(), min(length, b.Day)); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -55,29 +56,54 @@ func (b *bench) dashboards(ctx context.Context) error {
 
 const mostTimeouts = 15
 
-// dashboard loads the panels until none times out, and then refreshes them.
+// dashboard prints the medians of its first load, its floor and its refresh.
 func (b *bench) dashboard(ctx context.Context, name string, panels []panel, length time.Duration) error {
-	var first, refresh load
-	timeouts := 0
-	memory, err := b.inFreshProcess(ctx, nil, func(p *process) (err error) {
-		loadNow := func() (load, error) {
-			now := p.now()
-			return p.load(ctx, panels, slice.Span{From: now - length.Milliseconds(), To: now})
-		}
-		began := time.Now()
-		for first, err = loadNow(); errors.Is(err, errTimedOut) && timeouts < mostTimeouts; timeouts++ {
-			first, err = loadNow()
-		}
-		if first.took = time.Since(began); err == nil {
-			refresh, err = loadNow()
-		}
+	floor, err := floorOf(panels, name == "client")
+	if err != nil {
 		return err
-	})
-	if err == nil {
-		b.reportAlone(fmt.Sprintf("%s, first load, with %d timeouts", name, timeouts), first, memory)
-		b.reportAlone(name+", refreshed", refresh, memory)
 	}
-	return err
+	firsts, refreshes := make([]pair, b.Runs), make([]pair, b.Runs)
+	var memory string
+	timeouts := 0
+	for i := range b.Runs {
+		memory, err = b.inFreshProcess(ctx, nil, func(p *process) (err error) {
+			var timedOut int
+			if firsts[i].ours, timedOut, err = p.loadUntilWhole(ctx, panels, length); err == nil {
+				refreshes[i].ours, _, err = p.loadUntilWhole(ctx, panels, length)
+			}
+			timeouts = max(timeouts, timedOut)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if firsts[i].theirs, err = b.sql.load(ctx, floor, slice.Span{From: b.end - length.Milliseconds(), To: b.end}); err != nil {
+			return err
+		}
+		if firsts[i].theirs.rows < float64(len(floor)) {
+			return errors.New("the floor's statements found no rows, so it measures nothing")
+		}
+	}
+	var passes []string
+	for _, one := range floor {
+		passes = append(passes, one.name)
+	}
+	b.printHeader("Dashboard", "Passes", "Floor", "First load", "Times the floor (range)", "Timeouts", "Statements", "Refresh", "Peak memory")
+	b.printRow(fmt.Sprintf("%s, %.3g h", name, length.Hours()), strings.Join(passes, ", "), seconds(median(firsts, theirSeconds)), seconds(median(firsts, ourSeconds)),
+		spread(firsts, func(p pair) float64 { return ourSeconds(p) / theirSeconds(p) }), fmt.Sprint(timeouts),
+		fmt.Sprint(median(firsts, func(p pair) float64 { return p.ours.statements })), seconds(median(refreshes, ourSeconds)), memory)
+	return nil
+}
+
+// loadUntilWhole loads the panels over a range that ends now, again and again until none times out.
+func (p *process) loadUntilWhole(ctx context.Context, panels []panel, length time.Duration) (whole load, timeouts int, err error) {
+	for began := time.Now(); ; timeouts++ {
+		now := p.now()
+		if whole, err = p.load(ctx, panels, slice.Span{From: now - length.Milliseconds(), To: now}); !errors.Is(err, errTimedOut) || timeouts == mostTimeouts {
+			whole.took = time.Since(began)
+			return whole, timeouts, err
+		}
+	}
 }
 
 var variable = regexp.MustCompile(`"\$\{?(\w+)\}?"`)

@@ -31,7 +31,10 @@ const (
 )
 
 // patient lets a measurement end in a figure rather than a timeout. The dashboards are loaded without it.
-var patient = map[string]any{"timeoutSeconds": 600}
+var (
+	patient  = map[string]any{"timeoutSeconds": 600}
+	uncached = map[string]any{"timeoutSeconds": 600, "cacheMegabytes": 0}
+)
 
 func (b *bench) hours(share float64) string { return fmt.Sprintf("%.3g h", b.Day.Hours()*share) }
 
@@ -135,7 +138,7 @@ func (b *bench) counting(ctx context.Context) error {
 func (b *bench) alone(ctx context.Context, one panel, share float64, narrow func(numbers) numbers) error {
 	var runs []pair
 	panels, span := []panel{one}, b.last(share, b.end)
-	memory, err := b.inFreshProcess(ctx, map[string]any{"cacheMegabytes": 0, "timeoutSeconds": patient["timeoutSeconds"]}, func(p *process) error {
+	memory, err := b.inFreshProcess(ctx, uncached, func(p *process) error {
 		for range 1 + b.Runs {
 			ours, err := p.load(ctx, panels, span)
 			if err != nil {
@@ -161,16 +164,20 @@ func (b *bench) alone(ctx context.Context, one panel, share float64, narrow func
 	return err
 }
 
-func (b *bench) message(ctx context.Context) error {
-	var id string
-	middle := slice.RoundDown(b.last(0.5, b.end).From, slice.Second)
-	fleet.Article.Each(slice.Span{From: middle, To: middle + slice.Second}, func(e fleet.Event) {
+// ackedAt is the id of a message that was published in the second of a time, and acknowledged.
+func ackedAt(millis int64) (id string) {
+	second := slice.RoundDown(millis, slice.Second)
+	fleet.Article.Each(slice.Span{From: second, To: second + slice.Second}, func(e fleet.Event) {
 		if e.Kind == event.Acked {
 			id = e.ID
 		}
 	})
+	return id
+}
+
+func (b *bench) message(ctx context.Context) error {
 	// A trace has one row for a delivery and its ack, at the time of the first.
-	return b.alone(ctx, message(id), 1, func(rows numbers) numbers {
+	return b.alone(ctx, message(ackedAt(b.last(0.5, b.end).From)), 1, func(rows numbers) numbers {
 		first := ""
 		for at := range rows {
 			if first == "" || at < first {

@@ -1,31 +1,39 @@
 package bench
 
 import (
-	"context"
 	"errors"
 	"os"
 	"regexp"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+)
+
+// The engines that can be measured.
+const (
+	dataFusion = "datafusion"
+	postgreSQL = "postgresql"
+	greptimeDB = "greptimedb"
 )
 
 // Options say what to measure.
 type Options struct {
 	// Binary is the built plugin.
 	Binary string
+	Engine string
 	// Day is the longest range. The others are shares of it.
 	Day  time.Duration
 	Runs int
 	// Only picks the measurements by name.
 	Only *regexp.Regexp
-	// Database, unless it is nil, is used instead of a throw-away one. It is loaded only if it has no fleet yet.
-	Database *testdb.Database
+	// Port, unless it is 0, is that of a running database, and Folder, unless it is blank, holds DataFusion's files.
+	// Either is loaded only if it has no fleet yet.
+	Port             int
+	Password, Folder string
 }
 
 // OptionsFromEnvironment reads the BENCH_ variables.
-func OptionsFromEnvironment(ctx context.Context, binary string) (Options, error) {
+func OptionsFromEnvironment(binary string) (Options, error) {
 	number := func(name string, fallback, most int) (int, error) {
 		return lenient.Text(os.Getenv(name)).Positive(name, fallback, most)
 	}
@@ -33,11 +41,14 @@ func OptionsFromEnvironment(ctx context.Context, binary string) (Options, error)
 	runs, runsErr := number("BENCH_RUNS", 3, 100)
 	port, portErr := number("BENCH_PORT", 0, 65535)
 	only, onlyErr := regexp.Compile(os.Getenv("BENCH_ONLY"))
-	options := Options{Binary: binary, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only}
-	if err := errors.Join(hoursErr, runsErr, portErr, onlyErr); err != nil || port == 0 {
-		return options, err
+	engine, engineErr := lenient.ChooseName("BENCH_ENGINE", lenient.Text(os.Getenv("BENCH_ENGINE")), dataFusion, postgreSQL)
+	if os.Getenv("GREPTIME_BIN") != "" {
+		if engine = greptimeDB; os.Getenv("BENCH_ENGINE") != "" {
+			engineErr = errors.New("BENCH_ENGINE and GREPTIME_BIN each name a database to measure: unset one of them")
+		}
 	}
-	database, err := testdb.Attach(ctx, port, os.Getenv("BENCH_PASSWORD"))
-	options.Database = &database
-	return options, err
+	return Options{
+		Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only,
+		Port: port, Password: os.Getenv("BENCH_PASSWORD"), Folder: os.Getenv("BENCH_FOLDER"),
+	}, errors.Join(hoursErr, runsErr, portErr, onlyErr, engineErr)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // panel is one question, for the plugin and as SQL. The statement's last column is a number, and the others name it.
-// It may use $range, $ackRange, $bucket (of the time column), $startBucket (of sent_at), $from and $to.
+// It may use $range, $ackRange, $lookbackRange, $bucket (of the time column), $startBucket (of sent_at), $from and $to.
 type panel struct {
 	name, query string
 	statement   sqlgen.Expr

@@ -3,38 +3,63 @@ package bench
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
-
-const header = `| Work | Plugin | Baseline | Times as fast (range) | Statements | Rows returned | Peak memory |
-| --- | --- | --- | --- | --- | --- | --- |`
 
 // pair is the two sides of one run.
 type pair struct{ ours, theirs load }
 
-// spread gives the median, least and greatest of a figure over some runs.
-func spread(runs []pair, figure func(pair) float64) (median, least, most float64) {
+func ourSeconds(p pair) float64   { return p.ours.took.Seconds() }
+func theirSeconds(p pair) float64 { return p.theirs.took.Seconds() }
+
+func sorted(runs []pair, figure func(pair) float64) []float64 {
 	values := make([]float64, len(runs))
 	for i, run := range runs {
 		values[i] = figure(run)
 	}
 	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2, values[0], values[len(values)-1]
+	return values
 }
+
+func median(runs []pair, figure func(pair) float64) float64 {
+	values := sorted(runs, figure)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// spread gives the median of a ratio, with its least and greatest.
+func spread(runs []pair, ratio func(pair) float64) string {
+	values := sorted(runs, ratio)
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(runs, ratio), values[0], values[len(values)-1])
+}
+
+func seconds(value float64) string { return fmt.Sprintf("%.3f s", value) }
+
+func (b *bench) printRow(cells ...string) { fmt.Fprintf(b.out, "| %s |\n", strings.Join(cells, " | ")) }
+
+// printHeader starts a table, unless it is the one that is being printed.
+func (b *bench) printHeader(titles ...string) {
+	if !slices.Equal(titles, b.titles) {
+		b.titles = titles
+		fmt.Fprintln(b.out)
+		b.printRow(titles...)
+		b.printRow(slices.Repeat([]string{"---"}, len(titles))...)
+	}
+}
+
+var workTitles = []string{"Work", "Plugin", "Baseline", "Times as fast (range)", "Statements", "Rows returned", "Peak memory"}
 
 // report prints medians. Statements and rows are the plugin's, then the baseline's.
 func (b *bench) report(work string, runs []pair, memory string) {
-	median := func(figure func(pair) float64) float64 {
-		value, _, _ := spread(runs, figure)
-		return value
+	both := func(figure func(load) float64) string {
+		return fmt.Sprintf("%.0f, %.0f", median(runs, func(p pair) float64 { return figure(p.ours) }), median(runs, func(p pair) float64 { return figure(p.theirs) }))
 	}
-	ratio, least, most := spread(runs, func(p pair) float64 { return p.theirs.took.Seconds() / p.ours.took.Seconds() })
-	fmt.Fprintf(b.out, "| %s | %.3f s | %.3f s | %.2f (%.2f to %.2f) | %.0f, %.0f | %.0f, %.0f | %s |\n", work,
-		median(func(p pair) float64 { return p.ours.took.Seconds() }), median(func(p pair) float64 { return p.theirs.took.Seconds() }), ratio, least, most,
-		median(func(p pair) float64 { return p.ours.statements }), median(func(p pair) float64 { return p.theirs.statements }),
-		median(func(p pair) float64 { return p.ours.rows }), median(func(p pair) float64 { return p.theirs.rows }), memory)
+	b.printHeader(workTitles...)
+	b.printRow(work, seconds(median(runs, ourSeconds)), seconds(median(runs, theirSeconds)), spread(runs, func(p pair) float64 { return theirSeconds(p) / ourSeconds(p) }),
+		both(func(l load) float64 { return l.statements }), both(func(l load) float64 { return l.rows }), memory)
 }
 
 // reportAlone prints a load that has no baseline.
 func (b *bench) reportAlone(work string, ours load, memory string) {
-	fmt.Fprintf(b.out, "| %s | %.3f s | | | %.0f | %.0f | %s |\n", work, ours.took.Seconds(), ours.statements, ours.rows, memory)
+	b.printHeader(workTitles...)
+	b.printRow(work, seconds(ours.took.Seconds()), "", "", fmt.Sprint(ours.statements), fmt.Sprint(ours.rows), memory)
 }

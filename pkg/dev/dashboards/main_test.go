@@ -58,7 +58,7 @@ type source struct {
 func open(t *testing.T, settings backend.DataSourceInstanceSettings) *source {
 	s, environment := &source{now: time.Now()}, plugin.Production
 	environment.Now = func() time.Time { return s.now }
-	s.Datasource = plugin.New(settings, environment)
+	s.Datasource = testdb.OpenDatasource(settings, environment)
 	t.Cleanup(s.Dispose)
 	return s
 }

@@ -70,7 +70,7 @@ func open(t *testing.T, database testdb.Database, jsonData object) source {
 }
 
 func openIn(t *testing.T, settings backend.DataSourceInstanceSettings, environment plugin.Environment) source {
-	opened := plugin.New(settings, environment)
+	opened := testdb.OpenDatasource(settings, environment)
 	t.Cleanup(opened.Dispose)
 	return source{opened}
 }

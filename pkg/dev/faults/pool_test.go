@@ -19,7 +19,7 @@ import (
 func execute(t *testing.T, config tables.Config, statement sqlgen.Expr) (cells []string, err error) {
 	db := must(tables.Open(config))
 	defer db.Close()
-	err = db.Query(t.Context(), statement.Render(), func(row tables.Row) { cells = append(cells, string(row[0])) })
+	err = db.Query(t.Context(), statement, func(row tables.Row) { cells = append(cells, string(row[0])) })
 	return cells, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -72,7 +73,7 @@ func TestACrowd(t *testing.T) {
 	goroutines, heap := runtime.NumGoroutine(), heapBytes()
 	configure := func(n int) *plugin.Datasource {
 		jsonData := object{"host": between.address, "maxConnections": 1 + (n+3)%6, "cacheMegabytes": []int{128, 0, 1}[n%3]}
-		return c.current.Swap(plugin.New(settingsOf(database, jsonData), environment()))
+		return c.current.Swap(testdb.OpenDatasource(settingsOf(database, jsonData), environment()))
 	}
 	configure(0)
 

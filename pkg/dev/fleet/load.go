@@ -15,8 +15,15 @@ import (
 // batch is the time whose rows are loaded at once: about 400,000 of the article's fleet.
 const batch = 10 * slice.Minute
 
+// Loader takes rows in bulk. A testdb.Database is one.
+type Loader interface {
+	Create(ctx context.Context, content ...testdb.Table) error
+	BulkLoad(ctx context.Context, batch *testdb.Batch) error
+	Settle(ctx context.Context, table testdb.Table) error
+}
+
 // Load creates the layout's table and fills it with a span of whole seconds. It reports its progress to out.
-func (f Fleet) Load(ctx context.Context, database testdb.Database, layout Layout, span slice.Span, out io.Writer) error {
+func (f Fleet) Load(ctx context.Context, database Loader, layout Layout, span slice.Span, out io.Writer) error {
 	if err := database.Create(ctx, layout.Table); err != nil {
 		return err
 	}

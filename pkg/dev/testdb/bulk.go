@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"time"
 
@@ -16,7 +16,7 @@ import (
 
 // Batch is many rows of one table, as CSV, which both engines load in bulk.
 type Batch struct {
-	table  Table
+	Table  Table
 	text   bytes.Buffer
 	writer *csv.Writer
 	record []string
@@ -25,7 +25,7 @@ type Batch struct {
 
 // NewBatch starts an empty batch.
 func NewBatch(table Table) *Batch {
-	b := &Batch{table: table, record: []string{table.TimeColumn.Name}}
+	b := &Batch{Table: table, record: []string{table.TimeColumn.Name}}
 	for _, column := range table.Columns {
 		b.record = append(b.record, column.Name)
 	}
@@ -45,14 +45,24 @@ func (b *Batch) Add(millis int64, cells []string) {
 // Len is the number of rows.
 func (b *Batch) Len() int { return b.rows }
 
+// WriteFile puts the batch in a new file, which the caller removes.
+func (b *Batch) WriteFile(folder string) (path string, err error) {
+	file, err := os.CreateTemp(folder, "batch-*.csv")
+	if err != nil {
+		return "", err
+	}
+	b.writer.Flush()
+	_, err = b.text.WriteTo(file)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
 // BulkLoad adds a batch to its table. GreptimeDB reads it from a file, so it must run on this machine.
 func (d Database) BulkLoad(ctx context.Context, b *Batch) error {
 	b.writer.Flush()
-	name := sqlgen.Identifier(b.table.Name)
+	name := sqlgen.Identifier(b.Table.Name)
 	if d.Server.Dialect == sqlgen.PostgreSQL {
-		config := d.Config()
-		address := url.URL{Scheme: "postgres", User: url.UserPassword(config.User, config.Password), Host: config.Address(), Path: d.Name, RawQuery: "sslmode=disable"}
-		conn, err := pgconn.Connect(ctx, address.String())
+		defer d.noteChange()
+		conn, err := pgconn.Connect(ctx, d.url())
 		if err != nil {
 			return err
 		}
@@ -60,16 +70,12 @@ func (d Database) BulkLoad(ctx context.Context, b *Batch) error {
 		_, err = conn.CopyFrom(ctx, &b.text, fmt.Sprintf("COPY %s FROM STDIN (FORMAT csv, HEADER)", name))
 		return err
 	}
-	file, err := os.CreateTemp(d.Server.folder, "batch-*.csv")
+	path, err := b.WriteFile(d.Server.folder)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if _, err := b.text.WriteTo(file); err != nil {
-		return err
-	}
-	return d.Exec(ctx, sqlgen.Format("COPY %s FROM %s WITH (FORMAT = 'csv')", name, sqlgen.Literal(file.Name())))
+	defer os.Remove(path)
+	return d.Exec(ctx, sqlgen.Format("COPY %s FROM %s WITH (FORMAT = 'csv')", name, sqlgen.Literal(path)))
 }
 
 // Settle leaves a bulk-loaded table as a long-running one would be. PostgreSQL gets the indexes that stand for

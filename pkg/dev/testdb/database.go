@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
@@ -45,6 +46,7 @@ func (s *Server) CreateDatabase(ctx context.Context, name string, content ...Tab
 			return database, err
 		}
 	}
+	database.noteChange()
 	return database, database.Create(ctx, content...)
 }
 
@@ -52,12 +54,18 @@ func (s *Server) CreateDatabase(ctx context.Context, name string, content ...Tab
 func (d Database) Config() tables.Config {
 	config := tables.Config{
 		Host: Host, Port: uint16(d.Server.Port), Database: d.Name, User: user, Password: d.Server.password,
-		TLSMode: tables.Disable, MaxConnections: 1, Timeout: 10 * time.Minute,
+		TLSMode: tables.Disable, MaxConnections: 1, Timeout: 10 * time.Minute, Tracer: d.recorderKey().tracer(),
 	}
 	if d.Server.CACert != "" {
 		config.TLSMode, config.CACert = tables.VerifyFull, d.Server.CACert
 	}
 	return config
+}
+
+func (d Database) url() string {
+	config := d.Config()
+	address := url.URL{Scheme: "postgres", User: url.UserPassword(config.User, config.Password), Host: config.Address(), Path: d.Name, RawQuery: "sslmode=prefer"}
+	return address.String()
 }
 
 // Settings are those of a data source for the database, with any of its jsonData replaced.
@@ -70,21 +78,24 @@ func (d Database) Settings(jsonData map[string]any) backend.DataSourceInstanceSe
 		panic(err)
 	}
 	return backend.DataSourceInstanceSettings{
-		ID: 1, UID: d.Name, JSONData: encoded,
+		ID: int64(d.Server.Port), UID: d.Name, JSONData: encoded,
 		DecryptedSecureJSONData: map[string]string{"password": config.Password, "tlsCACert": config.CACert},
 	}
 }
 
 // Exec runs statements in turn, and ignores their rows.
 func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
-	db, err := tables.Open(d.Config())
+	defer d.noteChange()
+	config := d.Config()
+	config.Tracer = nil
+	db, err := tables.Open(config)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	for _, statement := range statements {
-		if err := db.Query(ctx, statement.Render(), func(tables.Row) {}); err != nil {
-			return fmt.Errorf("%.200s: %w", statement.Render().SQL, err)
+		if err := db.Query(ctx, statement, func(tables.Row) {}); err != nil {
+			return fmt.Errorf("%.200s: %w", statement.Render(d.Server.Dialect).SQL, err)
 		}
 	}
 	return nil

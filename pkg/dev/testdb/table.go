@@ -34,7 +34,8 @@ type Row map[string]any
 const Time = "timestamp"
 
 var postgresTypes = strings.NewReplacer(
-	"STRING", "TEXT", "DOUBLE", "DOUBLE PRECISION", "TIMESTAMP(9)", "TIMESTAMP(6)", " SKIPPING INDEX", "", " FULLTEXT INDEX", "")
+	"STRING", "TEXT", "DOUBLE", "DOUBLE PRECISION", "TIMESTAMP(9)", "TIMESTAMP(6)", "TIMESTAMP(", "TIMESTAMP(", "TIMESTAMP", "TIMESTAMP(3)",
+	" SKIPPING INDEX", "", " FULLTEXT INDEX", "")
 
 // Create adds tables with their rows.
 func (d Database) Create(ctx context.Context, content ...Table) error {

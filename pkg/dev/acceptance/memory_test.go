@@ -1,0 +1,118 @@
+package acceptance
+
+import (
+	"context"
+	"math"
+	"regexp"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// cramped runs out of memory on a statement whose time bounds hold too many of a table's rows. The faults package
+// provokes GreptimeDB's own limit; this one works on either engine.
+type cramped struct {
+	*tables.DB
+	rows []testdb.Row
+	most int
+
+	mutex   sync.Mutex
+	refused []sqlgen.Expr
+}
+
+var timeBounds = regexp.MustCompile(`"timestamp" >= '([^']+)' AND "timestamp" < '([^']+)'`)
+
+func (db *cramped) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
+	var spans []slice.Span
+	for _, bounds := range timeBounds.FindAllStringSubmatch(string(statement), -1) {
+		from, _ := time.Parse(time.RFC3339, bounds[1])
+		to, _ := time.Parse(time.RFC3339, bounds[2])
+		spans = append(spans, slice.Span{From: from.UnixMilli(), To: to.UnixMilli()})
+	}
+	scanned := 0
+	for _, one := range db.rows {
+		if slices.ContainsFunc(spans, func(span slice.Span) bool { return span.Holds(one[testdb.Time].(int64)) }) {
+			scanned++
+		}
+	}
+	if scanned <= db.most {
+		return db.DB.Query(ctx, statement, read)
+	}
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	db.refused = append(db.refused, statement)
+	return &tables.Error{Fault: tables.OutOfMemory}
+}
+
+// takeRefused gives the statements that ran out of memory since it was last called.
+func (db *cramped) takeRefused() []sqlgen.Expr {
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	defer func() { db.refused = nil }()
+	return db.refused
+}
+
+func TestRunningOutOfMemoryChangesNoAnswer(t *testing.T) {
+	random := roll(11)
+	rows := random.history()
+	from, to := stretched(rows)
+	// This message's rows are few, and lie hours apart.
+	traced := messageID(from, 99)
+	rows = append(rows, row(from+5, delivered, "clientid", "a", "id", traced, "qos", 1), row(from+3*slice.Hour, acked, "clientid", "a", "id", traced, "qos", 1))
+	roomy, now := connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), to+slice.Hour
+	db := &cramped{DB: roomy, rows: rows, most: len(rows) / 5}
+
+	queries := slices.DeleteFunc(random.questions(0, 0), func(q query) bool { return q.QueryType == "trace" })
+	queries = append(queries, list("diagnose"), list("pipeline"), list("ackRatio"), list("trace").where("msg_id", "=", traced), list("trace").where("outcome", "=", "denied"),
+		query{QueryType: "events", Limit: 200}, query{QueryType: "values", Field: "msg_id", Limit: 30}, query{QueryType: "values", Field: "qos"},
+		total("events").of("distinctClients"), total("events", "event").of("distinctClients"), total("denials", "clientid").of("perClient"),
+		total("latency", "subscriber").of("p95"), total("drops", "msg_id"))
+	for _, q := range queries {
+		q.step, q.AckWindow, q.Lookback = 6*time.Hour, 600, 1800
+		q = q.between(from+17_345, to)
+		want := asker(t, roomy, cached(0, &now))(q).content()
+		// The last has so few rows for a statement that groups are ranked in the database.
+		for _, c := range []struct {
+			cache    int64
+			mostRows int
+		}{{0, math.MaxInt32}, {64 << 20, math.MaxInt32}, {0, 12}} {
+			if c.mostRows == 12 && !slices.Contains(q.GroupBy, "msg_id") {
+				continue
+			}
+			settings := cached(c.cache, &now)
+			settings.Slicing.MostRows = c.mostRows
+			ask := asker(t, db, settings)
+			require.Equal(t, want, ask(q).content(), "%s with %v", q, c)
+			refused := db.takeRefused()
+			if c.cache == 0 && q.QueryType != "ackRatio" && q.QueryType != "latency" {
+				require.NotEmpty(t, refused, "%s never ran out of memory, so it proves nothing", q)
+			}
+			require.Equal(t, want, ask(q).content(), "%s again, with %v", q, c)
+			db.takeRefused()
+		}
+	}
+}
+
+func TestAMinuteThatIsTooMuchIsReportedAndNothingIsSentTwice(t *testing.T) {
+	db, now := &cramped{DB: connectTo(t, public.Config()), rows: recorded.FullLink.Rows, most: 10}, at(time.Hour)
+	ask := asker(t, db, cached(0, &now))
+	for _, q := range []query{total("drops"), total("drops").of("distinctClients"), list("drops"), list("latency"), list("trace"), {QueryType: "values"}} {
+		got := ask(q.on(recorded.FullLink))
+		require.ErrorContains(t, got.Error, "ran out of memory even for one minute", q)
+		require.ErrorContains(t, got.Error, "scan_memory_limit")
+		require.Equal(t, tables.OutOfMemory, tables.FaultOf(got.Error))
+		require.True(t, got.empty())
+		refused := db.takeRefused()
+		slices.Sort(refused)
+		require.Len(t, slices.Compact(slices.Clone(refused)), len(refused), q)
+	}
+}

@@ -1,0 +1,64 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/columnstore"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/datafusion"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+)
+
+// database is what is measured.
+type database struct {
+	testdb.Database
+	loader fleet.Loader
+	// label is blank if the database tells its own make.
+	label string
+	stop  func()
+}
+
+func (o Options) openDatabase(ctx context.Context) (database, error) {
+	switch {
+	case o.Port != 0:
+		running, err := testdb.Attach(ctx, o.Port, o.Password)
+		return database{Database: running, loader: running, stop: func() {}}, err
+	case o.Engine == dataFusion:
+		return o.startColumnStore(ctx)
+	}
+	if err := testdb.Install(); err != nil {
+		return database{}, err
+	}
+	server, err := testdb.Start(ctx)
+	if err != nil {
+		return database{}, err
+	}
+	public, err := server.CreateDatabase(ctx, "public")
+	if err != nil {
+		server.Stop()
+	}
+	return database{Database: public, loader: public, stop: server.Stop}, err
+}
+
+func (o Options) startColumnStore(ctx context.Context) (database, error) {
+	temporary, err := os.MkdirTemp("", "emqx-audit-parquet-")
+	if err != nil {
+		return database{}, err
+	}
+	server, err := columnstore.Start(ctx, cmp.Or(o.Folder, temporary), connections)
+	if err != nil {
+		_ = os.Remove(temporary)
+		return database{}, err
+	}
+	found := database{loader: server, label: fmt.Sprintf("DataFusion %s over Parquet", datafusion.Version), stop: func() {
+		server.Stop()
+		_ = os.RemoveAll(temporary)
+	}}
+	if found.Database, err = testdb.Attach(ctx, server.Port, ""); err != nil {
+		found.stop()
+	}
+	return found, err
+}

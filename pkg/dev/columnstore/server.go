@@ -1,0 +1,101 @@
+// Package columnstore serves Parquet files through DataFusion over the PostgreSQL protocol, for the benchmark. The
+// plugin takes it for GreptimeDB, and so sends it the statements that GreptimeDB would get.
+package columnstore
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
+	wire "github.com/jeroenrinzema/psql-wire"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/datafusion"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// Server listens on loopback, and takes any login.
+type Server struct {
+	Port int
+
+	engine *datafusion.Engine
+	store  datafusion.Store
+	wire   *wire.Server
+}
+
+// Start serves the tables in a folder, so many statements at once.
+func Start(ctx context.Context, folder string, atOnce int) (_ *Server, err error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	s := &Server{store: datafusion.Store(folder)}
+	if s.engine, err = datafusion.Start(ctx, atOnce); err != nil {
+		return nil, err
+	}
+	// A version of this shape is how GreptimeDB announces itself, whatever its product name.
+	if s.wire, err = wire.NewServer(s.parse, wire.Version("16.3-DataFusion-"+datafusion.Version), wire.Logger(slog.New(slog.DiscardHandler))); err != nil {
+		return nil, err
+	}
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(testdb.Host)})
+	if err != nil {
+		return nil, err
+	}
+	s.Port = int(listener.Addr().(*net.TCPAddr).AddrPort().Port())
+	go func() { _ = s.wire.Serve(listener) }() // A failure shows to whoever connects.
+	return s, nil
+}
+
+// Stop ends the server, and leaves its files.
+func (s *Server) Stop() {
+	_ = s.wire.Close()
+	s.engine.Stop()
+}
+
+func (s *Server) parse(ctx context.Context, query wire.Query) (wire.PreparedStatements, error) {
+	if query.SimpleQuery {
+		// The plugin sends only its session's settings so.
+		return prepared(query, nil, func(context.Context, []string) ([][]*string, error) { return nil, nil }), nil
+	}
+	if strings.Contains(query.Query, "FROM information_schema.") {
+		return s.parseCatalog(query), nil
+	}
+	columns, err := s.engine.Describe(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: make([]string, len(query.ParameterOIDs))})
+	return prepared(query, columns, func(ctx context.Context, args []string) ([][]*string, error) {
+		result, err := s.engine.Query(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: args})
+		return result.Rows, err
+	}), err
+}
+
+// prepared calls every column text. Questions read their results as text, whatever the type.
+func prepared(query wire.Query, columns []datafusion.Column, run func(ctx context.Context, args []string) ([][]*string, error)) wire.PreparedStatements {
+	described := make(wire.Columns, len(columns))
+	for i, column := range columns {
+		described[i] = wire.Column{Name: column.Name, Oid: pgtype.TextOID}
+	}
+	execute := func(ctx context.Context, writer wire.DataWriter, parameters []wire.Parameter) error {
+		args := make([]string, len(parameters))
+		for i, parameter := range parameters {
+			args[i] = string(parameter.Value())
+		}
+		rows, err := run(ctx, args)
+		if err != nil {
+			return err
+		}
+		values := make([]any, len(columns))
+		for _, row := range rows {
+			for i, cell := range row {
+				if values[i] = nil; cell != nil {
+					values[i] = *cell
+				}
+			}
+			if err := writer.Row(values); err != nil {
+				return err
+			}
+		}
+		return writer.Complete("SELECT")
+	}
+	return wire.Prepared(wire.NewStatement(execute, wire.WithColumns(described), wire.WithParameters(query.ParameterOIDs)))
+}
