@@ -64,11 +64,18 @@ func (r *run) diagnoseClients(ctx context.Context) error {
 	table := &Table{Columns: []event.Field{event.Gravity, event.Finding, event.ClientID, event.Evidence, event.Advice}}
 	var checked, unchecked []string
 	var why Notice
+	var outOfMemory error
 	for _, finding := range Findings {
 		if !table.keeps([]any{string(finding.Severity), finding.Code}, r.onResult) {
 			continue
 		}
 		suspects, missing, err := r.look(ctx, finding)
+		if isOutOfMemory(err) {
+			// Halving cannot help a finding that compares each row with all of the range.
+			outOfMemory = err
+			r.notify(warn(PartlySearched, "The finding %s was not checked, as the database ran out of memory. Shorten the time range.", finding.Code))
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -85,6 +92,8 @@ func (r *run) diagnoseClients(ctx context.Context) error {
 		}
 	}
 	switch {
+	case outOfMemory != nil && checked == nil:
+		return outOfMemory
 	case unchecked != nil && checked == nil:
 		r.result.Unrecorded, r.result.Notices = true, []Notice{why}
 		return nil

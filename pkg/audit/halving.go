@@ -31,9 +31,11 @@ func (read spanReader) orHalves(span slice.Span) (enough bool, err error) {
 // halves stands in for a reading of the span that failed.
 func (read spanReader) halves(span slice.Span, failure error) (enough bool, err error) {
 	halves := span.Halves()
-	if halves == nil {
-		return false, tables.Reworded(failure, "the database ran out of memory even for one minute of the time range: "+
-			"add a filter, or raise its scan_memory_limit and memory_pool_size")
+	switch {
+	case halves == nil && tables.WasCrowdedOut(failure):
+		return read.orHalves(span)
+	case halves == nil:
+		return false, tables.Reworded(failure, "the database ran out of memory even for one minute of the time range: "+tables.MemoryAdvice)
 	}
 	for _, half := range slices.Backward(halves) {
 		if enough, err = read.orHalves(half); enough || err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
@@ -21,6 +22,7 @@ type DB struct {
 	ordinary chan struct{}
 	// killer has one place, for the connection outside the pool that sends KILL.
 	killer chan struct{}
+	turns  turns
 
 	// mutex orders closed and additions to busy, which counts statements and the stopping of abandoned ones.
 	mutex  sync.Mutex
@@ -38,7 +40,10 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{config: config, pool: pool, ordinary: make(chan struct{}, max(config.MaxConnections-keptForUrgent, 1)), killer: make(chan struct{}, 1)}, nil
+	return &DB{
+		config: config, pool: pool, ordinary: make(chan struct{}, max(config.MaxConnections-keptForUrgent, 1)),
+		killer: make(chan struct{}, 1), turns: turns{places: semaphore.NewWeighted(allPlaces)},
+	}, nil
 }
 
 // Close waits for running statements and then closes every connection.
@@ -110,9 +115,11 @@ func (db *DB) query(ctx context.Context, statement sqlgen.Expr, describe func([]
 	ctx, finish := observeStatement(ctx)
 	rows := 0
 	run := func(conn *pgconn.PgConn) error {
-		return execute(ctx, conn, statement, describe, func(row Row) {
-			rows++
-			read(row)
+		return db.turns.run(ctx, func() error {
+			return execute(ctx, conn, statement, describe, func(row Row) {
+				rows++
+				read(row)
+			})
 		})
 	}
 	dead, err := db.withConn(ctx, run)

@@ -57,6 +57,9 @@ func FaultOf(err error) Fault {
 	return ""
 }
 
+// MemoryAdvice is what can be done about OutOfMemory, besides asking about less time.
+const MemoryAdvice = "add a filter, try again when the database is less busy, or raise its scan_memory_limit and memory_pool_size"
+
 // Reworded is the same failure in other words, for a caller that knows better what to do next.
 func Reworded(err error, message string) error { return fail(FaultOf(err), err, "%s", message) }
 
@@ -90,9 +93,11 @@ func isForbidden(err error) bool {
 
 // isOutOfMemory must read GreptimeDB's words, since its code is that of any failure of a plan. The first are those of
 // scan_memory_limit, and the second those of memory_pool_size.
-func isOutOfMemory(refusal *pgconn.PgError) bool {
+func isOutOfMemory(err error) bool {
 	const postgresOutOfMemory = "53200"
-	return refusal.Code == postgresOutOfMemory || strings.Contains(refusal.Message, "Exceeded memory limit") || strings.Contains(refusal.Message, "Resources exhausted")
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	return answered && (refusal.Code == postgresOutOfMemory ||
+		strings.Contains(refusal.Message, "Exceeded memory limit") || strings.Contains(refusal.Message, "Resources exhausted"))
 }
 
 // Interrupted is the error for work that ended because its context did.
@@ -133,8 +138,8 @@ func (db *DB) explainStatement(ctx context.Context, err error) error {
 		return fail(Forbidden, err, "user %q may not read this (%s): grant it SELECT on the audit tables", db.config.User, message)
 	case refusal.Code == "42601":
 		return fail(BadSyntax, err, "the database could not parse the statement (%s): please report this, with the SQL from the query inspector", message)
-	case isOutOfMemory(refusal):
-		return fail(OutOfMemory, err, "the database ran out of memory: add a filter, shorten the time range, or raise its scan_memory_limit and memory_pool_size")
+	case isOutOfMemory(err):
+		return fail(OutOfMemory, err, "the database ran out of memory: shorten the time range, "+MemoryAdvice)
 	case strings.HasPrefix(refusal.Code, "5"):
 		return fail(Unavailable, err, "the database is busy or out of resources (%s): try again, or shorten the time range", message)
 	}

@@ -72,7 +72,7 @@ func TestRunningOutOfMemoryChangesNoAnswer(t *testing.T) {
 	db := &cramped{DB: roomy, rows: rows, most: len(rows) / 5}
 
 	queries := slices.DeleteFunc(random.questions(0, 0), func(q query) bool { return q.QueryType == "trace" })
-	queries = append(queries, list("diagnose"), list("pipeline"), list("ackRatio"), list("trace").where("msg_id", "=", traced), list("trace").where("outcome", "=", "denied"),
+	queries = append(queries, list("diagnose").where("finding", "!=", "unheard"), list("pipeline"), list("ackRatio"), list("trace").where("msg_id", "=", traced), list("trace").where("outcome", "=", "denied"),
 		query{QueryType: "events", Limit: 200}, query{QueryType: "values", Field: "msg_id", Limit: 30}, query{QueryType: "values", Field: "qos"},
 		total("events").of("distinctClients"), total("events", "event").of("distinctClients"), total("denials", "clientid").of("perClient"),
 		total("latency", "subscriber").of("p95"), total("drops", "msg_id"))
@@ -115,4 +115,18 @@ func TestAMinuteThatIsTooMuchIsReportedAndNothingIsSentTwice(t *testing.T) {
 		slices.Sort(refused)
 		require.Len(t, slices.Compact(slices.Clone(refused)), len(refused), q)
 	}
+}
+
+func TestAFindingThatCannotBeHalvedIsLeftOutWithANotice(t *testing.T) {
+	rows := roll(11).history()
+	from, to := stretched(rows)
+	roomy, now := connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), to+slice.Hour
+	ask, diagnose := asker(t, &cramped{DB: roomy, rows: rows, most: len(rows) / 5}, cached(0, &now)), list("diagnose").between(from, to)
+
+	got, want := ask(diagnose), asker(t, roomy, cached(0, &now))(diagnose)
+	require.NotEmpty(t, want.rows())
+	require.Equal(t, want.rows(), got.rows())
+	require.Contains(t, got.codes(), "partlySearched")
+	require.Contains(t, got.noticeText(), "unheard was not checked")
+	require.ErrorContains(t, ask(diagnose.where("finding", "=", "unheard")).Error, "ran out of memory")
 }

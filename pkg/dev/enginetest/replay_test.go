@@ -62,8 +62,8 @@ func TestTheCheckCanFail(t *testing.T) {
 		"SELECT " + sqlgen.ByDialect("CAST(qos AS DOUBLE)", "qos") + " FROM t":                               "is a whole number on PostgreSQL",
 		// Traps of DataFusion's own.
 		"SELECT max(CAST(qos AS BIGINT)), max(qos) FROM t": "DataFusion refused it",
-		"SELECT kind, max(one) FROM (SELECT lower(event) AS kind, clientid, qos, 1 AS one FROM (" +
-			"SELECT clientid, min(event) AS event, min(qos) AS qos FROM t GROUP BY 1) a) b WHERE qos >= 0 GROUP BY kind": "has 2 rows, and PostgreSQL 1",
+		"SELECT qos / 10 AS tens, kind, count(qos) FROM (SELECT lower(event) AS kind, clientid, qos FROM (" +
+			"SELECT clientid, min(event) AS event, min(qos) AS qos FROM t GROUP BY 1) a) b GROUP BY tens, kind": "has 2 rows, and PostgreSQL 1",
 	} {
 		out, err := replay(statement)
 		require.Error(t, err, statement)

@@ -2,8 +2,6 @@ package faults
 
 import (
 	"crypto/rand"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -72,20 +70,14 @@ func TestAChangedTable(t *testing.T) {
 
 // readOnlyLogin starts a database on which "reader" is the login that SECURITY.md recommends.
 func readOnlyLogin(t *testing.T) (database testdb.Database, password string) {
-	password = rand.Text()
-	if !onGreptimeDB() {
-		database = ownDatabase(t)
+	database, password = ownDatabase(t), rand.Text()
+	if onGreptimeDB() {
+		require.NoError(t, database.Server.Reconfigure(t.Context(), func(config string) string {
+			return strings.Replace(config, ":cmd:", ":cmd:reader:ro="+password+",", 1)
+		}))
+	} else {
 		require.NoError(t, database.Exec(t.Context(), "CREATE ROLE reader LOGIN PASSWORD "+sqlgen.Literal(password), "GRANT SELECT ON emqx_full_link_events TO reader"))
-		return database, password
 	}
-	// GreptimeDB's logins are in its configuration file.
-	folder := t.TempDir()
-	t.Setenv("TMPDIR", folder)
-	database = ownDatabase(t)
-	path := must(filepath.Glob(filepath.Join(folder, "*", "config.toml")))[0]
-	config := strings.Replace(string(must(os.ReadFile(path))), ":cmd:", ":cmd:reader:ro="+password+",", 1)
-	require.NoError(t, os.WriteFile(path, []byte(config), 0o600))
-	require.NoError(t, database.Server.Restart(t.Context()))
 	return database, password
 }
 

@@ -1,6 +1,7 @@
 package testdb
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
+
+const greptimeConfigFile = "config.toml"
 
 // The zone is not UTC, so that a time literal without one would show.
 const greptimeConfig = `enable_telemetry = false
@@ -51,7 +54,19 @@ func (s *Server) prepareGreptimeDB(binary string) error {
 	}
 	s.Dialect, s.home = sqlgen.GreptimeDB, "public"
 	s.command = func() *exec.Cmd {
-		return exec.Command(binary, "standalone", "start", "--config-file", s.path("config.toml"))
+		return exec.Command(binary, "standalone", "start", "--config-file", s.path(greptimeConfigFile))
 	}
-	return os.WriteFile(s.path("config.toml"), []byte(config), 0o600)
+	return os.WriteFile(s.path(greptimeConfigFile), []byte(config), 0o600)
+}
+
+// Reconfigure restarts GreptimeDB with an edited configuration file, which holds its logins and its memory limits.
+func (s *Server) Reconfigure(ctx context.Context, edit func(config string) string) error {
+	config, err := os.ReadFile(s.path(greptimeConfigFile))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.path(greptimeConfigFile), []byte(edit(string(config))), 0o600); err != nil {
+		return err
+	}
+	return s.Restart(ctx)
 }
