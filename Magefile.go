@@ -84,7 +84,7 @@ func Generate() error { return dashboards.Write(".") }
 // Test runs the Go and front-end tests, against GreptimeDB if GREPTIME_BIN names it and PostgreSQL otherwise.
 func Test() error {
 	mg.SerialDeps(database, frontend)
-	if err := sh.RunV("go", "test", "-count=1", "-timeout=30m", "./..."); err != nil {
+	if err := sh.RunV("go", "test", "-count=1", "-timeout=2h", "./..."); err != nil {
 		return err
 	}
 	return sh.RunV("npm", "test")

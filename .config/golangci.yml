@@ -1,6 +1,6 @@
 version: '2'
 run:
-  build-tags: [mage]
+  build-tags: [mage, datafusion]
   relative-path-mode: gomod
 linters:
   default: standard

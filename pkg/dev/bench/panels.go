@@ -51,7 +51,7 @@ var counting = []panel{
 
 var overview = append(counting[:len(counting):len(counting)],
 	panel{"ack ratio", `{"queryType": "ackRatio"}`, "SELECT $startBucket, " + ackShare + pairs + " GROUP BY 1"},
-	panel{"worst subscribers", `{"queryType": "ackRatio", "view": "totals", "groupBy": ["subscriber"], "limit": 10}`, "SELECT clientid, " + ackShare + pairs + " GROUP BY 1 ORDER BY 2, 1 LIMIT 10"},
+	panel{"worst subscribers", `{"queryType": "ackRatio", "view": "totals", "groupBy": ["subscriber"], "limit": 10}`, "SELECT * FROM (SELECT clientid, " + ackShare + " AS acked" + pairs + " GROUP BY 1) shares ORDER BY 2, 1 LIMIT 10"},
 )
 
 // A list's statement gives the time of each row, and the plugin's answer is compared by its times.
