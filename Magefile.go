@@ -91,18 +91,22 @@ func Test() error {
 }
 
 // EngineTest runs each statement that the Go tests send to PostgreSQL on DataFusion too, and compares the rows.
-func EngineTest(ctx context.Context) error {
+func EngineTest(ctx context.Context) (err error) {
 	if err := os.Unsetenv("GREPTIME_BIN"); err != nil {
 		return err
 	}
 	mg.SerialDeps(database)
-	folder, err := os.MkdirTemp("", "emqx-audit-journal-")
-	if err != nil {
-		return err
+	// A journal that Test has kept spares running the tests again.
+	folder, packages := os.Getenv(journal.FolderVariable), "./pkg/dev/enginetest"
+	if folder == "" {
+		packages = "./pkg/dev/..."
+		if folder, err = os.MkdirTemp("", "emqx-audit-journal-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
 	}
-	defer os.RemoveAll(folder)
 	// The tag adds the tests that need DataFusion, which show that this check can fail.
-	if err := sh.RunWithV(map[string]string{journal.FolderVariable: folder}, "go", "test", "-count=1", "-timeout=30m", "-tags=datafusion", "./pkg/dev/..."); err != nil {
+	if err := sh.RunWithV(map[string]string{journal.FolderVariable: folder}, "go", "test", "-count=1", "-timeout=30m", "-tags=datafusion", packages); err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)

@@ -1,14 +1,55 @@
 package acceptance
 
 import (
+	"context"
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
+// calledGreptimeDB is offered SQL in GreptimeDB's spelling, whichever engine it is.
+type calledGreptimeDB struct{ *tables.DB }
+
+func (db calledGreptimeDB) Catalog(ctx context.Context) (*tables.Catalog, error) {
+	catalog, err := db.DB.Catalog(ctx)
+	if err == nil {
+		catalog.Engine.Dialect = sqlgen.GreptimeDB
+	}
+	return catalog, err
+}
+
+// unsent keeps the statement that raw SQL would send.
+type unsent struct{ statement sqlgen.Expr }
+
+func (db *unsent) QueryColumns(_ context.Context, statement sqlgen.Expr, _ func([]tables.Column), _ func(tables.Row)) error {
+	db.statement = statement
+	return context.Canceled
+}
+
+func compiled(t *testing.T, q query, text string) sqlgen.Expr {
+	q = q.withDefaults()
+	saved, _ := json.Marshal(map[string]string{"rawSql": text})
+	var db unsent
+	_, err := rawsql.Ask(t.Context(), &db, audit.Request{JSON: saved, From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
+	require.ErrorIs(t, err, context.Canceled)
+	return db.statement
+}
+
 func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
-	s := open(t, public, map[string]any{"allowRawSql": true})
+	// The offered text has one engine's spelling, so this source keeps no journal, and db is sent both spellings instead.
+	s := source{plugin.New(public.Settings(map[string]any{"allowRawSql": true}), plugin.Production)}
+	t.Cleanup(s.Dispose)
+	db := connectTo(t, public.Config())
+	askGreptimeDB := asker(t, calledGreptimeDB{db}, audit.Settings{OfferSQL: true, Slicing: slice.DefaultPolicy, Now: time.Now})
 	// The statement is taken from one range and run on another, since it must follow the dashboard.
 	asSQL := func(q query) (original, edited answer) {
 		statement := s.ask(t, q.between(at(0), second(1))).custom().SQL
@@ -18,6 +59,8 @@ func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
 		edited = s.send(t, raw, nil)
 		require.NoError(t, edited.Error, statement)
 		require.Empty(t, edited.codes(), statement)
+		both := sqlgen.ByDialect(compiled(t, q, askGreptimeDB(q).custom().SQL), compiled(t, q, statement))
+		require.NoError(t, db.Query(t.Context(), both, func(tables.Row) {}))
 		return s.ask(t, q), edited
 	}
 	for _, q := range []query{

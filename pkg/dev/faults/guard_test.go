@@ -120,7 +120,8 @@ func TestPostgreSQLRefusesAWriteThatAViewHides(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, database.Exec(t.Context(), "CREATE SEQUENCE counter", "CREATE VIEW innocent AS SELECT nextval('counter')"))
 	require.Error(t, open(t, database, nil).ask(t.Context(), raw("SELECT * FROM innocent")).Error)
-	require.Equal(t, []string{"1"}, must(execute(t, database.Config(), "SELECT * FROM innocent")))
+	require.NoError(t, database.Exec(t.Context(), "CREATE TABLE drawn AS SELECT * FROM innocent"))
+	require.Equal(t, []string{"1"}, must(execute(t, database.Config(), "SELECT * FROM drawn")))
 }
 
 func TestRawSQLIsOffByDefaultAndUnderAScope(t *testing.T) {
