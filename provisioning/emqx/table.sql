@@ -3,12 +3,12 @@ CREATE TABLE IF NOT EXISTS emqx_full_link_events (
   "event" STRING,
   "clientid" STRING SKIPPING INDEX,
   "username" STRING SKIPPING INDEX,
-  "peername" STRING SKIPPING INDEX,
+  "peername" STRING,
   "sockname" STRING,
   "node" STRING,
-  "topic" STRING,
-  "id" STRING,
-  "from_clientid" STRING,
+  "topic" STRING SKIPPING INDEX,
+  "id" STRING SKIPPING INDEX,
+  "from_clientid" STRING SKIPPING INDEX,
   "from_username" STRING,
   "qos" BIGINT,
   "payload" STRING,
@@ -27,5 +27,6 @@ CREATE TABLE IF NOT EXISTS emqx_full_link_events (
   "retain" BOOLEAN,
   "dup" BOOLEAN,
   "proto_ver" BIGINT,
-  "payload_size" BIGINT
+  "payload_size" BIGINT,
+  PRIMARY KEY ("event")
 ) WITH ('append_mode'='true', 'ttl'='7d');

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
@@ -44,16 +43,12 @@ var (
 
 func (d design) layout() fleet.Layout {
 	layout := fullLink
-	layout.Table.Constraint, layout.Table.Columns = d.key, slices.Clone(layout.Table.Columns)
+	layout.Table = layout.Table.WithIndexes(d.skipping...)
+	layout.Table.Constraint = d.key
 	for i, column := range layout.Table.Columns {
-		plain, _, _ := strings.Cut(string(column.Type), " ")
-		switch {
-		case slices.Contains(d.skipping, column.Name):
-			plain += " SKIPPING INDEX"
-		case slices.Contains(d.inverted, column.Name):
-			plain += " INVERTED INDEX"
+		if slices.Contains(d.inverted, column.Name) {
+			layout.Table.Columns[i].Type += " INVERTED INDEX"
 		}
-		layout.Table.Columns[i].Type = sqlgen.Expr(plain)
 	}
 	return layout
 }

@@ -51,7 +51,7 @@ func Load(before time.Time) Recording {
 		Lifecycle:   LifecycleTable(read("emqx_client_lifecycle_logs")...),
 		Audit:       AuditTable(read("mqtt_audit_logs")...),
 		Traces:      TracesTable(tracesRows(raw)...),
-		Recommended: recommendedTable(recommendedRows(raw)),
+		Recommended: RecommendedTable(recommendedRows(raw)...),
 		Ledger:      read("client_ledger"),
 		Rejected:    read("rejected"),
 	}

@@ -74,10 +74,10 @@ func TracesTable(rows ...testdb.Row) testdb.Table {
 	}
 }
 
-// recommendedTable is a full-link table that also holds publishes and the protocol version, and no payloads.
-func recommendedTable(rows []testdb.Row) testdb.Table {
-	table := FullLinkTable(rows...)
-	table.Name = "recommended_events"
+// RecommendedTable is the table of provisioning/emqx/table.sql: full-link, with more columns, a key and other indexes.
+func RecommendedTable(rows ...testdb.Row) testdb.Table {
+	table := FullLinkTable(rows...).WithIndexes("clientid", "username", "topic", "id", "from_clientid")
+	table.Name, table.Constraint = "recommended_events", `PRIMARY KEY ("event")`
 	table.Columns = slices.Concat(table.Columns, columns("BOOLEAN", "retain", "dup"), columns("BIGINT", "proto_ver", "payload_size"))
 	return table
 }

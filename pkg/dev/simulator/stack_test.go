@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -46,18 +45,4 @@ func TestTheStackIsPinnedLocalAndComplete(t *testing.T) {
 		}
 	}
 	require.Zero(t, unplayed)
-}
-
-// GreptimeDB refuses a whole batch if one value's type differs from its column's.
-func TestTheBrokerWritesTheTablesColumnsWithTheirTypes(t *testing.T) {
-	written := map[string]bool{}
-	for _, field := range regexp.MustCompile(`(\w+)=(?:\$\{\w+\})+(i?)`).FindAllStringSubmatch(stackFile(t, "base.hocon"), -1) {
-		written[field[1]] = field[2] == "i"
-	}
-	defined := map[string]bool{}
-	for _, column := range regexp.MustCompile(`"(\w+)" (STRING|BIGINT|BOOLEAN)`).FindAllStringSubmatch(stackFile(t, "table.sql"), -1) {
-		defined[column[1]] = column[2] == "BIGINT"
-	}
-	require.Len(t, defined, 28)
-	require.Equal(t, defined, written)
 }

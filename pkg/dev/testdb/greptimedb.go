@@ -52,7 +52,7 @@ func (s *Server) prepareGreptimeDB(binary string) error {
 	if s.CACert != "" {
 		config += fmt.Sprintf(greptimeTLSConfig, s.path(certificateFile), s.path(keyFile))
 	}
-	s.Dialect, s.home = sqlgen.GreptimeDB, "public"
+	s.Dialect, s.home, s.httpPort = sqlgen.GreptimeDB, "public", httpPort
 	s.command = func() *exec.Cmd {
 		return exec.Command(binary, "standalone", "start", "--config-file", s.path(greptimeConfigFile))
 	}

@@ -33,6 +33,7 @@ type Server struct {
 
 	password string
 	folder   string
+	httpPort int
 	// command makes the server's process, on each start.
 	command func() *exec.Cmd
 	// home is the database that exists from the start.

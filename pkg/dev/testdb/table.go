@@ -27,6 +27,18 @@ type Column struct {
 	Type sqlgen.Expr
 }
 
+// WithIndexes is the table with a skipping index on each of these columns, and no other index.
+func (t Table) WithIndexes(names ...string) Table {
+	t.Columns = slices.Clone(t.Columns)
+	for i, column := range t.Columns {
+		plain, _, _ := strings.Cut(string(column.Type), " ")
+		if t.Columns[i].Type = sqlgen.Expr(plain); slices.Contains(names, column.Name) {
+			t.Columns[i].Type += " SKIPPING INDEX"
+		}
+	}
+	return t
+}
+
 // Row maps a column to a string, int64 or bool. A missing key is NULL.
 type Row map[string]any
 
