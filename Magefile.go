@@ -97,16 +97,17 @@ func EngineTest(ctx context.Context) (err error) {
 	}
 	mg.SerialDeps(database)
 	// A journal that Test has kept spares running the tests again.
-	folder, packages := os.Getenv(journal.FolderVariable), "./pkg/dev/enginetest"
+	folder, packages := os.Getenv(journal.FolderVariable), []string{"./pkg/dev/enginetest", "./pkg/dev/columnstore"}
 	if folder == "" {
-		packages = "./pkg/dev/..."
+		packages = []string{"./pkg/dev/..."}
 		if folder, err = os.MkdirTemp("", "emqx-audit-journal-"); err != nil {
 			return err
 		}
 		defer os.RemoveAll(folder)
 	}
 	// The tag adds the tests that need DataFusion, which show that this check can fail.
-	if err := sh.RunWithV(map[string]string{journal.FolderVariable: folder}, "go", "test", "-count=1", "-timeout=30m", "-tags=datafusion", packages); err != nil {
+	arguments := append([]string{"test", "-count=1", "-timeout=30m", "-tags=datafusion"}, packages...)
+	if err := sh.RunWithV(map[string]string{journal.FolderVariable: folder}, "go", arguments...); err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)

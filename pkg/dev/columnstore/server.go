@@ -35,8 +35,7 @@ func Start(ctx context.Context, folder string, atOnce int) (_ *Server, err error
 	if s.engine, err = datafusion.Start(ctx, atOnce); err != nil {
 		return nil, err
 	}
-	// A version of this shape is how GreptimeDB announces itself, whatever its product name.
-	if s.wire, err = wire.NewServer(s.parse, wire.Version("16.3-DataFusion-"+datafusion.Version), wire.Logger(slog.New(slog.DiscardHandler))); err != nil {
+	if s.wire, err = wire.NewServer(s.parse, wire.Logger(slog.New(slog.DiscardHandler))); err != nil {
 		return nil, err
 	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(testdb.Host)})
@@ -44,7 +43,7 @@ func Start(ctx context.Context, folder string, atOnce int) (_ *Server, err error
 		return nil, err
 	}
 	s.Port = int(listener.Addr().(*net.TCPAddr).AddrPort().Port())
-	go func() { _ = s.wire.Serve(listener) }() // A failure shows to whoever connects.
+	go func() { _ = s.wire.Serve(announcingListener{listener}) }() // A failure shows to whoever connects.
 	return s, nil
 }
 

@@ -77,8 +77,7 @@ func TestGreptimeDBsMemoryLimits(t *testing.T) {
 	for _, e := range exams {
 		panels.Go(func() {
 			got := together.ask(ctx, e.query)
-			assert.NoError(t, got.Error, e.query)
-			assert.Equal(t, e.right, got.shown(), e.query)
+			assert.Equal(t, e.right, got.shown(), "%v: %v", e.query, got.Error)
 		})
 	}
 	panels.Wait()
