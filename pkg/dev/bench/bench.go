@@ -92,7 +92,7 @@ func (b *bench) load(ctx context.Context) error {
 }
 
 func (b *bench) findEnd(ctx context.Context) error {
-	newest := sqlgen.Format(`SELECT %s FROM %s ORDER BY "timestamp" DESC LIMIT 1`, millis(`"timestamp"`), table)
+	newest := sqlgen.Format(`SELECT %s AS at_ms FROM %s ORDER BY "timestamp" DESC LIMIT 1`, millis(`"timestamp"`), table)
 	// A dashboard's range ends on no boundary.
 	return b.sql.db.Query(ctx, newest, func(row tables.Row) { b.end = slice.RoundDown(row.Int(0), slice.Minute) - spare + 17_345 })
 }

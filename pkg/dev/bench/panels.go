@@ -57,12 +57,12 @@ var overview = append(counting[:len(counting):len(counting)],
 // A list's statement gives the time of each row, and the plugin's answer is compared by its times.
 var timeline = panel{
 	"one client's timeline", fmt.Sprintf(`{"queryType": "events", "filters": [{"field": "clientid", "values": [%q]}]}`, fleet.Device(19_000)),
-	"SELECT $millis, *" + inRange + "clientid = " + sqlgen.Literal(fleet.Device(19_000)) + ` ORDER BY "timestamp" DESC LIMIT 1000`,
+	"SELECT $millis AS at_ms, *" + inRange + "clientid = " + sqlgen.Literal(fleet.Device(19_000)) + ` ORDER BY "timestamp" DESC LIMIT 1000`,
 }
 
 func message(id string) panel {
 	return panel{
 		"a message by id", fmt.Sprintf(`{"queryType": "trace", "filters": [{"field": "msg_id", "values": [%q]}]}`, id),
-		"SELECT $millis, *" + inRange + "id = " + sqlgen.Literal(id) + ` ORDER BY "timestamp"`,
+		"SELECT $millis AS at_ms, *" + inRange + "id = " + sqlgen.Literal(id) + ` ORDER BY "timestamp"`,
 	}
 }
