@@ -52,6 +52,9 @@ func (a *Auditor) newRun(q query, known *schema, remembered bool) *run {
 
 func (r *run) answer(ctx context.Context) (Result, error) {
 	err := r.fillResult(ctx)
+	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) && tables.FaultOf(err) == "" {
+		err = r.auditor.db.Interrupted(ctx) // Time can run out in the plugin's own work too.
+	}
 	for _, statement := range slices.Concat(r.trail.statements, r.trail.searches) {
 		r.result.Statements = append(r.result.Statements, statement.Render(r.schema.engine.Dialect))
 	}

@@ -172,6 +172,18 @@ func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
 	})
 }
 
+// expired has passed its deadline, and no wait notices. So only work that looks at it stops.
+type expired struct{ context.Context }
+
+func (expired) Err() error { return context.DeadlineExceeded }
+
+func TestTimeThatRunsOutInThePluginIsATimeout(t *testing.T) {
+	now, online := at(time.Hour), total("sessions").withDefaults()
+	auditor := audit.New(connectTo(t, public.Config()), cached(64<<20, &now))
+	_, err := auditor.Ask(expired{context.Background()}, audit.Request{JSON: []byte(online.String()), From: online.from, To: online.to, RowLimit: 10})
+	require.Equal(t, tables.TimedOut, tables.FaultOf(err), err)
+}
+
 func TestOneCallersCancelDoesNotFailTheRest(t *testing.T) {
 	db, now, denials := slow(t), at(time.Hour), total("denials").withDefaults()
 

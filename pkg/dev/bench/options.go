@@ -24,8 +24,8 @@ type Options struct {
 	// Day is the longest range. The others are shares of it.
 	Day  time.Duration
 	Runs int
-	// Only picks the measurements by name.
-	Only *regexp.Regexp
+	// Only picks the measurements by name, and Dashboards the dashboards by their files' names.
+	Only, Dashboards *regexp.Regexp
 	// Port, unless it is 0, is that of a running database, and Folder, unless it is blank, holds DataFusion's files.
 	// Either is loaded only if it has no fleet yet.
 	Port             int
@@ -41,6 +41,7 @@ func OptionsFromEnvironment(binary string) (Options, error) {
 	runs, runsErr := number("BENCH_RUNS", 3, 100)
 	port, portErr := number("BENCH_PORT", 0, 65535)
 	only, onlyErr := regexp.Compile(os.Getenv("BENCH_ONLY"))
+	dashboards, dashboardsErr := regexp.Compile(os.Getenv("BENCH_DASHBOARDS"))
 	engine, engineErr := lenient.ChooseName("BENCH_ENGINE", lenient.Text(os.Getenv("BENCH_ENGINE")), dataFusion, postgreSQL)
 	if os.Getenv("GREPTIME_BIN") != "" {
 		if engine = greptimeDB; os.Getenv("BENCH_ENGINE") != "" {
@@ -48,7 +49,7 @@ func OptionsFromEnvironment(binary string) (Options, error) {
 		}
 	}
 	return Options{
-		Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only,
+		Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only, Dashboards: dashboards,
 		Port: port, Password: os.Getenv("BENCH_PASSWORD"), Folder: os.Getenv("BENCH_FOLDER"),
-	}, errors.Join(hoursErr, runsErr, portErr, onlyErr, engineErr)
+	}, errors.Join(hoursErr, runsErr, portErr, onlyErr, dashboardsErr, engineErr)
 }
