@@ -105,8 +105,9 @@ func EngineTest(ctx context.Context) (err error) {
 		}
 		defer os.RemoveAll(folder)
 	}
-	// The tag adds the tests that need DataFusion, which show that this check can fail.
-	arguments := append([]string{"test", "-count=1", "-timeout=30m", "-tags=datafusion"}, packages...)
+	// The tag adds the tests that need DataFusion, which show that this check can fail. Packages take turns, or two
+	// would install it at once.
+	arguments := append([]string{"test", "-count=1", "-p=1", "-timeout=30m", "-tags=datafusion"}, packages...)
 	if err := sh.RunWithV(map[string]string{journal.FolderVariable: folder}, "go", arguments...); err != nil {
 		return err
 	}
