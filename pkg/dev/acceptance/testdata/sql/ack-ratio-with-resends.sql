@@ -1,0 +1,90 @@
+-- {"queryType":"ackRatio","view":"totals","groupBy":["topic"],"ackWindowSeconds":2}
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT at_time, at_ms, c1, at_ms < 1768478998000 AND first_ack_ms IS NOT NULL AS is_counted, at_ms < 1768478998000 AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < 1768478998000, FALSE) AS is_flagged
+FROM (
+SELECT at_time, at_ms, c1, message, subscriber, min(ack_ms) AS first_ack_ms
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, "id" AS message, "clientid" AS subscriber, TRUE AS wanted, lag(CAST("timestamp" AS BIGINT)) OVER (PARTITION BY "id", "clientid" ORDER BY CAST("timestamp" AS BIGINT), "qos" DESC) AS previous_ms
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:09:58Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.delivered', 'message_delivered') AND "qos" > 0 AND "id" IS NOT NULL AND "clientid" IS NOT NULL AND "id" IN ($1, $2, $3, $4, $5, $6) AND "id" || ' ' || "clientid" IN ($7, $8, $9, $10, $11, $12)
+) sends LEFT JOIN (
+SELECT CAST("timestamp" AS BIGINT) AS ack_ms, "id" AS ack_message, "clientid" AS ack_subscriber
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:02Z' AND "event" IN ('message.acked', 'message_acked') AND "id" IN ($13, $14, $15, $16, $17, $18) AND "id" || ' ' || "clientid" IN ($19, $20, $21, $22, $23, $24)
+) acks ON ack_message = message AND ack_subscriber = subscriber AND ack_ms >= at_ms AND ack_ms <= at_ms + 2000
+WHERE wanted AND at_ms >= 1768475400000 AND (previous_ms IS NULL OR previous_ms < at_ms - 2000)
+GROUP BY at_time, at_ms, c1, message, subscriber
+) deliveries
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+-- $1 = "0006486BEF32D5C7F46C000017270002"
+-- $2 = "0006486BEF32DDE2F46C000017270003"
+-- $3 = "0006486BEF32E241F46C000017270004"
+-- $4 = "0006486BEF32E66EF46C000017270005"
+-- $5 = "0006486BEF6E2DC9F46C000017C20002"
+-- $6 = "0006486BEF6E3686F46C000017C20003"
+-- $7 = "0006486BEF32D5C7F46C000017270002 redeliver-sub"
+-- $8 = "0006486BEF32DDE2F46C000017270003 redeliver-sub"
+-- $9 = "0006486BEF32E241F46C000017270004 redeliver-sub"
+-- $10 = "0006486BEF32E66EF46C000017270005 redeliver-sub"
+-- $11 = "0006486BEF6E2DC9F46C000017C20002 retry-sub"
+-- $12 = "0006486BEF6E3686F46C000017C20003 retry-sub"
+-- $13 = "0006486BEF32D5C7F46C000017270002"
+-- $14 = "0006486BEF32DDE2F46C000017270003"
+-- $15 = "0006486BEF32E241F46C000017270004"
+-- $16 = "0006486BEF32E66EF46C000017270005"
+-- $17 = "0006486BEF6E2DC9F46C000017C20002"
+-- $18 = "0006486BEF6E3686F46C000017C20003"
+-- $19 = "0006486BEF32D5C7F46C000017270002 redeliver-sub"
+-- $20 = "0006486BEF32DDE2F46C000017270003 redeliver-sub"
+-- $21 = "0006486BEF32E241F46C000017270004 redeliver-sub"
+-- $22 = "0006486BEF32E66EF46C000017270005 redeliver-sub"
+-- $23 = "0006486BEF6E2DC9F46C000017C20002 retry-sub"
+-- $24 = "0006486BEF6E3686F46C000017C20003 retry-sub"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT at_time, at_ms, c1, c2, at_ms < 1768478998000 AND first_ack_ms IS NOT NULL AS is_counted, at_ms < 1768478998000 AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < 1768478998000, FALSE) AS is_flagged
+FROM (
+SELECT message, subscriber, to_timestamp_millis(first_ms) AS at_time, first_ms AS at_ms, v1 AS c1, CASE WHEN COALESCE((last_ms > first_ms + 2000 OR ack_ms < first_ms OR v1_varies), FALSE) THEN message || ' ' || subscriber END AS c2, CASE WHEN ack_ms <= first_ms + 2000 THEN ack_ms END AS first_ack_ms
+FROM (
+SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" IN ('message.acked', 'message_acked') THEN CAST("timestamp" AS BIGINT) END) AS ack_ms, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) AS v1, (min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) <> max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) OR count(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) NOT IN (0, count(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END))) AS v1_varies
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:09:58Z' AND "timestamp" < '2026-01-15T12:10:02Z' AND "event" IN ('message.delivered', 'message_delivered', 'message.acked', 'message_acked') AND ("event" IN ('message.acked', 'message_acked') OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
+GROUP BY 1, 2
+) pairs
+WHERE first_ms < 1768479000000 AND (NOT COALESCE((last_ms > first_ms + 2000 OR ack_ms < first_ms OR v1_varies), FALSE) AND first_ms >= 1768475400000 OR COALESCE((last_ms > first_ms + 2000 OR ack_ms < first_ms OR v1_varies), FALSE) AND last_ms >= 1768475400000)
+) deliveries
+) population
+GROUP BY slice_ms, c1, c2
+LIMIT 250001;
+
+-- Edit as SQL
+SELECT CAST(c1 AS VARCHAR) AS "topic", CAST(counted AS DOUBLE PRECISION) / NULLIF((counted + others), 0) AS "ratio"
+FROM (
+SELECT CAST($__from AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT at_time, at_ms, c1, at_ms < (CAST(date_part('epoch', now()) * 1000 AS BIGINT) -2000) AND first_ack_ms IS NOT NULL AS is_counted, at_ms < (CAST(date_part('epoch', now()) * 1000 AS BIGINT) -2000) AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < (CAST(date_part('epoch', now()) * 1000 AS BIGINT) -2000), FALSE) AS is_flagged
+FROM (
+SELECT at_time, at_ms, c1, message, subscriber, min(ack_ms) AS first_ack_ms
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, "id" AS message, "clientid" AS subscriber, TRUE AS wanted, lag(CAST("timestamp" AS BIGINT)) OVER (PARTITION BY "id", "clientid" ORDER BY CAST("timestamp" AS BIGINT), "qos" DESC) AS previous_ms
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom(-2s) AND "timestamp" < $__timeTo() AND "event" IN ('message.delivered', 'message_delivered') AND "qos" > 0 AND "id" IS NOT NULL AND "clientid" IS NOT NULL
+) sends LEFT JOIN (
+SELECT CAST("timestamp" AS BIGINT) AS ack_ms, "id" AS ack_message, "clientid" AS ack_subscriber
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo(2s) AND "event" IN ('message.acked', 'message_acked')
+) acks ON ack_message = message AND ack_subscriber = subscriber AND ack_ms >= at_ms AND ack_ms <= at_ms + 2000
+WHERE wanted AND at_ms >= $__from AND (previous_ms IS NULL OR previous_ms < at_ms - 2000)
+GROUP BY at_time, at_ms, c1, message, subscriber
+) deliveries
+) population
+GROUP BY slice_ms, c1
+) tallies
+WHERE (counted + others) > 0
+ORDER BY 2, COALESCE(CAST(c1 AS VARCHAR), '(none)')
+LIMIT 10000;

@@ -1,0 +1,33 @@
+-- {"queryType":"events","view":"totals","groupBy":["event","node"]}
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "event" AS c1, "node" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" NOT IN ('client.ping', 'client_ping')
+) population
+GROUP BY slice_ms, c1, c2
+LIMIT 250001;
+
+SELECT CAST(count(hit) AS BIGINT) AS sampled, CAST(max(hit) AS BIGINT) AS found FROM (
+SELECT CASE WHEN "event" IN ('client.connack', 'client_connack') THEN 1 ELSE 0 END AS hit FROM "emqx_full_link_events" LIMIT 200000
+) some_rows LIMIT 1;
+
+SELECT CAST(count(hit) AS BIGINT) AS sampled, CAST(max(hit) AS BIGINT) AS found FROM (
+SELECT CASE WHEN "event" IN ('message.publish', 'message_publish') THEN 1 ELSE 0 END AS hit FROM "emqx_full_link_events" LIMIT 200000
+) some_rows LIMIT 1;
+
+-- Edit as SQL
+SELECT CAST(c1 AS VARCHAR) AS "event", CAST(c2 AS VARCHAR) AS "node", COALESCE(counted, 0) AS "count"
+FROM (
+SELECT CAST($__from AS BIGINT) AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" = 'client_check_authn_complete' THEN 'client.check_authn_complete' WHEN "event" = 'client_connected' THEN 'client.connected' WHEN "event" = 'client_connack' THEN 'client.connack' WHEN "event" = 'client_check_authz_complete' THEN 'client.check_authz_complete' WHEN "event" = 'session_subscribed' THEN 'session.subscribed' WHEN "event" = 'message_publish' THEN 'message.publish' WHEN "event" = 'message_dropped' THEN 'message.dropped' WHEN "event" IN ('delivery_dropped', 'message.delivery_dropped') THEN 'delivery.dropped' WHEN "event" = 'message_delivered' THEN 'message.delivered' WHEN "event" = 'message_acked' THEN 'message.acked' WHEN "event" = 'session_unsubscribed' THEN 'session.unsubscribed' WHEN "event" = 'client_disconnected' THEN 'client.disconnected' ELSE "event" END AS c1, "node" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" NOT IN ('client.ping', 'client_ping')
+) population
+GROUP BY slice_ms, c1, c2
+) tallies
+WHERE counted <> 0
+ORDER BY 3 DESC, COALESCE(CAST(c1 AS VARCHAR), '(none)'), COALESCE(CAST(c2 AS VARCHAR), '(none)')
+LIMIT 10000;

@@ -1,0 +1,64 @@
+-- {"queryType":"drops","groupBy":["topic"],"limit":2}
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT at_ms, is_counted, is_other, is_flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
+) grouped
+WHERE NOT COALESCE((CAST(c1 AS VARCHAR) = $1 OR CAST(c1 AS VARCHAR) = $2), FALSE)
+) population
+GROUP BY slice_ms
+LIMIT 7;
+-- $1 = "factory/queuefull"
+-- $2 = "factory/nosubs/void0"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
+) population
+GROUP BY slice_ms, c1
+LIMIT 7;
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
+) population
+WHERE (CAST(c1 AS VARCHAR) = $1 OR CAST(c1 AS VARCHAR) = $2)
+GROUP BY slice_ms, c1
+LIMIT 7;
+-- $1 = "factory/queuefull"
+-- $2 = "factory/nosubs/void0"
+
+SELECT CASE WHEN counted <> 0 THEN 1 ELSE 0 END AS listed, CAST(sum(CASE WHEN counted <> 0 THEN 1 ELSE 0 END) OVER () AS BIGINT) AS all_listed, CAST(sum(CASE WHEN counted <> 0 AND NOT COALESCE(TRUE, FALSE) THEN 1 ELSE 0 END) OVER () AS BIGINT) AS all_too_few, CAST(sum(counted) OVER () AS BIGINT) AS all_counted, CAST(sum(others) OVER () AS BIGINT) AS all_others, CAST(sum(flagged) OVER () AS BIGINT) AS all_flagged, c1, counted, others, flagged, statistic
+FROM (
+SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
+) population
+GROUP BY slice_ms, c1
+) tallies
+ORDER BY listed DESC, counted DESC, COALESCE(CAST(c1 AS VARCHAR), '(none)')
+LIMIT 2;
+
+-- Edit as SQL
+SELECT to_timestamp_millis(slice_ms) AS "time", CAST(c1 AS VARCHAR) AS "topic", COALESCE(counted, 0) AS "count"
+FROM (
+SELECT at_ms / $__interval_ms * $__interval_ms AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
+) population
+GROUP BY slice_ms, c1
+) tallies
+WHERE counted <> 0
+ORDER BY 1;

@@ -1,0 +1,23 @@
+-- {"queryType":"drops","view":"rows","filters":[{"field":"topic","op":"contains","values":["50%"]},{"field":"qos","op":"\u003e","values":["0"]}]}
+
+SELECT at_ms, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, CASE WHEN is_flagged THEN 1 ELSE 0 END AS flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" = 'message_dropped' THEN 'message.dropped' WHEN "event" IN ('delivery_dropped', 'message.delivery_dropped') THEN 'delivery.dropped' ELSE "event" END AS c1, "clientid" AS c2, "username" AS c3, "reason" AS c4, CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END AS c5, "topic" AS c6, "qos" AS c7, "id" AS c8, CASE WHEN "event" IN ('message.dropped', 'message_dropped') THEN "clientid" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "from_clientid" END AS c9, CASE WHEN "event" IN ('message.dropped', 'message_dropped') THEN "username" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "from_username" END AS c10, CASE WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "clientid" END AS c11, "peername" AS c12, regexp_replace("peername", ':[0-9]+$', '') AS c13, "node" AS c14, CASE WHEN FALSE THEN 1 ELSE 0 END AS c15, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND "topic" LIKE $1 AND "qos" > 0
+) population
+WHERE is_counted
+ORDER BY at_time DESC
+LIMIT 1001;
+-- $1 = "%50\\%%"
+
+-- Edit as SQL
+SELECT at_time AS "time", c1 AS "event", c2 AS "clientid", c3 AS "username", c4 AS "reason", c5 AS "class", c6 AS "topic", c7 AS "qos", c8 AS "msg_id", c9 AS "publisher", c10 AS "publisher_username", c11 AS "subscriber", c12 AS "peername", c13 AS "ip", c14 AS "node"
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" = 'message_dropped' THEN 'message.dropped' WHEN "event" IN ('delivery_dropped', 'message.delivery_dropped') THEN 'delivery.dropped' ELSE "event" END AS c1, "clientid" AS c2, "username" AS c3, "reason" AS c4, CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END AS c5, "topic" AS c6, "qos" AS c7, "id" AS c8, CASE WHEN "event" IN ('message.dropped', 'message_dropped') THEN "clientid" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "from_clientid" END AS c9, CASE WHEN "event" IN ('message.dropped', 'message_dropped') THEN "username" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "from_username" END AS c10, CASE WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "clientid" END AS c11, "peername" AS c12, regexp_replace("peername", ':[0-9]+$', '') AS c13, "node" AS c14, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND "topic" LIKE E'%50\\%%' AND "qos" > 0
+) population
+WHERE is_counted
+ORDER BY at_time DESC
+LIMIT 1000;

@@ -1,0 +1,20 @@
+-- {"queryType":"sessions","view":"totals","groupBy":["username"],"filters":[{"field":"clientid","op":"prefix","values":["keep"]}],"lookbackSeconds":60}
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478400000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, at_ms, c1, c2, c3, c4, c5, c6, c7, c8
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, CASE WHEN TRUE THEN 1 ELSE 0 END AS c2, "username" AS c3, CASE WHEN "event" IN ('client.connected', 'client_connected') THEN 1 ELSE 0 END AS c4, "peername" AS c5, "reason" AS c6, "keepalive" AS c7, "connected_at" AS c8
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:01Z' AND "event" IN ('client.connected', 'client_connected', 'client.disconnected', 'client_disconnected') AND "clientid" <> '' AND "clientid" ~ $1
+) connections
+LIMIT 250001;
+-- $1 = "^keep(?:(?:[^\\n]|\\n))*$"
+
+SELECT at_ms / 300000 * 300000 AS slice_ms, c1, c2, c3, is_login, CAST(min(at_time) AS BIGINT) AS first_ms, CAST(max(at_time) AS BIGINT) AS last_ms
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, CASE WHEN TRUE THEN 1 ELSE 0 END AS c2, "username" AS c3, CASE WHEN "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') THEN 1 ELSE 0 END AS is_login
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND "clientid" ~ $1
+) activity
+GROUP BY slice_ms, c1, c2, c3, is_login
+LIMIT 250001;
+-- $1 = "^keep(?:(?:[^\\n]|\\n))*$"

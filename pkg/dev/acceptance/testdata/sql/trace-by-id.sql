@@ -1,0 +1,23 @@
+-- {"queryType":"trace","view":"rows","filters":[{"field":"msg_id","op":"=","values":["0006486BEB998CDDF46C000003B00002"]}]}
+
+SELECT message, outcome, drop_reason, topic_name, publisher, subscriber, level, sends, first_ms, received_ms, first_send_ms, last_send_ms, ack_ms, drop_ms
+FROM (
+SELECT pairs.*, CASE WHEN ack_ms IS NOT NULL THEN 'acked' WHEN sends = 0 AND drop_ms IS NOT NULL THEN 'dropped' WHEN sends = 0 OR level IS NULL THEN 'unknown' WHEN level = 0 THEN 'sent' WHEN loss_ms >= last_send_ms THEN 'dropped' WHEN first_send_ms >= 1768478940000 THEN 'pending' ELSE 'unacked' END AS outcome,
+count(subscriber) OVER (PARTITION BY message) AS subscribers, min(origin_ms) OVER (PARTITION BY message) AS received_ms
+FROM (
+SELECT "id" AS message, CASE WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered', 'message.acked', 'message_acked') THEN "clientid" END AS subscriber, min(CAST("timestamp" AS BIGINT)) AS first_ms, max(CASE WHEN "id" = $1 THEN 1 ELSE 0 END) AS is_wanted,
+max("topic") AS topic_name, max(CASE WHEN "event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') THEN "clientid" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered', 'message.acked', 'message_acked') THEN "from_clientid" END) AS publisher, max("qos") AS level, min(COALESCE("publish_received_at", CASE WHEN "event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') THEN CAST("timestamp" AS BIGINT) END)) AS origin_ms,
+CAST(sum(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN 1 ELSE 0 END) AS BIGINT) AS sends, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS first_send_ms, max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS last_send_ms, min(CASE WHEN "event" IN ('message.acked', 'message_acked') THEN CAST("timestamp" AS BIGINT) END) AS ack_ms,
+max(CASE WHEN "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN CAST("timestamp" AS BIGINT) END) AS drop_ms, max(CASE WHEN "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $2 THEN CAST("timestamp" AS BIGINT) END) AS loss_ms, COALESCE(max(CASE WHEN "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $3 THEN "reason" END), max(CASE WHEN "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "reason" END)) AS drop_reason
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:26:51.673Z' AND "id" = $4 AND "event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered', 'message.acked', 'message_acked') AND "id" IS NOT NULL
+GROUP BY 1, 2
+) pairs
+) fates
+WHERE is_wanted = 1 AND (subscriber IS NOT NULL OR drop_ms IS NOT NULL OR subscribers = 0) AND outcome IN ('acked', 'unacked', 'pending', 'sent', 'dropped', 'denied', 'unknown')
+ORDER BY first_ms DESC, message DESC, subscriber DESC NULLS LAST
+LIMIT 1001;
+-- $1 = "0006486BEB998CDDF46C000003B00002"
+-- $2 = "loss"
+-- $3 = "loss"
+-- $4 = "0006486BEB998CDDF46C000003B00002"
