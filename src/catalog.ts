@@ -51,6 +51,8 @@ export interface Catalog {
   reasons: Reason[];
   findings: Term[];
   macros: Array<Term & { usage: string }>;
+  /** For each column, the questions that its values can be asked about, the most useful first. */
+  links: Record<string, Array<{ title: string; query: object; filter: string }>>;
 }
 
 export interface Table {
@@ -83,7 +85,9 @@ export function fieldsFor(catalog: Catalog, question: Question, use: 'filterFiel
   const takesAll = catalog.fields.every((field) => question.filterFields?.includes(field.name));
   const eventsOf = (field: Field) => (field.name === 'class' ? named(catalog.fields, 'reason') : field)?.events;
   const common = catalog.fields.filter((field) => !takesAll || overlap(eventsOf(field), question.events));
-  return [...own, ...common].filter((field) => question[use]?.includes(field.name));
+  return [...own, ...common.filter(({ name }) => !named(own, name))].filter((field) =>
+    question[use]?.includes(field.name)
+  );
 }
 
 /** Spells out the first topic levels. Any other level, or an attribute's name, is typed. */

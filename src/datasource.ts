@@ -35,6 +35,7 @@ import { interpolate } from './query/interpolate';
 import { asList, valuesOf } from './query/saved';
 import { adHocKeys, adHocValues } from './query/values';
 import { getCatalog, getTables } from './resources';
+import type { Source } from './source';
 import type { AuditQuery, Settings } from './types';
 import { VariableSupport } from './variables';
 
@@ -44,6 +45,7 @@ const MODIFICATIONS: Record<string, '=' | '!=' | undefined> = { ADD_FILTER: '=',
 export class AuditDataSource
   extends DataSourceWithBackend<AuditQuery, Settings>
   implements
+    Source,
     DataSourceWithLogsContextSupport<AuditQuery>,
     DataSourceWithSupplementaryQueriesSupport<AuditQuery>,
     DataSourceWithQueryModificationSupport<AuditQuery>,
@@ -104,10 +106,13 @@ export class AuditDataSource
       if (target?.purpose === 'annotations') {
         return toAnnotations(frame, request.range);
       }
-      const linked = request.app === CoreApp.Explore ? withLinks(this, frame) : frame;
-      return catalog ? withFilterButtons(linked, catalog, target) : linked;
+      if (!catalog) {
+        return frame;
+      }
+      const linked = request.app === CoreApp.Explore ? withLinks(this, frame, catalog) : frame;
+      return withFilterButtons(linked, catalog, target);
     };
-    // An answer does without its filter buttons where there is no catalog, as on a shared dashboard.
+    // An answer does without its links and filter buttons where there is no catalog, as on a shared dashboard.
     const catalogIfAny = config.publicDashboardAccessToken ? of(undefined) : this.getCatalog().catch(() => undefined);
     return combineLatest([defer(() => super.query({ ...request, targets })), catalogIfAny]).pipe(
       map(([response, catalog]) => ({ ...response, data: response.data.map((frame) => finish(frame, catalog)) }))

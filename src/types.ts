@@ -30,12 +30,16 @@ export interface AuditQuery extends DataQuery {
 
 export type Changes = Partial<AuditQuery>;
 
+/** What is wrong with a query, by the key that it is about. Filters are filters[0], filters[1] and so on. */
+export type Problems = Record<string, string | undefined>;
+
 /** A frame's meta.custom. */
 export interface AnswerMeta {
   table?: string;
   notices?: string[];
   /** The answer's one statement, as raw SQL. */
   sql?: string;
+  problems?: Problems;
 }
 
 /** Provisioning may give any number, boolean or list as a string. */

@@ -1,12 +1,12 @@
 import { CustomVariableSupport, type DataQueryRequest } from '@grafana/data';
-import type { AuditDataSource } from './datasource';
+import type { Source } from './source';
 import { asVariableQuery, VariableEditor } from './editor/VariableEditor';
 import type { AuditQuery } from './types';
 
-export class VariableSupport extends CustomVariableSupport<AuditDataSource, AuditQuery> {
+export class VariableSupport extends CustomVariableSupport<Source, AuditQuery> {
   editor = VariableEditor;
 
-  constructor(private datasource: AuditDataSource) {
+  constructor(private datasource: Source) {
     super();
   }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -25,12 +26,12 @@ type schema struct {
 }
 
 func (a *Auditor) readSchema(ctx context.Context) (*schema, error) {
-	return share(ctx, a, &a.schemas, "", a.readCatalog)
+	return fetch.Share(ctx, a.fetcher.DB, &a.schemas, "", a.readCatalog)
 }
 
 func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 	readAt := a.settings.Now()
-	catalog, err := a.db.Catalog(ctx)
+	catalog, err := a.fetcher.DB.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -39,20 +41,9 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 
 // NewestRow is the time of a table's newest row, or nil if it has none.
 func (a *Auditor) NewestRow(ctx context.Context, table scan.Table) (*time.Time, error) {
-	newest, err := newestTime(ctx, a.db.Query, table, slice.AllTime, sqlgen.True)
+	newest, err := probe.NewestTime(ctx, a.fetcher.DB.Query, table, slice.AllTime, sqlgen.True)
 	if newest == nil {
 		return nil, err
 	}
-	return new(instant(*newest)), err
-}
-
-// newestTime is that of the newest row in a span that passes a condition, or nil.
-func newestTime(ctx context.Context, send sender, table scan.Table, within slice.Span, condition sqlgen.Expr) (newest *int64, err error) {
-	err = inHalves(within, func(span slice.Span) (bool, error) {
-		statement := sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s ORDER BY %s DESC LIMIT 1",
-			table.Millis(), table.From(), sqlgen.And(table.Time()+" IS NOT NULL", table.During(span), condition), table.Time())
-		err := send(ctx, statement, func(row tables.Row) { newest = new(row.Int(0)) })
-		return newest != nil, err
-	})
-	return newest, err
+	return new(answer.Instant(*newest)), err
 }

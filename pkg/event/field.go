@@ -64,6 +64,7 @@ const (
 	ExpiryInterval    Field = "expiry_interval"
 	ConnectedAt       Field = "connected_at"
 	DisconnectedAt    Field = "disconnected_at"
+	SeverityField     Field = "severity"
 	Client            Field = "client"
 	TopicLevel        Field = "topic.N"
 	Attribute         Field = "attr.NAME"
@@ -120,6 +121,10 @@ var Fields = []Definition{
 	{Field: ExpiryInterval, Title: "Session expiry", Type: Number, Unit: Seconds, On: loginOptions, Meaning: "How long the session outlives the connection, in seconds."},
 	{Field: ConnectedAt, Title: "Connected at", Type: Instant, On: Connections, Meaning: "When the connection began."},
 	{Field: DisconnectedAt, Title: "Disconnected at", Type: Instant, On: Disconnected, Meaning: "When the connection ended."},
+	{
+		Field: SeverityField, Title: "Severity", Type: Text, On: All, From: []Field{Event, Reason, Result}, Values: []string{string(Error), string(Warning), string(Info)},
+		Meaning: "How much it should worry you. A lost message is an error, and a denial, a refusal or an unclean disconnect is a warning.",
+	},
 	{Field: Client, Title: "Client", Type: Text, On: clientEvents, From: []Field{ClientID, Publisher, Subscriber}, Meaning: "Any of clientid, publisher and subscriber. For filters only."},
 	{Field: TopicLevel, Title: "Topic level", Type: Text, On: topicEvents, From: []Field{Topic}, Meaning: "One level of the topic, counted from 1, such as topic.2."},
 	{Field: Attribute, Title: "Attribute", Type: Text, On: Authenticated | Connected | Disconnected | Authorized | Subscriptions | Published, Meaning: "A client attribute, such as attr.site."},
@@ -173,6 +178,11 @@ func ListFields(fields []Field) string {
 		names[i] = string(field)
 	}
 	return strings.Join(names, ", ")
+}
+
+// OneOf makes a test for these fields. TopicLevel and Attribute stand for every level and attribute.
+func OneOf(fields ...Field) func(Field) bool {
+	return func(field Field) bool { return slices.Contains(fields, field.Pattern()) }
 }
 
 // Common reports whether the field is one of Fields.
@@ -230,4 +240,6 @@ func (f Field) Groupable() bool { return f != Client && f.Definition().Type != I
 
 // IsOutcome reports whether the field says how something ended rather than whom or what it concerned.
 // In a ratio, such fields narrow the numerator only.
-func (f Field) IsOutcome() bool { return f == Event || f == Reason || f == Class || f == Result }
+func (f Field) IsOutcome() bool {
+	return f == Event || f == Reason || f == Class || f == Result || f == SeverityField
+}

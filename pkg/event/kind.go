@@ -132,3 +132,11 @@ func CausalRank(name, reason string) int {
 	}
 	return 2 * bits.TrailingZeros32(uint32(kind))
 }
+
+// UsualName is EMQX's own name for an event, however a table spells it. An unknown one stays as it is.
+func UsualName(spelled []byte) []byte {
+	if kind := KindOf(string(spelled)); kind != Unknown {
+		return []byte(kind.String())
+	}
+	return spelled
+}

@@ -29,7 +29,6 @@ const (
 	Disconnects Field = "disconnects"
 	Takeovers   Field = "takeovers"
 	Addresses   Field = "addresses"
-	Gravity     Field = "severity"
 	Finding     Field = "finding"
 	Evidence    Field = "evidence"
 	Advice      Field = "advice"
@@ -79,7 +78,6 @@ var resultFields = []Definition{
 	{Field: Disconnects, Title: "Disconnects", Type: Number, Meaning: "The client's disconnects in the time range."},
 	{Field: Takeovers, Title: "Takeovers", Type: Number, Meaning: "Its disconnects of class replaced: the same id connected again."},
 	{Field: Addresses, Title: "Addresses", Type: Number, Meaning: "The different IP addresses of its sessions in the time range."},
-	{Field: Gravity, Title: "Severity", Type: Text, Values: []string{string(Critical), string(Warning), string(Info)}, Meaning: "How much the finding should worry you."},
 	{Field: Finding, Title: "Finding", Type: Text, Meaning: "What was found, as a code such as queueOverflow."},
 	{Field: Evidence, Title: "Evidence", Type: Text, Meaning: "The numbers behind the finding."},
 	{Field: Advice, Title: "Advice", Type: Text, Meaning: "The broker setting or the client behaviour to change."},

@@ -1,7 +1,11 @@
 package filter
 
 import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
 	"slices"
+	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 )
@@ -31,41 +35,35 @@ type OpDefinition struct {
 	Op      Op
 	Meaning string
 	fits    func(event.Field) bool
+	// add turns one value into a test. If that is a regex it returns it, to be joined with those of the other values.
+	add     func(c *Condition, value string, events event.Kinds) (pattern string, err error)
+	order   Order
+	negated bool
 }
 
 // Ops defines every op.
 var Ops = []OpDefinition{
-	{Equal, "Is exactly one of the values.", anyField},
-	{NotEqual, "Is none of the values, or is missing.", anyField},
-	{TopicFilter, "Matches an MQTT filter, such as factory/+/temp.", oneOf(event.Topic)},
-	{Covers, "Is a subscription filter that matches the given topic.", oneOf(event.Topic)},
-	{CIDR, "Is an address in a network, such as 203.0.113.0/24 or 2001:db8::/32.", oneOf(event.IP, event.Peername, event.Sockname)},
-	{Prefix, "Begins with one of the values.", readsAsText},
-	{Contains, "Holds one of the values.", readsAsText},
-	{Matches, "Matches an RE2 expression from start to end.", readsAsText},
-	{NotMatches, "Matches none of the RE2 expressions, or is missing.", readsAsText},
-	{Less, "Is below the value.", ordered},
-	{AtMost, "Is not above the value.", ordered},
-	{Greater, "Is above the value.", ordered},
-	{AtLeast, "Is not below the value.", ordered},
+	{Op: Equal, Meaning: "Is exactly one of the values.", fits: anyField, add: addComparable, order: At},
+	{Op: NotEqual, Meaning: "Is none of the values, or is missing.", fits: anyField, add: addComparable, order: At, negated: true},
+	{Op: TopicFilter, Meaning: "Matches an MQTT filter, such as factory/+/temp.", fits: event.OneOf(event.Topic), add: addTopicFilter},
+	{Op: Covers, Meaning: "Is a subscription filter that matches the given topic.", fits: event.OneOf(event.Topic), add: addCovered},
+	{Op: CIDR, Meaning: "Is an address in a network, such as 203.0.113.0/24 or 2001:db8::/32.", fits: event.OneOf(event.IP, event.Peername, event.Sockname), add: addNetwork},
+	{Op: Prefix, Meaning: "Begins with one of the values.", fits: readsAsText, add: addPrefix},
+	{Op: Contains, Meaning: "Holds one of the values.", fits: readsAsText, add: addPart},
+	{Op: Matches, Meaning: "Matches an RE2 expression from start to end.", fits: readsAsText, add: addRegex},
+	{Op: NotMatches, Meaning: "Matches none of the RE2 expressions, or is missing.", fits: readsAsText, add: addRegex, negated: true},
+	{Op: Less, Meaning: "Is below the value.", fits: ordered, add: addComparable, order: Below},
+	{Op: AtMost, Meaning: "Is not above the value.", fits: ordered, add: addComparable, order: Below | At},
+	{Op: Greater, Meaning: "Is above the value.", fits: ordered, add: addComparable, order: Above},
+	{Op: AtLeast, Meaning: "Is not below the value.", fits: ordered, add: addComparable, order: Above | At},
 }
 
 // OpsFor lists the ops that fit a field.
-func OpsFor(field event.Field) []Op {
-	var ops []Op
-	for _, definition := range Ops {
-		if definition.fits(field) {
-			ops = append(ops, definition.Op)
-		}
-	}
-	return ops
+func OpsFor(field event.Field) []OpDefinition {
+	return slices.DeleteFunc(slices.Clone(Ops), func(op OpDefinition) bool { return !op.fits(field) })
 }
 
 func anyField(event.Field) bool { return true }
-
-func oneOf(fields ...event.Field) func(event.Field) bool {
-	return func(field event.Field) bool { return slices.Contains(fields, field) }
-}
 
 func readsAsText(field event.Field) bool { return field.Definition().Type != event.Instant }
 
@@ -74,11 +72,40 @@ func ordered(field event.Field) bool {
 	return kind == event.Number || kind == event.Instant
 }
 
-// FieldsOf lists the field of each condition.
-func FieldsOf(conditions []Condition) []event.Field {
-	fields := make([]event.Field, len(conditions))
-	for i, condition := range conditions {
-		fields[i] = condition.Field
+// addPrefix does not use LIKE: GreptimeDB skips files by a pattern's start without undoing its escapes, and so loses dev_1.
+func addPrefix(_ *Condition, value string, _ event.Kinds) (string, error) {
+	return regexp.QuoteMeta(value) + "(?s:.*)", nil
+}
+
+func addPart(c *Condition, value string, _ event.Kinds) (string, error) {
+	c.Parts = append(c.Parts, value)
+	return "", nil
+}
+
+func addRegex(_ *Condition, value string, _ event.Kinds) (string, error) {
+	tree, err := syntax.Parse(value, syntax.Perl)
+	if err != nil {
+		return "", fmt.Errorf("%q is not an RE2 expression (%w): correct it, or use =, prefix or contains for plain text", value, err)
 	}
-	return fields
+	return tree.String(), nil
+}
+
+func addTopicFilter(c *Condition, value string, events event.Kinds) (string, error) {
+	if events&event.Subscriptions == 0 {
+		value = withoutShare(value) // Only subscription rows keep the prefix.
+	}
+	if strings.ContainsAny(value, "+#") || value == "" {
+		return topicsMatching(value)
+	}
+	c.Texts = append(c.Texts, value)
+	return "", nil
+}
+
+func addCovered(_ *Condition, value string, _ event.Kinds) (string, error) {
+	return filtersCovering(value)
+}
+
+func addNetwork(c *Condition, value string, _ event.Kinds) (string, error) {
+	c.OnAddress = true
+	return addressesIn(value)
 }

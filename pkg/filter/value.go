@@ -16,7 +16,7 @@ import (
 const maxNumber = 1e15
 
 // addComparable takes in a value for =, != or a comparison.
-func (c *Condition) addComparable(value string) error {
+func addComparable(c *Condition, value string, _ event.Kinds) (string, error) {
 	trimmed := strings.TrimSpace(value)
 	switch kind := c.Field.Definition().Type; kind {
 	case event.Number, event.Instant:
@@ -26,16 +26,16 @@ func (c *Condition) addComparable(value string) error {
 		number, err := strconv.ParseFloat(trimmed, 64)
 		if err == nil && math.Abs(number) <= maxNumber {
 			c.Numbers = append(c.Numbers, number)
-			return nil
+			return "", nil
 		}
 		if kind == event.Instant {
-			return fmt.Errorf("%q is not a time: give %s epoch milliseconds, or a time such as 2026-01-31T08:00:00Z", value, c.Field)
+			return "", fmt.Errorf("%q is not a time: give %s epoch milliseconds, or a time such as 2026-01-31T08:00:00Z", value, c.Field)
 		}
-		return fmt.Errorf("%q is not a usable number: give %s a value such as 1", value, c.Field)
+		return "", fmt.Errorf("%q is not a usable number: give %s a value such as 1", value, c.Field)
 	case event.Boolean:
 		truth, err := strconv.ParseBool(strings.ToLower(trimmed))
 		if err != nil {
-			return fmt.Errorf("%q does not fit %s: give true or false", value, c.Field)
+			return "", fmt.Errorf("%q does not fit %s: give true or false", value, c.Field)
 		}
 		c.Texts = append(c.Texts, strconv.FormatBool(truth))
 	default:
@@ -45,7 +45,7 @@ func (c *Condition) addComparable(value string) error {
 			}
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // cleanForms gives the broker's spellings of a value that only the broker writes. Text that devices choose has
@@ -55,7 +55,7 @@ func cleanForms(field event.Field, trimmed string) []string {
 	switch field {
 	case event.Event:
 		return event.KindOf(lower).Spellings()
-	case event.Reason, event.Class, event.Action, event.Result, event.AuthzSource, event.Outcome, event.State, event.Gravity:
+	case event.Reason, event.Class, event.Action, event.Result, event.AuthzSource, event.Outcome, event.State, event.SeverityField:
 		return []string{lower}
 	case event.MessageID:
 		if id, err := event.ParseMessageID(trimmed); err == nil {

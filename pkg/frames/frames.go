@@ -7,41 +7,43 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 )
 
 // Custom is the public content of a frame's meta.custom.
 type Custom struct {
-	Table   string       `json:"table"`
-	Notices []audit.Code `json:"notices"`
+	Table   string        `json:"table"`
+	Notices []answer.Code `json:"notices"`
 	// SQL is the query as raw SQL. Only the first frame has it.
 	SQL string `json:"sql,omitempty"`
+	// Problems go with an error, and give its text by the key of the query that it is about.
+	Problems map[string]string `json:"problems,omitempty"`
 }
 
 // Without a version, Grafana's expressions ignore a frame's type and guess.
 var typeVersion = data.FrameTypeVersion{0, 1}
 
-var frameTypes = map[audit.View]data.FrameType{
-	audit.Totals: data.FrameTypeNumericLong,
-	audit.Series: data.FrameTypeTimeSeriesMulti,
-	audit.Rows:   data.FrameTypeTable,
-	audit.Logs:   data.FrameTypeLogLines,
+var frameTypes = map[answer.View]data.FrameType{
+	answer.Totals: data.FrameTypeNumericLong,
+	answer.Series: data.FrameTypeTimeSeriesMulti,
+	answer.Rows:   data.FrameTypeTable,
+	answer.Logs:   data.FrameTypeLogLines,
 }
 
-var visualizations = map[audit.View]data.VisType{
-	audit.Totals:   data.VisTypeTable,
-	audit.Series:   data.VisTypeGraph,
-	audit.Rows:     data.VisTypeTable,
-	audit.Logs:     data.VisTypeLogs,
-	audit.Timeline: data.VisTypeTable,
-	audit.Trace:    data.VisTypeTrace,
+var visualizations = map[answer.View]data.VisType{
+	answer.Totals:   data.VisTypeTable,
+	answer.Series:   data.VisTypeGraph,
+	answer.Rows:     data.VisTypeTable,
+	answer.Logs:     data.VisTypeLogs,
+	answer.Timeline: data.VisTypeTable,
+	answer.Trace:    data.VisTypeTrace,
 }
 
 // Of gives at least one frame. A result with nothing to show is a typed frame with no fields, which Grafana reads as
 // "no data". The first frame carries the notices and the SQL.
-func Of(result audit.Result) data.Frames {
+func Of(result answer.Result) data.Frames {
 	frames := contents(result)
-	custom := Custom{Table: result.TableName, Notices: []audit.Code{}}
+	custom := Custom{Table: result.TableName, Notices: []answer.Code{}}
 	for _, notice := range result.Notices {
 		if !slices.Contains(custom.Notices, notice.Code) {
 			custom.Notices = append(custom.Notices, notice.Code)
@@ -53,7 +55,7 @@ func Of(result audit.Result) data.Frames {
 			PreferredVisualization: visualizations[result.View], Custom: custom,
 		}
 	}
-	custom.SQL = result.EditableSQL
+	custom.SQL, custom.Problems = result.EditableSQL, result.Problems
 	frames[0].Meta.Custom, frames[0].Meta.ExecutedQueryString = custom, executedSQL(result)
 	for _, notice := range result.Notices {
 		severity := data.NoticeSeverityInfo
@@ -65,9 +67,9 @@ func Of(result audit.Result) data.Frames {
 	return frames
 }
 
-func contents(result audit.Result) data.Frames {
+func contents(result answer.Result) data.Frames {
 	switch {
-	case result.Table != nil && result.View == audit.Logs:
+	case result.Table != nil && result.View == answer.Logs:
 		return data.Frames{logs(result.Table)}
 	case result.Table != nil:
 		return data.Frames{rows(result.Table)}
@@ -77,19 +79,15 @@ func contents(result audit.Result) data.Frames {
 		return data.Frames{spans(result.Spans)}
 	case len(result.Groups) == 0:
 		return data.Frames{data.NewFrame("")}
-	case result.View == audit.Series:
+	case result.View == answer.Series:
 		return series(result)
 	}
 	return data.Frames{totals(result)}
 }
 
-func executedSQL(result audit.Result) string {
+func executedSQL(result answer.Result) string {
 	if len(result.Statements) == 0 {
 		return "-- No table was read."
 	}
-	texts := make([]string, len(result.Statements))
-	for i, statement := range result.Statements {
-		texts[i] = statement.String()
-	}
-	return strings.Join(texts, "\n\n")
+	return strings.Join(result.Statements, "\n\n")
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 )
 
@@ -19,7 +19,7 @@ var bodyFields = []event.Field{
 	event.ClientID, event.Reason, event.Action, event.Result, event.Topic, event.QoS, event.Publisher, event.Peername, event.Payload,
 }
 
-func logs(table *audit.Table) *data.Frame {
+func logs(table *answer.Table) *data.Frame {
 	frame := data.NewFrame("",
 		data.NewField("timestamp", nil, []time.Time{}),
 		data.NewField("body", nil, []string{}),

@@ -6,10 +6,10 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 )
 
-func totals(result audit.Result) *data.Frame {
+func totals(result answer.Result) *data.Frame {
 	frame := data.NewFrame("")
 	for i, field := range result.GroupBy {
 		labels := make([]string, len(result.Groups))
@@ -26,7 +26,7 @@ func totals(result audit.Result) *data.Frame {
 	return frame
 }
 
-func series(result audit.Result) data.Frames {
+func series(result answer.Result) data.Frames {
 	var frames data.Frames
 	for _, group := range result.Groups {
 		labels := data.Labels{}
@@ -43,7 +43,7 @@ func series(result audit.Result) data.Frames {
 	return frames
 }
 
-func measured(measure audit.Measure, name string, labels data.Labels, numbers []*float64) *data.Field {
+func measured(measure answer.Measure, name string, labels data.Labels, numbers []*float64) *data.Field {
 	config := &data.FieldConfig{DisplayNameFromDS: name, Description: measure.Meaning, Unit: units[measure.Unit]}
 	return data.NewField(measure.Name, labels, numbers).SetConfig(config)
 }

@@ -3,7 +3,7 @@ package frames
 import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 )
 
@@ -19,7 +19,7 @@ var units = map[event.Unit]string{
 	event.PerSecond: "suffix:/s", event.Fraction: "percentunit", event.Seconds: "s", event.Milliseconds: "ms", event.Bytes: "bytes",
 }
 
-func rows(table *audit.Table) *data.Frame {
+func rows(table *answer.Table) *data.Frame {
 	frame := data.NewFrame("")
 	for i, column := range table.Columns {
 		definition := column.Definition()

@@ -5,7 +5,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 )
 
 // OpenTelemetry's status codes.
@@ -15,7 +15,7 @@ const (
 )
 
 // spans is in the form of Grafana's trace view, which takes times as numbers of milliseconds.
-func spans(all []audit.Span) *data.Frame {
+func spans(all []answer.Span) *data.Frame {
 	frame := data.NewFrame("",
 		data.NewField("traceID", nil, []string{}),
 		data.NewField("spanID", nil, []string{}),

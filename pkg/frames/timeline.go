@@ -3,12 +3,12 @@ package frames
 import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 )
 
 // timeline has a frame for each client and no other columns, since the panel makes a lane of every field.
-func timeline(lanes []audit.Lane) data.Frames {
+func timeline(lanes []answer.Lane) data.Frames {
 	var frames data.Frames
 	for _, lane := range lanes {
 		states := data.NewField(string(event.State), data.Labels{string(event.ClientID): lane.Client}, lane.States)

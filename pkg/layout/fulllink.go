@@ -6,7 +6,7 @@ import "github.com/mqttaudit/emqx-audit/pkg/event"
 var fullLink = Layout{
 	Name:     "full-link",
 	Required: []string{"event", "clientid"},
-	Telling:  []string{"node", "peername", "id", "from_clientid", "reason", "reason_code", "result"},
+	AnyOf:    []string{"node", "peername", "id", "from_clientid", "reason", "reason_code", "result"},
 	Holds:    event.All,
 	Optional: event.Published | event.Connack | event.Ping,
 	Sources: []Source{

@@ -10,9 +10,9 @@ import (
 // Layout is one table design.
 type Layout struct {
 	Name string
-	// A table has this layout if it has all the Required columns and one of the Telling ones. The test is loose
+	// A table has this layout if it has all the Required columns and one of AnyOf. The test is loose
 	// because a table that the broker created holds only the columns written so far.
-	Required, Telling []string
+	Required, AnyOf []string
 	// Holds are the events that the layout can record.
 	Holds event.Kinds
 	// Optional are those of Holds that only some brokers or rules write.
@@ -47,7 +47,7 @@ func Recognise(columns []string) *Layout {
 	has := func(column string) bool { return slices.Contains(columns, column) }
 	lacks := func(column string) bool { return !has(column) }
 	for _, layout := range All {
-		if !slices.ContainsFunc(layout.Required, lacks) && slices.ContainsFunc(layout.Telling, has) {
+		if !slices.ContainsFunc(layout.Required, lacks) && slices.ContainsFunc(layout.AnyOf, has) {
 			return layout
 		}
 	}

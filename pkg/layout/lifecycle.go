@@ -16,7 +16,7 @@ const (
 var lifecycle = Layout{
 	Name:     "lifecycle",
 	Required: []string{"event_type", "clientid"},
-	Telling:  []string{"raw_event", "peerhost"},
+	AnyOf:    []string{"raw_event", "peerhost"},
 	Holds:    lifecycleEvents | event.Unknown,
 	Optional: event.Connack,
 	Sources: []Source{

@@ -8,7 +8,7 @@ const messageStages = event.Published | event.Delivered | event.Acked
 var traces = Layout{
 	Name:         "traces",
 	Required:     []string{"event", "msg_id", "pub_clientid"},
-	Telling:      []string{"trace_key", "publish_at", "emqx_received_at", "emqx_delivered_at", "sub_ack_at"},
+	AnyOf:        []string{"trace_key", "publish_at", "emqx_received_at", "emqx_delivered_at", "sub_ack_at"},
 	Holds:        messageStages | event.Unknown,
 	ChosenTopics: true,
 	Sources: append([]Source{
@@ -21,7 +21,7 @@ var traces = Layout{
 var audit = Layout{
 	Name:         "audit",
 	Required:     []string{"event", "msg_id", "pub_clientid"},
-	Telling:      []string{"audit_stage", "sub_clientid"},
+	AnyOf:        []string{"audit_stage", "sub_clientid"},
 	Holds:        messageStages | event.Unknown,
 	ChosenTopics: true,
 	Sources:      messageSources,

@@ -36,7 +36,7 @@ func (t Text) Int(name string, fallback, most int) (int, error) {
 	}
 	n, err := strconv.ParseFloat(t.Trimmed(), 64)
 	if err != nil || n != math.Trunc(n) || n < 0 || n > float64(most) {
-		return 0, fmt.Errorf("%s is %q: give a whole number from 0 to %d, or leave it blank", name, t, most)
+		return 0, At(name, fmt.Errorf("%s is %q: give a whole number from 0 to %d, or leave it blank", name, t, most))
 	}
 	return int(n), nil
 }
@@ -57,7 +57,7 @@ func (t Text) Bool(name string) (bool, error) {
 	}
 	value, err := strconv.ParseBool(strings.ToLower(t.Trimmed()))
 	if err != nil {
-		return false, fmt.Errorf("%s is %q: give true or false", name, t)
+		return false, At(name, fmt.Errorf("%s is %q: give true or false", name, t))
 	}
 	return value, nil
 }

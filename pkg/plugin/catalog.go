@@ -1,9 +1,13 @@
 package plugin
 
 import (
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/question/diagnose"
 	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
 )
 
@@ -15,6 +19,8 @@ type Catalog struct {
 	Reasons   []reasonEntry   `json:"reasons"`
 	Findings  []findingEntry  `json:"findings"`
 	Macros    []rawsql.Macro  `json:"macros"`
+	// Links are by the column whose values they ask about.
+	Links map[event.Field][]frames.Link `json:"links"`
 }
 
 type termEntry struct {
@@ -29,7 +35,7 @@ type questionEntry struct {
 	Views    []viewEntry    `json:"views"`
 	Measures []measureEntry `json:"measures"`
 	Options  []optionEntry  `json:"options"`
-	// OwnFields are columns of the answer that filters may name, and that are not among the catalog's fields.
+	// OwnFields are columns of the answer that filters may name, and that are not among the catalog's fields or have other values here.
 	OwnFields    []fieldEntry  `json:"ownFields"`
 	FilterFields []event.Field `json:"filterFields"`
 	GroupFields  []event.Field `json:"groupFields"`
@@ -38,7 +44,7 @@ type questionEntry struct {
 }
 
 type viewEntry struct {
-	Name audit.View `json:"name"`
+	Name answer.View `json:"name"`
 	// Aggregates is set where a measure and groups apply.
 	Aggregates bool `json:"aggregates"`
 }
@@ -50,12 +56,12 @@ type measureEntry struct {
 
 type optionEntry struct {
 	termEntry
-	Title     string           `json:"title"`
-	Kind      audit.OptionKind `json:"kind"`
-	Default   string           `json:"default"`
-	Choices   []string         `json:"choices,omitempty"`
-	Views     []audit.View     `json:"views"`
-	RatioOnly bool             `json:"ratioOnly"`
+	Title     string        `json:"title"`
+	Kind      string        `json:"kind"`
+	Default   string        `json:"default"`
+	Choices   []string      `json:"choices,omitempty"`
+	Views     []answer.View `json:"views"`
+	RatioOnly bool          `json:"ratioOnly"`
 }
 
 type fieldEntry struct {
@@ -90,11 +96,11 @@ func NewCatalog() Catalog {
 		catalog.Questions = append(catalog.Questions, describeQuestion(question))
 	}
 	catalog.Questions = append(catalog.Questions, describeRawSQL())
-	catalog.Macros = rawsql.Question.Macros
+	catalog.Macros, catalog.Links = rawsql.Question.Macros, frames.Links
 	for _, definition := range event.Fields {
 		catalog.Fields = append(catalog.Fields, describeField(definition.Field, definition.Values))
 	}
-	for _, finding := range audit.Findings {
+	for _, finding := range diagnose.Findings {
 		catalog.Findings = append(catalog.Findings, findingEntry{termEntry{finding.Code, finding.Meaning}, finding.Severity})
 	}
 	for _, op := range filter.Ops {
@@ -112,17 +118,21 @@ func describeField(field event.Field, values []string) fieldEntry {
 	if field == event.Event {
 		values = event.All.Names()
 	}
+	var ops []filter.Op
+	for _, op := range filter.OpsFor(field) {
+		ops = append(ops, op.Op)
+	}
 	definition := field.Definition()
 	return fieldEntry{
 		termEntry{string(field), definition.Meaning},
-		definition.Type, definition.On.Names(), filter.OpsFor(field),
+		definition.Type, definition.On.Names(), ops,
 		field.Groupable(), field == event.TopicLevel || field == event.Attribute, values,
 	}
 }
 
 func describeRawSQL() questionEntry {
 	raw := rawsql.Question
-	entry := describeQuestion(&audit.Question{Name: raw.Name, Title: raw.Title, Meaning: raw.Meaning, Views: raw.Views, Options: []audit.Option{raw.Option}})
+	entry := describeQuestion(&query.Question{Name: raw.Name, Title: raw.Title, Meaning: raw.Meaning, Views: raw.Views, Options: []query.Option{raw.Option}})
 	entry.Raw, entry.FilterFields = true, []event.Field{}
 	for i := range entry.Views {
 		entry.Views[i].Aggregates = false
@@ -130,11 +140,11 @@ func describeRawSQL() questionEntry {
 	return entry
 }
 
-func describeQuestion(question *audit.Question) questionEntry {
+func describeQuestion(question *query.Question) questionEntry {
 	entry := questionEntry{termEntry: termEntry{question.Name, question.Meaning}, Title: question.Title, Events: question.Events.Names(), Measures: []measureEntry{}, OwnFields: []fieldEntry{}}
 	entry.FilterFields, entry.GroupFields = question.Fields(question.FiltersBy), question.Fields(question.GroupsBy)
 	for _, field := range question.Own {
-		if !field.Common() {
+		if !field.Common() || question.OwnValues[field] != nil {
 			entry.OwnFields = append(entry.OwnFields, describeField(field, question.Values(field)))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/config"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -84,8 +85,8 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 		return d
 	}
 	d.auditor = audit.New(d.db, audit.Settings{
-		Table: d.settings.table, PayloadLength: d.settings.payloadLength, Slicing: environment.Slicing, Now: environment.Now,
-		CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,
+		Settings: fetch.Settings{CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Slicing: environment.Slicing, Now: environment.Now},
+		Table:    d.settings.table, PayloadLength: d.settings.payloadLength, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,
 	})
 	return d
 }

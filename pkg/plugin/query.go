@@ -12,9 +12,11 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/grafana/grafana-plugin-sdk-go/experimental/concurrent"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -33,12 +35,12 @@ func (d *Datasource) QueryData(ctx context.Context, request *backend.QueryDataRe
 	return concurrent.QueryData(ctx, request, func(ctx context.Context, query concurrent.Query) backend.DataResponse {
 		question := questionOf(query.DataQuery)
 		ctx, finish := observeQuestion(ctx, question, fromAlert)
-		answer, err := d.ask(ctx, question, query.DataQuery)
-		if err == nil && fromAlert && answer.doubt != "" {
+		got, err := d.ask(ctx, question, query.DataQuery)
+		if err == nil && fromAlert && got.doubt != "" {
 			// Nobody reads an alert's notices, and "no data" is often set to mean that all is well.
-			answer.frames, err = data.Frames{data.NewFrame("").SetMeta(answer.frames[0].Meta)}, errors.New(answer.doubt)
+			got.frames, err = data.Frames{data.NewFrame("").SetMeta(got.frames[0].Meta)}, errors.New(got.doubt)
 		}
-		response := backend.DataResponse{Frames: answer.frames, Error: err}
+		response := backend.DataResponse{Frames: got.frames, Error: err}
 		if err != nil {
 			response.Status, response.ErrorSource = classify(err)
 		}
@@ -56,36 +58,37 @@ func questionOf(query backend.DataQuery) string {
 	return cmp.Or(saved.QueryType.Trimmed(), strings.TrimSpace(query.QueryType))
 }
 
-// answer has at least one frame, even beside an error.
-type answer struct {
+// framed has at least one frame, even beside an error.
+type framed struct {
 	frames data.Frames
 	// doubt says why an alert must not act on the frames.
 	doubt string
 }
 
-func (d *Datasource) ask(ctx context.Context, question string, query backend.DataQuery) (answer, error) {
+func (d *Datasource) ask(ctx context.Context, question string, asked backend.DataQuery) (framed, error) {
 	raw := strings.EqualFold(question, rawsql.Question.Name)
 	refusal := d.unusable
 	if refusal == nil && raw {
 		refusal = d.settings.refuseRawSQL()
 	}
 	if refusal != nil {
-		return answer{frames: frames.Of(audit.Result{})}, refusal
+		return framed{frames: frames.Of(answer.Result{})}, refusal
 	}
 
 	ctx, cancel := d.withTimeout(ctx)
 	defer cancel()
-	request := audit.Request{
-		JSON: query.JSON, QueryType: query.QueryType, Interval: query.Interval, MaxPoints: query.MaxDataPoints,
-		From: query.TimeRange.From, To: query.TimeRange.To, RowLimit: d.rowLimit(ctx),
+	request := query.Request{
+		JSON: asked.JSON, QueryType: asked.QueryType, Interval: asked.Interval, MaxPoints: asked.MaxDataPoints,
+		From: asked.TimeRange.From, To: asked.TimeRange.To, RowLimit: d.rowLimit(ctx),
 	}
 	if raw {
 		result, err := rawsql.Ask(ctx, d.db, request)
-		return answer{result.Frames, result.Doubt}, err
+		return framed{result.Frames, result.Doubt}, err
 	}
 	result, err := d.auditor.Ask(ctx, request)
-	answered := answer{frames: frames.Of(result)}
-	frames.Link(answered.frames, d.uid, d.name)
+	result.Problems = lenient.Problems(err)
+	answered := framed{frames: frames.Of(result)}
+	frames.AddLinks(answered.frames, d.uid, d.name)
 	if result.Unrecorded {
 		answered.doubt = result.Notices[0].Text
 	}
@@ -99,8 +102,11 @@ func (d *Datasource) rowLimit(ctx context.Context) int {
 	return d.settings.rowLimit
 }
 
-// classify blames the plugin only for a statement that it should never have written. A panic is the SDK's to report.
+// classify blames the plugin only for a statement that it should never have written, and for a panic.
 func classify(err error) (backend.Status, backend.ErrorSource) {
+	if errors.Is(err, fetch.ErrPanic) {
+		return backend.StatusInternal, backend.ErrorSourcePlugin
+	}
 	switch tables.FaultOf(err) {
 	case "":
 		return backend.StatusBadRequest, backend.ErrorSourceDownstream

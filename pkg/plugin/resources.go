@@ -64,7 +64,7 @@ func (d *Datasource) serveTables(w http.ResponseWriter, request *http.Request) {
 			Events: table.Holds().Names(), OptionalEvents: table.Layout.Optional.Names(), Fields: map[event.Field][]string{},
 		}
 		for _, definition := range event.Fields {
-			if kinds := (scan.Reader{Table: table, Events: event.All}).Carries(definition.Field) &^ event.Unknown; kinds != 0 {
+			if kinds := (scan.Reader{Table: table, Events: event.All}).AvailableOn(definition.Field) &^ event.Unknown; kinds != 0 {
 				entry.Fields[definition.Field] = kinds.Names()
 			}
 		}

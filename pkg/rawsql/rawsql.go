@@ -13,9 +13,10 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -25,18 +26,18 @@ import (
 type Description struct {
 	Name, Title, Meaning string
 	// Views start with the default.
-	Views []audit.View
+	Views []answer.View
 	// Option holds the statement.
-	Option audit.Option
+	Option query.Option
 	Macros []Macro
 }
 
-var views = []audit.View{audit.Rows, audit.Series}
+var views = []answer.View{answer.Rows, answer.Series}
 
 // Question describes the sql question.
 var Question = Description{
 	Name: "sql", Title: "Raw SQL", Meaning: "Runs one SELECT or WITH statement of your own.", Views: views, Macros: macros,
-	Option: audit.Option{
+	Option: query.Option{
 		Name: "rawSql", Title: "SQL", Kind: "sql", Views: views,
 		Meaning: "One SELECT or WITH statement. A series needs a time column and a number column; text columns become its labels.",
 	},
@@ -44,8 +45,8 @@ var Question = Description{
 
 // The codes of the notices that only this question gives.
 const (
-	UnexpandedVariable audit.Code = "unexpandedVariable"
-	DatabaseMessage    audit.Code = "databaseMessage"
+	UnexpandedVariable answer.Code = "unexpandedVariable"
+	DatabaseMessage    answer.Code = "databaseMessage"
 )
 
 const (
@@ -81,39 +82,40 @@ type Answer struct {
 }
 
 // Ask runs a query. The caller decides whether raw SQL is allowed.
-func Ask(ctx context.Context, db Database, request audit.Request) (Answer, error) {
-	r := run{about: audit.Result{View: audit.Rows}}
+func Ask(ctx context.Context, db Database, request query.Request) (Answer, error) {
+	r := run{about: answer.Result{View: answer.Rows}}
 	contents, err := r.answer(ctx, db, request)
-	answer := Answer{Frames: frames.Of(r.about)}
+	r.about.Problems = lenient.Problems(err)
+	got := Answer{Frames: frames.Of(r.about)}
 	if err != nil {
-		return answer, err
+		return got, err
 	}
-	if i := slices.IndexFunc(r.about.Notices, func(notice audit.Notice) bool { return notice.Warning }); i >= 0 {
-		answer.Doubt = r.about.Notices[i].Text
+	if i := slices.IndexFunc(r.about.Notices, func(notice answer.Notice) bool { return notice.Warning }); i >= 0 {
+		got.Doubt = r.about.Notices[i].Text
 	}
 	if len(contents) > 0 {
-		first := answer.Frames[0].Meta
+		first := got.Frames[0].Meta
 		others := *first
 		others.Notices, others.ExecutedQueryString = nil, ""
 		for _, frame := range contents {
 			frame.Meta = new(others)
 		}
-		contents[0].Meta, answer.Frames = first, contents
+		contents[0].Meta, got.Frames = first, contents
 	}
-	return answer, nil
+	return got, nil
 }
 
 // run is one query. about has all that an answer holds but its contents.
 type run struct {
-	about    audit.Result
+	about    answer.Result
 	rowLimit int
 }
 
-func (r *run) warn(code audit.Code, format string, args ...any) {
-	r.about.Notices = append(r.about.Notices, audit.Notice{Code: code, Warning: true, Text: fmt.Sprintf(format, args...)})
+func (r *run) warn(code answer.Code, format string, args ...any) {
+	r.about.Notices = append(r.about.Notices, answer.Warn(code, format, args...))
 }
 
-func (r *run) answer(ctx context.Context, db Database, request audit.Request) (data.Frames, error) {
+func (r *run) answer(ctx context.Context, db Database, request query.Request) (data.Frames, error) {
 	typed, err := r.parse(request)
 	if err != nil {
 		return nil, err
@@ -122,18 +124,18 @@ func (r *run) answer(ctx context.Context, db Database, request audit.Request) (d
 	if err != nil {
 		return nil, err
 	}
-	r.about.Statements = []sqlgen.Statement{statement}
+	r.about.Statements = []string{statement.String()}
 	table, err := r.fetch(ctx, db, sqlgen.Expr(statement.SQL))
 	if err != nil {
 		return nil, r.explain(err)
 	}
-	if r.about.View == audit.Series {
+	if r.about.View == answer.Series {
 		return series(table)
 	}
 	return data.Frames{table}, nil
 }
 
-func (r *run) parse(request audit.Request) (typed string, err error) {
+func (r *run) parse(request query.Request) (typed string, err error) {
 	var saved savedQuery
 	if len(request.JSON) > 0 {
 		if err := lenient.Unmarshal(request.JSON, &saved); err != nil {
@@ -142,15 +144,15 @@ func (r *run) parse(request audit.Request) (typed string, err error) {
 	}
 	view, viewErr := lenient.ChooseName("sql view", saved.View, views...)
 	limit, limitErr := saved.Limit.Positive("limit", request.RowLimit, math.MaxInt32)
-	if err := errors.Join(viewErr, limitErr); err != nil {
+	if err := errors.Join(lenient.At("view", viewErr), limitErr); err != nil {
 		return "", err
 	}
 	r.about.View, r.rowLimit = view, request.RowLimit
-	if view == audit.Rows {
+	if view == answer.Rows {
 		r.rowLimit = min(limit, request.RowLimit)
 	}
 	if slices.ContainsFunc(saved.AdhocFilters, savedFilter.active) {
-		r.warn(audit.FilterIgnored, "Ad hoc filters do not apply to raw SQL. Put the condition in the statement.")
+		r.warn(answer.FilterIgnored, "Ad hoc filters do not apply to raw SQL. Put the condition in the statement.")
 	}
 	switch _, versionErr := saved.Version.Int("version", 1, 1); {
 	case versionErr != nil:
@@ -165,7 +167,7 @@ func (r *run) parse(request audit.Request) (typed string, err error) {
 	return string(saved.RawSQL), nil
 }
 
-func periodOf(request audit.Request) period {
+func periodOf(request query.Request) period {
 	span := slice.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
 	return period{span, slice.StepFor(span, request.Interval.Milliseconds(), cmp.Or(max(request.MaxPoints, 0), defaultPoints))}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -122,11 +122,11 @@ func (r *run) fetch(ctx context.Context, db Database, statement sqlgen.Expr) (*d
 	case err != nil && !stopped:
 		return nil, err
 	case errors.Is(unusable, errTooLarge):
-		r.warn(audit.Truncated, "Only the first %d rows are shown, as a result may hold %d MiB. Select fewer or shorter columns.", c.frame.Rows(), maxResultBytes>>20)
+		r.warn(answer.Truncated, "Only the first %d rows are shown, as a result may hold %d MiB. Select fewer or shorter columns.", c.frame.Rows(), maxResultBytes>>20)
 	case unusable != nil:
 		return nil, unusable
 	case rows > r.rowLimit:
-		r.warn(audit.Truncated, "Only the first %d rows are shown. Narrow or aggregate the statement, or raise the row limit.", r.rowLimit)
+		r.warn(answer.Truncated, "Only the first %d rows are shown. Narrow or aggregate the statement, or raise the row limit.", r.rowLimit)
 	}
 	return c.frame, nil
 }

@@ -11,7 +11,7 @@ func (r Reader) Where(conditions ...filter.Condition) sqlgen.Expr {
 	all := make([]sqlgen.Expr, len(conditions))
 	for i, condition := range conditions {
 		all[i] = r.passes(condition)
-		if condition.Negated() {
+		if condition.Negated {
 			all[i] = sqlgen.Unless(all[i])
 		}
 	}
@@ -33,11 +33,11 @@ func (r Reader) passes(condition filter.Condition) sqlgen.Expr {
 // passesEvent settles the known kinds here, whatever the table calls them, and leaves only unknown names to the database.
 func (r Reader) passesEvent(condition filter.Condition) sqlgen.Expr {
 	passing := KindsKept(condition)
-	if condition.Negated() {
+	if condition.Negated {
 		passing = event.All &^ event.Unknown &^ passing
 	}
 	known := r.only(passing)
-	if !r.Events.Has(event.Unknown) || condition.Pattern == nil && onlyNamesKinds(condition) {
+	if !r.Events.Has(event.Unknown) || onlyNamesKinds(condition) {
 		return known
 	}
 	return sqlgen.Or(known, sqlgen.And(r.Is(event.Unknown), r.test(condition, r.EventColumn())))
@@ -49,7 +49,7 @@ func onlyNamesKinds(condition filter.Condition) bool {
 			return false
 		}
 	}
-	return condition.Op == filter.Equal || condition.Op == filter.NotEqual
+	return condition.Pattern == nil && condition.Parts == nil
 }
 
 // KindsKept gives the known kinds that a condition on the event's name keeps.
@@ -70,17 +70,13 @@ func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr 
 	if condition.Field.Definition().Type == event.Number {
 		value = sqlgen.AsText(value)
 	}
-	var tests []sqlgen.Expr
-	switch condition.Op {
-	case filter.Contains:
-		tests = sqlgen.Each(condition.Texts, func(text string) sqlgen.Expr { return sqlgen.Contains(value, text) })
-	case filter.CIDR:
+	tests := sqlgen.Each(condition.Parts, func(part string) sqlgen.Expr { return sqlgen.Contains(value, part) })
+	tests = append(tests, sqlgen.In(value, sqlgen.Each(condition.Texts, sqlgen.Bind)))
+	if condition.OnAddress {
 		if condition.Field != event.IP {
 			value = withoutPort(value)
 		}
 		value = withAllGroups(value)
-	default:
-		tests = append(tests, sqlgen.In(value, sqlgen.Each(condition.Texts, sqlgen.Bind)))
 	}
 	if condition.Pattern != nil {
 		tests = append(tests, sqlgen.Matches(value, condition.Pattern))
@@ -88,12 +84,12 @@ func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr 
 	return sqlgen.Or(tests...)
 }
 
-var comparisons = map[filter.Op]sqlgen.Expr{
-	filter.Equal: "=", filter.NotEqual: "=", filter.Less: "<", filter.AtMost: "<=", filter.Greater: ">", filter.AtLeast: ">=",
+var comparisons = map[filter.Order]sqlgen.Expr{
+	filter.Below: "<", filter.At: "=", filter.Above: ">", filter.Below | filter.At: "<=", filter.Above | filter.At: ">=", filter.Below | filter.Above: "<>",
 }
 
 func compare(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr {
 	return sqlgen.Or(sqlgen.Each(condition.Numbers, func(number float64) sqlgen.Expr {
-		return sqlgen.Format("%s %s %s", value, comparisons[condition.Op], sqlgen.Float(number))
+		return sqlgen.Format("%s %s %s", value, comparisons[condition.Order], sqlgen.Float(number))
 	})...)
 }

@@ -1,9 +1,11 @@
 package scan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
@@ -24,16 +26,16 @@ func (r Reader) Of(events event.Kinds) Reader {
 	return r
 }
 
-// Carries gives those of the reader's events for which the table keeps the field.
-func (r Reader) Carries(field event.Field) event.Kinds {
-	return r.Stores(field) & r.Has(field)
+// AvailableOn gives those of the reader's events for which the table keeps the field.
+func (r Reader) AvailableOn(field event.Field) event.Kinds {
+	return r.StoredOn(field) & r.EmittedOn(field)
 }
 
 // Lacks gives those of the reader's events that have the field in EMQX, but for which the table keeps none or only a
 // part of it.
 func (r Reader) Lacks(field event.Field) event.Kinds {
-	if field != event.Client {
-		return r.Has(field) &^ r.Carries(field)
+	if len(field.Stored()) == 1 {
+		return r.EmittedOn(field) &^ r.AvailableOn(field)
 	}
 	var lacking event.Kinds
 	for _, part := range field.Stored() {
@@ -42,8 +44,8 @@ func (r Reader) Lacks(field event.Field) event.Kinds {
 	return lacking
 }
 
-// Has gives those of the reader's events that have the field in EMQX, whether or not the table keeps it.
-func (r Reader) Has(field event.Field) event.Kinds {
+// EmittedOn gives those of the reader's events that have the field in EMQX, whether or not the table keeps it.
+func (r Reader) EmittedOn(field event.Field) event.Kinds {
 	if field == event.Class && event.Logins.Has(r.Events) {
 		// Connect results have classes too, but mixed in with disconnects they would blur protocol, admin and other.
 		return r.Events
@@ -71,6 +73,8 @@ func (r Reader) branches(field event.Field) []sqlgen.When {
 		return []sqlgen.When{{If: sqlgen.True, Then: r.eventName()}}
 	case event.Class:
 		return r.classBranches()
+	case event.SeverityField:
+		return []sqlgen.When{{If: sqlgen.True, Then: r.severity()}}
 	}
 	var branches []sqlgen.When
 	for _, source := range r.sources(field) {
@@ -131,7 +135,7 @@ func (r Reader) eventName() sqlgen.Expr {
 func (r Reader) classBranches() []sqlgen.When {
 	var branches []sqlgen.When
 	for _, family := range event.Families {
-		kinds := family.On & r.Carries(event.Class)
+		kinds := family.On & r.AvailableOn(event.Class)
 		if kinds == 0 {
 			continue
 		}
@@ -147,6 +151,35 @@ func (r Reader) classBranches() []sqlgen.When {
 		branches = append(branches, sqlgen.When{If: r.only(kinds), Then: sqlgen.Case(classes...)})
 	}
 	return branches
+}
+
+// severity is event.SeverityOf in SQL. Each kind's exceptions come before its usual severity.
+func (r Reader) severity() sqlgen.Expr {
+	var branches []sqlgen.When
+	rate := func(severity event.Severity, kinds event.Kinds, only ...filter.Condition) {
+		if where := sqlgen.And(r.only(kinds), r.Of(kinds&r.Events).Where(only...)); where != sqlgen.False {
+			branches = append(branches, sqlgen.When{If: where, Then: sqlgen.Literal(string(severity))})
+		}
+	}
+	rate(event.SeverityOf("", "", event.Deny), event.Authorized, filter.Is(event.Result, event.Deny))
+	for _, family := range event.Families {
+		codes, name := map[event.Severity][]string{}, family.On.Names()[0]
+		for _, reason := range family.Reasons {
+			severity := event.SeverityOf(name, reason.Code, "")
+			codes[severity] = append(codes[severity], reason.Code)
+		}
+		delete(codes, event.SeverityOf(name, "", ""))
+		for _, severity := range slices.Sorted(maps.Keys(codes)) {
+			rate(severity, family.On, filter.Is(event.Reason, codes[severity]...))
+		}
+	}
+	kinds := map[event.Severity]event.Kinds{}
+	for kind := range r.Events.Each() {
+		kinds[event.SeverityOf(kind.String(), "", "")] |= kind
+	}
+	rate(event.Error, kinds[event.Error])
+	rate(event.Warning, kinds[event.Warning])
+	return sqlgen.Case(append(branches, sqlgen.When{If: sqlgen.True, Then: sqlgen.Literal(string(event.Info))})...)
 }
 
 // PayloadWasCut holds where a payload is longer than what may be read of it.
@@ -169,7 +202,7 @@ func (r Reader) InDetails(field event.Field) event.Kinds {
 	for _, source := range r.detailSources(field) {
 		kinds |= source.Events()
 	}
-	return kinds & r.Carries(field)
+	return kinds & r.AvailableOn(field)
 }
 
 // Unreadable holds for a row whose JSON details should have one of the fields, and do not.

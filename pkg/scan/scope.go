@@ -14,7 +14,7 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	}
 	reader := Reader{Table: t, Events: event.All}
 	for _, condition := range conditions {
-		reader.Events &= reader.Carries(condition.Field)
+		reader.Events &= reader.AvailableOn(condition.Field)
 	}
 	t.OutOfScope = t.Layout.Holds &^ reader.Events
 	t.scope = sqlgen.And(reader.Is(reader.Events), reader.Where(conditions...), sqlgen.Unless(reader.Unreadable(filter.FieldsOf(conditions))))

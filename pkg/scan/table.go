@@ -81,8 +81,8 @@ func (t Table) layoutSources(field event.Field) []layout.Source {
 	return sources
 }
 
-// Stores gives the events for which the table keeps the field.
-func (t Table) Stores(field event.Field) event.Kinds {
+// StoredOn gives the events for which the table keeps the field.
+func (t Table) StoredOn(field event.Field) event.Kinds {
 	if field == event.Time {
 		return t.Layout.Holds
 	}

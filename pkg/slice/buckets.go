@@ -76,7 +76,7 @@ func offsetAt(t int64, zone *time.Location) int64 {
 }
 
 // Len is the number of buckets.
-func (b Buckets) Len() int { return len(b.edges) - 1 }
+func (b Buckets) Len() int { return max(len(b.edges)-1, 0) }
 
 // Start is the time with which bucket i is stamped. The first bucket may start before the span.
 func (b Buckets) Start(i int) int64 { return b.edges[i] }

@@ -2,8 +2,10 @@ package slice
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"math"
 	"sync"
 
@@ -16,24 +18,38 @@ type Cache struct {
 
 	mutex   sync.Mutex
 	entries *simplelru.LRU[entryKey, Rows]
-	bytes   int64
+	// perDay counts the entries of each width in each day, so that narrow slices are looked for only where there are any.
+	perDay map[dayKey]int
+	bytes  int64
 	// era counts the times that the cache was dropped, so that a read begun before cannot fill it after.
 	era int
 }
 
 type entryKey struct {
-	shelf [sha256.Size]byte
+	scope [sha256.Size]byte
 	slice Span
 }
 
-// entryOverhead is what an entry takes besides its rows: the key twice, the list's links and the map's slack.
+type dayKey struct {
+	scope      [sha256.Size]byte
+	day, width int64
+}
+
+func (k entryKey) day() dayKey { return dayKey{k.scope, floorDiv(k.slice.From, Day), k.slice.Length()} }
+
+// entryOverhead is what an entry takes besides its rows: its keys, the list's links and the maps' slack.
 const entryOverhead = 256
 
 // NewCache makes a cache of up to so many bytes. At 0 it keeps nothing.
 func NewCache(mostBytes int64) *Cache {
-	c := &Cache{mostBytes: mostBytes}
+	c := &Cache{mostBytes: mostBytes, perDay: map[dayKey]int{}}
 	// The only error is for a size below 1.
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ entryKey, rows Rows) { c.bytes -= cost(rows) })
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key entryKey, rows Rows) {
+		c.bytes -= cost(rows)
+		if c.perDay[key.day()]--; c.perDay[key.day()] == 0 {
+			delete(c.perDay, key.day())
+		}
+	})
 	return c
 }
 
@@ -57,30 +73,55 @@ func (c *Cache) Drop() {
 	c.era++
 }
 
-// Shelf is the part of a cache that holds the slices of one calculation.
-type Shelf struct {
+func (c *Cache) get(key entryKey) (Rows, bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.entries.Get(key)
+}
+
+// hasAny reports whether the cache holds a slice as wide as the key's, of the same day.
+func (c *Cache) hasAny(key entryKey) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.perDay[key.day()] > 0
+}
+
+func (c *Cache) add(key entryKey, rows Rows) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if cost(rows) > c.mostBytes || c.entries.Contains(key) {
+		return
+	}
+	c.entries.Add(key, rows)
+	c.perDay[key.day()]++
+	for c.bytes += cost(rows); c.bytes > c.mostBytes; {
+		c.entries.RemoveOldest()
+	}
+}
+
+// CacheScope is the part of a cache that holds the slices of one statement. It locks the cache for one slice at a
+// time, so a long range holds nobody else up.
+type CacheScope struct {
 	cache *Cache
-	// ID is the same for shelves that hold the same slices.
+	// ID is the same for scopes that hold the same slices.
 	ID     [sha256.Size]byte
 	closed Span
 }
 
-// Shelf opens a calculation's shelf. Only slices that lie wholly in closed are served or kept, and closed must have
-// been worked out before their rows were read.
-func (c *Cache) Shelf(calculation string, closed Span) Shelf {
+// Scope opens the part of the cache for a key. Only slices that lie wholly in closed are served or kept, and closed
+// must have been worked out before their rows were read.
+func (c *Cache) Scope(key string, closed Span) CacheScope {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !c.On() {
 		closed = Span{}
 	}
-	return Shelf{cache: c, ID: sha256.Sum256(fmt.Appendf(nil, "%d %s", c.era, calculation)), closed: closed}
+	return CacheScope{cache: c, ID: sha256.Sum256(fmt.Appendf(nil, "%d %s", c.era, key)), closed: closed}
 }
 
-// Split gives the rows of the grid's slices that are on the shelf, and a grid for each run of adjacent slices that
-// are not.
-func (s Shelf) Split(grid Grid) (kept Parts, missing []Grid) {
-	s.cache.mutex.Lock()
-	defer s.cache.mutex.Unlock()
+// Split gives the rows of the grid's slices that are in the cache, and a grid for each run of adjacent slices that
+// are not. It fails only if the context ends.
+func (s CacheScope) Split(ctx context.Context, grid Grid) (kept Parts, missing []Grid, err error) {
 	kept = Parts{}
 	// gap is the run of missing slices that ends at the next one found. wide is the wide ones among them.
 	gap, wide := Span{From: grid.From}, Span{}
@@ -92,59 +133,57 @@ func (s Shelf) Split(grid Grid) (kept Parts, missing []Grid) {
 		}
 	}
 	take := func(slice Span) bool {
-		rows, found := s.cache.entries.Get(entryKey{s.ID, slice})
+		err = ctx.Err()
+		rows, found := s.cache.get(entryKey{s.ID, slice})
 		if found {
 			endGap(slice.From)
 			kept[slice.From], gap.From, wide = &rows, slice.To, Span{}
 		}
 		return found
 	}
-	s.eachClosed(grid, func(slice Span) {
+	for slice := range s.closedSlices(grid) {
+		if err != nil {
+			return nil, nil, err
+		}
 		if take(slice) || !grid.Inner.Covers(slice) {
-			return
+			continue
 		}
 		// A wide slice that has just closed was read by the minute while it was open.
-		begun := false
-		s.eachClosed(Aligned(slice, grid.Width), func(narrow Span) { begun = take(narrow) || begun })
+		begun, minutes := false, Aligned(slice, grid.Width)
+		if s.cache.hasAny(entryKey{s.ID, minutes.SliceAt(slice.From)}) {
+			for narrow := range s.closedSlices(minutes) {
+				begun = take(narrow) || begun
+			}
+		}
 		if !begun {
 			if wide.Empty() {
 				wide.From = slice.From
 			}
 			wide.To = slice.To
 		}
-	})
+	}
 	endGap(grid.To)
-	return kept, missing
+	return kept, missing, err
 }
 
 // Keep stores those slices of a grid that are closed and were read whole.
-func (s Shelf) Keep(grid Grid, parts Parts) {
-	c := s.cache
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	s.eachClosed(grid, func(slice Span) {
+func (s CacheScope) Keep(grid Grid, parts Parts) {
+	for slice := range s.closedSlices(grid) {
 		var rows Rows
 		if read := parts[slice.From]; read != nil {
 			rows = Rows{bytes.Clone(read.packed), read.cells} // The copy has no spare capacity.
 		}
-		key := entryKey{s.ID, slice}
-		if cost(rows) > c.mostBytes || c.entries.Contains(key) {
-			return
-		}
-		c.entries.Add(key, rows)
-		for c.bytes += cost(rows); c.bytes > c.mostBytes; {
-			c.entries.RemoveOldest()
-		}
-	})
+		s.cache.add(entryKey{s.ID, slice}, rows)
+	}
 }
 
-func (s Shelf) eachClosed(grid Grid, visit func(slice Span)) {
-	usable := grid.Within(s.closed)
-	for at := usable.From; at < usable.To; {
-		slice := grid.SliceAt(at)
-		if usable.Covers(slice) {
-			visit(slice)
+func (s CacheScope) closedSlices(grid Grid) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		usable := grid.Within(s.closed)
+		for at := usable.From; at < usable.To; at = grid.SliceAt(at).To {
+			if slice := grid.SliceAt(at); usable.Covers(slice) && !yield(slice) {
+				return
+			}
 		}
-		at = slice.To
 	}
 }

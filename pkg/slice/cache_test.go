@@ -1,6 +1,7 @@
 package slice_test
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -39,12 +40,13 @@ func TestEverySecondIsServedOrReadExactlyOnce(t *testing.T) {
 		for round := range 300 {
 			now += slice.Second * random.Int64N(120)
 			span, closed := slice.Span{From: now - 6*slice.Hour, To: now}, slice.Span{To: now - 6*slice.Minute}
-			shelf := cache.Shelf("seconds", closed)
-			kept, missing := shelf.Split(slice.Aligned(span, 15*slice.Minute).WithNarrowEnds(closed))
+			scope := cache.Scope("seconds", closed)
+			kept, missing, err := scope.Split(t.Context(), slice.Aligned(span, 15*slice.Minute).WithNarrowEnds(closed))
+			require.NoError(t, err)
 			all := []slice.Parts{kept}
 			for _, grid := range missing {
 				all = append(all, read(grid))
-				shelf.Keep(grid, read(grid))
+				scope.Keep(grid, read(grid))
 				reread += grid.Length() * int64(min(round, 1))
 			}
 			seconds := 0
@@ -66,10 +68,43 @@ func TestEverySecondIsServedOrReadExactlyOnce(t *testing.T) {
 
 func TestAReadBegunBeforeADropCannotFillTheCache(t *testing.T) {
 	cache, grid := slice.NewCache(1<<20), slice.Aligned(slice.Span{To: slice.Hour}, slice.Minute)
-	before := cache.Shelf("a", grid.Span)
+	before := cache.Scope("a", grid.Span)
 	cache.Drop()
 	before.Keep(grid, read(grid))
-	kept, missing := cache.Shelf("a", grid.Span).Split(grid)
+	kept, missing, err := cache.Scope("a", grid.Span).Split(t.Context(), grid)
+	require.NoError(t, err)
 	require.Empty(t, kept)
 	require.Equal(t, []slice.Grid{grid}, missing)
+}
+
+// counted ends once it has been asked so many times. Split asks once for each slice that it looks for.
+type counted struct {
+	context.Context
+	asked, most int
+}
+
+func (c *counted) Err() error {
+	if c.asked++; c.asked > c.most {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestSplittingALongRangeLooksOnceForEachSliceAndCanBeCancelled(t *testing.T) {
+	const days = 20_000
+	all := slice.Span{To: days * slice.Day}
+	scope, grid := slice.NewCache(1<<20).Scope("a", all), slice.Aligned(all, slice.Day).WithNarrowEnds(all)
+	lastHour := slice.Aligned(slice.Span{From: all.To - slice.Hour, To: all.To}, slice.Minute)
+	scope.Keep(lastHour, read(lastHour))
+
+	patient := &counted{Context: t.Context(), most: days + 24*60}
+	kept, missing, err := scope.Split(patient, grid)
+	require.NoError(t, err, "only the day that has minutes is searched for them")
+	require.Len(t, kept, 60)
+	require.Len(t, missing, 1)
+
+	impatient := &counted{Context: t.Context(), most: 10}
+	_, _, err = scope.Split(impatient, grid)
+	require.ErrorIs(t, err, context.Canceled)
+	require.Equal(t, 11, impatient.asked)
 }

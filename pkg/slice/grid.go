@@ -45,6 +45,9 @@ func (g Grid) part(span Span) Grid {
 	return g
 }
 
+// Since leaves out the slices that end at or before t.
+func (g Grid) Since(t int64) Grid { return g.part(Span{max(g.From, g.SliceAt(t).From), g.To}) }
+
 // Piece is the grid of a span that lies inside one of this grid's slices.
 func (g Grid) Piece(span Span) Grid {
 	whole := g.SliceAt(span.From)

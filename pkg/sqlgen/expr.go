@@ -93,3 +93,18 @@ func Join(parts []Expr, separator Expr) Expr {
 
 // List separates the parts with commas.
 func List(parts ...Expr) Expr { return Join(parts, ", ") }
+
+// As names a selected value.
+func As(value, name Expr) Expr { return value + " AS " + name }
+
+// Subquery makes a statement a source with a name.
+func Subquery(statement, name Expr) Expr { return Format("(\n%s\n) %s", statement, name) }
+
+// Columns gives the names c1, c2 and so on.
+func Columns(count int) []Expr {
+	names := make([]Expr, count)
+	for i := range names {
+		names[i] = "c" + Int(i+1)
+	}
+	return names
+}

@@ -17,7 +17,7 @@ type Statement struct {
 // GreptimeDB refuses one that is compared with two columns that differ in type, or only in their indexes.
 func (e Expr) Render(dialect Dialect) Statement {
 	var args []string
-	sql := e.write(dialect, func(text string) string { return text }, func(value string) string {
+	sql := e.write(dialect, func(value string) string {
 		args = append(args, value)
 		return fmt.Sprintf("$%d", len(args))
 	})
@@ -27,9 +27,9 @@ func (e Expr) Render(dialect Dialect) Statement {
 // variableEscapes also hide what Grafana would take for a variable.
 var variableEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, `$`, `\x24`, `[[`, `[\x5b`)
 
-// Inline writes the bound values as literals, for a person to edit. rewrite is applied to the text between them.
-func (e Expr) Inline(dialect Dialect, rewrite func(string) string) string {
-	return e.write(dialect, rewrite, func(value string) string {
+// Inline writes the bound values as literals, for a person to edit.
+func (e Expr) Inline(dialect Dialect) string {
+	return e.write(dialect, func(value string) string {
 		literal := "'" + variableEscapes.Replace(value) + "'"
 		if strings.Contains(literal, `\`) {
 			return "E" + literal
@@ -38,7 +38,7 @@ func (e Expr) Inline(dialect Dialect, rewrite func(string) string) string {
 	})
 }
 
-func (e Expr) write(dialect Dialect, writeText, writeValue func(string) string) string {
+func (e Expr) write(dialect Dialect, writeValue func(string) string) string {
 	var sql strings.Builder
 	// choices holds, for each ByDialect that is open, whose spelling is being read.
 	var choices []Dialect
@@ -53,7 +53,7 @@ func (e Expr) write(dialect Dialect, writeText, writeValue func(string) string) 
 			choices = choices[:len(choices)-1]
 		case slices.ContainsFunc(choices, func(whose Dialect) bool { return whose != dialect }):
 		case isText:
-			sql.WriteString(writeText(piece))
+			sql.WriteString(piece)
 		default:
 			value, _ := hex.DecodeString(piece) // Bind wrote it.
 			sql.WriteString(writeValue(string(value)))

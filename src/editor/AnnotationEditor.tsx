@@ -25,7 +25,7 @@ function follows(query: AuditQuery, { query: preset }: Example): boolean {
 /** Grafana runs an annotation's query by itself whenever it changes. */
 export function AnnotationEditor({ datasource, query: saved, data, range, onChange }: EditorProps) {
   const query = saved.queryType ? saved : { ...saved, ...ANNOTATION_PRESETS[0]?.query };
-  const { frame, error } = lastAnswer(data, 'Anno');
+  const { frame, problems } = lastAnswer(data, 'Anno');
   const apply = (title: string) => {
     const preset = ANNOTATION_PRESETS.find((other) => other.title === title)?.query;
     const own = asList(query.filters).filter((filter) => !ofPreset(filter));
@@ -33,7 +33,7 @@ export function AnnotationEditor({ datasource, query: saved, data, range, onChan
   };
 
   return (
-    <FormLoader datasource={datasource} range={range} query={query} error={error} onChange={onChange}>
+    <FormLoader datasource={datasource} range={range} query={query} problems={problems} onChange={onChange}>
       {(form) => (
         <>
           <Band>

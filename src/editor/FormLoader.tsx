@@ -5,20 +5,19 @@ import { type ReactNode, useCallback } from 'react';
 import { named } from '../catalog';
 import { useResource } from '../controls/useResource';
 import { useSteadyRange } from '../controls/useSteadyRange';
-import type { AuditDataSource } from '../datasource';
+import type { Source } from '../source';
 import { candidates, fieldGap } from '../query/coverage';
 import { withFilters } from '../query/literals';
-import { placeErrors } from '../query/problems';
 import { asList, asText } from '../query/saved';
-import type { AuditQuery } from '../types';
+import type { AuditQuery, Problems } from '../types';
 import type { Form } from './form';
 
 interface Props {
-  datasource: AuditDataSource;
+  datasource: Source;
   range?: TimeRange;
   query: AuditQuery;
   /** Why the query failed when it was last run. */
-  error?: string;
+  problems?: Problems;
   onChange: (query: AuditQuery) => void;
   children: (form: Form) => ReactNode;
 }
@@ -36,7 +35,7 @@ function Failure(props: { title: string; severity: 'error' | 'warning'; reason: 
   );
 }
 
-export function FormLoader({ datasource, range: given, query, error, onChange, children }: Props) {
+export function FormLoader({ datasource, range: given, query, problems = {}, onChange, children }: Props) {
   const range = useSteadyRange(given);
   const catalog = useResource(useCallback(() => datasource.getCatalog(), [datasource]));
   const tables = useResource(useCallback(() => datasource.getTables(), [datasource]));
@@ -74,7 +73,7 @@ export function FormLoader({ datasource, range: given, query, error, onChange, c
         candidates: usable,
         question,
         gapOf: (field) => question && fieldGap(usable, question, field),
-        problems: placeErrors(error),
+        problems,
       })}
     </Stack>
   );

@@ -6,7 +6,7 @@ import { fieldProblem } from '../controls/FilterRow';
 import { Control } from '../controls/layout';
 import { Picker } from '../controls/Picker';
 import { looksLikeVariable } from '../query/literals';
-import { wholeNumberProblem } from '../query/problems';
+import { wholeNumberProblem } from '../query/wholeNumber';
 import { asText } from '../query/saved';
 import type { Form } from './form';
 

@@ -2,7 +2,7 @@ import { render, screen } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
 import { useState } from 'react';
 import { NEVER } from 'rxjs';
-import type { AuditDataSource } from '../datasource';
+import type { Source } from '../source';
 import catalog from '../testdata/catalog.json';
 import { setVariables } from '../testdata/variables';
 import type { AuditQuery } from '../types';
@@ -18,7 +18,7 @@ function edit(initial: Partial<AuditQuery>, routes = {}) {
     getCatalog: async () => catalog,
     getTables: async () => [{ name: 'mqtt_audit_logs', layout: 'audit', events: [], fields: {} }],
     ...routes,
-  } as unknown as AuditDataSource;
+  } as unknown as Source;
   function Panel() {
     const [query, setQuery] = useState<AuditQuery>({ refId: 'A', ...initial });
     saved(query);

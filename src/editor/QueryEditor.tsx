@@ -1,7 +1,8 @@
 import { LoadingState, type PanelData, type QueryEditorProps } from '@grafana/data';
 import { Button, Dropdown, Menu } from '@grafana/ui';
 import { useEffect } from 'react';
-import type { AuditDataSource } from '../datasource';
+import type { Source } from '../source';
+import { metaOf } from '../query/ask';
 import { defaultQuery } from '../query/defaultQuery';
 import { EXAMPLES } from '../query/examples';
 import type { AuditQuery, Changes, Settings } from '../types';
@@ -9,15 +10,12 @@ import { AnswerDetails } from './AnswerDetails';
 import { FormLoader } from './FormLoader';
 import { QueryForm } from './QueryForm';
 
-export type EditorProps = QueryEditorProps<AuditDataSource, AuditQuery, Settings>;
+export type EditorProps = QueryEditorProps<Source, AuditQuery, Settings>;
 
 /** While a query runs, the last error may be about a filter that has since moved. */
 export function lastAnswer(data: PanelData | undefined, refId: string) {
-  const errors = data?.state === LoadingState.Loading ? [] : data?.errors;
-  return {
-    frame: data?.series.find((frame) => frame.refId === refId),
-    error: errors?.find((error) => error.refId === refId)?.message,
-  };
+  const frame = data?.series.find((other) => other.refId === refId);
+  return { frame, problems: data?.state === LoadingState.Loading ? undefined : metaOf(frame).problems };
 }
 
 function ExamplesMenu({ onChoose }: { onChoose: (query: Changes) => void }) {
@@ -42,7 +40,7 @@ function ExamplesMenu({ onChoose }: { onChoose: (query: Changes) => void }) {
 }
 
 export function QueryEditor({ app, datasource, query, data, range, onChange, onRunQuery }: EditorProps) {
-  const { frame, error } = lastAnswer(data, query.refId);
+  const { frame, problems } = lastAnswer(data, query.refId);
   const change = (changed: AuditQuery) => {
     onChange(changed);
     onRunQuery();
@@ -59,7 +57,7 @@ export function QueryEditor({ app, datasource, query, data, range, onChange, onR
 
   const { refId, hide, key, table } = query;
   return (
-    <FormLoader datasource={datasource} range={range} query={query} error={error} onChange={change}>
+    <FormLoader datasource={datasource} range={range} query={query} problems={problems} onChange={change}>
       {(form) => (
         <>
           <QueryForm form={form} />

@@ -2,7 +2,7 @@ import { useCallback, useMemo } from 'react';
 import { Band, Controls, Note } from '../controls/layout';
 import { useResource } from '../controls/useResource';
 import { useSteadyRange } from '../controls/useSteadyRange';
-import { ask } from '../query/ask';
+import { metaOf, respond } from '../query/ask';
 import { ALL } from '../query/interpolate';
 import type { AuditQuery } from '../types';
 import { AnswerDetails } from './AnswerDetails';
@@ -23,14 +23,15 @@ export function VariableEditor({ datasource, query: saved, range: given, onChang
   const query = useMemo(() => asVariableQuery(saved), [saved]);
   const range = useSteadyRange(given);
   // Grafana shows the values, but not that the list was cut, nor which control an error is about.
-  const answer = useResource(useCallback(() => ask(datasource, query, { range }), [datasource, query, range]));
+  const answer = useResource(useCallback(() => respond(datasource, query, { range }), [datasource, query, range]));
+  const frame = answer.value?.frames[0];
 
   return (
     <FormLoader
       datasource={datasource}
       range={range}
       query={query}
-      error={answer.loading ? undefined : answer.failure}
+      problems={answer.loading ? undefined : metaOf(frame).problems}
       onChange={onChange}
     >
       {(form) => (
@@ -54,7 +55,7 @@ export function VariableEditor({ datasource, query: saved, range: given, onChang
           ) : (
             <QueryForm form={form} />
           )}
-          <AnswerDetails form={form} frame={answer.value?.[0]} />
+          <AnswerDetails form={form} frame={frame} />
         </>
       )}
     </FormLoader>

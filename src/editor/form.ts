@@ -1,13 +1,12 @@
 import type { TimeRange } from '@grafana/data';
 import type { Catalog, Question, Table } from '../catalog';
 import type { FieldGap } from '../controls/choices';
-import type { AuditDataSource } from '../datasource';
-import type { Problems } from '../query/problems';
-import type { AuditQuery } from '../types';
+import type { Source } from '../source';
+import type { AuditQuery, Problems } from '../types';
 
 /** What each part of an editor works from. */
 export interface Form {
-  datasource: AuditDataSource;
+  datasource: Source;
   range: TimeRange;
   catalog: Catalog;
   tables: Table[];

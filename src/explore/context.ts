@@ -6,7 +6,7 @@ import {
   LogRowContextQueryDirection,
   type LogRowModel,
 } from '@grafana/data';
-import type { AuditDataSource } from '../datasource';
+import type { Source } from '../source';
 import { ask, between, column, metaOf } from '../query/ask';
 import type { AuditQuery } from '../types';
 
@@ -38,7 +38,7 @@ export function contextQuery({ labels, dataFrame }: LogRowModel): AuditQuery | n
 
 class Timeline {
   constructor(
-    private datasource: AuditDataSource,
+    private datasource: Source,
     private query: AuditQuery
   ) {}
 
@@ -83,7 +83,7 @@ function toFrames(lines: Line[]): DataFrame[] {
 }
 
 export async function logContext(
-  datasource: AuditDataSource,
+  datasource: Source,
   row: LogRowModel,
   { direction, limit = DEFAULT_LINES, timeWindowMs = DEFAULT_WINDOW_MS }: LogRowContextOptions = {}
 ): Promise<DataQueryResponse> {

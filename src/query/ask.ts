@@ -1,16 +1,23 @@
-import { CoreApp, type DataFrame, type DataQueryRequest, dateTime, type TimeRange } from '@grafana/data';
+import {
+  CoreApp,
+  type DataFrame,
+  type DataQueryError,
+  type DataQueryRequest,
+  dateTime,
+  type TimeRange,
+} from '@grafana/data';
 import { lastValueFrom } from 'rxjs';
-import type { AuditDataSource } from '../datasource';
+import type { Source } from '../source';
 import type { AnswerMeta, AuditQuery, Changes } from '../types';
 
 let asked = 0;
 
 /** Runs a query of the front end's own. Grafana cancels a request whose id is used again, so each has a new one. */
-export async function ask(
-  datasource: AuditDataSource,
+export async function respond(
+  datasource: Source,
   query: Changes,
   request: Partial<DataQueryRequest<AuditQuery>> & { range: TimeRange }
-): Promise<DataFrame[]> {
+): Promise<{ frames: DataFrame[]; error?: DataQueryError }> {
   const response = await lastValueFrom(
     datasource.query({
       app: CoreApp.Unknown,
@@ -25,11 +32,16 @@ export async function ask(
       targets: [{ ...query, refId: query.refId ?? 'A' }],
     })
   );
-  const [error] = response.errors ?? [];
+  return { frames: response.data, error: response.errors?.[0] };
+}
+
+/** As respond, but an error is thrown. */
+export async function ask(...question: Parameters<typeof respond>): Promise<DataFrame[]> {
+  const { frames, error } = await respond(...question);
   if (error) {
     throw new Error(error.message);
   }
-  return response.data;
+  return frames;
 }
 
 export function between(fromMs: number, toMs: number): TimeRange {

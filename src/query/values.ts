@@ -9,7 +9,7 @@ import {
 } from '@grafana/data';
 import { getTemplateSrv } from '@grafana/runtime';
 import { namesOf } from '../catalog';
-import type { AuditDataSource } from '../datasource';
+import type { Source } from '../source';
 import type { AuditQuery, Filter } from '../types';
 import { ask, column, metaOf } from './ask';
 import { candidates } from './coverage';
@@ -33,7 +33,7 @@ const SUGGESTIONS = 50;
 /** The filter-only field client is offered the values of clientid. */
 const listed = (field: string) => (field === 'client' ? 'clientid' : field);
 
-export function suggester(datasource: AuditDataSource, table: string | undefined, range: TimeRange): Suggest {
+export function suggester(datasource: Source, table: string | undefined, range: TimeRange): Suggest {
   return async ({ field, typed, events = [] }) => {
     const patterns = typed ? [`(?is).*${escapeRegex(typed)}.*`] : [];
     const filters: Filter[] = [
@@ -60,7 +60,7 @@ function tableOf(queries: AuditQuery[] = []): string | undefined {
 }
 
 export async function adHocKeys(
-  datasource: AuditDataSource,
+  datasource: Source,
   options?: DataSourceGetTagKeysOptions<AuditQuery>
 ): Promise<MetricFindValue[]> {
   const [catalog, all] = await Promise.all([datasource.getCatalog(), datasource.getTables()]);
@@ -73,7 +73,7 @@ export async function adHocKeys(
 }
 
 export async function adHocValues(
-  datasource: AuditDataSource,
+  datasource: Source,
   { key, filters, queries, timeRange }: DataSourceGetTagValuesOptions<AuditQuery>
 ): Promise<MetricFindValue[]> {
   const range: TimeRange = timeRange ?? getDefaultTimeRange();

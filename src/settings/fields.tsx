@@ -3,7 +3,7 @@ import { css } from '@emotion/css';
 import type { DataSourcePluginOptionsEditorProps } from '@grafana/data';
 import { Box, Divider, Field, Input, SecretInput, SecretTextArea, Stack, Switch, Text } from '@grafana/ui';
 import type { FormEvent, ReactNode } from 'react';
-import { wholeNumberProblem } from '../query/problems';
+import { wholeNumberProblem } from '../query/wholeNumber';
 import { asText, isOn } from '../query/saved';
 import type { Secrets, Settings } from '../types';
 

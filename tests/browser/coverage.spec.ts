@@ -17,6 +17,7 @@ test('the editor hides or marks nothing that the back end could answer in full',
       const offered = fieldsFor(catalog, question, 'filterFields');
       return catalog.fields
         .filter((field) => question.filterFields?.includes(field.name) && field.name !== 'payload')
+        .map((field) => question.ownFields?.find(({ name }) => name === field.name) ?? field)
         .filter((field) => !offered.includes(field) || fieldGap([table], question, field))
         .map((field) => ({
           ...query,

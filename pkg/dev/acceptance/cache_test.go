@@ -14,6 +14,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
@@ -31,7 +32,7 @@ func (a answer) content() string {
 }
 
 func cached(bytes int64, now *int64) audit.Settings {
-	return audit.Settings{Slicing: slice.DefaultPolicy, CacheBytes: bytes, Late: 6 * time.Minute, Now: func() time.Time { return time.UnixMilli(*now) }}
+	return audit.Settings{Settings: fetch.Settings{Slicing: slice.DefaultPolicy, CacheBytes: bytes, Late: 6 * time.Minute, Now: func() time.Time { return time.UnixMilli(*now) }}}
 }
 
 // stretched spreads a history over ten hours, which end before now.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -92,7 +93,8 @@ func compareRows(t *testing.T, got answer, all []fact, q query, context string) 
 
 	unused := map[string]int{}
 	for _, f := range all {
-		if q.View == "logs" {
+		f = maps.Clone(f)
+		if delete(f, "severity"); q.View == "logs" {
 			unused[fmt.Sprint(f["time"], asLabels(f))]++
 		} else {
 			unused[fmt.Sprint(f)]++

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	queries "github.com/mqttaudit/emqx-audit/pkg/query"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
@@ -39,7 +42,7 @@ func compiled(t *testing.T, q query, text string) sqlgen.Expr {
 	q = q.withDefaults()
 	saved, _ := json.Marshal(map[string]string{"rawSql": text})
 	var db unsent
-	_, err := rawsql.Ask(t.Context(), &db, audit.Request{JSON: saved, From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
+	_, err := rawsql.Ask(t.Context(), &db, queries.Request{JSON: saved, From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
 	require.ErrorIs(t, err, context.Canceled)
 	return db.statement
 }
@@ -49,7 +52,7 @@ func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
 	s := source{plugin.New(public.Settings(map[string]any{"allowRawSql": true}), plugin.Production)}
 	t.Cleanup(s.Dispose)
 	db := connectTo(t, public.Config())
-	askGreptimeDB := asker(t, calledGreptimeDB{db}, audit.Settings{OfferSQL: true, Slicing: slice.DefaultPolicy, Now: time.Now})
+	askGreptimeDB := asker(t, calledGreptimeDB{db}, audit.Settings{OfferSQL: true, Settings: fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}})
 	// The statement is taken from one range and run on another, since it must follow the dashboard.
 	asSQL := func(q query) (original, edited answer) {
 		statement := s.ask(t, q.between(at(0), second(1))).custom().SQL

@@ -119,6 +119,7 @@ func (f fact) inVocabulary() fact {
 	if reason, ok := f["reason"]; ok && !f.is(authn, connack) {
 		f["class"] = classOf(f["event"], reason)
 	}
+	f["severity"] = f.severity()
 	if millis, err := strconv.Atoi(f["expiry_interval"]); err == nil && f.is(connack) {
 		f["expiry_interval"] = strconv.Itoa(millis / 1000)
 	}
@@ -134,7 +135,7 @@ func (f fact) inVocabulary() fact {
 	kept := fact{}
 	for _, name := range strings.Fields(`time event clientid username reason class action result authz_source topic qos msg_id publisher
 		publisher_username subscriber payload peername ip subnet sockname node keepalive clean_start proto_ver expiry_interval
-		connected_at disconnected_at`) {
+		connected_at disconnected_at severity`) {
 		if value, ok := f[name]; ok {
 			kept[name] = value
 		}
@@ -156,6 +157,19 @@ func (f fact) inVocabulary() fact {
 		}
 	}
 	return kept
+}
+
+// severity rates a missing reason like an unknown one.
+func (f fact) severity() string {
+	refused := f.is(authn, connack) && f["reason"] != "success" && f["reason"] != "connection_accepted"
+	switch class := classOf(f["event"], f["reason"]); {
+	case f.is("message.dropped", "delivery.dropped") && class == "loss":
+		return "error"
+	case refused, f["result"] == "deny", f.is(disconnected) && class != "clean",
+		f.is("alarm.activated", "schema.validation_failed", "message.transformation_failed"):
+		return "warning"
+	}
+	return "info"
 }
 
 func classOf(name, reason string) string {

@@ -35,7 +35,7 @@ var questionEvents = map[string][]string{
 }
 
 func isOutcome(q query, field string) bool {
-	return q.QueryType != "ackRatio" && q.QueryType != "latency" && slices.Contains([]string{"event", "reason", "class", "result"}, field)
+	return q.QueryType != "ackRatio" && q.QueryType != "latency" && slices.Contains([]string{"event", "reason", "class", "result", "severity"}, field)
 }
 
 func keepsAll(conditions []where, f fact, applies func(field string) bool) bool {

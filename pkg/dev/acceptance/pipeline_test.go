@@ -5,10 +5,13 @@ import (
 	"testing"
 	"time"
 
+	queries "github.com/mqttaudit/emqx-audit/pkg/query"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -81,11 +84,11 @@ func (db withOptions) Catalog(ctx context.Context) (*tables.Catalog, error) {
 }
 
 // asker asks an auditor directly, for tests that stand between it and the database.
-func asker(t *testing.T, db audit.Database, settings audit.Settings) func(query) answer {
+func asker(t *testing.T, db fetch.Database, settings audit.Settings) func(query) answer {
 	auditor := audit.New(db, settings)
 	return func(q query) (found answer) {
 		q = q.withDefaults()
-		result, err := auditor.Ask(t.Context(), audit.Request{JSON: []byte(q.String()), From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
+		result, err := auditor.Ask(t.Context(), queries.Request{JSON: []byte(q.String()), From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
 		found.t, found.Frames, found.Error = t, frames.Of(result), err
 		return found
 	}
@@ -102,7 +105,7 @@ func TestTheTablesOptions(t *testing.T) {
 	const day = 24 * time.Hour
 	table := recording.FullLinkTable(check(1, "a", "allow"))
 	table.Options = "'ttl'='7d'"
-	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, true}, audit.Settings{Slicing: slice.DefaultPolicy, Now: time.Now})
+	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, true}, audit.Settings{Settings: fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}})
 
 	rows := ask(list("pipeline"))
 	require.Equal(t, []string{"overwrites", "retention"}, rows.codes())

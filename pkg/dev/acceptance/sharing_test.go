@@ -9,6 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+	queries "github.com/mqttaudit/emqx-audit/pkg/query"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
@@ -158,10 +161,10 @@ func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
 
 	synctest.Test(t, func(t *testing.T) {
 		auditor := audit.New(db, cached(64<<20, &now))
-		ask := func() (audit.Result, error) {
+		ask := func() (answers.Result, error) {
 			ctx, cancel := context.WithTimeout(t.Context(), 3500*time.Millisecond)
 			defer cancel()
-			return auditor.Ask(ctx, audit.Request{JSON: []byte(acked.String()), From: acked.from, To: acked.to, RowLimit: 10})
+			return auditor.Ask(ctx, queries.Request{JSON: []byte(acked.String()), From: acked.from, To: acked.to, RowLimit: 10})
 		}
 		_, err := ask()
 		require.Equal(t, tables.TimedOut, tables.FaultOf(err))
@@ -180,7 +183,7 @@ func (expired) Err() error { return context.DeadlineExceeded }
 func TestTimeThatRunsOutInThePluginIsATimeout(t *testing.T) {
 	now, online := at(time.Hour), total("sessions").withDefaults()
 	auditor := audit.New(connectTo(t, public.Config()), cached(64<<20, &now))
-	_, err := auditor.Ask(expired{context.Background()}, audit.Request{JSON: []byte(online.String()), From: online.from, To: online.to, RowLimit: 10})
+	_, err := auditor.Ask(expired{context.Background()}, queries.Request{JSON: []byte(online.String()), From: online.from, To: online.to, RowLimit: 10})
 	require.Equal(t, tables.TimedOut, tables.FaultOf(err), err)
 }
 
@@ -189,7 +192,7 @@ func TestOneCallersCancelDoesNotFailTheRest(t *testing.T) {
 
 	synctest.Test(t, func(t *testing.T) {
 		auditor := audit.New(db, cached(0, &now))
-		request := audit.Request{JSON: []byte(denials.String()), From: denials.from, To: denials.to, RowLimit: 10}
+		request := queries.Request{JSON: []byte(denials.String()), From: denials.from, To: denials.to, RowLimit: 10}
 		// The catalog takes the first second, so this caller leaves in the middle of the statement that it started.
 		impatient, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
 		defer cancel()

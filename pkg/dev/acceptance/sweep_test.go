@@ -192,6 +192,8 @@ func opCases() []where {
 		{"reason", "!=", []string{"no_subscribers"}},
 		{"class", "=", []string{"loss", "network"}},
 		{"class", "!=", []string{"loss"}},
+		{"severity", "=", []string{"error"}},
+		{"severity", "!=", []string{"info"}},
 		{"action", "=", []string{"subscribe"}},
 		{"attr.site", "=", []string{`東京 "A"`}},
 		{"attr.model", "!=", []string{"tx-100"}},

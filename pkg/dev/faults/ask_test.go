@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
+	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
@@ -134,7 +135,7 @@ func (a answer) shown() string {
 
 const failed = "an error"
 
-func (a answer) notices() []audit.Code { return a.Frames[0].Meta.Custom.(frames.Custom).Notices }
+func (a answer) notices() []answers.Code { return a.Frames[0].Meta.Custom.(frames.Custom).Notices }
 
 // cells are the first frame's rows.
 func (a answer) cells(t *testing.T) [][]any {

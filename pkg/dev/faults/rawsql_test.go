@@ -5,13 +5,14 @@ import (
 	"testing"
 	"time"
 
+	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+
 	"github.com/grafana/dataplane/sdata/timeseries"
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/config"
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 )
 
@@ -56,7 +57,7 @@ func TestALeftoverVariableIsReported(t *testing.T) {
 	require.ErrorContains(t, s.alert(t.Context(), count("clientid IN ($client)")).Error, "variable $client")
 
 	quoted := count("clientid = '${client}'")
-	require.Equal(t, []audit.Code{"unexpandedVariable"}, s.ask(t.Context(), quoted).notices())
+	require.Equal(t, []answers.Code{"unexpandedVariable"}, s.ask(t.Context(), quoted).notices())
 	inAlert := s.alert(t.Context(), quoted)
 	require.ErrorContains(t, inAlert.Error, "${client}")
 	require.Equal(t, failed, inAlert.shown())
@@ -66,7 +67,7 @@ func TestALeftoverVariableIsReported(t *testing.T) {
 
 func TestLargeResultsAreCutWithANotice(t *testing.T) {
 	const all = `SELECT "timestamp" FROM emqx_full_link_events ORDER BY 1 DESC`
-	truncated := []audit.Code{audit.Truncated}
+	truncated := []answers.Code{answers.Truncated}
 	s := open(t, public, object{"rowLimit": 50})
 	for _, sql := range []string{all, all + " LIMIT 51", all + " LIMIT 1000", all + " LIMIT 500 + 500", all + " OFFSET 1"} {
 		got := s.ask(t.Context(), raw(sql))
@@ -80,7 +81,7 @@ func TestLargeResultsAreCutWithANotice(t *testing.T) {
 	for _, query := range []object{raw(all), {"queryType": "events"}} {
 		got := s.ask(grafanas, query)
 		require.Len(t, got.cells(t), 7)
-		require.Contains(t, got.notices(), audit.Truncated)
+		require.Contains(t, got.notices(), answers.Truncated)
 	}
 
 	// 32 MiB hold 33 rows of a million bytes.
@@ -128,5 +129,5 @@ func TestMistakesInRawQueriesAreTheirAuthors(t *testing.T) {
 		require.Equal(t, backend.StatusBadRequest, got.Status)
 		require.Equal(t, backend.ErrorSourceDownstream, got.ErrorSource)
 	}
-	require.Equal(t, []audit.Code{"filterIgnored"}, s.ask(t.Context(), object{"queryType": "sql", "rawSql": "SELECT 1", "adhocFilters": filters}).notices())
+	require.Equal(t, []answers.Code{"filterIgnored"}, s.ask(t.Context(), object{"queryType": "sql", "rawSql": "SELECT 1", "adhocFilters": filters}).notices())
 }

@@ -22,7 +22,7 @@ SELECT to_timestamp_millis(slice_ms) AS "time", CAST(counted AS DOUBLE PRECISION
 FROM (
 SELECT at_ms / $__interval_ms * $__interval_ms AS slice_ms, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT at_time, at_ms, at_ms < (CAST(date_part('epoch', now()) * 1000 AS BIGINT) -60000) AND first_ack_ms IS NOT NULL AS is_counted, at_ms < (CAST(date_part('epoch', now()) * 1000 AS BIGINT) -60000) AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < (CAST(date_part('epoch', now()) * 1000 AS BIGINT) -60000), FALSE) AS is_flagged
+SELECT at_time, at_ms, at_ms < CAST(date_part('epoch', now()) * 1000 AS BIGINT) - 60000 AND first_ack_ms IS NOT NULL AS is_counted, at_ms < CAST(date_part('epoch', now()) * 1000 AS BIGINT) - 60000 AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < CAST(date_part('epoch', now()) * 1000 AS BIGINT) - 60000, FALSE) AS is_flagged
 FROM (
 SELECT at_time, at_ms, message, subscriber, min(ack_ms) AS first_ack_ms
 FROM (

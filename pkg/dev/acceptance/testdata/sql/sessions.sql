@@ -11,10 +11,17 @@ LIMIT 250001;
 
 SELECT at_ms / 300000 * 300000 AS slice_ms, c1, c2, c3, is_login, CAST(min(at_time) AS BIGINT) AS first_ms, CAST(max(at_time) AS BIGINT) AS last_ms
 FROM (
+SELECT "clientid" AS timed_out, CAST("timestamp" AS BIGINT) AS timeout_ms
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:01Z' AND "event" IN ('client.disconnected', 'client_disconnected') AND "clientid" <> '' AND "clientid" ~ $1 AND "reason" = $2
+) timeouts RIGHT JOIN (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, CASE WHEN TRUE THEN 1 ELSE 0 END AS c2, "username" AS c3, CASE WHEN "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') THEN 1 ELSE 0 END AS is_login
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND "clientid" ~ $1
-) activity
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND "clientid" ~ $3
+) activity ON timed_out = c1 AND is_login = 0 AND timeout_ms >= at_ms AND timeout_ms < at_ms + 1000
+WHERE timed_out IS NULL
 GROUP BY slice_ms, c1, c2, c3, is_login
 LIMIT 250001;
 -- $1 = "^keep(?:(?:[^\\n]|\\n))*$"
+-- $2 = "keepalive_timeout"
+-- $3 = "^keep(?:(?:[^\\n]|\\n))*$"

@@ -1,0 +1,85 @@
+package answer
+
+import (
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+)
+
+// View is the shape of an answer.
+type View string
+
+// The views.
+const (
+	Series   View = "series"
+	Totals   View = "totals"
+	Rows     View = "rows"
+	Logs     View = "logs"
+	Timeline View = "timeline"
+	Trace    View = "trace"
+)
+
+// Aggregates reports whether the view shows a measure, by group, rather than single rows.
+func (v View) Aggregates() bool { return v == Series || v == Totals }
+
+// Result is an answer. One that comes with an error or is Unrecorded has no numbers and no rows.
+type Result struct {
+	View View
+	// TableName is the table that was read.
+	TableName  string
+	Notices    []Notice
+	Statements []string
+	// EditableSQL is the query as one raw SQL statement, or blank.
+	EditableSQL string
+	// Unrecorded is set if the table cannot answer. The first notice says why.
+	Unrecorded bool
+	// Problems go with an error, and give its text by the key of the query that it is about.
+	Problems map[string]string
+	// Matched is set once any row has counted.
+	Matched bool
+
+	// Measure, GroupBy and Groups are for totals and series. Groups come worst first.
+	Measure Measure
+	GroupBy []event.Field
+	Groups  []Group
+	// Times and Step are for series.
+	Times []time.Time
+	Step  time.Duration
+
+	// Table is for rows and logs, Lanes for a timeline, and Spans for a trace.
+	Table *Table
+	Lanes []Lane
+	Spans []Span
+}
+
+// Measure describes the number that a series or a total shows.
+type Measure struct {
+	Name, Title, Meaning string
+	Unit                 event.Unit
+}
+
+// Group is one total or one series. A nil number is undefined.
+type Group struct {
+	// Labels has an entry for each of the result's GroupBy fields. No two groups have the same.
+	Labels []string
+	Total  *float64
+	// Points has an entry for each of the result's Times.
+	Points []*float64
+}
+
+// Lane is one client's states. Each lasts until the next.
+type Lane struct {
+	Client string
+	Times  []time.Time
+	States []string
+}
+
+// Span is one step on a message's way. Its times are epoch milliseconds.
+type Span struct {
+	Trace, ID, Parent string
+	Client, Operation string
+	Start, End        int64
+	Failed            bool
+	// Tags are pairs of name and value.
+	Tags [][2]string
+}

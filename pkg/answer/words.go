@@ -1,0 +1,66 @@
+package answer
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+// The labels that stand for no value of a field.
+const (
+	NoValue     = "(none)"
+	OtherValues = "(other)"
+)
+
+var looksReserved = regexp.MustCompile(`\A"*\((?:none|other)\)"*\z`)
+
+// Label puts quotes around a value that could pass for a reserved label: a device may call itself "(none)", and two
+// groups with the same labels would put an alert rule in error.
+func Label(value string) string {
+	if looksReserved.MatchString(value) {
+		return `"` + value + `"`
+	}
+	return value
+}
+
+// Unlabel undoes Label.
+func Unlabel(label string) string {
+	if looksReserved.MatchString(label) && strings.HasPrefix(label, `"`) {
+		return label[1 : len(label)-1]
+	}
+	return label
+}
+
+// Labels gives the label of each cell.
+func Labels(cells [][]byte) []string {
+	labels := make([]string, len(cells))
+	for i, cell := range cells {
+		if labels[i] = NoValue; cell != nil {
+			labels[i] = Label(string(cell))
+		}
+	}
+	return labels
+}
+
+// InUTC writes a time for a sentence, which does not know its reader's zone.
+func InUTC(millis int64) string { return Instant(millis).Format("2006-01-02 15:04:05 UTC") }
+
+// InWords writes a length of time for a sentence.
+func InWords(millis int64) string {
+	for i, unit := range []int64{slice.Day, slice.Hour, slice.Minute} {
+		if millis > 0 && millis%unit == 0 {
+			return Plural(millis/unit, []string{"day", "hour", "minute"}[i])
+		}
+	}
+	return fmt.Sprintf("%g s", Seconds(millis))
+}
+
+// Plural writes a count with its noun, which must take a plain s.
+func Plural(count int64, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,101 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// errSchemaInDoubt ends an attempt that would fail, or give less, for want of a table or column that may exist by now.
+var errSchemaInDoubt = errors.New("audit: the catalog must be read again")
+
+// attempt answers from one reading of the catalog.
+type attempt struct {
+	Settings
+	schema *schema
+	// remembered is set if the schema was read before the query arrived.
+	remembered bool
+}
+
+func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Session) (answer.Result, error) {
+	result := answer.Result{View: q.View, GroupBy: q.GroupBy, Measure: answer.Measure{Name: q.Measure.Name, Title: q.Measure.Title, Meaning: q.Measure.Meaning, Unit: q.Measure.Unit}}
+	err := a.fill(ctx, query.Run{Query: q, Reader: scan.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: &result})
+	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) && tables.FaultOf(err) == "" {
+		err = session.DB.Interrupted(ctx) // Time can run out in the plugin's own work too.
+	}
+	if err != nil {
+		result = answer.Result{View: q.View, TableName: result.TableName}
+	}
+	for _, statement := range session.Statements() {
+		result.Statements = append(result.Statements, statement.Render(a.schema.engine.Dialect).String())
+	}
+	if tables.FaultOf(err) == tables.TimedOut && session.ToCache.Load() {
+		err = fmt.Errorf("%w. What was read so far is cached, so a refresh will get further", err)
+	}
+	return result, err
+}
+
+func (a attempt) fill(ctx context.Context, run query.Run) error {
+	candidates, err := a.schema.candidates(run.Table)
+	if a.remembered && (err != nil || slices.ContainsFunc(candidates, scan.Table.StillGrowing)) {
+		return errSchemaInDoubt
+	} else if err != nil {
+		return lenient.At("table", err)
+	}
+	chosen, err := choose(ctx, run, candidates)
+	result := run.Result
+	result.TableName, result.Unrecorded = chosen.Reader.Name, chosen.Unrecorded
+	result.Notify(chosen.Notices...)
+	switch {
+	case err != nil:
+		return err
+	case chosen.Unrecorded && a.remembered:
+		return errSchemaInDoubt
+	case chosen.OutOfScope:
+		return errors.New(chosen.Notices[0].Text)
+	case chosen.Unrecorded:
+		return nil
+	case a.OfferSQL:
+		result.EditableSQL = chosen.Editable().Inline(a.schema.engine.Dialect)
+	}
+	if err = chosen.Answer(ctx); err == nil && !result.Unrecorded {
+		err = chosen.AddCaveats(ctx, !candidates[0].Layout.ChosenTopics)
+	}
+	if err != nil || !a.remembered || !run.Session.FromCache.Load() {
+		return err
+	}
+	// Slices from the cache are wrong if the table has been dropped and made again since the catalog was read.
+	same := false
+	err = run.Session.Fetch(ctx, tables.IdentityQuery(chosen.Reader.Name), 1, func(row tables.Row) { same = chosen.Reader.HasIdentity(row) })
+	if err == nil && !same {
+		return errSchemaInDoubt
+	}
+	return err
+}
+
+// choose takes the first candidate that records all that the query needs; failing that, the first that records some of
+// it; failing that, the first.
+func choose(ctx context.Context, run query.Run, candidates []scan.Table) (chosen query.Coverage, err error) {
+	for i, table := range candidates {
+		if i > 0 && !chosen.Unrecorded && !table.Holds().Has(run.AskedEvents()) {
+			continue
+		}
+		run.Reader.Table = table
+		found, err := run.Cover(ctx)
+		if err != nil || found.Complete() {
+			return found, err
+		}
+		if i == 0 || chosen.Unrecorded && !found.Unrecorded {
+			chosen = found
+		}
+	}
+	return chosen, nil
+}

@@ -1,0 +1,77 @@
+// Package scripted is a database that gives the rows a test tells it to. It is for faults that a real one cannot be made
+// to have on demand, and for counting statements. Whether SQL is right is for pkg/dev/acceptance to check.
+package scripted
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// DB is a fetch.Database.
+type DB struct {
+	// Answer gets a statement with its values written in. Each row is its cells with commas between, and NULL is null.
+	Answer func(sql string) (rows []string, err error)
+	// Tables are what the catalog holds.
+	Tables []tables.Table
+
+	mutex sync.Mutex
+	sent  []string
+}
+
+// Table has all the columns of a layout, and is named after it.
+func Table(of *layout.Layout) scan.Table {
+	table := tables.Table{Name: of.Name, Identity: of.Name, TimeColumn: "ts", TimeUnit: time.Millisecond, Columns: map[string]tables.ColumnType{}}
+	for _, source := range of.Sources {
+		table.Columns[source.Column] = tables.TextColumn
+	}
+	return scan.Table{Table: table, Layout: of}
+}
+
+// Row reads a row in Answer's form.
+func Row(text string) (row tables.Row) {
+	for cell := range strings.SplitSeq(text, ",") {
+		if row = append(row, []byte(cell)); cell == "null" {
+			row[len(row)-1] = nil
+		}
+	}
+	return row
+}
+
+// Sent gives the statements since it was last called.
+func (db *DB) Sent() (sent []string) {
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	sent, db.sent = db.sent, nil
+	return sent
+}
+
+// Query asks Answer.
+func (db *DB) Query(_ context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
+	sql := statement.Inline(sqlgen.GreptimeDB)
+	db.mutex.Lock()
+	db.sent = append(db.sent, sql)
+	db.mutex.Unlock()
+	rows, err := db.Answer(sql)
+	for _, row := range rows {
+		read(Row(row))
+	}
+	return err
+}
+
+// Catalog lists Tables.
+func (db *DB) Catalog(context.Context) (*tables.Catalog, error) {
+	return &tables.Catalog{Tables: db.Tables}, nil
+}
+
+// TableBytes knows no size.
+func (*DB) TableBytes(context.Context, string) (*int64, sqlgen.Expr, error) { return nil, "", nil }
+
+// Interrupted is the context's error.
+func (*DB) Interrupted(ctx context.Context) error { return ctx.Err() }

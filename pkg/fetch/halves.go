@@ -1,0 +1,50 @@
+package fetch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// IsOutOfMemory reports whether the database ran out of memory. GreptimeDB counts every byte that a statement has
+// scanned against its limit, even if it keeps none of them, so the same statement would do so again.
+func IsOutOfMemory(err error) bool { return tables.FaultOf(err) == tables.OutOfMemory }
+
+// InHalves sends the statement for a span. Where the database has too little memory for that it sends it for each half,
+// the newer first. After each it stops if enough, which may be nil, says that older rows are not needed.
+func InHalves(ctx context.Context, send Sender, span slice.Span, statement func(slice.Span) sqlgen.Expr, take func(tables.Row), enough func() bool) error {
+	_, err := spanReader(func(span slice.Span) (bool, error) {
+		err := send(ctx, statement(span), take)
+		return enough != nil && enough(), err
+	}).orHalves(span)
+	return err
+}
+
+type spanReader func(slice.Span) (enough bool, err error)
+
+func (read spanReader) orHalves(span slice.Span) (enough bool, err error) {
+	if enough, err = read(span); IsOutOfMemory(err) {
+		return read.halves(span, err)
+	}
+	return enough, err
+}
+
+// halves stands in for a reading of the span that failed.
+func (read spanReader) halves(span slice.Span, failure error) (enough bool, err error) {
+	halves := span.Halves()
+	switch {
+	case halves == nil && tables.WasCrowdedOut(failure):
+		return read.orHalves(span)
+	case halves == nil:
+		return false, tables.Reworded(failure, "the database ran out of memory even for one minute of the time range: "+tables.MemoryAdvice)
+	}
+	for _, half := range slices.Backward(halves) {
+		if enough, err = read.orHalves(half); enough || err != nil {
+			break
+		}
+	}
+	return enough, err
+}

@@ -1,0 +1,69 @@
+package fetch
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Session is one attempt at one question. It keeps the statements behind the answer.
+type Session struct {
+	*Fetcher
+	// Now is when the attempt began, in epoch milliseconds.
+	Now int64
+	// FromCache is set once a slice has come from the cache, and ToCache once one has been read for it.
+	FromCache, ToCache atomic.Bool
+
+	mutex                sync.Mutex
+	statements, searches []sqlgen.Expr
+}
+
+// Open begins a session.
+func (f *Fetcher) Open() *Session { return &Session{Fetcher: f, Now: f.Now().UnixMilli()} }
+
+// Record adds statements to those behind the answer.
+func (s *Session) Record(statements ...sqlgen.Expr) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.statements = append(s.statements, statements...)
+}
+
+// Statements lists those that answered, and then the searches.
+func (s *Session) Statements() []sqlgen.Expr { return slices.Concat(s.statements, s.searches) }
+
+// NotedWithin reports whether the key has a note that is younger than the age.
+func (s *Session) NotedWithin(key Key, age int64) bool {
+	at, found := s.Notes.Get(key)
+	return found && at > s.Now-age
+}
+
+// Sender runs a statement, and hands each row to take.
+type Sender func(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error
+
+// Send is the Sender for a statement with a limit of its own.
+func (s *Session) Send(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
+	s.Record(statement)
+	return s.Fetch(ctx, statement, math.MaxInt, take)
+}
+
+// SendWhole is the Sender for a statement whose every row is needed. It fails rather than answer from some of them.
+func (s *Session) SendWhole(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
+	s.Record(s.bounded(statement))
+	return s.Fetch(ctx, s.bounded(statement), s.Slicing.MostRows, take)
+}
+
+// Search is the Sender for a statement of one row that asks what a table holds.
+func (s *Session) Search(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
+	s.searches = append(s.searches, statement)
+	return s.Fetch(ctx, statement, 1, take)
+}
+
+// bounded asks for one row more than may be taken, which shows that there were too many.
+func (s *Session) bounded(statement sqlgen.Expr) sqlgen.Expr {
+	return statement + "\nLIMIT " + sqlgen.Int(s.Slicing.MostRows+1)
+}

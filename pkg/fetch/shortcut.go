@@ -1,0 +1,62 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Shortcut is a cheaper statement, and a second one for the few cases that the first cannot judge. A case is whatever
+// the two agree on, such as a client.
+type Shortcut struct {
+	Quick func(scan.Slices) sqlgen.Expr
+	// Sift gives a row of Quick in the form of the full statement's, its case, and whether that case is ambiguous.
+	Sift func(tables.Row) (row tables.Row, key []byte, ambiguous bool)
+	// Recheck selects the true rows of those cases or, if it says whole, of all.
+	Recheck func(slices scan.Slices, keys []string) (statement sqlgen.Expr, whole bool)
+}
+
+// mostAmbiguous is how many cases are worth naming in a statement.
+const mostAmbiguous = 2000
+
+func (read Sliced) get(ctx context.Context, grid slice.Grid, send Sender) (slice.Parts, error) {
+	parts, cut := slice.Parts{}, scan.SlicesOf(grid)
+	add := func(row tables.Row) { parts.Append(row.Int(0), row[1:]) }
+	if read.Shortcut == nil {
+		return parts, send(ctx, read.Statement(cut), add)
+	}
+	var quick slice.Rows
+	ambiguous := map[string]bool{}
+	err := send(ctx, read.Shortcut.Quick(cut), func(row tables.Row) {
+		quick.Append(row)
+		if _, key, isAmbiguous := read.Shortcut.Sift(row); isAmbiguous {
+			ambiguous[string(key)] = true
+		}
+	})
+	var recheck sqlgen.Expr
+	whole := false
+	switch {
+	// Ambiguous cases alone can make the rows too many.
+	case len(ambiguous) > mostAmbiguous && err == nil, len(ambiguous) > 0 && errors.Is(err, ErrTooManyRows):
+		recheck, whole = read.Statement(cut), true
+	case err != nil:
+		return nil, err
+	case len(ambiguous) > 0:
+		recheck, whole = read.Shortcut.Recheck(cut, slices.Sorted(maps.Keys(ambiguous)))
+	}
+	for row := range quick.All() {
+		if row, key, _ := read.Shortcut.Sift(row); !whole && !ambiguous[string(key)] {
+			add(row)
+		}
+	}
+	if recheck == "" {
+		return parts, nil
+	}
+	return parts, send(ctx, recheck, add)
+}

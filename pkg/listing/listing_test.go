@@ -1,0 +1,41 @@
+package listing
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/scripted"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+func TestAMillisecondThatTheLimitCutsIsReadWhole(t *testing.T) {
+	rows := rollup.Selection(scan.Reader{Table: scripted.Table(layout.All[0]), Events: event.Connections}, sqlgen.True, sqlgen.True)
+	row := func(millis int, name string) string {
+		return fmt.Sprint(millis, ",client.", name, strings.Repeat(",null", len(listingOf(rows).fields)))
+	}
+	db := &scripted.DB{Answer: func(sql string) ([]string, error) {
+		if strings.Contains(sql, "ORDER BY") {
+			return []string{row(9, "connected"), row(5, "connected"), row(5, "connected")}, nil
+		}
+		return []string{row(5, "connected"), row(5, "disconnected"), row(5, "connected")}, nil
+	}}
+	var result answer.Result
+	session := fetch.New(db, fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}).Open()
+	table, err := Newest(t.Context(), session, rows, slice.Span{To: 10}, 2, &result)
+	require.NoError(t, err)
+	require.Len(t, table.Rows, 2)
+	require.Equal(t, []any{answer.Instant(9), "client.connected"}, table.Rows[0][:2])
+	require.Equal(t, []any{answer.Instant(5), "client.disconnected"}, table.Rows[1][:2])
+	require.Equal(t, answer.Truncated, result.Notices[0].Code)
+}

@@ -1,0 +1,61 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+)
+
+// HowToRecord has the advice for each optional event.
+var HowToRecord = map[event.Kinds]string{
+	event.Published: `To record publishes, use a full-link table and add a topic filter such as "#" to the FROM of its rule.`,
+	event.Connack:   "To record connacks, have a rule select $events/client/connack; on EMQX 6, also set rule_engine.limit_selects_in_namespace = false.",
+	event.Ping:      "To record pings, use EMQX 6.1 or later and a full-link rule that selects $events/client/ping.",
+}
+
+var fieldAdvice = map[event.Field]string{
+	event.DeviceTime: " Devices must put their own clock in the payload, and the publish rule of the traces layout must copy it to publish_at.",
+}
+
+const useFullLink = "To record that, write the broker's events to a table in the full-link layout."
+
+// MissingEvents says that a table lacks some events, and how to record them.
+func MissingEvents(table scan.Table, missing event.Kinds) string {
+	var sentences []string
+	if hidden := missing & table.OutOfScope; hidden != 0 {
+		sentences = append(sentences, fmt.Sprintf("table %q cannot apply the data source's scope to %s events, which lack a field that the scope names. "+
+			"Choose another table, or have the scope name a field that they have, such as clientid.", table.Name, hidden))
+	}
+	if missing &^= table.OutOfScope; missing != 0 || sentences == nil {
+		sentences = append(sentences, fmt.Sprintf("table %q (%s layout) holds no %s events.", table.Name, table.Layout.Name, missing))
+	}
+	for kind := range missing.Each() {
+		advice, ok := HowToRecord[kind]
+		if !ok || kind != event.Published && !table.Layout.Holds.Has(kind) {
+			advice = useFullLink
+		}
+		if !slices.Contains(sentences, advice) {
+			sentences = append(sentences, advice)
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// MissingField says that a table lacks a field on some events, and how to record it.
+func MissingField(table scan.Table, field event.Field, on event.Kinds) string {
+	advice := cmp.Or(strings.TrimSpace(fieldAdvice[field]), useFullLink)
+	if columns := table.MissingColumns(field); columns != nil {
+		advice = fmt.Sprintf("It has no column %s. Add that to the table and to the action's write syntax; a table that the broker created gains it with the first event that has it.",
+			strings.Join(columns, " or "))
+	}
+	return fmt.Sprintf("table %q (%s layout) has no %s on %s events. %s", table.Name, table.Layout.Name, field, on, advice)
+}
+
+// NeverWritten says that a column is always empty, and how to fill it.
+func NeverWritten(table scan.Table, field event.Field) string {
+	return fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.%s", field, table.Name, fieldAdvice[field])
+}

@@ -1,0 +1,121 @@
+package probe
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+const (
+	// RecentWindow is where the newest row of a working pipeline is, so that the rest of the table need not be read.
+	RecentWindow = 10 * slice.Minute
+	// slowSearch is how long a fruitless search of a whole table may take and still be repeated.
+	slowSearch = time.Second
+	// sampleRows is how many rows show well enough whether a large table's rules write an event.
+	sampleRows = 200_000
+)
+
+// Probe searches one table. Span is the question's range, where a row is likeliest to be found.
+type Probe struct {
+	Session *fetch.Session
+	Table   scan.Table
+	Span    slice.Span
+}
+
+// IsWritten checks a column that a rule may leave empty. Any other is taken to be written.
+func (p Probe) IsWritten(ctx context.Context, field event.Field) (bool, error) {
+	sources := p.Table.Sources(field)
+	if optional := slices.IndexFunc(sources, func(s layout.Source) bool { return s.Optional }); optional >= 0 {
+		return p.HasRow(ctx, sqlgen.Identifier(sources[optional].Column)+" IS NOT NULL")
+	}
+	return true, nil
+}
+
+func (p Probe) exists(ctx context.Context, within slice.Span, condition sqlgen.Expr) (found bool, err error) {
+	err = fetch.InHalves(ctx, p.Session.Search, within, func(span slice.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", p.Table.From(), sqlgen.And(p.Table.During(span), condition))
+	}, func(tables.Row) { found = true }, func() bool { return found })
+	return found, err
+}
+
+func (p Probe) key(parts ...any) fetch.Key {
+	return fetch.KeyOf(p.Table.Identity, p.Table.From(), parts)
+}
+
+// HasRow reports whether any row of the table meets the condition. After a slow search that found none, only the time
+// since is searched.
+func (p Probe) HasRow(ctx context.Context, condition sqlgen.Expr) (found bool, err error) {
+	s, key := p.Session, p.key("absent until", condition)
+	searchedUntil, wasSlow := s.Notes.Get(key)
+	if wasSlow {
+		found, err = p.exists(ctx, slice.Span{From: searchedUntil, To: slice.RoundUp(s.Now, slice.Day) + slice.Day}, condition)
+	} else if found, err = p.exists(ctx, p.Span, condition); !found && err == nil {
+		began := s.Settings.Now()
+		found, err = p.exists(ctx, slice.AllTime, condition)
+		wasSlow = s.Settings.Now().Sub(began) >= slowSearch
+	}
+	if found {
+		s.Notes.Remove(key)
+	} else if wasSlow && err == nil {
+		s.Notes.Add(key, slice.RoundDown(s.Now-s.Late.Milliseconds(), slice.Minute))
+	}
+	return found, err
+}
+
+// SeemsToHave is HasRow for an event on which no number depends. Of a large table it searches only a sample, the
+// newest minutes and the range's last ones. Each of those has a note of its own, so one range's verdict is not another's.
+func (p Probe) SeemsToHave(ctx context.Context, kind event.Kinds) (found bool, err error) {
+	s, condition := p.Session, p.Table.Is(kind)
+	// The blank span stands for the sample.
+	for _, span := range slices.Compact([]slice.Span{{}, around(s.Now), around(min(p.Span.To, s.Now))}) {
+		if s.NotedWithin(p.key(condition, span, true), RecentWindow) {
+			return true, nil
+		} else if s.NotedWithin(p.key(condition, span, false), RecentWindow) {
+			continue
+		}
+		var isWholeTable bool
+		if span.Empty() {
+			found, isWholeTable, err = p.sample(ctx, condition)
+		} else {
+			found, err = p.exists(ctx, span, condition)
+		}
+		if err != nil || isWholeTable {
+			return found, err
+		}
+		if s.Notes.Add(p.key(condition, span, found), s.Now); found {
+			break
+		}
+	}
+	return found, nil
+}
+
+// around holds the recent window before a time, and is the same for times that are close.
+func around(at int64) slice.Span {
+	edge := slice.RoundDown(at, RecentWindow)
+	return slice.Span{From: edge - RecentWindow, To: edge + RecentWindow}
+}
+
+func (p Probe) sample(ctx context.Context, condition sqlgen.Expr) (found, isWholeTable bool, err error) {
+	rows := sqlgen.Format("SELECT %s AS hit FROM %s LIMIT %s", sqlgen.OneIf(condition), p.Table.From(), sqlgen.Int(sampleRows))
+	statement := sqlgen.Format("SELECT %s AS sampled, %s AS found FROM %s LIMIT 1", sqlgen.AsInteger("count(hit)"), sqlgen.AsInteger("max(hit)"), sqlgen.Subquery(rows, "some_rows"))
+	err = p.Session.Search(ctx, statement, func(row tables.Row) { isWholeTable, found = row.Int(0) < sampleRows, row.Int(1) == 1 })
+	if fetch.IsOutOfMemory(err) {
+		return false, false, nil
+	}
+	return found, isWholeTable, err
+}
+
+// NewestTime is that of the newest row in a span that passes a condition, or nil.
+func NewestTime(ctx context.Context, send fetch.Sender, table scan.Table, within slice.Span, condition sqlgen.Expr) (newest *int64, err error) {
+	err = fetch.InHalves(ctx, send, within, func(span slice.Span) sqlgen.Expr { return table.Latest(sqlgen.And(table.During(span), condition)) },
+		func(row tables.Row) { newest = new(row.Int(0)) }, func() bool { return newest != nil })
+	return newest, err
+}

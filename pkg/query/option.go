@@ -1,0 +1,122 @@
+package query
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+// Option is a key of a query, beyond its view, measure, groups and filters.
+type Option struct {
+	Name, Title, Meaning string
+	// Kind is number, text, choice or field. Default is shown to someone who has left the option blank.
+	Kind, Default string
+	Choices       []string
+	// Views are those in which the option does something. With RatioOnly it does nothing for other measures.
+	Views     []answer.View
+	RatioOnly bool
+}
+
+// The stages of a message's way.
+const (
+	AckStage    = "ack"
+	BrokerStage = "broker"
+	TotalStage  = "total"
+	DeviceStage = "device"
+)
+
+// The options. Where a default is a number, it is also the one that Parse fills in.
+var (
+	Limit = Option{
+		Name: "limit", Title: "Limit", Kind: "number", Default: "auto", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Logs, answer.Timeline, answer.Trace},
+		Meaning: "The most groups or rows to show. The default is 20 series or timelines, 1000 rows, or the data source's row limit for totals.",
+	}
+	Order = Option{
+		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Choices: []string{"asc", "desc"}, Views: []answer.View{answer.Rows, answer.Logs},
+		Meaning: "The order of the rows. Whichever it is, a limit on events keeps the newest.",
+	}
+	MinSamples = Option{
+		Name: "minSamples", Title: "Min. samples", Kind: "number", Default: "0", Views: []answer.View{answer.Series, answer.Totals}, RatioOnly: true,
+		Meaning: "Leaves out groups whose ratio has a smaller denominator than this.",
+	}
+	Timezone = Option{
+		Name: "timezone", Title: "Time zone", Kind: "text", Default: "dashboard's", Views: []answer.View{answer.Series},
+		Meaning: "The zone whose hours and days the buckets follow, such as Asia/Kolkata. An alert rule without one uses UTC.",
+	}
+	Lookback = Option{
+		Name: "lookbackSeconds", Title: "Look back", Kind: "number", Default: "86400", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Timeline},
+		Meaning: "The seconds before the time range that are read too, for what began earlier.",
+	}
+	AckWindow = Option{
+		Name: "ackWindowSeconds", Title: "Ack window", Kind: "number", Default: "60", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Trace},
+		Meaning: "The seconds that a subscriber has to acknowledge a delivery. A resend within this time is not a new delivery.",
+	}
+	Follow = Option{
+		Name: "followSeconds", Title: "Follow for", Kind: "number", Default: "1800", Views: []answer.View{answer.Rows, answer.Trace},
+		Meaning: "The seconds after a message was made in which its events are searched for. A message whose fate is still open then is followed for a day, and through the time range.",
+	}
+	Stage = Option{
+		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Choices: []string{AckStage, BrokerStage, TotalStage, DeviceStage},
+		Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Meaning: "ack: from delivery to its ack. broker: from the broker's receiving the message to delivery. total: from receiving to the ack. " +
+			"device: from the device's own clock to receiving.",
+	}
+	SortBy = Option{
+		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: string(event.LastSeen), Views: []answer.View{answer.Rows},
+		Choices: strings.Split(event.ListFields([]event.Field{event.LastSeen, event.ClientID, event.State, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses}), ", "),
+		Meaning: "The column that orders the clients: the largest or newest first, and text from A to Z. A limit keeps the first.",
+	}
+	Field = Option{Name: "field", Title: "Field", Kind: "field", Default: string(event.ClientID), Views: []answer.View{answer.Rows}, Meaning: "The field whose values are listed."}
+)
+
+const (
+	defaultSeries = 20
+	defaultRows   = 1000
+)
+
+// or is the text, or the option's default if that is blank.
+func (o Option) or(text lenient.Text) lenient.Text {
+	return lenient.Text(cmp.Or(text.Trimmed(), o.Default))
+}
+
+func (p *parser) options() error {
+	// 0 stands for the default in an option that must be positive.
+	positive := func(option Option, text lenient.Text, most int) (int64, error) {
+		fallback, _ := strconv.Atoi(option.Default)
+		seconds, err := text.Positive(option.Name, fallback, most)
+		return int64(seconds) * slice.Second, err
+	}
+	saved, defaultLimit := p.saved, map[answer.View]int{answer.Series: defaultSeries, answer.Timeline: defaultSeries, answer.Totals: p.request.RowLimit}[p.View]
+	limit, limitErr := saved.Limit.Positive(Limit.Name, cmp.Or(defaultLimit, defaultRows), maxWhole)
+	minSamples, samplesErr := saved.MinSamples.Int(MinSamples.Name, 0, maxWhole)
+	lookback, lookbackErr := Lookback.or(saved.LookbackSeconds).Int(Lookback.Name, 0, maxWhole)
+	var windowErr, followErr, stageErr, sortErr error
+	p.AckWindow, windowErr = positive(AckWindow, saved.AckWindowSeconds, int(slice.Day/slice.Second))
+	p.Follow, followErr = positive(Follow, saved.FollowSeconds, maxWhole)
+	if p.Question.has(Stage) {
+		p.Stage, stageErr = lenient.ChooseName(Stage.Name, saved.Stage, Stage.Choices...)
+	}
+	if p.Question.has(SortBy) {
+		var name string
+		name, sortErr = lenient.ChooseName(SortBy.Name, saved.SortBy, SortBy.Choices...)
+		p.SortBy = event.Field(name)
+	}
+	orders := []string{"desc", "asc"}
+	if p.Question.OldestFirst || p.SortBy != "" && p.SortBy.Definition().Type == event.Text {
+		slices.Reverse(orders)
+	}
+	order, orderErr := lenient.ChooseName(Order.Name, saved.Order, orders...)
+
+	p.Limit, p.Ascending, p.Lookback = min(limit, p.request.RowLimit), order == "asc", int64(lookback)*slice.Second
+	if p.Measure.IsRatio() && p.Question.has(MinSamples) {
+		p.MinSamples = int64(minSamples)
+	}
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, lenient.At(Stage.Name, stageErr), lenient.At(SortBy.Name, sortErr), lenient.At(Order.Name, orderErr))
+}

@@ -1,0 +1,54 @@
+package counting
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// connackWindow is how soon after an authentication row a connack row shows that connacks are being recorded.
+const connackWindow = 5 * slice.Second
+
+// loginAttempts counts connack rows, and authentication rows only where connacks are not recorded. A wrong password
+// writes both rows and a ban only a connack, so neither kind alone nor their sum is right. The rows are not paired by
+// client: one that sent an empty id has a different id on each.
+func loginAttempts(d declaration, r *query.Run) rollup.Population {
+	outcome, others := filter.Split(r.Conditions, r.NumeratorOnly)
+	reader, isConnack := r.Reader, r.Reader.Is(event.Connack)
+	// A row whose result is missing is not known to be a refusal.
+	refused := sqlgen.And(reader.Value(event.Reason)+" IS NOT NULL", reader.Where(append(outcome, d.only...)...))
+	return rollup.Population{
+		Reader: reader, Listed: rollup.InNumerator, Margin: fetch.Margin{After: connackWindow},
+		Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+			logins := reader.Select(window.Widened(0, connackWindow), sqlgen.True, reader.Projection(columns...), sqlgen.Format(
+				"%s AS wanted, %s AS refused, %s AS is_connack,\nmin(CASE WHEN %s THEN %s END) OVER (ORDER BY %s DESC) AS next_connack_ms",
+				reader.Where(others...), refused, isConnack, isConnack, reader.Millis(), reader.Millis()))
+			return sqlgen.Format("SELECT %s, %s\nFROM %s\nWHERE wanted AND at_ms < %s AND (is_connack OR next_connack_ms IS NULL OR next_connack_ms > at_ms + %s)",
+				scan.Projected(columns), rollup.Flags("refused", sqlgen.Unless("refused"), "NOT is_connack"), sqlgen.Subquery(logins, "logins"), window.End(), sqlgen.Int(connackWindow))
+		},
+		Caveats: func(all rollup.Tally) []answer.Notice {
+			return []answer.Notice{answer.Warn(answer.Substituted, "Where table %q has no connack rows, authentication rows are counted instead, so bans and bad CONNECTs are missing. %s",
+				reader.Name, probe.HowToRecord[event.Connack]).If(all.NoticeCount > 0)}
+		},
+	}
+}
+
+// lacksOnConnacks looks for a field that only authentication rows have. Where there are connacks, those are not counted.
+func lacksOnConnacks(_ context.Context, r *query.Run, held event.Kinds) (string, error) {
+	for _, field := range r.Fields() {
+		if held.Has(event.Connack) && !r.Reader.AvailableOn(field).Has(event.Connack) {
+			return fmt.Sprintf("table %q has no %s on %s events, which are what counts as an attempt. Remove %s from the query.", r.Reader.Name, field, event.Connack, field), nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,89 @@
+package counting
+
+import (
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// outcomes gets a question's tallies from a count of all events by how they ended, which a dashboard's panels share.
+type outcomes struct {
+	// own reads the question's events. read are those, and the others in its ratio's denominator.
+	own        scan.Reader
+	read       event.Kinds
+	conditions []filter.Condition
+	isRatio    bool
+}
+
+// outcomeFields are the columns of that count. A class follows from the event and the reason.
+var outcomeFields = []event.Field{event.Event, event.Reason, event.Action, event.Result}
+
+const explainedEvents = event.Drops | event.Disconnected
+
+func (o outcomes) has(field event.Field) bool {
+	switch field {
+	case event.Reason, event.Class:
+		return explainedEvents.Has(o.own.Events)
+	case event.Action, event.Result:
+		return o.own.Events == event.Authorized
+	}
+	return field == event.Event
+}
+
+func (o outcomes) shared(groupBy []event.Field) *rollup.Shared {
+	all := o.own.Of(event.All)
+	inGo, inSQL := filter.Split(o.conditions, o.has)
+	// Reading the details of every row would cost more than sharing saves.
+	if slices.ContainsFunc(groupBy, func(field event.Field) bool { return !o.has(field) }) || slices.ContainsFunc(filter.FieldsOf(inSQL), event.Field.IsOutcome) || all.InDetails(event.Result) != 0 {
+		return nil
+	}
+	columns := []sqlgen.Expr{all.EventColumn(), all.Of(explainedEvents).Value(event.Reason), all.Of(event.Authorized).Value(event.Action), all.Of(event.Authorized).Value(event.Result)}
+	statement := func(cut scan.Slices) sqlgen.Expr {
+		rows := all.Select(cut.Window, all.Where(inSQL...), all.Projection(columns...))
+		return cut.Aggregate(sqlgen.Columns(len(columns)), sqlgen.As(sqlgen.AsInteger("count(at_time)"), "counted"), sqlgen.Subquery(rows, "population"))
+	}
+	return &rollup.Shared{Sliced: fetch.Sliced{Table: all.Table, Statement: statement}, Decode: func(row tables.Row) (tables.Row, rollup.Tally) {
+		labels := make(tables.Row, len(groupBy))
+		for i, field := range groupBy {
+			labels[i] = outcomeOf(row, field)
+		}
+		return labels, o.tally(row, inGo)
+	}}
+}
+
+func (o outcomes) tally(row tables.Row, conditions []filter.Condition) rollup.Tally {
+	kind, count := event.KindOf(string(row[0])), row.Int(len(outcomeFields))
+	isRead, inNumerator := o.read.Has(kind) && (row[0] != nil || o.read == event.All), o.own.Events.Has(kind)
+	for _, condition := range conditions {
+		if value := outcomeOf(row, condition.Field); !condition.KeepsCell(answer.CellIf(value != nil, string(value))) {
+			isRead, inNumerator = isRead && o.isRatio && condition.Field.IsOutcome(), false
+		}
+	}
+	switch {
+	case !isRead:
+		return rollup.Tally{}
+	case inNumerator:
+		return rollup.Tally{Numerator: count}
+	}
+	return rollup.Tally{Remainder: count}
+}
+
+// outcomeOf reads a row of the count in the common vocabulary.
+func outcomeOf(row tables.Row, field event.Field) []byte {
+	switch kind := event.KindOf(string(row[0])); {
+	case field == event.Event:
+		return event.UsualName(row[0])
+	case field == event.Class && row[1] != nil && explainedEvents.Has(kind):
+		return []byte(event.ClassOf(kind, string(row[1])))
+	case field == event.Class:
+		return nil
+	}
+	return row[slices.Index(outcomeFields, field)]
+}

@@ -1,0 +1,51 @@
+package counting
+
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+)
+
+// The counting questions.
+var (
+	Events = declaration{
+		name: "events", title: "Events", events: event.All &^ event.Ping, rowsFirst: true,
+		meaning: "Every event that the table holds. Pings are left out unless a filter names them.",
+	}.question()
+
+	Lifecycle = declaration{
+		name: "lifecycle", title: "Client lifecycle", events: event.Logins | event.Connections | event.Subscriptions, rowsFirst: true, oldestFirst: true,
+		meaning: "Each client's logins, connects, subscriptions and disconnects, oldest first.",
+	}.question()
+
+	Disconnects = declaration{name: "disconnects", title: "Disconnects", events: event.Disconnected, meaning: "Connections that ended, for any reason."}.question()
+
+	LoginFailures = declaration{
+		name: "loginFailures", title: "Refused logins", events: event.Logins, only: []filter.Condition{filter.IsNot(event.Reason, event.AcceptedCodes()...)},
+		meaning:  "Connection attempts that the broker refused, each once: wrong credentials, bans and bad CONNECT packets.",
+		ratio:    "Refused attempts as a share of all attempts.",
+		populate: loginAttempts, lacks: lacksOnConnacks,
+	}.question()
+
+	Denials = declaration{
+		name: "denials", title: "Authorization denials", events: event.Authorized, only: []filter.Condition{filter.Is(event.Result, event.Deny)},
+		meaning: "Publishes and subscriptions that the access rules refused.",
+		ratio:   "Denials as a share of all authorization checks.",
+	}.question()
+
+	Drops = declaration{
+		name: "drops", title: "Dropped messages", events: event.Drops,
+		meaning: "Messages that the broker dropped. Only those of class loss were lost to a subscriber that wanted them.",
+		ratio:   "Drops as a share of all drops and delivered rows.", alsoInWhole: event.Delivered,
+	}.question()
+
+	Publishes = declaration{
+		name: "publishes", title: "Publishes", events: event.Published,
+		meaning: "Messages that clients published. A table without publish rows counts allowed publish checks instead.",
+		standIn: &query.StandIn{
+			Question: declaration{events: event.Authorized, only: []filter.Condition{filter.Is(event.Action, event.Publish), filter.Is(event.Result, event.Allow)}}.question(),
+			Aliases:  query.Aliases{event.Publisher: event.ClientID, event.PublisherUsername: event.Username},
+			Notice:   "has no publish rows, so allowed publish checks are counted instead. They include publishes that the broker refused later, and have no message id or QoS.",
+		},
+	}.question()
+)

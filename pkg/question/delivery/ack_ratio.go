@@ -1,0 +1,72 @@
+package delivery
+
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+// AckRatio is the share of deliveries that were acknowledged.
+var AckRatio = &query.Question{
+	Name: "ackRatio", Title: "Ack ratio", Events: event.Delivered,
+	Meaning: "Of the QoS 1 and 2 messages that the broker sent to subscribers (delivered), those that the subscriber confirmed in time (acked). " +
+		"Resends count once. Rows are the unacknowledged ones.",
+	Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+	Measures: []rollup.Measure{
+		{Name: "ratio", Title: "Ack ratio", Meaning: "Acked deliveries as a share of acked and unacked ones.", Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true},
+		{Name: "deliveries", Title: "Deliveries", Meaning: "Deliveries whose ack window has passed: acked plus unacked.", Shows: rollup.Whole},
+		{Name: "acked", Title: "Acked", Meaning: "Deliveries that were acknowledged within the window."},
+		{Name: "unacked", Title: "Unacked", Meaning: "Deliveries that were not acknowledged within the window.", Shows: rollup.Remainder},
+		{Name: "pending", Title: "Pending", Meaning: "Deliveries whose ack window is still open. They count in no other measure.", Shows: rollup.NoticeCount},
+		deliveryRatioMeasure,
+	},
+	Options:    []query.Option{query.Limit, query.Order, query.Timezone, query.MinSamples, query.AckWindow},
+	Needs:      Fields,
+	Joins:      event.Acked,
+	Population: acknowledgements,
+	Variant: func(q query.Query) *query.Question {
+		if q.Measure.Name != deliveryRatioMeasure.Name {
+			return q.Question
+		}
+		withLosses := *q.Question
+		withLosses.Joins, withLosses.JoinsNeed = event.Acked|event.DeliveryDropped, []event.Field{event.Reason, event.QoS}
+		withLosses.AlsoInWhole, withLosses.Population = event.DeliveryDropped, acknowledgementsAndLosses
+		return &withLosses
+	},
+}
+
+var deliveryRatioMeasure = rollup.Measure{
+	Name: "deliveryRatio", Title: "Delivery ratio", Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true,
+	Meaning: "Acked deliveries as a share of deliveries plus the QoS 1 and 2 messages that were lost on their way to a subscriber.",
+}
+
+// acknowledgements has a row for each delivery: in the numerator if it was acked, in the remainder if it was not, and in
+// the notice while it is pending.
+func acknowledgements(q *query.Run) rollup.Population {
+	r := run{q}
+	rows := r.population(func(deliveries source) rollup.Source {
+		return func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+			settled := r.settled(window)
+			return sqlgen.Format("SELECT %s, %s\nFROM %s", scan.Projected(columns),
+				rollup.Flags(sqlgen.And(settled, "first_ack_ms IS NOT NULL"), sqlgen.And(settled, "first_ack_ms IS NULL"), sqlgen.Unless(settled)),
+				sqlgen.Subquery(deliveries(window, columns, true), "deliveries"))
+		}
+	})
+	rows.Listed, rows.Shared = rollup.InRemainder, rows.SharedBy(event.Subscriber, event.ClientID)
+	rows.Caveats = func(all rollup.Tally) []answer.Notice {
+		return []answer.Notice{r.pending(all, true).If(r.Measure.Shows != rollup.NoticeCount)}
+	}
+	return rows
+}
+
+// acknowledgementsAndLosses adds to the remainder the messages that were lost before they could be delivered.
+func acknowledgementsAndLosses(r *query.Run) rollup.Population {
+	rows, dropped := acknowledgements(r), r.Reader.Of(event.DeliveryDropped)
+	lost := sqlgen.And(dropped.Where(r.Conditions...), dropped.Where(filter.Is(event.Class, event.Loss)), dropped.Value(event.QoS)+" > 0")
+	rows.Plus = new(rollup.Selection(dropped, lost, sqlgen.False))
+	return rows
+}

@@ -1,0 +1,25 @@
+package delivery
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+func TestOnlyAWindowThatMayHoldPendingDeliveriesNamesTheTime(t *testing.T) {
+	r := run{&query.Run{Query: query.Query{AckWindow: 60_000}, Session: &fetch.Session{Now: 100_999}}}
+	// A closed slice's statement must not change with the clock, or it could not be cached.
+	require.Equal(t, sqlgen.True, r.settled(scan.Fixed(slice.Span{To: 40_000})))
+	require.Equal(t, sqlgen.Expr("at_ms < 40000"), r.settled(scan.Fixed(slice.Span{To: 40_001})))
+	require.Contains(t, r.settled(scan.Symbolic), "now()")
+}
+
+func TestASubscribersIDMayHoldSpaces(t *testing.T) {
+	require.Equal(t, []string{"00AB", "00AB a b", "00AB c"}, isAmong([]string{"00AB a b", "00AB c"}, "m", "s").Render(sqlgen.GreptimeDB).Args)
+}

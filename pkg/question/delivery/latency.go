@@ -1,0 +1,207 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Latency is how long deliveries took.
+var Latency = &query.Question{
+	Name: "latency", Title: "Latency", Events: event.Delivered,
+	Meaning: "How long QoS 1 and 2 deliveries took over one stage of their way. Rows are the slowest.",
+	Views:   []answer.View{answer.Series, answer.Totals, answer.Rows},
+	Measures: []rollup.Measure{
+		percentileMeasure("p95", 95, "The time within which 95 in 100 were done."),
+		percentileMeasure("p50", 50, "The time within which half were done."),
+		percentileMeasure("p99", 99, "The time within which 99 in 100 were done."),
+		{Name: "max", Title: "Slowest", Meaning: "The longest time.", Unit: event.Milliseconds, Statistic: rollup.SampleMax},
+		{Name: "avg", Title: "Mean", Meaning: "The mean time.", Unit: event.Milliseconds, Per: rollup.PerNumerator, Statistic: rollup.SampleSum},
+	},
+	Options: []query.Option{query.Stage, query.Limit, query.Order, query.Timezone, query.AckWindow, query.Lookback},
+	Needs:   Fields,
+	Joins:   event.Acked,
+	Answer:  measureLatency,
+	Variant: func(q query.Query) *query.Question {
+		staged := *q.Question
+		switch q.Stage {
+		case query.BrokerStage, query.TotalStage:
+			staged.Lacks = lacksReceivedTime
+		case query.DeviceStage:
+			staged.Events, staged.Joins, staged.Needs = event.Published, 0, []event.Field{event.DeviceTime, event.ReceivedAt}
+		}
+		return &staged
+	},
+}
+
+func percentileMeasure(name string, percent int, meaning string) rollup.Measure {
+	return rollup.Measure{Name: name, Title: name, Meaning: meaning, Unit: event.Milliseconds, Statistic: rollup.Percentile(percent)}
+}
+
+func measureLatency(ctx context.Context, q *query.Run) error {
+	r := run{q}
+	p := r.deviceLatencies()
+	if r.Stage != query.DeviceStage {
+		p = r.deliveryLatencies()
+	}
+	if r.joinsPublishes() {
+		written, err := r.Probe().IsWritten(ctx, event.ReceivedAt)
+		if err != nil {
+			return err
+		}
+		r.Notify(answer.Inform(answer.Substituted, "Table %q does not keep when the broker received a message, so the time of its publish row stands in. That can be a little later.",
+			r.Reader.Name).If(!written || r.Reader.StoredOn(event.ReceivedAt) == 0))
+	}
+	if r.View == answer.Rows {
+		return r.listSlowest(ctx, p)
+	}
+	return r.Aggregate(ctx, p)
+}
+
+// joinsPublishes reports whether the time of receiving must be taken from the message's publish row.
+func (r run) joinsPublishes() bool {
+	return (r.Stage == query.BrokerStage || r.Stage == query.TotalStage) && r.Reader.Of(event.Delivered).AvailableOn(event.ReceivedAt) == 0
+}
+
+func lacksReceivedTime(ctx context.Context, r *query.Run, _ event.Kinds) (string, error) {
+	if table := r.Reader.Table; !(run{r}).joinsPublishes() {
+		if written, err := r.Probe().IsWritten(ctx, event.ReceivedAt); !written {
+			return probe.NeverWritten(table, event.ReceivedAt), err
+		}
+	} else if !table.AlwaysHolds(event.Published) {
+		return probe.MissingField(table, event.ReceivedAt, event.Delivered), nil
+	}
+	return "", nil
+}
+
+// measured selects a population's rows from a source that gives the time taken. A row without one is in the
+// remainder, unless it is pending.
+func measured(columns []sqlgen.Expr, taken, isPending, inNotice, rows sqlgen.Expr) sqlgen.Expr {
+	return sqlgen.Format("SELECT %s, %s, %s\nFROM %s", scan.Projected(columns), sqlgen.As(taken, rollup.Sample),
+		rollup.Flags(taken+" IS NOT NULL", sqlgen.And(taken+" IS NULL", sqlgen.Unless(isPending)), inNotice), rows)
+}
+
+// deliveryLatencies counts for a notice the pending deliveries at the ack stage, and at the others the times below 0.
+func (r run) deliveryLatencies() rollup.Population {
+	found := r.population(func(deliveries source) rollup.Source {
+		return func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+			rows, from := r.withStageStart(deliveries, window, columns)
+			taken, pending := "(at_ms - "+from+")", sqlgen.False
+			if r.Stage != query.BrokerStage {
+				taken, pending = sqlgen.ValueIf(r.settled(window), "(first_ack_ms - "+from+")"), sqlgen.Unless(r.settled(window))
+			}
+			if r.Stage == query.AckStage {
+				return measured(columns, taken, pending, pending, rows)
+			}
+			return measured(columns, taken, pending, taken+" < 0", rows)
+		}
+	})
+	if r.joinsPublishes() {
+		// The publish row can be stamped by another node's clock.
+		found.Margin = fetch.Margin{Before: max(r.AckWindow, r.publishedWithin()), After: max(r.AckWindow, ClockSkew)}
+		// Each statement reads the whole look-back.
+		found.Longest = max(found.Longest, found.Margin.Before)
+	}
+	found.Caveats = func(all rollup.Tally) []answer.Notice {
+		why := map[string]string{
+			query.AckStage:    "were not acknowledged in time",
+			query.BrokerStage: "have no time of receiving within the look-back",
+			query.TotalStage:  "were not acknowledged in time, or have no time of receiving within the look-back,",
+		}[r.Stage]
+		return []answer.Notice{
+			answer.Inform(answer.Unmeasured, "Deliveries that %s (%d) have no latency, and are left out.", why, all.Remainder).If(all.Remainder > 0),
+			r.pending(all, r.Stage == query.AckStage).If(r.Stage != query.BrokerStage),
+			skewed(all, "the broker's nodes").If(r.Stage != query.AckStage),
+		}
+	}
+	return found
+}
+
+// publishedWithin is how far back a delivery's publish row is looked for. With less than a minute, only the quick
+// deliveries would be measured.
+func (r run) publishedWithin() int64 { return max(r.Lookback, slice.Minute) }
+
+// withStageStart gives a source of deliveries, and its column that holds when the stage began.
+func (r run) withStageStart(deliveries source, window scan.Window, columns []sqlgen.Expr) (rows, from sqlgen.Expr) {
+	withAcks := r.Stage != query.BrokerStage
+	switch {
+	case r.Stage == query.AckStage:
+		return sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), "at_ms"
+	case !r.joinsPublishes():
+		read := append(slices.Clone(columns), r.Reader.Value(event.ReceivedAt))
+		return sqlgen.Subquery(deliveries(window, read, withAcks), "deliveries"), sqlgen.Columns(len(read))[len(columns)]
+	}
+	publishes := r.Reader.Of(event.Published)
+	received := publishes.Select(window.Widened(r.publishedWithin(), ClockSkew), sqlgen.True, sqlgen.As(publishes.Value(event.MessageID), "published"),
+		sqlgen.Format("min(COALESCE(%s, %s)) AS publish_ms", publishes.Value(event.ReceivedAt), publishes.Millis())) + "\nGROUP BY 1"
+	// The bounds are repeated for each delivery, so that its latency does not depend on the span.
+	return sqlgen.Subquery(sqlgen.Format("SELECT deliveries.*, publish_ms\nFROM %s LEFT JOIN %s ON published = message AND publish_ms >= at_ms - %s AND publish_ms < at_ms + %s",
+		sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), sqlgen.Subquery(received, "publishes"), sqlgen.Int(r.publishedWithin()), sqlgen.Int(ClockSkew)), "received"), "publish_ms"
+}
+
+func (r run) deviceLatencies() rollup.Population {
+	reader := r.Reader
+	return rollup.Population{
+		Reader: reader,
+		Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+			taken := sqlgen.As(reader.Value(event.ReceivedAt)+" - "+reader.Value(event.DeviceTime), "taken")
+			return measured(columns, "taken", sqlgen.False, "taken < 0", sqlgen.Subquery(reader.Select(window, reader.Where(r.Conditions...), reader.Projection(columns...), taken), "publishes"))
+		},
+		Caveats: func(all rollup.Tally) []answer.Notice {
+			return []answer.Notice{
+				answer.Inform(answer.Unmeasured, "Messages without the device's time (%d) have no latency, and are left out.", all.Remainder).If(all.Remainder > 0),
+				skewed(all, "the devices"),
+			}
+		},
+	}
+}
+
+func skewed(all rollup.Tally, whose string) answer.Notice {
+	return answer.Warn(answer.ClockSkew, "Some latencies (%d) are below 0, and count as they are. Check the clocks of %s.", all.NoticeCount, whose).If(all.NoticeCount > 0)
+}
+
+func (r run) listSlowest(ctx context.Context, p rollup.Population) error {
+	fields := slices.DeleteFunc([]event.Field{event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS},
+		func(field event.Field) bool { return p.Reader.AvailableOn(field) == 0 })
+	names := sqlgen.Columns(len(fields))
+	order := []sqlgen.Expr{rollup.Sample + " DESC", "at_ms DESC"}
+	for i, field := range fields {
+		if field == event.MessageID || field == event.Subscriber {
+			order = append(order, sqlgen.Bytewise(names[i]))
+		}
+	}
+	table := &answer.Table{Columns: slices.Concat([]event.Field{event.Time}, fields, []event.Field{event.Latency})}
+	taken := func(row []any) int64 { return table.Cell(row, event.Latency).(int64) }
+	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span slice.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT at_ms, %s, sample\nFROM %s\nWHERE is_counted\nORDER BY %s\nLIMIT %s",
+			sqlgen.List(names...), sqlgen.Subquery(p.Rows(scan.Fixed(span), sqlgen.Each(fields, p.Reader.Value)), "population"), sqlgen.List(order...), sqlgen.Int(r.Limit+1))
+	}, func(row tables.Row) {
+		cells := make([]any, len(row))
+		for i, field := range table.Columns {
+			cells[i] = answer.CellOf(field, row, i)
+		}
+		table.Rows = append(table.Rows, cells)
+	}, func() bool {
+		// Newer halves come first, so equally slow rows are in order already.
+		slices.SortStableFunc(table.Rows, func(a, b []any) int { return cmp.Compare(taken(b), taken(a)) })
+		table.Rows = table.Rows[:min(len(table.Rows), r.Limit+1)]
+		return false
+	})
+	r.Notify(answer.Warn(answer.Truncated, "Only the slowest %d are shown. Add a filter, or raise the limit.", r.Limit).If(len(table.Rows) > r.Limit))
+	table.Rows = table.Rows[:min(len(table.Rows), r.Limit)]
+	negative := slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return taken(row) >= 0 })
+	r.Notify(p.Notices(rollup.Tally{NoticeCount: int64(len(negative))})...)
+	r.Result.SetTable(table, r.Ascending)
+	return err
+}

@@ -1,0 +1,152 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/question/presence"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+)
+
+const (
+	fewestRepeats = 3
+
+	takeoverWindow = 10 * slice.Minute
+	// The broker's own flapping detection has these defaults.
+	flappingWindow   = slice.Minute
+	flappingConnects = 15
+
+	shortestIdleTimer = 30 * slice.Second
+	idleTimerPercent  = 5
+)
+
+var duplicateClientID = Finding{
+	Code: "duplicateClientId", Severity: event.Critical, reads: presence.Sessions,
+	Meaning: "The client was replaced by another with its id 3 or more times in 10 minutes, from 2 or more addresses.",
+	advice:  "Give each device a client id of its own, or set mqtt.use_username_as_clientid where usernames are unique. Until then they push each other off.",
+	find: eachHistory(func(r *run, client *presence.History) (weight int64, evidence string) {
+		// A filter on one address picks the client. It must not hide the other addresses.
+		replaced := slices.DeleteFunc(slices.Clone(client.Rows), func(row presence.Connection) bool { return !r.Span.Holds(row.At) || row.Class() != event.Replaced })
+		if !slices.ContainsFunc(replaced, func(row presence.Connection) bool { return row.Wanted }) {
+			return 0, ""
+		}
+		// Each window's addresses are counted as it slides, since a loop of takeovers has thousands of rows.
+		addresses, left := map[string]int{}, 0
+		for right, row := range replaced {
+			addresses[row.IP()]++
+			for ; row.At-replaced[left].At > takeoverWindow; left++ {
+				if ip := replaced[left].IP(); addresses[ip] == 1 {
+					delete(addresses, ip)
+				} else {
+					addresses[ip]--
+				}
+			}
+			if count := int64(right - left + 1); count >= fewestRepeats && len(addresses) > 1 && count > weight {
+				weight, evidence = count, fmt.Sprintf("It was replaced %d times within 10 minutes, from %d addresses (%s). Likely several devices share this id.",
+					count, len(addresses), listed(slices.Sorted(maps.Keys(addresses))))
+			}
+		}
+		return weight, evidence
+	}),
+}
+
+var flapping = Finding{
+	Code: "flapping", Severity: event.Warning, reads: presence.Sessions,
+	Meaning: "The client connected 15 or more times in a minute.",
+	advice:  "Have the client wait longer after each failed connection, and see its disconnect reasons for why they end. The broker's flapping_detect can ban such clients for a while.",
+	find: eachHistory(func(r *run, client *presence.History) (int64, string) {
+		connects := r.rowsInRange(client, func(row presence.Connection) bool { return row.IsConnect })
+		first, most := densest(connects, func(first, last presence.Connection) bool { return last.At-first.At < flappingWindow })
+		if most < flappingConnects {
+			return 0, ""
+		}
+		return int64(most), fmt.Sprintf("It connected %d times in the minute from %s, and %d times in all.", most, answer.InUTC(connects[first].At), len(connects))
+	}),
+}
+
+var keepaliveTimeouts = Finding{
+	Code: "keepaliveTimeouts", Severity: event.Warning, reads: presence.Sessions,
+	Meaning: "The broker cut the client off 3 or more times for staying silent past its keepalive.",
+	advice:  "Check that nothing blocks the client's network loop, so that it can ping. On a slow link, have it ask for a longer keepalive, or raise mqtt.keepalive_multiplier.",
+	find: eachHistory(func(r *run, client *presence.History) (int64, string) {
+		timeouts := r.rowsInRange(client, func(row presence.Connection) bool { return !row.IsConnect && row.Reason == event.KeepaliveTimeout })
+		if len(timeouts) < fewestRepeats {
+			return 0, ""
+		}
+		return int64(len(timeouts)), fmt.Sprintf("It timed out %d times, the last at %s.%s", len(timeouts), answer.InUTC(timeouts[len(timeouts)-1].At), keepaliveOf(client))
+	}),
+}
+
+var idleTimer = Finding{
+	Code: "idleTimer", Severity: event.Warning, reads: presence.Sessions,
+	Meaning: "3 or more of the client's sessions ended in a network error after the same time, of 30 s or more, within 5%.",
+	advice:  "Have the client ask for a keepalive well below that time, or raise the idle timeout of the proxy, load balancer or NAT in its path.",
+	find: eachHistory(func(r *run, client *presence.History) (int64, string) {
+		var lengths []int64
+		for _, one := range client.Sessions() {
+			if closed := one.Closed; closed != nil && one.Began && closed.Wanted && r.Span.Holds(closed.At) && closed.Class() == event.Network && closed.At-one.Opened.At >= shortestIdleTimer {
+				lengths = append(lengths, closed.At-one.Opened.At)
+			}
+		}
+		slices.Sort(lengths)
+		first, most := densest(lengths, func(shortest, longest int64) bool { return longest*100 <= shortest*(100+idleTimerPercent) })
+		if most < fewestRepeats {
+			return 0, ""
+		}
+		return int64(most), fmt.Sprintf("%d sessions ended in a network error after %g to %g s. Likely a proxy or NAT closes idle connections.%s",
+			most, answer.Seconds(lengths[first]), answer.Seconds(lengths[first+most-1]), keepaliveOf(client))
+	}),
+}
+
+// eachHistory makes a finding of a test of one client's connections, which gives a weight of 0 if it finds nothing.
+func eachHistory(test func(*run, *presence.History) (weight int64, evidence string)) func(context.Context, *run) ([]suspect, error) {
+	return func(ctx context.Context, r *run) (found []suspect, err error) {
+		if r.connections == nil {
+			if r.connections, err = presence.ReadConnections(ctx, &r.Run); err != nil {
+				return nil, err
+			}
+		}
+		for _, client := range r.connections {
+			if weight, evidence := test(r, client); weight > 0 {
+				found = append(found, suspect{client: client.Client, weight: weight, evidence: evidence})
+			}
+		}
+		return found, nil
+	}
+}
+
+func (r *run) rowsInRange(client *presence.History, test func(presence.Connection) bool) (rows []presence.Connection) {
+	for _, row := range client.Rows {
+		if row.Wanted && r.Span.Holds(row.At) && test(row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// densest finds the longest run of sorted items whose ends are close.
+func densest[T any](sorted []T, near func(first, last T) bool) (first, length int) {
+	left := 0
+	for right, item := range sorted {
+		for !near(sorted[left], item) {
+			left++
+		}
+		if right-left+1 > length {
+			first, length = left, right-left+1
+		}
+	}
+	return first, length
+}
+
+func keepaliveOf(client *presence.History) string {
+	for _, row := range slices.Backward(client.Rows) {
+		if row.IsConnect && row.Keepalive >= 0 {
+			return fmt.Sprintf(" Its keepalive is %d s.", row.Keepalive)
+		}
+	}
+	return ""
+}

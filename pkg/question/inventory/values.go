@@ -1,0 +1,52 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Values lists the values of a field.
+var Values = &query.Question{
+	Name: "values", Title: "Field values", Events: event.All,
+	Meaning:     "The different values that a field has in the time range, for variables and pickers.",
+	Views:       []answer.View{answer.Rows},
+	Options:     []query.Option{query.Field, query.Limit, query.Order},
+	OldestFirst: true,
+	Answer:      listValues,
+}
+
+func listValues(ctx context.Context, r *query.Run) error {
+	reader := r.Reader
+	value := reader.Value(r.Field)
+	sortKey, compare := sqlgen.Bytewise("c1"), strings.Compare
+	if r.Field.Definition().Type == event.Number {
+		sortKey, compare = "c1", func(a, b string) int { return cmp.Compare(tables.Row{[]byte(a)}.Int(0), tables.Row{[]byte(b)}.Int(0)) }
+	}
+	var found []string
+	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span slice.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT c1 FROM (\nSELECT DISTINCT %s AS c1\nFROM %s\nWHERE %s\n) found\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s",
+			value, reader.From(), sqlgen.And(reader.During(span), r.Where()), sortKey, sqlgen.Int(r.Limit+1))
+	}, func(row tables.Row) { found = append(found, string(row[0])) }, func() bool {
+		slices.SortFunc(found, compare)
+		found = slices.Compact(found)
+		found = found[:min(len(found), r.Limit+1)]
+		return false
+	})
+	r.Notify(answer.Warn(answer.Truncated, "Only the first %d values are listed. Add a filter, or raise the limit.", r.Limit).If(len(found) > r.Limit))
+	table := &answer.Table{Columns: []event.Field{event.ValueText, event.Value}}
+	for _, one := range found[:min(len(found), r.Limit)] {
+		table.Rows = append(table.Rows, []any{one, one})
+	}
+	r.Result.SetTable(table, !r.Ascending)
+	return err
+}

@@ -1,0 +1,215 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/question/counting"
+	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// fate is what became of one message for one subscriber, or of a message that reached none. Times are 0 where there
+// was no such event.
+type fate struct {
+	message, outcome, reason     string
+	topic, publisher, subscriber *string
+	qos                          any
+	sends                        int64
+	at, received                 int64
+	firstSend, lastSend, acked   int64
+	dropped, disconnected        int64
+}
+
+func text(value *string) string {
+	if value == nil {
+		return ""
+	}
+	return *value
+}
+
+func (f fate) compare(other fate) int {
+	return cmp.Or(cmp.Compare(f.at, other.at), cmp.Compare(f.message, other.message), cmp.Compare(text(f.subscriber), text(other.subscriber)),
+		cmp.Compare(text(f.publisher), text(other.publisher)), cmp.Compare(text(f.topic), text(other.topic)))
+}
+
+// fates is a source with a row for each message and subscriber among the rows that pass where. A pair is listed if
+// any of its rows is wanted.
+func (r run) fates(where, wanted sqlgen.Expr) sqlgen.Expr {
+	reader := r.Reader.Of(event.Messages)
+	message, at := reader.Value(event.MessageID), reader.Millis()
+	timeOf := func(kinds event.Kinds) sqlgen.Expr { return sqlgen.ValueIf(reader.Is(kinds), at) }
+	dropReason := reader.Of(event.Drops).Value(event.Reason)
+	isLoss := sqlgen.And(reader.Is(event.Drops), reader.Of(event.Drops).Where(filter.Is(event.Class, event.Loss)))
+	pairs := sqlgen.Format(`SELECT %s AS message, %s AS subscriber, min(%s) AS first_ms, max(%s) AS is_wanted,
+max(%s) AS topic_name, max(%s) AS publisher, max(%s) AS level, min(COALESCE(%s, %s)) AS origin_ms,
+%s AS sends, min(%s) AS first_send_ms, max(%s) AS last_send_ms, min(%s) AS ack_ms,
+max(%s) AS drop_ms, max(%s) AS loss_ms, COALESCE(max(%s), max(%s)) AS drop_reason
+FROM %s
+WHERE %s
+GROUP BY 1, 2`,
+		message, reader.Value(event.Subscriber), at, sqlgen.OneIf(wanted),
+		reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt), timeOf(event.AboutPublisher),
+		sqlgen.CountIf(reader.Is(event.Delivered)), timeOf(event.Delivered), timeOf(event.Delivered), timeOf(event.Acked),
+		timeOf(event.Drops), sqlgen.ValueIf(isLoss, at), sqlgen.ValueIf(isLoss, dropReason), sqlgen.ValueIf(reader.Is(event.Drops), dropReason),
+		reader.From(), sqlgen.And(where, reader.Is(event.Messages), message+" IS NOT NULL"))
+
+	outcome := func(condition sqlgen.Expr, name string) sqlgen.When {
+		return sqlgen.When{If: condition, Then: sqlgen.Literal(name)}
+	}
+	judged := sqlgen.Format("SELECT pairs.*, %s AS outcome,\ncount(subscriber) OVER (PARTITION BY message) AS subscribers, min(origin_ms) OVER (PARTITION BY message) AS received_ms\nFROM %s",
+		sqlgen.Case(
+			outcome("ack_ms IS NOT NULL", event.OutcomeAcked),
+			outcome("sends = 0 AND drop_ms IS NOT NULL", event.OutcomeDropped),
+			outcome("sends = 0 OR level IS NULL", event.NotKnown),
+			outcome("level = 0", event.OutcomeSent),
+			outcome("loss_ms >= last_send_ms", event.OutcomeDropped),
+			outcome("first_send_ms >= "+sqlgen.Int(delivery.FirstPending(r.Run)), event.OutcomePending),
+			outcome(sqlgen.True, event.OutcomeUnacked),
+		), sqlgen.Subquery(pairs, "pairs"))
+	// A publish row has a line of its own only if nothing else tells of the message.
+	return sqlgen.Subquery(judged, "fates") + "\nWHERE is_wanted = 1 AND (subscriber IS NOT NULL OR drop_ms IS NOT NULL OR subscribers = 0)"
+}
+
+// firstSearch is the newest part of the range, which on a busy broker already holds more messages than are shown.
+const firstSearch = 2 * slice.Minute
+
+// narrows reports whether a condition may narrow the scan. An outcome needs all of a pair's rows, so the condition must
+// read the same on each. And a negated one that hid a subscriber would make the publish look undelivered.
+func (r run) narrows(c filter.Condition) bool {
+	return !c.Negated && (len(r.OnResult) == 0 || event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client)(c.Field))
+}
+
+// newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.
+func (r run) newestMessages(ctx context.Context) (ids []string, searched slice.Span, more bool, err error) {
+	reader, most := r.Reader.Of(event.Messages), min(r.Limit, mostMessages)
+	onPair := slices.DeleteFunc(slices.Clone(r.Conditions), func(c filter.Condition) bool { return !r.narrows(c) })
+	onRow := slices.DeleteFunc(slices.Clone(r.Conditions), r.narrows)
+	// What is still open here may turn out otherwise once the message is followed.
+	mayBeKept := isOutcome(func(outcome string) bool {
+		open := outcome == event.OutcomeUnacked || outcome == event.OutcomePending || outcome == event.NotKnown
+		return r.keepsOutcome(outcome) || open && (r.keepsOutcome(event.OutcomeAcked) || r.keepsOutcome(event.OutcomeDropped))
+	})
+	for length := firstSearch; ; length *= 16 {
+		searched, ids = slice.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
+		seen := map[string]bool{}
+		err := fetch.InHalves(ctx, r.Session.Send, searched, func(span slice.Span) sqlgen.Expr {
+			fates := r.fates(sqlgen.And(reader.During(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...)), sqlgen.And(reader.During(span), reader.Where(onRow...)))
+			return sqlgen.Format("SELECT message, max(first_ms) AS newest_ms\nFROM %s AND %s\nGROUP BY message\nORDER BY newest_ms DESC, %s DESC\nLIMIT %s",
+				fates, mayBeKept, sqlgen.Bytewise("message"), sqlgen.Int(most+1))
+		}, func(row tables.Row) {
+			if id := string(row[0]); !seen[id] {
+				seen[id], ids = true, append(ids, id)
+			}
+		}, func() bool { return len(ids) > most })
+		if err != nil || len(ids) > most || searched == r.Span {
+			return ids[:min(len(ids), most)], searched, len(ids) > most, err
+		}
+	}
+}
+
+// fatesOf gives at least the newest limit+1 fates of the messages that the filters keep.
+func (r run) fatesOf(ctx context.Context, ids []string, spans []slice.Span) ([]fate, error) {
+	found, err := r.readFates(ctx, ids, spans)
+	if !fetch.IsOutOfMemory(err) {
+		return found, err
+	}
+	// A fate needs all of a message's rows at once. Finding the seconds that hold them can be done in halves.
+	reader := r.Reader.Of(event.Messages)
+	var seconds []slice.Span
+	for _, whole := range spans {
+		err := fetch.InHalves(ctx, r.Session.SendWhole, whole, func(span slice.Span) sqlgen.Expr {
+			rows := reader.Select(scan.Fixed(span), reader.Where(filter.Is(event.MessageID, ids...)), sqlgen.As(reader.Millis(), "at_ms"))
+			return "SELECT DISTINCT at_ms / 1000 * 1000 AS second_ms\nFROM " + sqlgen.Subquery(rows, "traced")
+		}, func(row tables.Row) {
+			seconds = append(seconds, slice.Span{From: row.Int(0), To: row.Int(0) + slice.Second}.Within(whole))
+		}, nil)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r.readFates(ctx, ids, fewSpans(seconds))
+}
+
+func (r run) readFates(ctx context.Context, ids []string, spans []slice.Span) (found []fate, err error) {
+	reader := r.Reader.Of(event.Messages)
+	fates := r.fates(sqlgen.And(reader.DuringAny(spans), reader.Where(filter.Is(event.MessageID, ids...))), reader.Where(r.Conditions...))
+	statement := sqlgen.Format(`SELECT message, outcome, drop_reason, topic_name, publisher, subscriber, level, sends, first_ms, received_ms, first_send_ms, last_send_ms, ack_ms, drop_ms
+FROM %s AND %s
+ORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST
+LIMIT %s`, fates, isOutcome(r.keepsOutcome), sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"), sqlgen.Int(r.Limit+1))
+	err = r.Session.Send(ctx, statement, func(row tables.Row) {
+		one := fate{
+			message: string(row[0]), outcome: string(row[1]), topic: row.Text(3), publisher: row.Text(4), subscriber: row.Text(5), qos: answer.CellOf(event.QoS, row, 6),
+			sends: row.Int(7), at: row.Int(8), received: row.Int(9), firstSend: row.Int(10), lastSend: row.Int(11), acked: row.Int(12), dropped: row.Int(13),
+		}
+		if one.outcome == event.OutcomeDropped {
+			one.reason = string(row[2])
+		}
+		found = append(found, one)
+	})
+	return found, err
+}
+
+// deniedPublishes gives the newest publishes that the access rules refused. They never became messages.
+func (r run) deniedPublishes(ctx context.Context) (found []fate, err error) {
+	reader := r.Reader.Of(event.Authorized)
+	conditions := counting.Publishes.StandIn.Aliases.Apply(r.Conditions)
+	where := sqlgen.And(reader.Where(filter.Is(event.Action, event.Publish), filter.Is(event.Result, event.Deny)), reader.Where(conditions...))
+	if !reader.Holds().Has(event.Authorized) || reader.AvailableOn(event.Result)&reader.AvailableOn(event.Action) == 0 {
+		r.Notify(answer.Warn(answer.PartlyRecorded, "Denied publishes are left out: %s", probe.MissingEvents(reader.Table, event.Authorized)))
+		return nil, nil
+	}
+	if where == sqlgen.False || !r.keepsOutcome(event.OutcomeDenied) {
+		return nil, nil
+	}
+	err = fetch.InHalves(ctx, r.Session.Send, r.Span, func(span slice.Span) sqlgen.Expr {
+		rows := reader.Select(scan.Fixed(span), where, reader.Projection(reader.Value(event.ClientID), reader.Value(event.Topic)))
+		return sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC\nLIMIT %s",
+			sqlgen.Subquery(rows, "denied"), sqlgen.Bytewise("c1"), sqlgen.Bytewise("c2"), sqlgen.Int(r.Limit+1-len(found)))
+	}, func(row tables.Row) {
+		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(0), publisher: row.Text(1), topic: row.Text(2)})
+	}, func() bool { return len(found) > r.Limit })
+	return found, err
+}
+
+// addDisconnects gives each unacked delivery the subscriber's first disconnect after its last send.
+func (r run) addDisconnects(ctx context.Context, found []fate, spans []slice.Span) error {
+	waiting := map[string][]*fate{}
+	var subscribers []string
+	after := slice.Span{From: r.Session.Now}
+	for i := range found {
+		if one := &found[i]; one.outcome == event.OutcomeUnacked && one.subscriber != nil {
+			if waiting[*one.subscriber] == nil {
+				subscribers = append(subscribers, *one.subscriber)
+			}
+			waiting[*one.subscriber] = append(waiting[*one.subscriber], one)
+			after = slice.Span{From: min(after.From, one.lastSend), To: spans[len(spans)-1].To}
+		}
+	}
+	reader := r.Reader.Of(event.Disconnected)
+	if subscribers == nil || !reader.Holds().Has(event.Disconnected) {
+		return nil
+	}
+	take := func(row tables.Row) {
+		at, reason := row.Int(0), string(row[2])
+		for _, one := range waiting[string(row[1])] {
+			if at >= one.lastSend && (one.disconnected == 0 || cmp.Or(cmp.Compare(at, one.disconnected), cmp.Compare(reason, one.reason)) < 0) {
+				one.disconnected, one.reason = at, reason
+			}
+		}
+	}
+	return fetch.InHalves(ctx, r.Session.SendWhole, after, func(span slice.Span) sqlgen.Expr {
+		rows := reader.Select(scan.Fixed(span), reader.Where(filter.Is(event.ClientID, subscribers...)), reader.Projection(reader.Value(event.ClientID), reader.Value(event.Reason)))
+		return "SELECT at_ms, c1, c2\nFROM " + sqlgen.Subquery(rows, "disconnects")
+	}, take, nil)
+}

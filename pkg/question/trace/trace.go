@@ -1,0 +1,187 @@
+package trace
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+)
+
+const (
+	// mostMessages keeps the list of ids within what one statement can bind.
+	mostMessages = 10_000
+	// shortRange is the longest range that is searched for a message whatever its id says.
+	shortRange = 6 * slice.Hour
+	// mostSpans is the most stretches of time that one statement names.
+	mostSpans = 16
+)
+
+type run struct{ *query.Run }
+
+// Question is the message trace.
+var Question = &query.Question{
+	Name: "trace", Title: "Message trace", Events: event.Delivered | event.Drops,
+	Meaning: "What became of each message, for each subscriber. Start from a message id, which is found outside the time range too, or from a publisher and topic.",
+	Views:   []answer.View{answer.Rows, answer.Trace},
+	Options: []query.Option{query.Limit, query.Order, query.AckWindow, query.Follow},
+	Own:     []event.Field{event.Outcome},
+	Filterable: event.OneOf(event.MessageID, event.Topic, event.TopicLevel, event.Publisher, event.PublisherUsername, event.Subscriber, event.Client,
+		event.QoS, event.Reason, event.Class, event.Payload),
+	Aliases: query.Aliases{event.ClientID: event.Client},
+	Needs:   delivery.Fields,
+	Joins:   event.Acked,
+	Answer:  func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) },
+}
+
+func (r run) answer(ctx context.Context) error {
+	ids, byID, err := r.namedMessages()
+	if err != nil {
+		return err
+	}
+	var found []fate
+	var searched []slice.Span
+	more := false
+	if !byID {
+		var recent slice.Span
+		if ids, recent, more, err = r.newestMessages(ctx); err != nil {
+			return err
+		}
+		searched = append(searched, recent.Widened(r.AckWindow, r.AckWindow))
+		if found, err = r.deniedPublishes(ctx); err != nil {
+			return err
+		}
+	}
+	if len(ids) > 0 {
+		followed, err := r.followMessages(ctx, ids, searched)
+		if err != nil {
+			return err
+		}
+		found = append(found, followed...)
+	}
+
+	slices.SortFunc(found, func(a, b fate) int { return b.compare(a) })
+	if more && len(found) <= r.Limit {
+		r.Notify(answer.Warn(answer.Truncated, "Only the newest %d messages were followed. Add a filter, shorten the time range, or raise the limit.", len(ids)))
+	}
+	found = answer.KeepNewest(r.Result, found, r.Limit)
+	if len(found) == 0 && !r.Reader.AlwaysHolds(event.Published) {
+		r.Notify(answer.Inform(answer.PartlyRecorded, "Unless table %q has publish rows, a message that is still queued, or that ended with its session, leaves no row. %s", r.Reader.Name, probe.HowToRecord[event.Published]))
+	}
+	if r.Result.Matched = len(found) > 0; r.View == answer.Trace {
+		r.Result.Spans = spansOf(found)
+	} else {
+		r.Result.SetTable(tableOfFates(found), r.Ascending)
+	}
+	return nil
+}
+
+// namedMessages gives the ids that every filter of the form msg_id = ... names.
+func (r run) namedMessages() (ids []string, named bool, err error) {
+	for _, condition := range r.Conditions {
+		if condition.Field != event.MessageID || condition.Op != filter.Equal {
+			continue
+		}
+		listed, err := query.MessageIDs(condition)
+		if err != nil {
+			return nil, false, err
+		}
+		if named {
+			listed = slices.DeleteFunc(listed, func(id string) bool { return !slices.Contains(ids, id) })
+		}
+		ids, named = listed, true
+	}
+	return ids, named, nil
+}
+
+// followMessages reads the messages' events from the time that each id holds. An id gives no upper bound, so the search goes
+// further only if that leaves something open.
+func (r run) followMessages(ctx context.Context, ids []string, searched []slice.Span) ([]fate, error) {
+	var found []fate
+	var err error
+	// Whoever came from a late delivery's row has it in their range.
+	if r.Span.Length() <= shortRange {
+		searched = append(searched, r.Span.Widened(0, r.AckWindow))
+	}
+	spans := r.livesOf(ids, r.Follow, searched)
+	if len(r.OnResult) == 0 {
+		if found, err = r.fatesOf(ctx, ids, spans); err != nil {
+			return nil, err
+		}
+	}
+	wider := r.livesOf(ids, max(r.Follow, slice.Day), append(searched, r.Span.Widened(0, r.AckWindow)))
+	if len(r.OnResult) > 0 || !allSettled(ids, found) && !slices.Equal(wider, spans) {
+		spans = wider
+		if found, err = r.fatesOf(ctx, ids, spans); err != nil {
+			return nil, err
+		}
+	}
+	r.notifyOfSearch(ids, spans)
+	return found, r.addDisconnects(ctx, found, spans)
+}
+
+// livesOf gives the stretches of time that follow the ids' own, joined with others.
+func (r run) livesOf(ids []string, length int64, others []slice.Span) []slice.Span {
+	spans := slices.Clone(others)
+	for _, id := range ids {
+		if made, ok := event.MessageTime(id); ok && made <= r.Session.Now+delivery.ClockSkew {
+			spans = append(spans, slice.Span{From: made - delivery.ClockSkew, To: made + length})
+		}
+	}
+	return fewSpans(spans)
+}
+
+// fewSpans covers the spans with no more than one statement should name.
+func fewSpans(spans []slice.Span) []slice.Span {
+	for gap := slice.Minute; ; gap *= 4 {
+		if spans = slice.Union(spans, gap); len(spans) <= mostSpans {
+			return spans
+		}
+	}
+}
+
+func allSettled(ids []string, found []fate) bool {
+	seen := map[string]bool{}
+	for _, one := range found {
+		// A retained message finds no subscriber, and is delivered later.
+		if one.outcome == event.OutcomeUnacked || one.outcome == event.NotKnown || one.reason == event.NoSubscribers {
+			return false
+		}
+		seen[one.message] = true
+	}
+	return len(seen) == len(ids)
+}
+
+// notifyOfSearch says where the search for a message's later copies stopped, if that is in the past.
+func (r run) notifyOfSearch(ids []string, spans []slice.Span) {
+	stopped, oldest := r.Session.Now, r.Session.Now
+	for _, id := range ids {
+		made, _ := event.MessageTime(id)
+		if i := slices.IndexFunc(spans, func(span slice.Span) bool { return span.Holds(made) }); i >= 0 {
+			stopped, oldest = min(stopped, spans[i].To), min(oldest, made)
+		}
+	}
+	if stopped < r.Session.Now {
+		r.Notify(answer.Notice{Code: answer.PartlySearched, Warning: stopped < r.Span.To && r.Span.Length() > shortRange, Text: "The search for a message's events stopped at " + answer.InUTC(stopped) +
+			". A queued or retained copy that went out later may be missing: raise followSeconds to search further."})
+	}
+	if ttl := r.Reader.TTL.Milliseconds(); ttl > 0 && oldest < r.Session.Now-ttl {
+		r.Notify(answer.Warn(answer.BeyondRetention, "A message was made at %s, and table %q has deleted its rows from before %s.", answer.InUTC(oldest), r.Reader.Name, answer.InUTC(r.Session.Now-ttl)))
+	}
+}
+
+func (r run) keepsOutcome(outcome string) bool {
+	return !slices.ContainsFunc(r.OnResult, func(c filter.Condition) bool { return !c.Keeps(outcome) })
+}
+
+// isOutcome holds where the outcome passes a test.
+func isOutcome(test func(string) bool) sqlgen.Expr {
+	kept := slices.DeleteFunc(slices.Clone(event.Outcome.Definition().Values), func(outcome string) bool { return !test(outcome) })
+	return sqlgen.In("outcome", sqlgen.Each(kept, sqlgen.Literal))
+}

@@ -1,0 +1,126 @@
+package trace
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+)
+
+const silentLosses = "Delivered means only that the broker was about to write it to the socket. These causes leave no event: " +
+	"the packet was too large for the subscriber's maximum packet size; the connection's process was killed for overload (force_shutdown); " +
+	"the session ended before the ack; or the subscriber never acknowledges. A shared subscription may have passed it to another member."
+
+var outcomeMeanings = map[string]string{
+	event.OutcomeAcked:   "The subscriber acknowledged it.",
+	event.OutcomePending: "Sent a moment ago. The ack may still come.",
+	event.OutcomeSent:    "Sent at QoS 0, which is never acknowledged, so nothing shows whether it arrived.",
+	event.OutcomeDropped: "The broker dropped it.",
+	event.OutcomeDenied:  "The access rules refused this publish, so it never became a message. An MQTT 3.1.1 or QoS 0 publisher is not told: to the device it looks successful.",
+	event.NotKnown: "No delivery or drop is recorded. It may still be queued for an offline subscriber, or have gone with a session that expired or was cleaned, " +
+		"which leaves no event.",
+}
+
+func (f fate) meaning() string {
+	switch {
+	case f.outcome == event.OutcomeUnacked && f.disconnected != 0:
+		explanation, _ := event.Explain(event.Disconnected, f.reason)
+		return fmt.Sprintf("No ack came, and the subscriber disconnected %s after the last send (%s). %s",
+			answer.InWords(f.disconnected-f.lastSend), cmp.Or(explanation.Meaning, f.reason), silentLosses)
+	case f.outcome == event.OutcomeUnacked:
+		return "No ack came. " + silentLosses
+	}
+	if explanation, known := event.Explain(event.DeliveryDropped, f.reason); known {
+		return explanation.Meaning
+	}
+	return outcomeMeanings[f.outcome]
+}
+
+var fateColumns = []event.Field{
+	event.Time, event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS, event.Sends, event.Outcome, event.Reason,
+	event.AckMillis, event.DisconnectedAt, event.Meaning,
+}
+
+func (f fate) cells() []any {
+	optional := func(value *string) any { return answer.CellIf(value != nil, text(value)) }
+	return []any{
+		answer.Instant(f.at), answer.CellIf(f.message != "", f.message), optional(f.topic), optional(f.publisher), optional(f.subscriber), f.qos, f.sends, f.outcome,
+		answer.CellIf(f.reason != "", f.reason), answer.CellIf(f.sends > 0 && f.acked >= f.firstSend, f.acked-f.firstSend),
+		answer.CellIf(f.disconnected != 0, answer.Instant(f.disconnected)), f.meaning(),
+	}
+}
+
+func tableOfFates(found []fate) *answer.Table {
+	table := &answer.Table{Columns: fateColumns}
+	for _, one := range found {
+		table.Rows = append(table.Rows, one.cells())
+	}
+	return table
+}
+
+// spansOf gives each message a trace, the newest first: a span for the publish and, below it, one for each subscriber.
+func spansOf(newestFirst []fate) []answer.Span {
+	var order []string
+	byTrace := map[string][]fate{}
+	for i, one := range newestFirst {
+		id := cmp.Or(one.message, digest(i, one.at, text(one.publisher))+digest(text(one.topic)))
+		if byTrace[id] == nil {
+			order = append(order, id)
+		}
+		byTrace[id] = append(byTrace[id], one)
+	}
+	var spans []answer.Span
+	for _, id := range order {
+		slices.Reverse(byTrace[id])
+		spans = append(spans, traceOf(id, byTrace[id])...)
+	}
+	return spans
+}
+
+func traceOf(id string, oldestFirst []fate) []answer.Span {
+	first := oldestFirst[0]
+	start := min(cmp.Or(first.received, first.at), first.at)
+	root := answer.Span{Trace: id, ID: digest(id), Client: cmp.Or(text(first.publisher), answer.NoValue), Operation: "publish " + text(first.topic), Start: start, End: start}
+	root.Tags = first.tags(event.MessageID, event.Topic, event.Publisher)
+	var children []answer.Span
+	for _, one := range oldestFirst {
+		end := max(one.at, one.acked)
+		if one.acked == 0 {
+			end = max(end, one.lastSend, one.dropped)
+		}
+		root.End = max(root.End, end)
+		details := one.tags(event.Subscriber, event.Outcome, event.Reason, event.QoS, event.Sends, event.AckMillis, event.Meaning)
+		if one.subscriber == nil {
+			root.Operation, root.Failed, root.Tags = one.outcome+": "+root.Operation, one.failed(), append(root.Tags, details...)
+			continue
+		}
+		children = append(children, answer.Span{
+			Trace: id, ID: digest(id, *one.subscriber), Parent: root.ID, Client: *one.subscriber, Operation: one.outcome,
+			Start: one.at, End: end, Failed: one.failed(), Tags: details,
+		})
+	}
+	return append([]answer.Span{root}, children...)
+}
+
+func (f fate) failed() bool {
+	return f.outcome == event.OutcomeUnacked || f.outcome == event.OutcomeDenied ||
+		f.outcome == event.OutcomeDropped && event.ClassOf(event.DeliveryDropped, f.reason) == event.Loss
+}
+
+func (f fate) tags(fields ...event.Field) (tags [][2]string) {
+	cells := f.cells()
+	for _, field := range fields {
+		if value := cells[slices.Index(fateColumns, field)]; value != nil {
+			tags = append(tags, [2]string{string(field), fmt.Sprint(value)})
+		}
+	}
+	return tags
+}
+
+// digest makes a span's id: 16 hexadecimal digits, the same at every refresh.
+func digest(parts ...any) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%#v", parts)))
+}

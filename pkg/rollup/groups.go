@@ -1,0 +1,130 @@
+package rollup
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"maps"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// maxCells bounds the groups, and the buckets of each, that are held until they can be ranked.
+const maxCells = 1_000_000
+
+// Groups is partial results added up by group.
+type Groups struct {
+	Statistic
+	GroupBy []event.Field
+	Span    slice.Span
+	// Buckets is the zero value for totals.
+	Buckets slice.Buckets
+	// FillBuckets is set where the groups are too many to have a series each. It is called with those that are shown,
+	// and with the group that sums the rest, or nil.
+	FillBuckets func(shown []*Group, rest *Group) error
+
+	byLabels map[string]*Group
+	// byCells finds a group by a row's own bytes, which are put together in key.
+	byCells map[string]*Group
+	key     []byte
+	// clients gives each client of a histogram a number.
+	clients          map[string]int64
+	points, barCount int
+	// ranked is set if the database sent only the worst groups.
+	ranked *ranked
+}
+
+// Group is the rows that agree in the fields that are grouped by.
+type Group struct {
+	Labels []string
+	Total  Tally
+	// buckets and bars are by a series' bucket number, and lack the empty ones.
+	buckets map[int]Tally
+	bars    map[int][]bar
+}
+
+// NewGroups has no group yet. It needs no population.
+func NewGroups(spec Spec, span slice.Span) *Groups {
+	return &Groups{
+		Statistic: spec.Statistic, GroupBy: spec.GroupBy, Span: span, Buckets: spec.buckets(span),
+		byLabels: map[string]*Group{}, byCells: map[string]*Group{}, clients: map[string]int64{},
+	}
+}
+
+func (g *Groups) isSeries() bool { return g.Buckets.Step > 0 }
+
+// Each visits the groups in no order.
+func (g *Groups) Each() iter.Seq[*Group] { return maps.Values(g.byLabels) }
+
+// Of finds or makes the group with these labels.
+func (g *Groups) Of(labels ...string) *Group {
+	key := fmt.Sprintf("%q", labels)
+	if g.byLabels[key] == nil {
+		g.byLabels[key] = &Group{Labels: labels}
+	}
+	return g.byLabels[key]
+}
+
+// ofCells is Of for a row's cells, and is quick for cells that it has seen.
+func (g *Groups) ofCells(labels tables.Row) *Group {
+	g.key = g.key[:0]
+	for _, label := range labels {
+		if g.key = append(g.key, 0); label != nil {
+			g.key = append(binary.AppendUvarint(g.key, uint64(len(label))+1), label...)
+		}
+	}
+	group := g.byCells[string(g.key)]
+	if group == nil {
+		group = g.Of(answer.Labels(labels)...)
+		g.byCells[string(g.key)] = group
+	}
+	return group
+}
+
+func (g *Groups) addRow(start int64, labels tables.Row, counts Tally, intoTotals, intoBuckets bool) error {
+	if counts == (Tally{}) {
+		return nil
+	}
+	group := g.ofCells(labels)
+	if intoTotals {
+		group.Total = g.Add(group.Total, counts)
+	}
+	if held := len(group.buckets); intoBuckets {
+		g.AddToBucket(group, g.Buckets.Index(start), counts)
+		g.points += len(group.buckets) - held
+	}
+	if len(g.byLabels)+g.points > maxCells {
+		return fmt.Errorf("%w (over %d numbers to rank): add a filter, group by fewer fields, or raise a series' interval", fetch.ErrTooManyRows, maxCells)
+	}
+	return nil
+}
+
+// AddToBucket adds to one point of a group's series.
+func (g *Groups) AddToBucket(group *Group, bucket int, part Tally) {
+	if group.buckets == nil {
+		group.buckets = map[int]Tally{}
+	}
+	group.buckets[bucket] = g.Add(group.buckets[bucket], part)
+}
+
+func (g *Groups) absorb(into, other *Group) {
+	into.Total = g.Add(into.Total, other.Total)
+	for bucket, part := range other.buckets {
+		g.AddToBucket(into, bucket, part)
+	}
+}
+
+// All is the tally of every group together.
+func (g *Groups) All() (sum Tally) {
+	if g.ranked != nil {
+		return g.ranked.all
+	}
+	for group := range g.Each() {
+		sum = g.Add(sum, group.Total)
+	}
+	return sum
+}

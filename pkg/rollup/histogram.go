@@ -1,0 +1,94 @@
+package rollup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Percentiles and distinct counts do not add up, but counts of each whole millisecond or of each client do. Either
+// statistic follows exactly from such a histogram.
+
+// mostBars bounds the counts that one query holds.
+const mostBars = 2_000_000
+
+// bar is how often one value came up in one slice.
+type bar struct{ value, count int64 }
+
+func (p planner) histogram(grid slice.Grid, inHalves bool) Read {
+	finer, labelCount := p.Spec, len(p.GroupBy)
+	if finer.Statistic = (Statistic{kind: sampleHistogram}); p.Statistic == DistinctClients {
+		finer.GroupBy, finer.Statistic = append(slices.Clone(p.GroupBy), event.ClientID), Statistic{}
+	}
+	sliced := finer.sliced()
+	sliced.InHalves = inHalves
+	return Read{sliced, []slice.Grid{grid}, func(groups *Groups, start int64, row tables.Row) error {
+		labels, counts := finer.decode(row)
+		one, client := bar{counts.Statistic, counts.Numerator}, labels[labelCount:]
+		if len(client) > 0 {
+			one.value = groups.numberOf(client[0])
+		}
+		if one.count > 0 && (len(client) == 0 || client[0] != nil) {
+			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, one); err != nil {
+				return err
+			}
+		}
+		counts.Statistic = 0
+		return groups.addRow(start, labels[:labelCount], counts, true, p.Step > 0)
+	}}
+}
+
+func (g *Groups) numberOf(client []byte) int64 {
+	if g.clients[string(client)] == 0 {
+		g.clients[string(client)] = int64(len(g.clients)) + 1
+	}
+	return g.clients[string(client)]
+}
+
+func (g *Groups) addBar(group *Group, start int64, one bar) error {
+	if g.barCount++; g.barCount > mostBars {
+		return fmt.Errorf("%w (over %d different values): add a filter, group by fewer fields, or shorten the time range", fetch.ErrTooManyRows, mostBars)
+	}
+	if group.bars == nil {
+		group.bars = map[int][]bar{}
+	}
+	bucket := g.Buckets.Index(start)
+	group.bars[bucket] = append(group.bars[bucket], one)
+	return nil
+}
+
+// reduceBars works out the statistic of each group and bucket that has a histogram.
+func (g *Groups) reduceBars() {
+	for group := range g.Each() {
+		var all []bar
+		for bucket, bars := range group.bars {
+			if all = append(all, bars...); g.isSeries() {
+				g.AddToBucket(group, bucket, Tally{Statistic: g.of(bars)})
+			}
+		}
+		group.Total.Statistic, group.bars = group.Total.Statistic+g.of(all), nil
+	}
+}
+
+// of is 0 for no bars.
+func (s Statistic) of(bars []bar) int64 {
+	slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
+	if s == DistinctClients {
+		return int64(len(slices.CompactFunc(bars, func(a, b bar) bool { return a.value == b.value })))
+	}
+	var all, reached int64
+	for _, one := range bars {
+		all += one.count
+	}
+	for _, one := range bars {
+		if reached += one.count; reached*100 >= all*int64(s.percent) {
+			return one.value
+		}
+	}
+	return 0
+}

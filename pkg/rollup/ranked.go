@@ -1,0 +1,88 @@
+package rollup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Where the groups are too many to send, the database finds the worst over the whole range. A series then reads only those.
+
+// ranked is what the database says of all the groups.
+type ranked struct {
+	count, tooFew int
+	all           Tally
+}
+
+// worstGroups selects whether a group is listed, figures of all groups together, then its labels and tally.
+func (s Spec) worstGroups(span slice.Span) sqlgen.Expr {
+	value, defined := s.Ranking.Measure.inSQL()
+	enough := s.Ranking.hasEnoughSamples()
+	listed := sqlgen.OneIf(sqlgen.And(defined, enough))
+
+	items := []sqlgen.Expr{sqlgen.As(listed, "listed")}
+	overall := []sqlgen.Expr{listed, sqlgen.OneIf(sqlgen.And(defined, sqlgen.Unless(enough))), "counted", "others", "flagged"}
+	for i, name := range []sqlgen.Expr{"all_listed", "all_too_few", "all_counted", "all_others", "all_flagged"} {
+		items = append(items, sqlgen.As(sqlgen.AsInteger("sum("+overall[i]+") OVER ()"), name))
+	}
+	return sqlgen.Format("SELECT %s, counted, others, flagged, statistic\nFROM %s\nORDER BY listed DESC, %s", sqlgen.List(append(items, sqlgen.Columns(len(s.GroupBy))...)...),
+		sqlgen.Subquery(s.statement(scan.SlicesOf(slice.Whole(span))), "tallies"), s.Ranking.worstFirst(value, len(s.GroupBy)))
+}
+
+func (r Ranking) hasEnoughSamples() sqlgen.Expr {
+	if r.MinSamples == 0 {
+		return sqlgen.True
+	}
+	return partColumns[Whole] + " >= " + sqlgen.Int(r.MinSamples)
+}
+
+// worstFirst ends an ORDER BY, and adds the limit.
+func (r Ranking) worstFirst(value sqlgen.Expr, labels int) sqlgen.Expr {
+	if !r.Measure.LowIsBad {
+		value += " DESC"
+	}
+	order := []sqlgen.Expr{value}
+	for _, column := range sqlgen.Columns(labels) {
+		order = append(order, sqlgen.Bytewise(sqlgen.Format("COALESCE(%s, %s)", sqlgen.AsText(column), sqlgen.Literal(answer.NoValue))))
+	}
+	return sqlgen.List(order...) + "\nLIMIT " + sqlgen.Int(r.Limit)
+}
+
+func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, statement sqlgen.Expr, groups *Groups) error {
+	var worst []tables.Row
+	groups.FillBuckets = func(shown []*Group, rest *Group) error {
+		chosen := spec.Only(worst...)
+		found, err := Count(ctx, session, chosen, groups.Span)
+		for _, group := range shown {
+			group.buckets = found.Of(group.Labels...).buckets
+		}
+		if err != nil || rest == nil {
+			return err
+		}
+		found, err = Count(ctx, session, chosen.theRest(), groups.Span)
+		rest.buckets = found.Of().buckets
+		return err
+	}
+	groups.ranked = &ranked{}
+	return session.Send(ctx, statement, func(row tables.Row) {
+		groups.ranked = &ranked{int(row.Int(1)), int(row.Int(2)), Tally{Numerator: row.Int(3), Remainder: row.Int(4), NoticeCount: row.Int(5)}}
+		if labels, counts := spec.decode(row[6:]); row.Int(0) == 1 {
+			groups.ofCells(labels).Total, worst = counts, append(worst, slices.Clone(labels))
+		}
+	})
+}
+
+// theRest counts, as one group, the rows of all the groups that Only has left out.
+func (s Spec) theRest() Spec {
+	rows := func(window scan.Window, _ []sqlgen.Expr) sqlgen.Expr {
+		return sqlgen.Format("SELECT at_ms, %s\nFROM %s\nWHERE %s", sqlgen.List(InNumerator, InRemainder, InNotice),
+			sqlgen.Subquery(s.labelled(window, s.labels(s.Reader)), "grouped"), sqlgen.Unless(s.only))
+	}
+	return Spec{Population: Population{Reader: s.Reader, Rows: rows, Margin: s.Margin, Longest: s.Longest}, Step: s.Step, Zone: s.Zone}
+}

@@ -1,0 +1,148 @@
+package rollup
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
+)
+
+// Spec says what to count. It holds no time range, so the same spec can be asked of any.
+type Spec struct {
+	Population
+	GroupBy   []event.Field
+	Statistic Statistic
+	// Step is 0 for totals. Otherwise the groups also have buckets, which follow the Zone's clock.
+	Step int64
+	Zone *time.Location
+	// Ranking, unless it is nil, lets the database pick the worst groups where there are too many to send.
+	Ranking *Ranking
+
+	// only, unless it is blank, keeps the groups whose labels c1, c2 and so on pass it.
+	only sqlgen.Expr
+	// withKey adds AmbiguousKey as a last label.
+	withKey bool
+	// asSpelled groups by an event's name as the table spells it, which is quicker. decode then gives the usual name.
+	asSpelled bool
+}
+
+// Only narrows the spec to the groups with these values. A nil value is a field that the group's rows lack.
+func (s Spec) Only(groups ...tables.Row) Spec {
+	s.Ranking, s.only = nil, sqlgen.Or(sqlgen.Each(groups, func(labels tables.Row) sqlgen.Expr {
+		tests := sqlgen.Columns(len(labels))
+		for i, column := range tests {
+			if tests[i] = column + " IS NULL"; labels[i] != nil {
+				tests[i] = sqlgen.AsText(column) + " = " + sqlgen.Bind(string(labels[i]))
+			}
+		}
+		return sqlgen.And(tests...)
+	})...)
+	return s
+}
+
+func (s Spec) labels(reader scan.Reader) []sqlgen.Expr {
+	labels := sqlgen.Each(s.GroupBy, reader.Value)
+	if i := slices.Index(s.GroupBy, event.Event); i >= 0 && s.asSpelled {
+		labels[i] = reader.EventColumn()
+	}
+	if s.withKey {
+		return append(labels, AmbiguousKey)
+	}
+	return labels
+}
+
+// labelled selects the rows of the population, and of any that is added to it.
+func (s Spec) labelled(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+	rows := s.Rows(window, columns)
+	if s.Plus != nil {
+		rows += "\nUNION ALL\n" + s.Plus.Rows(window, s.labels(s.Plus.Reader))
+	}
+	return rows
+}
+
+// statement selects a slice's start, a group's labels, and its tally.
+func (s Spec) statement(cut scan.Slices) sqlgen.Expr {
+	columns := s.labels(s.Reader)
+	keys := sqlgen.Columns(len(columns))
+	if s.Statistic == DistinctClients {
+		columns = append(columns, s.Reader.Value(event.ClientID))
+	}
+	source := sqlgen.Subquery(s.labelled(cut.Window, columns), "population")
+	if s.only != "" {
+		source += "\nWHERE " + s.only
+	}
+	counts := sqlgen.Format("%s AS counted, %s AS others, %s AS flagged", sqlgen.CountIf(InNumerator), sqlgen.CountIf(InRemainder), sqlgen.CountIf(InNotice))
+	switch s.Statistic.kind {
+	case sampleHistogram:
+		return cut.Aggregate(append(keys, Sample), counts, source)
+	case samplePercentile:
+		return percentile(s.Statistic.percent, keys, cut.Aggregate(append(keys, Sample), counts, source))
+	default:
+	}
+	value := map[statisticKind]sqlgen.Expr{
+		noStatistic:     "0",
+		distinctClients: sqlgen.Format("count(DISTINCT %s)", sqlgen.ValueIf(InNumerator, "c"+sqlgen.Int(len(columns)))),
+		latestTime:      sqlgen.Format("max(%s)", sqlgen.ValueIf(InNumerator, "at_ms")),
+		sampleSum:       "sum(" + Sample + ")",
+		sampleMax:       "max(" + Sample + ")",
+	}[s.Statistic.kind]
+	return cut.Aggregate(keys, sqlgen.List(counts, sqlgen.As(sqlgen.AsInteger(value), "statistic")), source)
+}
+
+// percentile takes the nearest rank from a count of each sample, which leaves few rows to sort.
+func percentile(percent int, labels []sqlgen.Expr, histogram sqlgen.Expr) sqlgen.Expr {
+	keys := sqlgen.List(append([]sqlgen.Expr{"slice_ms"}, labels...)...)
+	total := func(column sqlgen.Expr) sqlgen.Expr { return sqlgen.As(sqlgen.AsInteger("sum("+column+")"), column) }
+	return sqlgen.Format(`SELECT %s, %s, %s, %s, min(CASE WHEN reached * 100 >= measured * %s THEN sample END) AS statistic
+FROM (
+SELECT %s, sample, counted, others, flagged,
+sum(counted) OVER (PARTITION BY %s ORDER BY sample) AS reached, sum(counted) OVER (PARTITION BY %s) AS measured
+FROM %s
+) ranked
+GROUP BY %s`,
+		keys, total("counted"), total("others"), total("flagged"), sqlgen.Int(percent),
+		keys, keys, keys, sqlgen.Subquery(histogram, "histogram"), keys)
+}
+
+// decode parts a row of the statement, less its slice's start, into labels and tally.
+func (s Spec) decode(row tables.Row) (labels tables.Row, counts Tally) {
+	labels, numbers := row[:len(s.GroupBy)], row[len(s.GroupBy):]
+	if i := slices.Index(s.GroupBy, event.Event); i >= 0 && s.asSpelled {
+		labels = slices.Clone(labels)
+		labels[i] = event.UsualName(labels[i])
+	}
+	if s.Statistic.kind == sampleHistogram {
+		return labels, Tally{numbers.Int(1), numbers.Int(2), numbers.Int(3), numbers.Int(0)}
+	}
+	return labels, Tally{numbers.Int(0), numbers.Int(1), numbers.Int(2), numbers.Int(3)}
+}
+
+func (s Spec) sliced() fetch.Sliced {
+	read := fetch.Sliced{Table: s.Reader.Table, Statement: s.statement, Margin: s.Margin, Longest: s.Longest, Indivisible: !s.Statistic.addsUp()}
+	if s.Shortcut == nil || s.only != "" {
+		return read
+	}
+	quick, at := s, 1+len(s.GroupBy)
+	quick.Rows, quick.withKey = s.Shortcut.Quick, true
+	read.Shortcut = &fetch.Shortcut{Quick: quick.statement, Recheck: s.recheck, Sift: func(row tables.Row) (tables.Row, []byte, bool) {
+		return slices.Concat(row[:at], row[at+1:]), row[at], row[at] != nil
+	}}
+	return read
+}
+
+// recheck tallies the ambiguous cases alone or, if their tallies could not be added to the others, all cases.
+func (s Spec) recheck(cut scan.Slices, keys []string) (statement sqlgen.Expr, whole bool) {
+	ambiguous := s.Shortcut.Recheck(keys)
+	if s.Statistic.addsUp() {
+		s.Rows, s.Plus = ambiguous, nil
+		return s.statement(cut), false
+	}
+	s.Rows = func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		return s.Shortcut.Quick(window, columns) + "\nUNION ALL\n" + ambiguous(window, columns)
+	}
+	return s.statement(cut), true
+}

@@ -1,0 +1,58 @@
+package rollup
+
+// Tally is what the database counts for one group in one slice of time.
+type Tally struct {
+	// Numerator is the rows that a question is about, and Remainder the rest of its ratio's denominator.
+	Numerator, Remainder int64
+	// NoticeCount is the rows that a notice must mention.
+	NoticeCount int64
+	// Statistic is the value of the spec's statistic, if it has one.
+	Statistic int64
+}
+
+// Whole is a ratio's denominator.
+func (t Tally) Whole() int64 { return t.Numerator + t.Remainder }
+
+// Statistic is a number that the database works out from the rows of a group's numerator. The zero value is none.
+type Statistic struct {
+	kind    statisticKind
+	percent int
+}
+
+type statisticKind int
+
+const (
+	noStatistic statisticKind = iota
+	distinctClients
+	latestTime
+	sampleSum
+	sampleMax
+	samplePercentile
+	// sampleHistogram has a tally for each value of the sample, which is that tally's statistic.
+	sampleHistogram
+)
+
+// The statistics.
+var (
+	DistinctClients = Statistic{kind: distinctClients}
+	LatestTime      = Statistic{kind: latestTime}
+	SampleSum       = Statistic{kind: sampleSum}
+	SampleMax       = Statistic{kind: sampleMax}
+)
+
+// Percentile is the least sample that so many percent of all do not exceed.
+func Percentile(percent int) Statistic { return Statistic{samplePercentile, percent} }
+
+func (s Statistic) readsSamples() bool { return s.kind >= sampleSum }
+
+// addsUp reports whether the statistic of a span follows exactly from those of its parts.
+func (s Statistic) addsUp() bool { return s.kind != distinctClients && s.kind != samplePercentile }
+
+// Add gives the tally of two sets of rows together. A statistic that does not add up is right only if one is empty.
+func (s Statistic) Add(a, b Tally) Tally {
+	sum := Tally{a.Numerator + b.Numerator, a.Remainder + b.Remainder, a.NoticeCount + b.NoticeCount, a.Statistic + b.Statistic}
+	if (s == LatestTime || s == SampleMax) && a.Numerator > 0 && b.Numerator > 0 {
+		sum.Statistic = max(a.Statistic, b.Statistic)
+	}
+	return sum
+}
