@@ -3,6 +3,7 @@ module github.com/mqttaudit/emqx-audit
 go 1.26.5
 
 require (
+	github.com/agnivade/levenshtein v1.2.2
 	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/eclipse/paho.mqtt.golang v1.5.2
 	github.com/grafana/dataplane/sdata v0.0.9

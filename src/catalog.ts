@@ -12,6 +12,8 @@ export interface Option extends Term {
   choices?: string[];
   views: string[];
   ratioOnly: boolean;
+  /** The only measure that reads the option, if there is one. */
+  measure?: string;
 }
 
 export interface Question extends Term {

@@ -23,7 +23,7 @@ export interface AuditQuery extends DataQuery {
   /** Filter values that look like variables and are not. They are not escaped in place, since alerts run them as saved. */
   literalValues?: string[];
   /** Set on queries that Grafana runs for something other than a panel, whose frames are shaped to suit. */
-  purpose?: 'annotations' | 'logsVolume';
+  purpose?: 'annotations' | 'logsVolume' | 'editAsSql';
   /** The options that the catalog names, and whatever a later release has saved. */
   [option: string]: unknown;
 }
@@ -37,7 +37,8 @@ export type Problems = Record<string, string | undefined>;
 export interface AnswerMeta {
   table?: string;
   notices?: string[];
-  /** The answer's one statement, as raw SQL. */
+  /** Set if a query with the purpose editAsSql would get sql, its one statement as raw SQL. */
+  editable?: boolean;
   sql?: string;
   problems?: Problems;
 }

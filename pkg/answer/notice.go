@@ -34,6 +34,8 @@ const (
 	Unmeasured      Code = "unmeasured"
 	ClockSkew       Code = "clockSkew"
 	NoRows          Code = "noRows"
+	UnknownEvents   Code = "unknownEvents"
+	Scoped          Code = "scoped"
 	Retention       Code = "retention"
 	Overwrites      Code = "overwrites"
 	WrongTimeUnit   Code = "wrongTimeUnit"

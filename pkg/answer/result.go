@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
@@ -29,7 +30,8 @@ type Result struct {
 	TableName  string
 	Notices    []Notice
 	Statements []string
-	// EditableSQL is the query as one raw SQL statement, or blank.
+	// Editable is set if the query can be had as one raw SQL statement. EditableSQL is that, if it was asked for.
+	Editable    bool
 	EditableSQL string
 	// Unrecorded is set if the table cannot answer. The first notice says why.
 	Unrecorded bool
@@ -50,6 +52,12 @@ type Result struct {
 	Table *Table
 	Lanes []Lane
 	Spans []Span
+}
+
+// IsBlank reports whether the answer has no rows, and no number but 0.
+func (r *Result) IsBlank() bool {
+	hasNumber := slices.ContainsFunc(r.Groups, func(group Group) bool { return group.Total != nil && *group.Total != 0 })
+	return !hasNumber && len(r.Lanes)+len(r.Spans) == 0 && (r.Table == nil || len(r.Table.Rows) == 0)
 }
 
 // Measure describes the number that a series or a total shows.

@@ -64,3 +64,12 @@ func Plural(count int64, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", count, noun)
 }
+
+// Listed names the first few of some things, and counts the rest.
+func Listed(things []string) string {
+	const shown = 3
+	if len(things) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(things[:shown], ", "), len(things)-shown)
+	}
+	return strings.Join(things, ", ")
+}

@@ -27,7 +27,7 @@ type attempt struct {
 
 func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Session) (answer.Result, error) {
 	result := answer.Result{View: q.View, GroupBy: q.GroupBy, Measure: answer.Measure{Name: q.Measure.Name, Title: q.Measure.Title, Meaning: q.Measure.Meaning, Unit: q.Measure.Unit}}
-	err := a.fill(ctx, query.Run{Query: q, Reader: scan.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: &result})
+	err := a.fill(ctx, query.Run{Query: q, Reader: scan.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: &result, Failures: a.Failures})
 	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) && tables.FaultOf(err) == "" {
 		err = session.DB.Interrupted(ctx) // Time can run out in the plugin's own work too.
 	}
@@ -61,10 +61,16 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 		return errSchemaInDoubt
 	case chosen.OutOfScope:
 		return errors.New(chosen.Notices[0].Text)
+	case chosen.Unrecorded && chosen.Reader.IsScoped():
+		return chosen.CheckReach(ctx) // The scope may be why.
 	case chosen.Unrecorded:
 		return nil
 	case a.OfferSQL:
-		result.EditableSQL = chosen.Editable().Inline(a.schema.engine.Dialect)
+		// Grafana hides the SQL that ran from a shared dashboard's viewers, and would not hide this.
+		editable := chosen.Editable()
+		if result.Editable = editable != ""; run.WantsSQL {
+			result.EditableSQL = editable.Inline(a.schema.engine.Dialect)
+		}
 	}
 	if err = chosen.Answer(ctx); err == nil && !result.Unrecorded {
 		err = chosen.AddCaveats(ctx, !candidates[0].Layout.ChosenTopics)

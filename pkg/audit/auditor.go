@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/mqttaudit/emqx-audit/pkg/alerting"
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
@@ -25,7 +26,7 @@ import (
 // Questions are all that can be asked, in the order in which an editor offers them.
 var Questions = []*query.Question{
 	counting.Events, counting.Lifecycle, counting.Disconnects, counting.LoginFailures, counting.Denials, counting.Drops, counting.Publishes,
-	delivery.AckRatio, delivery.Latency, trace.Question, presence.Sessions, presence.Clients, diagnose.Question, inventory.Pipeline, inventory.Values,
+	delivery.AckRatio, delivery.Latency, trace.Question, presence.Sessions, presence.Clients, diagnose.Question, inventory.Pipeline, inventory.Alerts, inventory.Values,
 }
 
 // Settings are those of a data source that bear on its answers.
@@ -36,8 +37,10 @@ type Settings struct {
 	PayloadLength int
 	// Scope keeps the only rows that any question may read.
 	Scope []filter.Condition
-	// OfferSQL adds a raw SQL form of the query to its result, where there is one.
+	// OfferSQL adds a raw SQL form of the query to its result, if it asks for that and there is one.
 	OfferSQL bool
+	// Failures are those of alert rules. It may be nil.
+	Failures *alerting.Failures
 }
 
 // Auditor answers questions from one database. It is safe for concurrent use.

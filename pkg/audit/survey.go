@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -41,7 +41,7 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 
 // NewestRow is the time of a table's newest row, or nil if it has none.
 func (a *Auditor) NewestRow(ctx context.Context, table scan.Table) (*time.Time, error) {
-	newest, err := probe.NewestTime(ctx, a.fetcher.DB.Query, table, slice.AllTime, sqlgen.True)
+	newest, err := fetch.NewestTime(ctx, a.fetcher.DB.Query, table, slice.AllTime, sqlgen.True)
 	if newest == nil {
 		return nil, err
 	}

@@ -53,6 +53,8 @@ const (
 	PublisherUsername Field = "publisher_username"
 	Subscriber        Field = "subscriber"
 	Payload           Field = "payload"
+	PayloadSize       Field = "payload_size"
+	Retain            Field = "retain"
 	Peername          Field = "peername"
 	IP                Field = "ip"
 	Subnet            Field = "subnet"
@@ -66,6 +68,7 @@ const (
 	DisconnectedAt    Field = "disconnected_at"
 	SeverityField     Field = "severity"
 	Client            Field = "client"
+	User              Field = "user"
 	TopicLevel        Field = "topic.N"
 	Attribute         Field = "attr.NAME"
 )
@@ -104,12 +107,14 @@ var Fields = []Definition{
 	{Field: Result, Title: "Result", Type: Text, On: Authorized, Values: []string{Allow, Deny}, Meaning: "The authorization's answer: allow or deny."},
 	{Field: AuthzSource, Title: "Decided by", Type: Text, On: Authorized, Meaning: "What decided the authorization. The value cache repeats an earlier answer on the same connection."},
 	{Field: Topic, Title: "Topic", Type: Text, On: topicEvents, Meaning: "The message's topic, or the subscription's filter."},
-	{Field: QoS, Title: "QoS", Type: Number, On: Subscriptions | Messages, Meaning: "Quality of service. On a delivery, the lower of the publish's and the subscription's."},
+	{Field: QoS, Title: "QoS", Type: Number, On: Subscriptions | Messages, Values: []string{"0", "1", "2"}, Meaning: "Quality of service. On a delivery, the lower of the publish's and the subscription's."},
 	{Field: MessageID, Title: "Message ID", Type: Text, On: Messages, Meaning: "The id that the broker gave the message."},
 	{Field: Publisher, Title: "Publisher", Type: Text, On: Messages, Meaning: "The client that sent the message."},
 	{Field: PublisherUsername, Title: "Publisher's username", Type: Text, On: Messages, Meaning: "The username of the client that sent the message."},
 	{Field: Subscriber, Title: "Subscriber", Type: Text, On: AboutSubscriber, Meaning: "The client that the message was on its way to."},
 	{Field: Payload, Title: "Payload", Type: Text, On: Messages, Meaning: "The start of the message's body, as far as the data source's settings allow."},
+	{Field: PayloadSize, Title: "Payload size", Type: Number, Unit: Bytes, On: Messages, Meaning: "The length of the message's body, in bytes."},
+	{Field: Retain, Title: "Retained", Type: Boolean, On: Messages, Values: []string{"true", "false"}, Meaning: "On a publish, whether it asked to be kept. On a delivery, whether it is a kept copy."},
 	{Field: Peername, Title: "Address", Type: Text, On: clientEvents, Meaning: "The client's address and port."},
 	{Field: IP, Title: "IP", Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The client's address, without the port."},
 	{Field: Subnet, Title: "Subnet", Type: Text, On: clientEvents, From: []Field{Peername}, Meaning: "The /24 (IPv4) or /64 (IPv6) network of the client's address."},
@@ -126,8 +131,18 @@ var Fields = []Definition{
 		Meaning: "How much it should worry you. A lost message is an error, and a denial, a refusal or an unclean disconnect is a warning.",
 	},
 	{Field: Client, Title: "Client", Type: Text, On: clientEvents, From: []Field{ClientID, Publisher, Subscriber}, Meaning: "Any of clientid, publisher and subscriber. For filters only."},
+	{Field: User, Title: "User", Type: Text, On: clientEvents, From: []Field{Username, PublisherUsername}, Meaning: "Either of username and publisher_username. For filters only."},
 	{Field: TopicLevel, Title: "Topic level", Type: Text, On: topicEvents, From: []Field{Topic}, Meaning: "One level of the topic, counted from 1, such as topic.2."},
 	{Field: Attribute, Title: "Attribute", Type: Text, On: Authenticated | Connected | Disconnected | Authorized | Subscriptions | Published, Meaning: "A client attribute, such as attr.site."},
+}
+
+// Essentials are the fields without which a table is not taken to record an event, until it has such a row.
+var Essentials = map[Field]Kinds{
+	Topic:     Authorized | Subscriptions | Messages,
+	MessageID: AboutSubscriber &^ DeliveryDropped,
+	Reason:    Logins | Disconnected | Drops,
+	Result:    Authorized,
+	Peername:  Connected,
 }
 
 // Values of Action and Result.
@@ -236,7 +251,10 @@ func (f Field) Stored() []Field {
 }
 
 // Groupable reports whether results can be grouped by the field.
-func (f Field) Groupable() bool { return f != Client && f.Definition().Type != Instant }
+func (f Field) Groupable() bool { return !f.FiltersOnly() && f.Definition().Type != Instant }
+
+// FiltersOnly reports whether the field stands for several others, and so has no one value on a row.
+func (f Field) FiltersOnly() bool { return f == Client || f == User }
 
 // IsOutcome reports whether the field says how something ended rather than whom or what it concerned.
 // In a ratio, such fields narrow the numerator only.

@@ -54,13 +54,13 @@ const (
 	Incidental = Ping | Alarms | ValidationFailed | TransformationFailed | Unknown
 )
 
-// spellings starts each list with EMQX's own name. The rest come from rule topics and the published layouts.
+// spellings starts each list with EMQX's own name. The rest come from rule topics, the published layouts and EMQX 4.4.
 var spellings = map[Kinds][]string{
 	Authenticated:        {"client.check_authn_complete", "client_check_authn_complete"},
 	Connected:            {"client.connected", "client_connected"},
 	Connack:              {"client.connack", "client_connack"},
 	Ping:                 {"client.ping", "client_ping"},
-	Authorized:           {"client.check_authz_complete", "client_check_authz_complete"},
+	Authorized:           {"client.check_authz_complete", "client_check_authz_complete", "client.check_acl_complete", "client_check_acl_complete"},
 	Subscribed:           {"session.subscribed", "session_subscribed"},
 	TransformationFailed: {"message.transformation_failed"},
 	ValidationFailed:     {"schema.validation_failed"},

@@ -105,6 +105,24 @@ func (f Family) Codes(class string) []string {
 // AcceptedCodes are the connect results that mean the client got in.
 func AcceptedCodes() []string { return Family{Reasons: connectReasons}.Codes(Accepted) }
 
+// The disconnect reasons with which the broker gives up on a client: for its silence, and for its not reading.
+var (
+	KeepaliveTimeouts = []string{KeepaliveTimeout, "heartbeat_timeout", "keepalive_recv_timeout", "asleep_timeout"}
+	SendTimeouts      = []string{"send_timeout", "timeout", "busy"}
+)
+
+// CodesOf lists the known reasons of these events.
+func CodesOf(kinds Kinds) (codes []string) {
+	for _, family := range Families {
+		for _, reason := range family.Reasons {
+			if family.On&kinds != 0 {
+				codes = append(codes, reason.Code)
+			}
+		}
+	}
+	return codes
+}
+
 // ClassesOf lists the classes that the reasons of these events can have.
 func ClassesOf(kinds Kinds) []string {
 	var names []string

@@ -34,6 +34,7 @@ const (
 	Advice      Field = "advice"
 	Recorded    Field = "recorded"
 	RowsPerDay  Field = "rows_per_day"
+	Rule        Field = "rule"
 )
 
 // The values of Outcome.
@@ -82,5 +83,6 @@ var resultFields = []Definition{
 	{Field: Evidence, Title: "Evidence", Type: Text, Meaning: "The numbers behind the finding."},
 	{Field: Advice, Title: "Advice", Type: Text, Meaning: "The broker setting or the client behaviour to change."},
 	{Field: Recorded, Title: "Recorded", Type: Boolean, Meaning: "Whether the table records this event. If not, its absence means nothing."},
+	{Field: Rule, Title: "Rule", Type: Text, Meaning: "The alert rule's name, or its question where Grafana sends none."},
 	{Field: RowsPerDay, Title: "Rows a day", Type: Number, Decimal: true, Meaning: "The rows of the time range, scaled to a day."},
 }

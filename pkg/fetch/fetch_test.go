@@ -45,7 +45,7 @@ func hoursOf(t *testing.T, s *Session, span slice.Span) (hours []int64, err erro
 }
 
 func TestOnlyOpenSlicesAreReadAgain(t *testing.T) {
-	db := &scripted.DB{Answer: oneRowASlice}
+	db := &scripted.DB{Newest: now, Answer: oneRowASlice}
 	s := open(db)
 	for _, from := range []int64{now - 3*slice.Hour, now - slice.Hour} {
 		hours, err := hoursOf(t, s, slice.Span{From: now - 3*slice.Hour, To: now})
@@ -58,7 +58,7 @@ func TestOnlyOpenSlicesAreReadAgain(t *testing.T) {
 func TestAPanicFailsOneQuestion(t *testing.T) {
 	// The first cell is read while a statement is shared, and the second while its rows are handed over.
 	for _, broken := range []string{"soon,1", fmt.Sprint(now-slice.Hour, ",soon")} {
-		db := &scripted.DB{Answer: func(string) ([]string, error) { return []string{broken}, nil }}
+		db := &scripted.DB{Newest: now, Answer: func(string) ([]string, error) { return []string{broken}, nil }}
 		s, span := open(db), slice.Span{From: now - slice.Hour, To: now}
 		_, err := hoursOf(t, s, span)
 		require.ErrorIs(t, err, ErrPanic)
@@ -71,7 +71,7 @@ func TestAPanicFailsOneQuestion(t *testing.T) {
 }
 
 func TestTimeBeforeTheFirstRowCostsNothing(t *testing.T) {
-	db := &scripted.DB{Answer: func(sql string) ([]string, error) {
+	db := &scripted.DB{Newest: now, Answer: func(sql string) ([]string, error) {
 		if strings.Contains(sql, "ASC LIMIT 1") {
 			return []string{fmt.Sprint(now - 90*slice.Minute)}, nil
 		}
@@ -85,7 +85,7 @@ func TestTimeBeforeTheFirstRowCostsNothing(t *testing.T) {
 
 func TestHalvesCoverTheSpanNewestFirst(t *testing.T) {
 	var read []slice.Span
-	db := &scripted.DB{Answer: func(sql string) ([]string, error) {
+	db := &scripted.DB{Newest: now, Answer: func(sql string) ([]string, error) {
 		var span slice.Span
 		if _, err := fmt.Sscan(sql, &span.From, &span.To); err != nil || span.Length() > 20*slice.Minute {
 			return nil, &tables.Error{Fault: tables.OutOfMemory}

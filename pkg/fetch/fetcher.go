@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +48,9 @@ type Fetcher struct {
 	reportedBytes atomic.Int64
 	statements    slice.Flights[slice.Rows]
 	slices        slice.Flights[fetched]
+	// checkpoints are the newest of each table, by its identity.
+	checkpoints sync.Map
+	settling    slice.Flights[checkpoint]
 }
 
 // Key names a note.
@@ -86,6 +90,7 @@ func (f *Fetcher) Forget() {
 	f.cache.Drop()
 	f.reportCacheSize()
 	f.Notes.Purge()
+	f.checkpoints.Clear()
 }
 
 func (f *Fetcher) reportCacheSize() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -21,6 +22,13 @@ func InHalves(ctx context.Context, send Sender, span slice.Span, statement func(
 		return enough != nil && enough(), err
 	}).orHalves(span)
 	return err
+}
+
+// NewestTime is that of the newest row in a span that passes a condition, or nil.
+func NewestTime(ctx context.Context, send Sender, table scan.Table, within slice.Span, condition sqlgen.Expr) (newest *int64, err error) {
+	err = InHalves(ctx, send, within, func(span slice.Span) sqlgen.Expr { return table.Latest(sqlgen.And(table.During(span), condition)) },
+		func(row tables.Row) { newest = new(row.Int(0)) }, func() bool { return newest != nil })
+	return newest, err
 }
 
 type spanReader func(slice.Span) (enough bool, err error)

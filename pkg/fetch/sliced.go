@@ -24,17 +24,6 @@ type Slicer struct {
 	Settled slice.Span
 }
 
-// Slicer is the table's, at the time of the session.
-func (s *Session) Slicer(table scan.Table) Slicer {
-	slicer := Slicer{Policy: s.Slicing}
-	if s.cache.On() && table.Identity != "" {
-		if slicer.Settled.To = s.Now - s.Late.Milliseconds(); table.TTL > 0 {
-			slicer.Settled.From = s.Now - table.TTL.Milliseconds()
-		}
-	}
-	return slicer
-}
-
 // Closed is the time whose slices can be cached, since all that they read is settled.
 func (s Slicer) Closed(m Margin) slice.Span { return s.Settled.Widened(-m.Before, -m.After) }
 
@@ -83,6 +72,10 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []slice.Gri
 	if err != nil {
 		return err
 	}
+	slicer, err := s.Slicer(ctx, read.Table)
+	if err != nil {
+		return err
+	}
 	var taking sync.Mutex
 	hand := func(parts slice.Parts) (err error) {
 		taking.Lock()
@@ -97,7 +90,7 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []slice.Gri
 		}
 		return nil
 	}
-	scope := s.cache.Scope(read.CacheKey(), s.Slicer(read.Table).Closed(read.Margin))
+	scope := s.cache.Scope(read.CacheKey(), slicer.Closed(read.Margin))
 	var chunks []slice.Grid
 	var cached []slice.Parts
 	for _, grid := range grids {
@@ -166,7 +159,7 @@ func (s *Session) readChunk(ctx context.Context, read Sliced, scope slice.CacheS
 		got.statements = []sqlgen.Expr{statement} // This caller left before the end.
 	}
 	if s.Record(got.statements...); err == nil {
-		s.ToCache.CompareAndSwap(false, s.Slicer(read.Table).Caches(grid.Span, read.Margin))
+		s.ToCache.CompareAndSwap(false, scope.Keeps(grid.Span))
 		return hand(got.parts)
 	}
 	if tooLarge := IsOutOfMemory(err) || read.InHalves && errors.Is(err, ErrTooManyRows); !tooLarge || halves == nil {

@@ -18,6 +18,8 @@ type Condition struct {
 	Field   event.Field
 	Op      Op
 	Negated bool
+	// Typed are the values as they were given. A condition that the plugin made itself has none.
+	Typed []string
 	// Texts are whole values, and Parts may stand anywhere in a value.
 	Texts, Parts []string
 	// A number passes if it lies on a side of one of Numbers that Order names. An instant is in epoch milliseconds.

@@ -77,8 +77,7 @@ func (f Filter) parse(events event.Kinds, own []event.Field) (Condition, error) 
 	if err != nil {
 		return Condition{}, err
 	}
-	condition := Condition{Field: field, Op: op.Op, Negated: op.negated, Order: op.order}
-	var patterns []string
+	var typed []string
 	for _, value := range f.Values {
 		if value == nil {
 			return Condition{}, errors.New("a value is null: give text, or an empty list to turn the filter off")
@@ -86,7 +85,16 @@ func (f Filter) parse(events event.Kinds, own []event.Field) (Condition, error) 
 		if strings.ContainsRune(string(*value), 0) {
 			return Condition{}, fmt.Errorf("the value %q holds a NUL character, which cannot be searched for: remove it", *value)
 		}
-		pattern, err := op.add(&condition, string(*value), events)
+		typed = append(typed, string(*value))
+	}
+	return op.condition(field, typed, events)
+}
+
+func (op OpDefinition) condition(field event.Field, typed []string, events event.Kinds) (Condition, error) {
+	condition := Condition{Field: field, Op: op.Op, Negated: op.negated, Order: op.order, Typed: typed}
+	var patterns []string
+	for _, value := range typed {
+		pattern, err := op.add(&condition, value, events)
 		if err != nil {
 			return Condition{}, err
 		}

@@ -14,8 +14,9 @@ import (
 type Custom struct {
 	Table   string        `json:"table"`
 	Notices []answer.Code `json:"notices"`
-	// SQL is the query as raw SQL. Only the first frame has it.
-	SQL string `json:"sql,omitempty"`
+	// Editable is set if the query can be had as raw SQL, and SQL is that if it was asked for. Only the first frame has them.
+	Editable bool   `json:"editable,omitempty"`
+	SQL      string `json:"sql,omitempty"`
 	// Problems go with an error, and give its text by the key of the query that it is about.
 	Problems map[string]string `json:"problems,omitempty"`
 }
@@ -55,7 +56,7 @@ func Of(result answer.Result) data.Frames {
 			PreferredVisualization: visualizations[result.View], Custom: custom,
 		}
 	}
-	custom.SQL, custom.Problems = result.EditableSQL, result.Problems
+	custom.Editable, custom.SQL, custom.Problems = result.Editable, result.EditableSQL, result.Problems
 	frames[0].Meta.Custom, frames[0].Meta.ExecutedQueryString = custom, executedSQL(result)
 	for _, notice := range result.Notices {
 		severity := data.NoticeSeverityInfo

@@ -27,6 +27,8 @@ var fullLink = Layout{
 		{Field: event.PublisherUsername, Column: "from_username", Only: event.AboutSubscriber},
 		{Field: event.Subscriber, Column: "clientid", Only: event.AboutSubscriber},
 		{Field: event.Payload, Column: "payload", Optional: true},
+		{Field: event.PayloadSize, Column: "payload_size", Optional: true},
+		{Field: event.Retain, Column: "retain", Optional: true},
 		{Field: event.Peername, Column: "peername"},
 		{Field: event.Sockname, Column: "sockname"},
 		{Field: event.Node, Column: "node"},

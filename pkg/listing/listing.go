@@ -34,7 +34,7 @@ type listedRow struct {
 	payloadCut, unreadable bool
 }
 
-var unlisted = event.OneOf(event.Client, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
+var unlisted = event.OneOf(event.Client, event.User, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
 
 func listingOf(p rollup.Population) listing {
 	l := listing{Population: p}

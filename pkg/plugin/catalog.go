@@ -62,6 +62,7 @@ type optionEntry struct {
 	Choices   []string      `json:"choices,omitempty"`
 	Views     []answer.View `json:"views"`
 	RatioOnly bool          `json:"ratioOnly"`
+	Measure   string        `json:"measure,omitempty"`
 }
 
 type fieldEntry struct {
@@ -156,7 +157,7 @@ func describeQuestion(question *query.Question) questionEntry {
 	}
 	for _, option := range question.Options {
 		entry.Options = append(entry.Options, optionEntry{
-			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Choices, option.Views, option.RatioOnly,
+			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Choices, option.Views, option.RatioOnly, option.Measure,
 		})
 	}
 	return entry

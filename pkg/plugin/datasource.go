@@ -11,6 +11,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend/resource/httpadapter"
 	"github.com/grafana/grafana-plugin-sdk-go/config"
 
+	"github.com/mqttaudit/emqx-audit/pkg/alerting"
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -29,6 +30,7 @@ type Datasource struct {
 	now       func() time.Time
 	db        *tables.DB
 	auditor   *audit.Auditor
+	failures  *alerting.Failures
 	// unusable is set, and db and auditor are nil, if the settings are wrong. The editors' catalog is served all the same.
 	unusable error
 	// inUse is shared by the requests that are being answered.
@@ -70,7 +72,7 @@ func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSetting
 
 // New prepares a data source. It does not connect yet.
 func New(instance backend.DataSourceInstanceSettings, environment Environment) *Datasource {
-	d := &Datasource{uid: instance.UID, name: instance.Name, now: environment.Now}
+	d := &Datasource{uid: instance.UID, name: instance.Name, now: environment.Now, failures: alerting.NewFailures()}
 	d.CallResourceHandler = httpadapter.New(d.routes())
 	if d.settings, d.unusable = parseSettings(instance); d.unusable != nil {
 		return d
@@ -87,6 +89,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	d.auditor = audit.New(d.db, audit.Settings{
 		Settings: fetch.Settings{CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Slicing: environment.Slicing, Now: environment.Now},
 		Table:    d.settings.table, PayloadLength: d.settings.payloadLength, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,
+		Failures: d.failures,
 	})
 	return d
 }

@@ -57,7 +57,7 @@ func (d *Datasource) checkHealth(ctx context.Context) (report []string, err erro
 			continue
 		}
 		answerable = answerable || slices.ContainsFunc(survey.Defaults, func(t scan.Table) bool { return t.Name == table.Name })
-		report = append(report, fmt.Sprintf("Table %s: %s layout, %s.", table.Name, table.Layout.Name, freshness(newest, d.now())))
+		report = append(report, fmt.Sprintf("Table %s: %s layout, %s.", table.Name, table.Layout.Name, freshness(table, newest, d.now())))
 		if table.Overwrites {
 			warnings = append(warnings, fmt.Sprintf("Warning: table %s is not in append mode, so events of one millisecond overwrite each other. Create it with append_mode='true'.", table.Name))
 		}
@@ -65,14 +65,17 @@ func (d *Datasource) checkHealth(ctx context.Context) (report []string, err erro
 	if !answerable {
 		return report, lastErr
 	}
+	warnings = append(warnings, d.unfedRules(ctx)...)
 	if survey.Engine.Dialect != sqlgen.GreptimeDB {
 		warnings = append(warnings, "Warning: this is not GreptimeDB, on which EMQX Tables runs. PostgreSQL works in its place.")
 	}
 	return append(report, warnings...), nil
 }
 
-func freshness(newest *time.Time, now time.Time) string {
-	if newest == nil {
+func freshness(table scan.Table, newest *time.Time, now time.Time) string {
+	if newest == nil && table.IsScoped() {
+		return "no row that the scope keeps (check the scope)"
+	} else if newest == nil {
 		return "no rows yet"
 	}
 	age := now.Sub(*newest)

@@ -17,6 +17,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/question/inventory"
 	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -39,6 +40,9 @@ func (d *Datasource) QueryData(ctx context.Context, request *backend.QueryDataRe
 		if err == nil && fromAlert && got.doubt != "" {
 			// Nobody reads an alert's notices, and "no data" is often set to mean that all is well.
 			got.frames, err = data.Frames{data.NewFrame("").SetMeta(got.frames[0].Meta)}, errors.New(got.doubt)
+		}
+		if fromAlert && !strings.EqualFold(question, inventory.Alerts.Name) {
+			d.recordAlert(request.Headers, question, query.DataQuery, err)
 		}
 		response := backend.DataResponse{Frames: got.frames, Error: err}
 		if err != nil {

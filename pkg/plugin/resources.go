@@ -61,7 +61,7 @@ func (d *Datasource) serveTables(w http.ResponseWriter, request *http.Request) {
 	for _, table := range survey.Tables {
 		entry := tableEntry{
 			Name: table.Name, Layout: table.Layout.Name, Columns: slices.Sorted(maps.Keys(table.Columns)),
-			Events: table.Holds().Names(), OptionalEvents: table.Layout.Optional.Names(), Fields: map[event.Field][]string{},
+			Events: table.Holds().Names(), OptionalEvents: table.Optional().Names(), Fields: map[event.Field][]string{},
 		}
 		for _, definition := range event.Fields {
 			if kinds := (scan.Reader{Table: table, Events: event.All}).AvailableOn(definition.Field) &^ event.Unknown; kinds != 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 )
@@ -21,7 +22,7 @@ var fieldAdvice = map[event.Field]string{
 	event.DeviceTime: " Devices must put their own clock in the payload, and the publish rule of the traces layout must copy it to publish_at.",
 }
 
-const useFullLink = "To record that, write the broker's events to a table in the full-link layout."
+const useFullLink = "To record that, write the broker's events to a table with all the columns of the full-link layout."
 
 // MissingEvents says that a table lacks some events, and how to record them.
 func MissingEvents(table scan.Table, missing event.Kinds) string {
@@ -37,6 +38,9 @@ func MissingEvents(table scan.Table, missing event.Kinds) string {
 		advice, ok := HowToRecord[kind]
 		if !ok || kind != event.Published && !table.Layout.Holds.Has(kind) {
 			advice = useFullLink
+		}
+		if columns := table.MissingEssentials(kind); columns != nil {
+			advice = "It lacks a column that they need: " + strings.Join(columns, ", ") + ". " + advice
 		}
 		if !slices.Contains(sentences, advice) {
 			sentences = append(sentences, advice)
@@ -58,4 +62,12 @@ func MissingField(table scan.Table, field event.Field, on event.Kinds) string {
 // NeverWritten says that a column is always empty, and how to fill it.
 func NeverWritten(table scan.Table, field event.Field) string {
 	return fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.%s", field, table.Name, fieldAdvice[field])
+}
+
+// NoRows says that a table has no row at some time, and where to look for the cause.
+func NoRows(table scan.Table, when string) answer.Notice {
+	if table.IsScoped() {
+		return answer.Warn(answer.Scoped, "Table %q has no row %s that this data source's scope keeps. Check the scope in its settings.", table.Name, when)
+	}
+	return answer.Warn(answer.NoRows, "Table %q has no row %s. Check the broker's rule, action and connector.", table.Name, when)
 }

@@ -113,9 +113,22 @@ func (p Probe) sample(ctx context.Context, condition sqlgen.Expr) (found, isWhol
 	return found, isWholeTable, err
 }
 
-// NewestTime is that of the newest row in a span that passes a condition, or nil.
-func NewestTime(ctx context.Context, send fetch.Sender, table scan.Table, within slice.Span, condition sqlgen.Expr) (newest *int64, err error) {
-	err = fetch.InHalves(ctx, send, within, func(span slice.Span) sqlgen.Expr { return table.Latest(sqlgen.And(table.During(span), condition)) },
-		func(row tables.Row) { newest = new(row.Int(0)) }, func() bool { return newest != nil })
-	return newest, err
+// HasRowBefore reports whether the table reaches back past a time. A row that was found answers for all later times.
+func (p Probe) HasRowBefore(ctx context.Context, at int64) (found bool, err error) {
+	s, key := p.Session, p.key("a row at", slice.RoundDown(p.Session.Now, RecentWindow))
+	if known, ok := s.Notes.Get(key); ok && known < at {
+		return true, nil
+	}
+	err = fetch.InHalves(ctx, s.Search, slice.Span{To: at}, func(span slice.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s LIMIT 1", p.Table.Millis(), p.Table.From(), p.Table.During(span))
+	}, func(row tables.Row) {
+		found = true
+		s.Notes.Add(key, row.Int(0))
+	}, func() bool { return found })
+	return found, err
+}
+
+// HasRowInRange reports whether a row of the question's range meets the condition.
+func (p Probe) HasRowInRange(ctx context.Context, condition sqlgen.Expr) (bool, error) {
+	return p.exists(ctx, p.Span, condition)
 }

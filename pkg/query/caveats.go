@@ -2,14 +2,19 @@ package query
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strings"
+	"strconv"
+	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // AddCaveats says what any question's answer may have left out. passedOver is set if a table that records every topic
@@ -22,22 +27,84 @@ func (r *Run) AddCaveats(ctx context.Context, passedOver bool) error {
 		answer.Warn(answer.ChosenTopics, "Table %q (%s layout) records chosen topics only, so messages on other topics are not seen. Check which topics the broker's rules select.",
 			table.Name, table.Layout.Name).If(table.Layout.ChosenTopics && (!r.Result.Matched || passedOver)),
 		answer.Inform(answer.Truncated, "Only the first %d characters of each payload are read.", r.Reader.PayloadLength).If(slices.Contains(r.Fields(), event.Payload)))
-	for _, condition := range slices.Concat(r.Conditions, r.OnResult) {
-		if condition.Op != filter.Equal {
-			continue
-		}
-		if _, err := MessageIDs(condition); err != nil && condition.Field == event.MessageID {
-			r.Notify(answer.Warn(answer.UnknownValue, "The filter on msg_id may match nothing: %v.", err))
-		}
-		known := r.Question.Values(condition.Field)
-		if condition.Field == event.Class && !r.Question.Owns(event.Class) {
-			known = event.ClassesOf(r.Reader.EmittedOn(event.Class))
-		}
-		if known != nil && len(condition.Texts) > 0 && !slices.ContainsFunc(known, condition.Keeps) {
-			r.Notify(answer.Warn(answer.UnknownValue, "No row can have %s %q: choose one of %s.", condition.Field, condition.Texts[len(condition.Texts)-1], strings.Join(known, ", ")))
+	if r.Question.AnyTable {
+		return nil
+	}
+	r.Notify(answer.Warn(answer.Scoped, "This data source's scope reads one end of a message, so it may hide what happened at the other: deliveries, acks and losses. "+
+		"A scope on user or client keeps both ends, where the table records both.").If(table.CutsMessages && r.AskedEvents()&event.AboutSubscriber != 0))
+	if err := r.countUnreadable(ctx); err != nil {
+		return err
+	}
+	return r.explainZeros(ctx)
+}
+
+// explainZeros looks for other causes of a zero than that nothing happened. That may read more than the answer did, so
+// it gets half of the time that is left, and running out of that does not fail the answer.
+func (r *Run) explainZeros(ctx context.Context) error {
+	limited := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	for _, check := range []func(context.Context) error{r.CheckReach, r.checkValues, r.checkEventNames} {
+		if err := check(limited); err != nil && limited.Err() != nil && ctx.Err() == nil {
+			r.Notify(answer.Inform(answer.PartlySearched, "There was no time to check the table's first row, its event names and the filters' values. Shorten the time range to have them checked."))
+			break
+		} else if err != nil {
+			return err
 		}
 	}
-	return r.countUnreadable(ctx)
+	return nil
+}
+
+// CheckReach says so if the answer has zeros for a time before the table's first row.
+func (r *Run) CheckReach(ctx context.Context) error {
+	// needed is the time before which the table must have a row for no number to stand for unrecorded time.
+	needed := r.Span.To
+	switch {
+	case r.View == answer.Series && len(r.Result.Times) > 1:
+		needed = r.Result.Times[1].UnixMilli()
+	case r.Measure.Per == rollup.PerSecond:
+		needed = r.Span.From + max(r.Span.Length()/10, 1)
+	case !r.Result.IsBlank():
+		return nil
+	}
+	if early, err := r.Probe().HasRowBefore(ctx, needed); early || err != nil {
+		return err
+	}
+	var first *int64
+	err := r.Session.Search(ctx, r.Reader.Earliest(), func(row tables.Row) { first = new(row.Int(0)) })
+	switch {
+	case fetch.IsOutOfMemory(err):
+		r.Notify(probe.NoRows(r.Reader.Table, "before "+answer.InUTC(needed)))
+	case err != nil:
+		return err
+	case first == nil:
+		r.Notify(probe.NoRows(r.Reader.Table, "at all"))
+	default:
+		r.Notify(answer.Notice{Code: answer.NoRows, Warning: *first >= r.Span.To, Text: fmt.Sprintf(
+			"The first row that table %q shows is from %s. The time before it is not recorded, and counts as empty.", r.Reader.Name, answer.InUTC(*first))})
+	}
+	return nil
+}
+
+// checkEventNames explains a blank answer by the events that the table calls something else.
+func (r *Run) checkEventNames(ctx context.Context) error {
+	// A list of values reads events of any name.
+	if !r.Result.IsBlank() || r.Field != "" && !r.View.Aggregates() {
+		return nil
+	}
+	spec := rollup.Spec{Population: rollup.Selection(r.Reader.Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
+	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
+	var names []string
+	for group := range groups.Each() {
+		names = append(names, strconv.Quote(group.Labels[0]))
+	}
+	slices.Sort(names)
+	r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has events in this range whose names are not known: %s. Only the events question counts them. "+
+		"Have the broker's rule write EMQX's own names, such as client.disconnected.", r.Reader.Name, answer.Listed(names)).If(names != nil))
+	return err
 }
 
 // MessageIDs gives a condition's values as message ids, in order and each once.

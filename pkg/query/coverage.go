@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,6 +28,9 @@ func (c Coverage) Complete() bool {
 }
 
 func (c Coverage) unrecordedBecause(text string) Coverage {
+	if c.Reader.IsScoped() {
+		text += " Only the rows in this data source's scope were searched."
+	}
 	c.Unrecorded, c.Notices = true, []answer.Notice{answer.Warn(answer.NotRecorded, "Not recorded: %s", text)}
 	return c
 }
@@ -108,35 +112,50 @@ func (c Coverage) withEvents(ctx context.Context) (_ Coverage, err error) {
 		c.Unrecorded, c.OutOfScope, c.Notices = true, true, []answer.Notice{answer.Warn(answer.NotRecorded, "%s", probe.MissingEvents(table, hidden))}
 		return c, nil
 	}
-	// Beside an event that is always held, a missing one costs a notice and no number.
-	isWritten := c.Probe().SeemsToHave
-	if c.held&^table.Layout.Optional == 0 {
-		isWritten = func(ctx context.Context, kind event.Kinds) (bool, error) {
-			return c.Probe().HasRow(ctx, table.Is(kind))
+	if !c.Question.AnyTable {
+		c.held, err = c.written(ctx, c.held)
+	}
+	if err != nil || c.held == 0 {
+		return c.unrecordedBecause(probe.MissingEvents(table, asked)), err
+	}
+	for kind := range joined.Events.Each() {
+		if held, err := c.written(ctx, kind&table.Holds()); err != nil || held == 0 {
+			return c.unrecordedBecause(probe.MissingEvents(table, cmp.Or(joined.Events&^table.Holds(), kind))), err
 		}
-	}
-	for kind := range (c.held & table.Layout.Optional).Each() {
-		if present, err := isWritten(ctx, kind); err != nil {
-			return c, err
-		} else if !present {
-			c.held &^= kind
-		}
-	}
-	if c.held == 0 {
-		return c.unrecordedBecause(probe.MissingEvents(table, asked)), nil
-	}
-	if missing := joined.Events &^ table.Holds(); missing != 0 {
-		return c.unrecordedBecause(probe.MissingEvents(table, missing)), nil
 	}
 	for _, field := range c.Question.JoinsNeed {
 		if lacking := joined.Lacks(field); lacking != 0 {
 			return c.unrecordedBecause(probe.MissingField(table, field, lacking)), nil
 		}
 	}
+	for _, field := range c.Question.Prefers {
+		lacking := c.Reader.Of(c.held | joined.Events).Lacks(field)
+		c.partly(lacking != 0, "Partly recorded: %s", probe.MissingField(table, field, lacking))
+	}
 	hidden = c.DenominatorEvents() & table.OutOfScope &^ (asked | event.Incidental)
 	c.partly(hidden != 0, "Left out of the denominator: %s", probe.MissingEvents(table, hidden))
 	c.partly(c.held != asked, "Left out: %s", probe.MissingEvents(table, asked&^c.held))
 	return c, nil
+}
+
+// written leaves out the optional events of which the table has no row.
+func (c Coverage) written(ctx context.Context, kinds event.Kinds) (event.Kinds, error) {
+	optional := kinds & c.Reader.Optional()
+	// Beside an event that is always held, a missing one costs a notice and no number.
+	isWritten := c.Probe().SeemsToHave
+	if optional == kinds {
+		isWritten = func(ctx context.Context, kind event.Kinds) (bool, error) {
+			return c.Probe().HasRow(ctx, c.Reader.Is(kind))
+		}
+	}
+	for kind := range optional.Each() {
+		if present, err := isWritten(ctx, kind); err != nil {
+			return 0, err
+		} else if !present {
+			kinds &^= kind
+		}
+	}
+	return kinds, nil
 }
 
 // withField adds what the table lacks of a field that the query reads.

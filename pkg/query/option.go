@@ -22,6 +22,8 @@ type Option struct {
 	// Views are those in which the option does something. With RatioOnly it does nothing for other measures.
 	Views     []answer.View
 	RatioOnly bool
+	// Measure, unless it is blank, is the only one that reads the option.
+	Measure string
 }
 
 // The stages of a message's way.
@@ -73,6 +75,14 @@ var (
 		Choices: strings.Split(event.ListFields([]event.Field{event.LastSeen, event.ClientID, event.State, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses}), ", "),
 		Meaning: "The column that orders the clients: the largest or newest first, and text from A to Z. A limit keeps the first.",
 	}
+	Retained = Option{
+		Name: "retained", Title: "Retained", Kind: "choice", Default: "include", Choices: []string{"include", "exclude"}, Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Meaning: "Whether retained messages count. One may have waited for days before anybody subscribed. Unlike a filter on retain, exclude also works on a table that does not record it, with a notice.",
+	}
+	CountedField = Option{
+		Name: "field", Title: "Field", Kind: "field", Default: string(event.ClientID), Views: []answer.View{answer.Series, answer.Totals}, Measure: "distinct",
+		Meaning: "The field whose different values are counted.",
+	}
 	Field = Option{Name: "field", Title: "Field", Kind: "field", Default: string(event.ClientID), Views: []answer.View{answer.Rows}, Meaning: "The field whose values are listed."}
 )
 
@@ -97,11 +107,16 @@ func (p *parser) options() error {
 	limit, limitErr := saved.Limit.Positive(Limit.Name, cmp.Or(defaultLimit, defaultRows), maxWhole)
 	minSamples, samplesErr := saved.MinSamples.Int(MinSamples.Name, 0, maxWhole)
 	lookback, lookbackErr := Lookback.or(saved.LookbackSeconds).Int(Lookback.Name, 0, maxWhole)
-	var windowErr, followErr, stageErr, sortErr error
+	var windowErr, followErr, stageErr, sortErr, retainedErr error
 	p.AckWindow, windowErr = positive(AckWindow, saved.AckWindowSeconds, int(slice.Day/slice.Second))
 	p.Follow, followErr = positive(Follow, saved.FollowSeconds, maxWhole)
 	if p.Question.has(Stage) {
 		p.Stage, stageErr = lenient.ChooseName(Stage.Name, saved.Stage, Stage.Choices...)
+	}
+	if p.Question.has(Retained) {
+		var choice string
+		choice, retainedErr = lenient.ChooseName(Retained.Name, saved.Retained, Retained.Choices...)
+		p.SkipRetained = choice != Retained.Default
 	}
 	if p.Question.has(SortBy) {
 		var name string
@@ -118,5 +133,6 @@ func (p *parser) options() error {
 	if p.Measure.IsRatio() && p.Question.has(MinSamples) {
 		p.MinSamples = int64(minSamples)
 	}
-	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, lenient.At(Stage.Name, stageErr), lenient.At(SortBy.Name, sortErr), lenient.At(Order.Name, orderErr))
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, lenient.At(Stage.Name, stageErr), lenient.At(SortBy.Name, sortErr), lenient.At(Order.Name, orderErr),
+		lenient.At(Retained.Name, retainedErr))
 }

@@ -33,12 +33,12 @@ type Request struct {
 // savedQuery is the public format, whose keys are these names with a small first letter. Unknown keys are allowed, since
 // Grafana adds its own.
 type savedQuery struct {
-	Version, QueryType, View, Measure, Table         lenient.Text
-	GroupBy                                          lenient.List[lenient.Text]
-	Filters, AdhocFilters                            lenient.List[filter.Filter]
-	Stage, SortBy, Field, Limit, Order, MinSamples   lenient.Text
-	LookbackSeconds, FollowSeconds, AckWindowSeconds lenient.Text
-	Timezone, IntervalMs, MaxDataPoints              lenient.Text
+	Version, QueryType, View, Measure, Table               lenient.Text
+	GroupBy                                                lenient.List[lenient.Text]
+	Filters, AdhocFilters                                  lenient.List[filter.Filter]
+	Stage, SortBy, Field, Limit, Order, MinSamples         lenient.Text
+	LookbackSeconds, FollowSeconds, AckWindowSeconds       lenient.Text
+	Timezone, IntervalMs, MaxDataPoints, Retained, Purpose lenient.Text
 	// Filter is an easy slip that, if ignored like other unknown keys, would drop every filter.
 	Filter json.RawMessage
 }
@@ -73,6 +73,7 @@ func Parse(request Request, questions []*Question) (Query, error) {
 		return Query{}, errors.New("the time range ends before it starts: swap its ends")
 	}
 	p.Table, p.Span = p.saved.Table.Trimmed(), slice.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
+	p.WantsSQL = p.saved.Purpose == "editAsSql"
 	for _, parse := range []func() error{func() error { return p.question(questions) }, p.filters, p.groups, p.options, p.step} {
 		if err := parse(); err != nil {
 			return Query{}, err
@@ -151,8 +152,9 @@ func (p *parser) groups() (err error) {
 			p.GroupBy = append(p.GroupBy, field)
 		}
 	}
-	if question.has(Field) {
+	if question.has(Field) && (question.Measures == nil || p.Measure.Name == CountedField.Measure) {
 		p.Field, err = parseGroupable(Field.Name, Field.or(p.saved.Field), nil)
+		p.Measure.Statistic.Field = p.Field
 	}
 	return err
 }
@@ -161,8 +163,8 @@ func parseGroupable(key string, name lenient.Text, own []event.Field) (event.Fie
 	field, err := event.ParseField(string(name), own...)
 	switch {
 	case err != nil:
-	case field == event.Client:
-		err = fmt.Errorf("%q is for filters only: choose clientid, publisher or subscriber", name)
+	case field.FiltersOnly():
+		err = fmt.Errorf("%q is for filters only: choose one of %s", name, event.ListFields(field.Stored()))
 	case !field.Groupable():
 		err = fmt.Errorf("%q is a time: use the series view to group by time", name)
 	default:

@@ -30,7 +30,7 @@ type Query struct {
 	Stage                                   string
 	SortBy, Field                           event.Field
 	Limit                                   int
-	Ascending                               bool
+	Ascending, SkipRetained, WantsSQL       bool
 	MinSamples, AckWindow, Lookback, Follow int64
 
 	// adHoc join the conditions if the table has their fields. ignored says which no table could apply.
@@ -47,7 +47,10 @@ func (q Query) Fields() []event.Field {
 // fieldsRead lists the fields of rows on which the answer depends, each once.
 func (q Query) fieldsRead() []event.Field {
 	fields := slices.Concat(q.Question.Needs, q.Fields())
-	if q.Measure.Statistic == rollup.DistinctClients || q.Measure.Per == rollup.PerActiveClient {
+	if field := q.Measure.Statistic.Field; field != "" {
+		fields = append(fields, field)
+	}
+	if q.Measure.Per == rollup.PerActiveClient {
 		fields = append(fields, event.ClientID)
 	}
 	slices.Sort(fields)
@@ -109,5 +112,6 @@ func (q Query) standingIn() Query {
 	for i, field := range q.GroupBy {
 		q.GroupBy[i] = standIn.Aliases.Of(field)
 	}
+	q.Field, q.Measure.Statistic.Field = standIn.Aliases.Of(q.Field), standIn.Aliases.Of(q.Measure.Statistic.Field)
 	return q
 }

@@ -20,8 +20,8 @@ type Question struct {
 	Options  []Option
 	// Events are those that the question counts or lists, and that its filters and groups read.
 	Events event.Kinds
-	// Own are the fields that filters read from the answer's rows rather than from events. OwnValues replaces the closed
-	// set of values of such a field.
+	// Own are the fields that filters read from the answer's rows rather than from events. OwnValues replaces a
+	// field's closed set of values.
 	Own       []event.Field
 	OwnValues map[event.Field][]string
 	// Filterable and Groupable narrow the fields that a query may name. Nil allows every common field.
@@ -39,6 +39,10 @@ type Question struct {
 	// Needs are the fields that the question reads whatever the query says, and JoinsNeed those that it reads of Joins.
 	// AlsoReads are those that it can do without, but whose broken values it must report.
 	Needs, JoinsNeed, AlsoReads []event.Field
+	// Prefers are those without which it answers with a notice.
+	Prefers []event.Field
+	// Only are conditions that all its counted rows pass.
+	Only []filter.Condition
 	// Lacks says what else a table is missing that the question cannot do without, or is blank.
 	Lacks func(ctx context.Context, r *Run, held event.Kinds) (string, error)
 	// AnyTable is set if the question is about the table itself, whichever events it holds.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mqttaudit/emqx-audit/pkg/alerting"
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
@@ -19,9 +20,10 @@ import (
 // Run is a query set against one table.
 type Run struct {
 	Query
-	Reader  scan.Reader
-	Session *fetch.Session
-	Result  *answer.Result
+	Reader   scan.Reader
+	Session  *fetch.Session
+	Result   *answer.Result
+	Failures *alerting.Failures
 }
 
 // Probe searches the run's table.

@@ -14,7 +14,11 @@ const tooLargeLife = 30 * slice.Minute
 
 // Count gives a spec's groups over a span, by the first of its plans that fits.
 func Count(ctx context.Context, session *fetch.Session, spec Spec, span slice.Span) (groups *Groups, err error) {
-	for _, plan := range Plans(spec, span, session.Slicer(spec.Reader.Table)) {
+	slicer, err := session.Slicer(ctx, spec.Reader.Table)
+	if err != nil {
+		return NewGroups(spec, span), err
+	}
+	for _, plan := range Plans(spec, span, slicer) {
 		var tooLarge fetch.Key
 		if plan.NextOnTooManyRows {
 			tooLarge = fetch.KeyOf("too large", plan.Name, plan.Reads[0].CacheKey(), spec.GroupBy, spec.Step, slice.StepAtLeast(span.Length()))

@@ -8,7 +8,7 @@ import (
 // Editable is the spec as one raw SQL statement, whose range and step follow the dashboard's. The ranking must stand alone.
 func (s Spec) Editable(r Ranking) sqlgen.Expr {
 	var items []sqlgen.Expr
-	cut, millis := scan.Slices{Window: scan.Symbolic, Origin: scan.Symbolic.Start()}, sqlgen.Expr("$__range_ms")
+	cut, millis := scan.Slices{Window: scan.Symbolic, Origin: scan.Symbolic.Start()}, sqlgen.Format("(CASE WHEN %s < $__to THEN %s ELSE $__to END - $__from)", sqlgen.NowMillis, sqlgen.NowMillis)
 	if s.Step > 0 {
 		cut.Step, millis = "at_ms / $__interval_ms * $__interval_ms", "$__interval_ms"
 		items = append(items, sqlgen.As(sqlgen.FromMillis("slice_ms"), `"time"`))

@@ -31,8 +31,8 @@ type Groups struct {
 	// byCells finds a group by a row's own bytes, which are put together in key.
 	byCells map[string]*Group
 	key     []byte
-	// clients gives each client of a histogram a number.
-	clients          map[string]int64
+	// numbers stand for the values of a distinct count in its histogram.
+	numbers          map[string]int64
 	points, barCount int
 	// ranked is set if the database sent only the worst groups.
 	ranked *ranked
@@ -51,7 +51,7 @@ type Group struct {
 func NewGroups(spec Spec, span slice.Span) *Groups {
 	return &Groups{
 		Statistic: spec.Statistic, GroupBy: spec.GroupBy, Span: span, Buckets: spec.buckets(span),
-		byLabels: map[string]*Group{}, byCells: map[string]*Group{}, clients: map[string]int64{},
+		byLabels: map[string]*Group{}, byCells: map[string]*Group{}, numbers: map[string]int64{},
 	}
 }
 

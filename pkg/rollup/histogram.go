@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
-// Percentiles and distinct counts do not add up, but counts of each whole millisecond or of each client do. Either
+// Percentiles and distinct counts do not add up, but counts of each whole millisecond or of each value do. Either
 // statistic follows exactly from such a histogram.
 
 // mostBars bounds the counts that one query holds.
@@ -22,18 +21,18 @@ type bar struct{ value, count int64 }
 
 func (p planner) histogram(grid slice.Grid, inHalves bool) Read {
 	finer, labelCount := p.Spec, len(p.GroupBy)
-	if finer.Statistic = (Statistic{kind: sampleHistogram}); p.Statistic == DistinctClients {
-		finer.GroupBy, finer.Statistic = append(slices.Clone(p.GroupBy), event.ClientID), Statistic{}
+	if finer.Statistic = (Statistic{kind: sampleHistogram}); p.Statistic.kind == distinctValues {
+		finer.GroupBy, finer.Statistic = append(slices.Clone(p.GroupBy), p.Statistic.Field), Statistic{}
 	}
 	sliced := finer.sliced()
 	sliced.InHalves = inHalves
 	return Read{sliced, []slice.Grid{grid}, func(groups *Groups, start int64, row tables.Row) error {
 		labels, counts := finer.decode(row)
-		one, client := bar{counts.Statistic, counts.Numerator}, labels[labelCount:]
-		if len(client) > 0 {
-			one.value = groups.numberOf(client[0])
+		one, counted := bar{counts.Statistic, counts.Numerator}, labels[labelCount:]
+		if len(counted) > 0 {
+			one.value = groups.numberOf(counted[0])
 		}
-		if one.count > 0 && (len(client) == 0 || client[0] != nil) {
+		if one.count > 0 && (len(counted) == 0 || counted[0] != nil) {
 			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, one); err != nil {
 				return err
 			}
@@ -43,11 +42,11 @@ func (p planner) histogram(grid slice.Grid, inHalves bool) Read {
 	}}
 }
 
-func (g *Groups) numberOf(client []byte) int64 {
-	if g.clients[string(client)] == 0 {
-		g.clients[string(client)] = int64(len(g.clients)) + 1
+func (g *Groups) numberOf(counted []byte) int64 {
+	if g.numbers[string(counted)] == 0 {
+		g.numbers[string(counted)] = int64(len(g.numbers)) + 1
 	}
-	return g.clients[string(client)]
+	return g.numbers[string(counted)]
 }
 
 func (g *Groups) addBar(group *Group, start int64, one bar) error {
@@ -78,7 +77,7 @@ func (g *Groups) reduceBars() {
 // of is 0 for no bars.
 func (s Statistic) of(bars []bar) int64 {
 	slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
-	if s == DistinctClients {
+	if s.kind == distinctValues {
 		return int64(len(slices.CompactFunc(bars, func(a, b bar) bool { return a.value == b.value })))
 	}
 	var all, reached int64

@@ -59,7 +59,9 @@ const (
 func (m Measure) IsRatio() bool { return m.Per == PerWhole }
 
 // additive reports whether the values of groups can be summed.
-func (m Measure) additive() bool { return m.part() != statisticPart && m.Per <= PerSecond }
+func (m Measure) additive() bool {
+	return (m.part() != statisticPart || m.Statistic.kind == fieldSum) && m.Per <= PerSecond
+}
 
 // value is nil where it is undefined. base is the tally of the group that the measure divides by.
 func (m Measure) value(own, base Tally, millis int64) *float64 {

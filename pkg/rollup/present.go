@@ -21,7 +21,7 @@ type Ranking struct {
 	MinSamples int64
 	// NumeratorOnly are those of the grouped fields that do not split a denominator.
 	NumeratorOnly []event.Field
-	// Now is where a snapshot's series ends.
+	// Now is where a snapshot's series ends, and the time that a rate divides by.
 	Now int64
 }
 
@@ -79,6 +79,8 @@ func (r Ranking) Present(result *answer.Result, groups, activeClients *Groups) e
 	return nil
 }
 
+func (r Ranking) passed(span slice.Span) int64 { return max(min(span.To, r.Now)-span.From, 0) }
+
 // bases gives the group that each group is divided by: itself, or one without the fields that act on numerators only.
 func (r Ranking) bases(groups, activeClients *Groups) func(*Group) *Group {
 	if r.StandsAlone() {
@@ -108,7 +110,7 @@ func (r Ranking) rank(groups *Groups, baseOf func(*Group) *Group) (list []entry,
 	showsZero, grouped := r.Measure.Statistic.readsSamples() || r.Measure.IsRatio() && r.StandsAlone(), len(groups.GroupBy) > 0
 	for group := range groups.Each() {
 		base := baseOf(group)
-		switch value := r.Measure.value(group.Total, base.Total, groups.Span.Length()); {
+		switch value := r.Measure.value(group.Total, base.Total, r.passed(groups.Span)); {
 		case grouped && (value == nil || *value == 0 && !showsZero):
 		case value != nil && base.Total.Whole() < r.MinSamples:
 			if tooFew++; !grouped {
@@ -137,7 +139,7 @@ func (r Ranking) fill(result *answer.Result, list []entry, buckets slice.Buckets
 		points := make([]*float64, len(result.Times))
 		for i := range points {
 			if covered := buckets.Covered(i); !r.Measure.Snapshot || covered.From < r.Now {
-				points[i] = r.Measure.value(one.own.buckets[i], one.base.buckets[i], covered.Length())
+				points[i] = r.Measure.value(one.own.buckets[i], one.base.buckets[i], r.passed(covered))
 			}
 		}
 		result.Groups = append(result.Groups, answer.Group{Labels: one.own.Labels, Total: one.value, Points: points})

@@ -80,9 +80,12 @@ func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, sta
 
 // theRest counts, as one group, the rows of all the groups that Only has left out.
 func (s Spec) theRest() Spec {
-	rows := func(window scan.Window, _ []sqlgen.Expr) sqlgen.Expr {
-		return sqlgen.Format("SELECT at_ms, %s\nFROM %s\nWHERE %s", sqlgen.List(InNumerator, InRemainder, InNotice),
-			sqlgen.Subquery(s.labelled(window, s.labels(s.Reader)), "grouped"), sqlgen.Unless(s.only))
+	rows := func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		labels, items := s.labels(s.Reader), []sqlgen.Expr{"at_ms", InNumerator, InRemainder, InNotice}
+		for i, name := range sqlgen.Columns(len(columns)) {
+			items = append(items, sqlgen.As("c"+sqlgen.Int(len(labels)+i+1), name))
+		}
+		return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", sqlgen.List(items...), sqlgen.Subquery(s.labelled(window, append(labels, columns...)), "grouped"), sqlgen.Unless(s.only))
 	}
-	return Spec{Population: Population{Reader: s.Reader, Rows: rows, Margin: s.Margin, Longest: s.Longest}, Step: s.Step, Zone: s.Zone}
+	return Spec{Population: Population{Reader: s.Reader, Rows: rows, Margin: s.Margin, Longest: s.Longest}, Statistic: s.Statistic, Step: s.Step, Zone: s.Zone}
 }

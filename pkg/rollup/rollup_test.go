@@ -64,7 +64,7 @@ func TestAnEarlierRangeOrChosenGroupsAreOneCall(t *testing.T) {
 
 func TestASharedReadThatOverflowsLeavesTheOwnReadCached(t *testing.T) {
 	row := fmt.Sprint(yesterday.From, ",dev,7,0,0,0")
-	db := &scripted.DB{Answer: func(sql string) ([]string, error) {
+	db := &scripted.DB{Newest: now, Answer: func(sql string) ([]string, error) {
 		if strings.Contains(sql, "at_ms / 3600000") {
 			return []string{row}, nil
 		}

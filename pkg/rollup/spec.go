@@ -68,8 +68,8 @@ func (s Spec) labelled(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
 func (s Spec) statement(cut scan.Slices) sqlgen.Expr {
 	columns := s.labels(s.Reader)
 	keys := sqlgen.Columns(len(columns))
-	if s.Statistic == DistinctClients {
-		columns = append(columns, s.Reader.Value(event.ClientID))
+	if s.Statistic.Field != "" {
+		columns = append(columns, s.Reader.Value(s.Statistic.Field))
 	}
 	source := sqlgen.Subquery(s.labelled(cut.Window, columns), "population")
 	if s.only != "" {
@@ -83,12 +83,14 @@ func (s Spec) statement(cut scan.Slices) sqlgen.Expr {
 		return percentile(s.Statistic.percent, keys, cut.Aggregate(append(keys, Sample), counts, source))
 	default:
 	}
+	ofField := sqlgen.ValueIf(InNumerator, "c"+sqlgen.Int(len(columns)))
 	value := map[statisticKind]sqlgen.Expr{
-		noStatistic:     "0",
-		distinctClients: sqlgen.Format("count(DISTINCT %s)", sqlgen.ValueIf(InNumerator, "c"+sqlgen.Int(len(columns)))),
-		latestTime:      sqlgen.Format("max(%s)", sqlgen.ValueIf(InNumerator, "at_ms")),
-		sampleSum:       "sum(" + Sample + ")",
-		sampleMax:       "max(" + Sample + ")",
+		noStatistic:    "0",
+		distinctValues: sqlgen.Format("count(DISTINCT %s)", ofField),
+		fieldSum:       sqlgen.Format("sum(%s)", ofField),
+		latestTime:     sqlgen.Format("max(%s)", sqlgen.ValueIf(InNumerator, "at_ms")),
+		sampleSum:      "sum(" + Sample + ")",
+		sampleMax:      "max(" + Sample + ")",
 	}[s.Statistic.kind]
 	return cut.Aggregate(keys, sqlgen.List(counts, sqlgen.As(sqlgen.AsInteger(value), "statistic")), source)
 }

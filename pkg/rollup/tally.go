@@ -1,5 +1,7 @@
 package rollup
 
+import "github.com/mqttaudit/emqx-audit/pkg/event"
+
 // Tally is what the database counts for one group in one slice of time.
 type Tally struct {
 	// Numerator is the rows that a question is about, and Remainder the rest of its ratio's denominator.
@@ -17,13 +19,16 @@ func (t Tally) Whole() int64 { return t.Numerator + t.Remainder }
 type Statistic struct {
 	kind    statisticKind
 	percent int
+	// Field is the one that is counted or summed, if the statistic reads one.
+	Field event.Field
 }
 
 type statisticKind int
 
 const (
 	noStatistic statisticKind = iota
-	distinctClients
+	distinctValues
+	fieldSum
 	latestTime
 	sampleSum
 	sampleMax
@@ -34,19 +39,25 @@ const (
 
 // The statistics.
 var (
-	DistinctClients = Statistic{kind: distinctClients}
+	DistinctClients = Distinct(event.ClientID)
 	LatestTime      = Statistic{kind: latestTime}
 	SampleSum       = Statistic{kind: sampleSum}
 	SampleMax       = Statistic{kind: sampleMax}
 )
 
+// Distinct is the number of a field's different values.
+func Distinct(field event.Field) Statistic { return Statistic{kind: distinctValues, Field: field} }
+
+// Sum adds up a field's values.
+func Sum(field event.Field) Statistic { return Statistic{kind: fieldSum, Field: field} }
+
 // Percentile is the least sample that so many percent of all do not exceed.
-func Percentile(percent int) Statistic { return Statistic{samplePercentile, percent} }
+func Percentile(percent int) Statistic { return Statistic{kind: samplePercentile, percent: percent} }
 
 func (s Statistic) readsSamples() bool { return s.kind >= sampleSum }
 
 // addsUp reports whether the statistic of a span follows exactly from those of its parts.
-func (s Statistic) addsUp() bool { return s.kind != distinctClients && s.kind != samplePercentile }
+func (s Statistic) addsUp() bool { return s.kind != distinctValues && s.kind != samplePercentile }
 
 // Add gives the tally of two sets of rows together. A statistic that does not add up is right only if one is empty.
 func (s Statistic) Add(a, b Tally) Tally {

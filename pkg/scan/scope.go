@@ -1,10 +1,15 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
+
+// keepsWholeMessages holds for the fields by which a scope that keeps a publish keeps its deliveries too.
+var keepsWholeMessages = event.OneOf(event.User, event.Client, event.Publisher, event.PublisherUsername, event.Topic, event.TopicLevel, event.MessageID)
 
 // Scoped hides the rows that the conditions do not keep. It also hides the events that lack one of the conditions'
 // fields: a negated condition would keep those, whoever they belong to.
@@ -17,6 +22,9 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 		reader.Events &= reader.AvailableOn(condition.Field)
 	}
 	t.OutOfScope = t.Layout.Holds &^ reader.Events
+	t.CutsMessages = slices.ContainsFunc(conditions, func(c filter.Condition) bool {
+		return !keepsWholeMessages(c.Field) || reader.Of(reader.Events&event.AboutSubscriber).Lacks(c.Field) != 0
+	})
 	t.scope = sqlgen.And(reader.Is(reader.Events), reader.Where(conditions...), sqlgen.Unless(reader.Unreadable(filter.FieldsOf(conditions))))
 	return t
 }
@@ -37,5 +45,5 @@ func (t Table) Holds() event.Kinds { return t.Layout.Holds &^ t.OutOfScope }
 
 // AlwaysHolds reports whether the table holds the events whatever the broker's version and rules.
 func (t Table) AlwaysHolds(kinds event.Kinds) bool {
-	return (t.Holds() &^ t.Layout.Optional).Has(kinds)
+	return (t.Holds() &^ t.Optional()).Has(kinds)
 }

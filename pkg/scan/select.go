@@ -121,6 +121,11 @@ func (s Slices) Aggregate(keys []sqlgen.Expr, aggregates, source sqlgen.Expr) sq
 	return statement + "\nGROUP BY " + sqlgen.List(append([]sqlgen.Expr{"slice_ms"}, keys...)...)
 }
 
+// Count selects the number of a span's rows.
+func (t Table) Count(span slice.Span) sqlgen.Expr {
+	return sqlgen.Format("SELECT %s AS all_rows FROM %s WHERE %s LIMIT 1", sqlgen.AsInteger("count("+t.Time()+")"), t.From(), t.During(span))
+}
+
 // Earliest selects the time of the table's first row.
 func (t Table) Earliest() sqlgen.Expr { return t.firstBy("ASC", sqlgen.True) }
 

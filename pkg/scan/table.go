@@ -4,6 +4,7 @@ package scan
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -20,11 +21,14 @@ type Table struct {
 	Layout *layout.Layout
 	// OutOfScope are the events that a scope hides because their rows do not show whose they are.
 	OutOfScope event.Kinds
+	// CutsMessages is set if the scope may keep one end of a message and hide the other.
+	CutsMessages bool
 	// scope holds for the rows that may be read. It is blank if all may.
 	scope sqlgen.Expr
 }
 
-// Recognise lists the catalog's audit tables in order of preference: by layout, then by name.
+// Recognise lists the catalog's audit tables in order of preference: by layout, then the fullest, then by name. One
+// without topics comes last, as it was made for connects alone.
 func Recognise(catalog *tables.Catalog) []Table {
 	var found []Table
 	for _, table := range catalog.Tables {
@@ -34,9 +38,29 @@ func Recognise(catalog *tables.Catalog) []Table {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Table) int {
-		return slices.Index(layout.All, a.Layout) - slices.Index(layout.All, b.Layout)
+		return slices.Compare(a.rank(), b.rank())
 	})
 	return found
+}
+
+func (t Table) rank() []int {
+	missing := map[string]bool{}
+	for _, source := range t.Layout.Sources {
+		if t.lacks(source) {
+			missing[source.Column] = true
+		}
+	}
+	return []int{len(t.MissingColumns(event.Topic)), slices.Index(layout.All, t.Layout), len(missing)}
+}
+
+// Optional gives the events that count as recorded only once the table has such a row: those that not every rule
+// selects, and those for which it lacks an essential column.
+func (t Table) Optional() event.Kinds {
+	optional := t.Layout.Optional
+	for field, kinds := range event.Essentials {
+		optional |= kinds & t.Layout.Holds &^ t.StoredOn(field)
+	}
+	return optional
 }
 
 // Sources lists where the table keeps a field, or the fields that it is worked out from.
@@ -49,6 +73,16 @@ func (t Table) MissingColumns(field event.Field) []string {
 	var columns []string
 	for _, source := range t.layoutSources(field) {
 		if t.lacks(source) && !slices.Contains(columns, source.Column) {
+			columns = append(columns, source.Column)
+		}
+	}
+	return columns
+}
+
+// MissingEssentials lists the columns that an event needs and this table has not got.
+func (t Table) MissingEssentials(kind event.Kinds) (columns []string) {
+	for _, source := range t.Layout.Sources {
+		if (event.Essentials[source.Field] & source.Events() & t.Layout.Holds).Has(kind) && t.lacks(source) {
 			columns = append(columns, source.Column)
 		}
 	}
@@ -140,6 +174,8 @@ func spellings(kinds event.Kinds) []sqlgen.Expr {
 // EventColumn is the event's name as the table spells it. It is always present: a layout is recognised by it.
 func (t Table) EventColumn() sqlgen.Expr { return t.read(t.Sources(event.Event)[0]) }
 
+var wholeNumber = regexp.MustCompile(`\A-?[0-9]{1,18}\z`)
+
 // read gives a source's value as text or, for numbers and instants, as a whole number.
 func (t Table) read(source layout.Source) sqlgen.Expr {
 	kind := source.Field.Definition().Type
@@ -155,6 +191,11 @@ func (t Table) read(source layout.Source) sqlgen.Expr {
 		value = sqlgen.JSONString(value, source.Key)
 	case source.Key != "":
 		value = sqlgen.JSONWord(value, source.Key)
+	case numeric && stored == tables.TextColumn:
+		// A gateway's proto_ver is text such as 1.2, which would fail the cast and so the statement.
+		value = sqlgen.ValueIf(sqlgen.Matches(value, wholeNumber), sqlgen.AsInteger(value))
+	case kind == event.Boolean && stored == tables.IntegerColumn:
+		value = sqlgen.Format("CASE WHEN %s = '0' THEN 'false' WHEN %s <> '0' THEN 'true' END", value, value)
 	case numeric && stored != tables.IntegerColumn:
 		value = sqlgen.AsInteger(value) // A table that the broker created may hold numbers as floats.
 	}

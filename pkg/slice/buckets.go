@@ -48,7 +48,7 @@ func NewBuckets(span Span, step int64, zone *time.Location) Buckets {
 
 // nextEdge is the first time after t at which the wall clock enters another step.
 func nextEdge(t, step int64, zone *time.Location) int64 {
-	offset := offsetAt(t, zone)
+	offset := offsetAt(t, zone) + weekShift(step)
 	current := floorDiv(t+offset, step)
 	edge := (current+1)*step - offset
 	_, end := time.UnixMilli(t).In(zone).ZoneBounds()
@@ -62,12 +62,20 @@ func nextEdge(t, step int64, zone *time.Location) int64 {
 	if change > edge {
 		return edge
 	}
-	newOffset := offsetAt(change, zone)
+	newOffset := offsetAt(change, zone) + weekShift(step)
 	repeatsWholeStep := offset-newOffset >= step
 	if repeatsWholeStep || floorDiv(change+newOffset, step) != current {
 		return change
 	}
 	return nextEdge(change, step, zone)
+}
+
+// weekShift starts steps of whole weeks on a Monday. The epoch was a Thursday.
+func weekShift(step int64) int64 {
+	if step%(7*Day) == 0 {
+		return 3 * Day
+	}
+	return 0
 }
 
 func offsetAt(t int64, zone *time.Location) int64 {

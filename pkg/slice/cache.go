@@ -166,6 +166,9 @@ func (s CacheScope) Split(ctx context.Context, grid Grid) (kept Parts, missing [
 	return kept, missing, err
 }
 
+// Keeps reports whether any of a span is closed.
+func (s CacheScope) Keeps(span Span) bool { return !span.Within(s.closed).Empty() }
+
 // Keep stores those slices of a grid that are closed and were read whole.
 func (s CacheScope) Keep(grid Grid, parts Parts) {
 	for slice := range s.closedSlices(grid) {

@@ -36,6 +36,9 @@ func EpochMillis(column Expr, unit time.Duration) Expr {
 	return ByDialect(millis, Format("(CAST(date_part('epoch', %s) * 1000000 AS BIGINT) / 1000)", column))
 }
 
+// NowMillis is the database's clock in epoch milliseconds.
+const NowMillis Expr = "CAST(date_part('epoch', now()) * 1000 AS BIGINT)"
+
 // FromMillis turns epoch milliseconds into a time.
 func FromMillis(millis Expr) Expr {
 	return ByDialect(Format("to_timestamp_millis(%s)", millis), Format("to_timestamp(%s / 1000.0)", millis))

@@ -188,7 +188,7 @@ groups:
           __dashboardUid__: emqx-audit-client
           __panelId__: "9"
           dashboard_url: '{{ externalURL }}d/emqx-audit-client?from=now-1h&to=now&var-datasource=emqx-audit&var-client={{ urlquery $labels.clientid }}'
-          description: Connections from different addresses replaced each other 3 or more times in 10 minutes. Give each device an id of its own.
+          description: 'Connections replaced each other in 10 minutes: 3 or more times from different addresses, or 10 from one. Give each device an id of its own.'
           summary: Several devices likely share the client id {{ $labels.clientid }}
         data:
           - refId: A
@@ -259,3 +259,29 @@ groups:
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
             model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 300", "refId": "B", "type": "math"}
+      - uid: emqx-audit-blind
+        title: Rule blind
+        condition: B
+        for: 5m
+        noDataState: OK
+        execErrState: KeepLast
+        dashboardUid: emqx-audit-overview
+        panelId: 15
+        labels:
+          severity: warning
+          source: emqx-audit
+        annotations:
+          __dashboardUid__: emqx-audit-overview
+          __panelId__: "15"
+          dashboard_url: '{{ externalURL }}d/emqx-audit-overview?from=now-1h&to=now&var-datasource=emqx-audit'
+          description: Grafana shows that rule in its last state, and it cannot fire. Ask the question Alert health in Explore for the error. If the table does not record what the rule reads, record it or pause the rule.
+          summary: 'The alert rule {{ $labels.rule }} cannot see: its query keeps failing'
+        data:
+          - refId: A
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 300, to: 0}
+            model: {"refId": "A", "queryType": "alerts", "view": "totals", "measure": "count", "groupBy": ["rule"], "limit": 20}
+          - refId: B
+            datasourceUid: __expr__
+            relativeTimeRange: {from: 0, to: 0}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1", "refId": "B", "type": "math"}

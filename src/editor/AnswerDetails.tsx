@@ -1,9 +1,9 @@
 import { css } from '@emotion/css';
-import { type DataFrame, DataFrameType, type GrafanaTheme2 } from '@grafana/data';
+import { type DataFrame, DataFrameType, type DataQueryRequest, type GrafanaTheme2 } from '@grafana/data';
 import { Box, Button, ClipboardButton, Stack, Text, useStyles2 } from '@grafana/ui';
 import { type ReactNode, useState } from 'react';
 import { Note } from '../controls/layout';
-import { metaOf } from '../query/ask';
+import { metaOf, respond } from '../query/ask';
 import { looksLikeVariable } from '../query/literals';
 import { allowsRawSql } from '../query/saved';
 import type { AuditQuery } from '../types';
@@ -13,22 +13,37 @@ interface Props {
   form: Form;
   /** The first frame of the last answer. */
   frame?: DataFrame;
+  /** What that answer was asked with, which holds the panel's variables and ad hoc filters. */
+  request?: DataQueryRequest;
   /** Further buttons. */
   children?: ReactNode;
 }
 
 /** What the last answer left out, which Explore and the variable and annotation pages do not show, and its SQL. */
-export function AnswerDetails({ form, frame, children }: Props) {
-  const { datasource, catalog, query, question, onChange } = form;
+export function AnswerDetails({ form, frame, request, children }: Props) {
+  const { datasource, catalog, query, question, range, onChange } = form;
   const styles = useStyles2(getStyles);
   const [showSql, setShowSql] = useState(false);
   const [beforeSql, setBeforeSql] = useState<AuditQuery>();
-  const { table, sql } = metaOf(frame);
+  const { table, editable } = metaOf(frame);
+  const [failure, setFailure] = useState<string>();
   const executed = frame?.meta?.executedQueryString;
   const raw =
     allowsRawSql(datasource.settings) && !question?.raw ? catalog.questions.find((other) => other.raw) : undefined;
 
-  const editAsSql = (queryType: string, rawSql: string) => {
+  const editAsSql = async (queryType: string) => {
+    const { frames, error } = await respond(
+      datasource,
+      { ...query, hide: false, purpose: 'editAsSql' },
+      { ...request, targets: [], range }
+    );
+    const rawSql = metaOf(frames[0]).sql;
+    setFailure(
+      rawSql ? undefined : (error?.message ?? 'This question is not one statement, so it cannot be edited as SQL.')
+    );
+    if (!rawSql) {
+      return;
+    }
     const { refId, hide, key } = query;
     setBeforeSql(query);
     // The statement holds the filters' values, which a device may have chosen to look like variables.
@@ -44,6 +59,7 @@ export function AnswerDetails({ form, frame, children }: Props) {
           {text}
         </Note>
       ))}
+      {failure && <Note warning>{failure}</Note>}
       <Stack alignItems="center" wrap="wrap">
         {children}
         {executed && (
@@ -62,8 +78,8 @@ export function AnswerDetails({ form, frame, children }: Props) {
             Copy
           </ClipboardButton>
         )}
-        {raw && sql && (
-          <Button variant="secondary" size="sm" icon="pen" onClick={() => editAsSql(raw.name, sql)}>
+        {raw && editable && (
+          <Button variant="secondary" size="sm" icon="pen" onClick={() => void editAsSql(raw.name)}>
             Edit as SQL
           </Button>
         )}

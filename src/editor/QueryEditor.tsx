@@ -61,7 +61,7 @@ export function QueryEditor({ app, datasource, query, data, range, onChange, onR
       {(form) => (
         <>
           <QueryForm form={form} />
-          <AnswerDetails form={form} frame={frame}>
+          <AnswerDetails form={form} frame={frame} request={data?.request}>
             <ExamplesMenu
               onChoose={(example) => change({ refId, hide, key, table, datasource: query.datasource, ...example })}
             />

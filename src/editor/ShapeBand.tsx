@@ -23,7 +23,11 @@ export function ShapeBand({ form, question, onlyView }: Props) {
   const measure = query.measure ? named(question.measures, query.measure) : question.measures[0];
   const options = (question.options ?? []).filter(
     (option) =>
-      option.kind !== 'sql' && view && option.views.includes(view.name) && (measure?.ratio || !option.ratioOnly)
+      option.kind !== 'sql' &&
+      view &&
+      option.views.includes(view.name) &&
+      (measure?.ratio || !option.ratioOnly) &&
+      (!option.measure || option.measure === measure?.name)
   );
   const hasMeasure = view?.aggregates && question.measures.length > 0;
   // The back end checks a measure in any view, so a wrong one has to be within reach.

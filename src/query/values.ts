@@ -30,8 +30,12 @@ export type Suggest = (search: Search) => Promise<Found>;
 
 const SUGGESTIONS = 50;
 
-/** The filter-only field client is offered the values of clientid. */
-const listed = (field: string) => (field === 'client' ? 'clientid' : field);
+/** A field that is for filters only is offered the values of its main part. */
+const MAIN_PARTS = new Map([
+  ['client', 'clientid'],
+  ['user', 'username'],
+]);
+const listed = (field: string) => MAIN_PARTS.get(field) ?? field;
 
 export function suggester(datasource: Source, table: string | undefined, range: TimeRange): Suggest {
   return async ({ field, typed, events = [] }) => {

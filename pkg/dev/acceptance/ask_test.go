@@ -36,6 +36,8 @@ type query struct {
 	SortBy     string   `json:"sortBy,omitempty"`
 	Lookback   int      `json:"lookbackSeconds,omitempty"`
 	Follow     int      `json:"followSeconds,omitempty"`
+	Retained   string   `json:"retained,omitempty"`
+	Purpose    string   `json:"purpose,omitempty"`
 	AdHoc      []where  `json:"adhocFilters,omitempty"`
 
 	// The range is the recording's unless it is given. step must be one of the usual steps.

@@ -104,7 +104,7 @@ func TestTheCacheChangesNoAnswerWhileLateRowsArrive(t *testing.T) {
 func (a answer) fromCache() bool { return strings.Contains(a.sql(), "came from the cache") }
 
 func TestABackFillShowsOnceTheCacheIsDropped(t *testing.T) {
-	database := newDatabase(t, recording.FullLinkTable(check(70, "a", "deny")))
+	database := newDatabase(t, recording.FullLinkTable(check(70, "a", "deny"), check(700, "a", "allow")))
 	s, denials := open(t, database, nil), total("denials").between(second(-600), second(600))
 	require.Equal(t, 1.0, s.ask(t, denials).value())
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(check(71, "a", "deny"))))
@@ -133,7 +133,7 @@ func TestNothingIsServedFromATableThatWasMadeAgain(t *testing.T) {
 
 func TestNothingIsServedForTimeThatTheTTLHasTaken(t *testing.T) {
 	const week = 7 * slice.Day
-	table := recording.FullLinkTable(check(70, "a", "deny"), check(190, "a", "deny"))
+	table := recording.FullLinkTable(check(70, "a", "deny"), check(190, "a", "deny"), check(700, "a", "allow"))
 	database, now := newDatabase(t, table), at(time.Hour)
 	ask := asker(t, withOptions{DB: connectTo(t, database.Config()), ttl: 7 * 24 * time.Hour}, cached(1<<20, &now))
 	denials := total("denials").between(second(-590), second(610))

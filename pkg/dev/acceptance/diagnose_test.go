@@ -2,8 +2,10 @@ package acceptance
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -117,6 +119,7 @@ func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
 		"unheard": slices.Concat(unrouted("unheard", 3), unrouted("two", 2), unrouted("retained", 3),
 			one(row(second(2000), delivered, "clientid", "late", "id", "retained0", "qos", 0))),
 		"keepaliveTimeouts": slices.Concat(replaced("keepaliveTimeouts", 3, 1, 1, "keepalive_timeout"), replaced("two-timeouts", 2, 1, 1, "keepalive_timeout")),
+		"sendTimeouts":      slices.Concat(replaced("sendTimeouts", 3, 1, 1, "send_timeout"), replaced("two-stalls", 2, 1, 1, "busy")),
 		"idleTimer": slices.Concat(lasting("idleTimer", "tcp_closed", 60, 63, 110, 61), lasting("uneven", "tcp_closed", 60, 63.1, 61),
 			lasting("short", "tcp_closed", 29, 29, 29), lasting("polite", "normal", 60, 60, 60)),
 	}
@@ -126,7 +129,7 @@ func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
 		require.NotEmpty(t, cases[finding.Name], finding.Name)
 		rows, want = append(rows, cases[finding.Name]...), append(want, finding.Name+" | "+finding.Name)
 	}
-	require.Len(t, want, 10)
+	require.Len(t, want, 11)
 	found := madeUp(t, rows...).ask(t, list("diagnose").between(second(0), second(1000)))
 	require.Equal(t, want, found.pick("finding", "clientid"))
 	require.Contains(t, found.rows()[slices.Index(want, "idleTimer | idleTimer")]["evidence"], "60 to 63 s. Likely a proxy or NAT closes idle connections. Its keepalive is 60 s.")
@@ -140,4 +143,52 @@ func TestDiagnoseSaysWhatItCouldNotSee(t *testing.T) {
 
 	broken := recording.LifecycleTable(row(second(1), "", "event_type", "delivery_dropped", "clientid", "a", "topic", "t", "raw_event", `{"id":"M","rea`))
 	require.Contains(t, open(t, newDatabase(t, broken), nil).ask(t, list("diagnose")).codes(), "unreadable")
+}
+
+func TestTwoFindingsOfAClientDoNotDisagree(t *testing.T) {
+	s := madeUp(t, slices.Concat(
+		times(20, func(i float64) []testdb.Row {
+			return []testdb.Row{connect(i, "twin", fmt.Sprint("10.0.0.1:", i)), disconnect(i+1, "twin", fmt.Sprint("10.0.0.1:", i), "discarded")}
+		}),
+		times(6, func(i float64) []testdb.Row {
+			peer := fmt.Sprint("10.0.0.2:", i)
+			return []testdb.Row{connect(i*100, "idle", peer), disconnect(i*100+60, "idle", peer, []string{"tcp_closed", "keepalive_timeout"}[int(i)%2])}
+		}))...)
+	advice := map[string]string{}
+	for _, found := range s.ask(t, list("diagnose").between(second(0), second(600))).rows() {
+		advice[found["finding"]] = found["advice"]
+	}
+	require.Len(t, advice, 4)
+	require.Contains(t, advice["flapping"], "follows from its finding duplicateClientId")
+	require.Contains(t, advice["keepaliveTimeouts"], "follows from its finding idleTimer")
+}
+
+func TestALostConnectionIsNotBlamedOnTheHandler(t *testing.T) {
+	unacked := func(id string, from float64) []testdb.Row {
+		return times(6, func(i float64) []testdb.Row {
+			return []testdb.Row{row(second(from+i/10), delivered, "clientid", id, "id", fmt.Sprint(from+i), "qos", 1)}
+		})
+	}
+	s := madeUp(t, slices.Concat(
+		unacked("crashed", 10), unacked("dead-link", 10), unacked("stuck", 10), unacked("stuck", 48), unacked("left", 10),
+		[]testdb.Row{
+			disconnect(12, "crashed", "10.0.0.1:1", "tcp_closed"), connect(0, "dead-link", "10.0.0.2:1"), disconnect(95, "dead-link", "10.0.0.2:1", "keepalive_timeout"),
+			disconnect(50, "stuck", "10.0.0.3:1", "tcp_closed"), disconnect(12, "left", "10.0.0.4:1", "normal"),
+		})...)
+	require.Equal(t, []string{
+		"left | It acknowledged 0 of 6 deliveries (0%) within 1 minute.",
+		"stuck | It acknowledged 0 of 6 deliveries (0%) within 1 minute. Another 6 were in flight when it lost its connection.",
+	}, s.ask(t, list("diagnose")).pick("clientid", "evidence"))
+}
+
+func TestAnEarlierStormOfReconnectsDoesNotBlindTheDuplicateIDRule(t *testing.T) {
+	q := total("diagnose").where("finding", "=", "duplicateClientId").withDefaults()
+	sent := open(t, public, map[string]any{"cacheMegabytes": 0}).ask(t, q).sql()
+	starts := regexp.MustCompile(`>= '([^']+)'`).FindAllStringSubmatch(sent, -1)
+	require.NotEmpty(t, starts)
+	for _, start := range starts {
+		from, err := time.Parse(time.RFC3339, start[1])
+		require.NoError(t, err)
+		require.False(t, from.Before(q.from), sent)
+	}
 }

@@ -55,6 +55,8 @@ func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
 	askGreptimeDB := asker(t, calledGreptimeDB{db}, audit.Settings{OfferSQL: true, Settings: fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}})
 	// The statement is taken from one range and run on another, since it must follow the dashboard.
 	asSQL := func(q query) (original, edited answer) {
+		require.Empty(t, s.ask(t, q).custom().SQL, "a shared dashboard's viewers would see it")
+		q.Purpose = "editAsSql"
 		statement := s.ask(t, q.between(at(0), second(1))).custom().SQL
 		require.NotEmpty(t, statement, q)
 		raw := q.dataQuery()
@@ -81,6 +83,7 @@ func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
 	original, edited = asSQL(query{QueryType: "events", View: "series"})
 	require.Equal(t, original.pick("time", "count")[:10], edited.pick("time", "count")[:10])
 
-	require.Empty(t, s.ask(t, total("drops").of("perClient")).custom().SQL, "it takes two statements")
-	require.Empty(t, open(t, public, nil).ask(t, total("drops")).custom().SQL, "raw SQL is off")
+	drops := query{QueryType: "drops", View: "totals", Purpose: "editAsSql"}
+	require.Empty(t, s.ask(t, drops.of("perClient")).custom().SQL, "it takes two statements")
+	require.Empty(t, open(t, public, nil).ask(t, drops).custom().SQL, "raw SQL is off")
 }

@@ -171,3 +171,10 @@ func TestTLS(t *testing.T) {
 	openIn(t, database.Settings(map[string]any{"host": fmt.Sprint("other.invalid:", secure.Port)}), renamed).requireHealth(t, backend.HealthStatusError, "not trusted", "other.invalid")
 	open(t, database, map[string]any{"tlsMode": "disable"}).requireHealth(t, backend.HealthStatusError, "encrypted connections only")
 }
+
+func TestSaveAndTestNamesTheRulesThatCannotFire(t *testing.T) {
+	require.NotContains(t, open(t, public, nil).health(t).Message, "alert rules")
+	open(t, public, map[string]any{"table": recorded.Audit.Name}).requireHealth(t, backend.HealthStatusOk,
+		"cannot fire: Message loss, Deny rate, Refused-login ratio, Password guessing, Mass disconnect, Duplicate client ids.")
+	open(t, public, map[string]any{"scope": filters("clientid", "=", "nobody")}).requireHealth(t, backend.HealthStatusOk, "no row that the scope keeps")
+}

@@ -113,7 +113,7 @@ func TestTheCatalogIsReadAgainBeforeAFailure(t *testing.T) {
 	require.Equal(t, 1.0, s.ask(t, total("drops")).value())
 	s.ask(t, total("drops", "reason")).requireNotRecorded("no column reason")
 	s.ask(t, total("denials")).requireNotRecorded("result")
-	require.Contains(t, s.ask(t, total("drops").where("client", "=", "b")).noticeText(), "no column from_clientid")
+	require.Contains(t, s.ask(t, total("drops").where("client", "=", "b")).noticeText(), "holds no delivery.dropped events. It lacks a column that they need: reason, topic")
 
 	require.NoError(t, database.Exec(t.Context(), `ALTER TABLE emqx_full_link_events ADD COLUMN "reason" VARCHAR`))
 	require.Equal(t, map[string]any{"(none)": 1.0}, s.ask(t, total("drops", "reason")).totals())

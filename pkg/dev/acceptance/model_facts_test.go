@@ -135,7 +135,7 @@ func (f fact) inVocabulary() fact {
 	kept := fact{}
 	for _, name := range strings.Fields(`time event clientid username reason class action result authz_source topic qos msg_id publisher
 		publisher_username subscriber payload peername ip subnet sockname node keepalive clean_start proto_ver expiry_interval
-		connected_at disconnected_at severity`) {
+		connected_at disconnected_at severity retain payload_size`) {
 		if value, ok := f[name]; ok {
 			kept[name] = value
 		}
@@ -193,6 +193,9 @@ func addressOf(peer string) netip.Addr {
 func (w where) fields() []string {
 	if w.Field == "client" {
 		return []string{"clientid", "publisher", "subscriber"}
+	}
+	if w.Field == "user" {
+		return []string{"username", "publisher_username"}
 	}
 	return []string{w.Field}
 }

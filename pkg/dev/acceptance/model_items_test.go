@@ -83,6 +83,9 @@ func (m model) unrecorded(q query) bool {
 	for _, field := range slices.Concat(q.GroupBy, strings.Fields(q.Field)) {
 		needs = append(needs, []string{field})
 	}
+	if q.Measure == "bytes" {
+		needs = append(needs, []string{"payload_size"})
+	}
 	for _, w := range q.Filters {
 		needs = append(needs, w.fields())
 	}

@@ -62,6 +62,7 @@ func (m model) clients(q query) map[string]*modelClient {
 			case f.is(authn, connack):
 			case isWill:
 				continue
+			case f.is(publish, messageDropped) && f["peername"] == "":
 			default:
 				active = append(active, f.millis())
 			}
@@ -81,7 +82,7 @@ func (m model) clients(q query) map[string]*modelClient {
 		slices.SortStableFunc(client.sessions, func(a, b modelSession) int {
 			return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end(), b.end()))
 		})
-		if client.sessions == nil && client.lastSeen == 0 {
+		if client.sessions == nil && !slices.ContainsFunc(client.facts, func(f fact) bool { return f.is(authn, connack) }) {
 			delete(clients, id)
 		}
 	}
@@ -171,6 +172,10 @@ func sessionMeasure(name string, clients []*modelClient, from, to int64) any {
 }
 
 func (m model) recordsSessions() bool {
+	return slices.ContainsFunc(m.facts, func(f fact) bool { return f.is(disconnected) })
+}
+
+func (m model) recordsReasons() bool {
 	return slices.ContainsFunc(m.facts, func(f fact) bool { return f.is(disconnected) && f["reason"] != "" })
 }
 
@@ -179,7 +184,7 @@ func anyField(string) bool { return true }
 // compareSessions is for ranges that end in the past.
 func compareSessions(t *testing.T, got answer, m model, q query, context string) bool {
 	t.Helper()
-	if !m.recordsSessions() {
+	if !m.recordsSessions() || q.Filters != nil && !m.recordsReasons() {
 		got.requireNotRecorded()
 		return false
 	}
@@ -259,6 +264,9 @@ func compareClients(t *testing.T, got answer, m model, q query, context string) 
 		}
 		if line["state"], _ = client.stateAt(q.to.UnixMilli() - 1); client.lastSeen != 0 {
 			line["last_seen"], line["silent"] = ms(client.lastSeen), fmt.Sprint(float64(q.to.UnixMilli()-client.lastSeen)/1000)
+		}
+		if !m.recordsReasons() {
+			delete(line, "takeovers")
 		}
 		if len(addresses) == 0 && client.listed(id, q) != nil {
 			delete(line, "addresses")

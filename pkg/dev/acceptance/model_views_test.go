@@ -76,6 +76,22 @@ func measure(q query, own, base []item) any {
 		return divide(count(own, "yes"), float64(q.to.Sub(q.from).Milliseconds())/1000)
 	case "distinctClients":
 		return clients(own)
+	case "distinct":
+		seen := map[string]bool{}
+		for _, it := range own {
+			if value, ok := it.fact[q.Field]; ok && it.state == "yes" {
+				seen[value] = true
+			}
+		}
+		return float64(len(seen))
+	case "bytes":
+		sum := 0.0
+		for _, it := range own {
+			if size, err := strconv.Atoi(it.fact["payload_size"]); err == nil && it.state == "yes" {
+				sum += float64(size)
+			}
+		}
+		return sum
 	case "perClient":
 		return divide(count(own, "yes"), clients(base))
 	case "ratio", "deliveryRatio":
@@ -175,7 +191,7 @@ func (m model) series(q query) (lines []line, cut bool) {
 		for _, group := range groups[limit:] {
 			other.own = append(other.own, group.own...)
 		}
-		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && q.Measure != "distinctClients" && q.Measure != "perClient" {
+		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && !strings.HasPrefix(q.Measure, "distinct") && q.Measure != "perClient" {
 			groups = append(groups, other)
 		}
 	}
@@ -214,7 +230,7 @@ func (m model) values(q query) []string {
 	}
 	values := slices.AppendSeq([]string{}, maps.Keys(seen))
 	slices.Sort(values)
-	if q.Field == "keepalive" {
+	if q.Field == "keepalive" || q.Field == "payload_size" {
 		slices.SortFunc(values, func(a, b string) int {
 			first, _ := strconv.Atoi(a)
 			second, _ := strconv.Atoi(b)

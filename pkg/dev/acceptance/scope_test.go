@@ -57,12 +57,14 @@ func TestAScopeAnswersAsIfTheTableHeldNothingElse(t *testing.T) {
 			settings["scope"] = []where{tenant}
 			scoped := open(t, public, settings)
 			for _, q := range append(everyQuery(), list("trace").where("msg_id", "=", foreign), list("events").where("clientid", "=", "normal-sub")) {
-				if q.Measure == "bytes" {
+				if q.QueryType == "pipeline" && q.Measure == "bytes" {
 					require.ErrorContains(t, scoped.send(t, q.dataQuery(), nil).Error, "outside this data source's scope")
 					continue
 				}
 				want, got := alone.ask(t, q), scoped.ask(t, q)
-				require.Equal(t, want.codes(), slices.DeleteFunc(got.codes(), func(code string) bool { return !slices.Contains(want.codes(), code) && code == "partlyRecorded" }), q)
+				require.Equal(t, want.codes(), slices.DeleteFunc(got.codes(), func(code string) bool {
+					return !slices.Contains(want.codes(), code) && (code == "partlyRecorded" || code == "scoped")
+				}), q)
 				require.Len(t, got.Frames, len(want.Frames), q)
 				for i, frame := range want.Frames {
 					ours, theirs := got.of(got.Frames[i]).rows(), want.of(frame).rows()
@@ -129,7 +131,7 @@ func TestNoQuestionShowsMoreOfAPayloadThanIsAllowed(t *testing.T) {
 			for _, q := range everyQuery() {
 				found := s.ask(t, q.on(table))
 				require.NotContains(t, found.content(), hidden, q)
-				require.True(t, length > 0 || !strings.Contains(found.sql(), "payload"), q)
+				require.True(t, length > 0 || !strings.Contains(found.sql(), `"payload"`), q)
 			}
 		}
 		for _, q := range []query{{QueryType: "values", Field: "payload"}, total("events", "payload"), list("trace").where("payload", "contains", secret), {QueryType: "drops", AdHoc: filters("payload", "=~", ".{6,}")}} {

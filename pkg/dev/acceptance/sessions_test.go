@@ -203,3 +203,32 @@ func TestSessionsOfATimeThatCannotBeShown(t *testing.T) {
 	tooFine := query{QueryType: "sessions", View: "series", GroupBy: []string{"clientid"}, Limit: 100, step: time.Second}.between(second(-60_000), second(0))
 	require.ErrorContains(t, s.send(t, tooFine.dataQuery(), nil).Error, "raise the interval")
 }
+
+// The connections are made up first, and the rows from them, so the right sessions owe nothing to any way of pairing.
+func TestConnectionsThatShareAnAddressArePairedRightly(t *testing.T) {
+	random := roll(14)
+	var full, lifecycle []testdb.Row
+	var want []string
+	for client := range 40 {
+		id, start := fmt.Sprint("c", client), second(0)+random.Int64N(1000)
+		for left := 1 + random.IntN(6); left > 0; left-- {
+			next, reason := start+20+random.Int64N(3000), random.pick("takenover", "discarded", "tcp_closed", "normal")
+			// A takeover's disconnect follows the new connect at once, and a half-open socket's much later.
+			end := next + map[string]int64{"takenover": 2, "discarded": 0, "tcp_closed": 5000, "normal": -10}[reason]
+			stamp := start + random.Int64N(3)
+			full = append(full, row(stamp, connected, "clientid", id, "peername", "10.0.0.1:443", "connected_at", start))
+			lifecycle = append(lifecycle, row(stamp, "", "event_type", "client_connected", "clientid", id, "peerhost", "10.0.0.1:443", "raw_event", `{"keepalive":60}`))
+			if left == 1 && client%2 == 0 {
+				want = append(want, joinLabels([]string{id, ms(stamp), "", ""}))
+				break
+			}
+			full = append(full, row(end, disconnected, "clientid", id, "peername", "10.0.0.1:443", "connected_at", start, "reason", reason))
+			lifecycle = append(lifecycle, row(end, "", "event_type", "client_disconnected", "clientid", id, "peerhost", "10.0.0.1:443",
+				"raw_event", fmt.Sprintf(`{"reason":%q,"connected_at":%d}`, reason, start)))
+			want, start = append(want, joinLabels([]string{id, ms(stamp), ms(end), reason})), next
+		}
+	}
+	for _, table := range []testdb.Table{recording.FullLinkTable(full...), recording.LifecycleTable(lifecycle...)} {
+		require.ElementsMatch(t, want, open(t, newDatabase(t, table), nil).ask(t, list("sessions")).pick("clientid", "time", "end", "reason"), table.Name)
+	}
+}

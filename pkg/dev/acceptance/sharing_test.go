@@ -10,6 +10,7 @@ import (
 	"time"
 
 	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	queries "github.com/mqttaudit/emqx-audit/pkg/query"
 
 	"github.com/stretchr/testify/require"
@@ -31,7 +32,12 @@ type slowed struct {
 }
 
 func slow(t *testing.T) *slowed {
-	db := &slowed{DB: connectTo(t, public.Config()), work: make(chan func()), done: make(chan struct{})}
+	// Rows keep arriving after the recording, as nothing past the newest is cached.
+	table := recorded.FullLink
+	table.Rows = append(times(60, func(i float64) []testdb.Row {
+		return []testdb.Row{row(second(180+60*i), "client.ping", "clientid", "a")}
+	}), table.Rows...)
+	db := &slowed{DB: connectTo(t, newDatabase(t, table).Config()), work: make(chan func()), done: make(chan struct{})}
 	go func() {
 		for next := range db.work {
 			next()
@@ -123,9 +129,8 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 			return db.take()
 		}
 
-		// The panel that first looks for optional events comes later, and reads only the edges of the shared slices.
 		first := view(1)
-		require.Equal(t, 1+2, countOf(first, "count(at_time)"), "five panels count outcomes with one scan")
+		require.Equal(t, 1, countOf(first, "count(at_time)"), "five panels count outcomes with one scan")
 		require.Equal(t, 6, countOf(first, "GROUP BY 1, 2"), "the ack ratio and its worst subscribers are one pass, an hour at a time")
 
 		now += 30_000
@@ -155,14 +160,14 @@ func TestAReportsPanelsShareTheirPassesOverDeliveries(t *testing.T) {
 
 func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
 	db, now, end := slow(t), at(time.Hour), slice.RoundUp(at(10*time.Minute), 15*slice.Minute)
-	// Its six statements take three seconds, two at a time, and the catalog takes another.
+	// Its six statements take three seconds, two at a time, and the catalog and the checkpoint take three more.
 	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-6*slice.Hour, end)
 	want := asker(t, db.DB, cached(0, &now))(acked).value()
 
 	synctest.Test(t, func(t *testing.T) {
 		auditor := audit.New(db, cached(64<<20, &now))
 		ask := func() (answers.Result, error) {
-			ctx, cancel := context.WithTimeout(t.Context(), 3500*time.Millisecond)
+			ctx, cancel := context.WithTimeout(t.Context(), 5500*time.Millisecond)
 			defer cancel()
 			return auditor.Ask(ctx, queries.Request{JSON: []byte(acked.String()), From: acked.from, To: acked.to, RowLimit: 10})
 		}
@@ -172,6 +177,19 @@ func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
 		result, err := ask()
 		require.NoError(t, err)
 		require.Equal(t, want, *result.Groups[0].Total)
+	})
+}
+
+func TestAnAnswerOutlivesTheChecksOfItsZero(t *testing.T) {
+	db, now, nobody := slow(t), at(time.Hour), total("drops").where("clientid", "=", "nobody").withDefaults()
+	synctest.Test(t, func(t *testing.T) {
+		// The catalog and the count take a second each, and so does the first check.
+		ctx, cancel := context.WithTimeout(t.Context(), 3500*time.Millisecond)
+		defer cancel()
+		result, err := audit.New(db, cached(0, &now)).Ask(ctx, queries.Request{JSON: []byte(nobody.String()), From: nobody.from, To: nobody.to, RowLimit: 10})
+		require.NoError(t, err)
+		require.Zero(t, *result.Groups[0].Total)
+		require.Equal(t, answers.PartlySearched, result.Notices[0].Code)
 	})
 }
 

@@ -65,7 +65,9 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 		settings := cached(1<<20, &now)
 		settings.OfferSQL, settings.Slicing.MostRows = true, cmp.Or(one.mostRows, settings.Slicing.MostRows)
 		one.step = 5 * time.Minute
-		got := asker(t, db, settings)(one.between(now-slice.Hour, now))
+		asked := one.between(now-slice.Hour, now)
+		asked.Purpose = "editAsSql"
+		got := asker(t, db, settings)(asked)
 		require.NoError(t, got.Error, name)
 
 		// Some statements are sent together, in no order.

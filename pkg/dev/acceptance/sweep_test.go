@@ -90,7 +90,7 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 func everyShape() (queries []query) {
 	for _, question := range plugin.NewCatalog().Questions {
 		switch question.Name {
-		case "diagnose", "pipeline", "sql":
+		case "diagnose", "pipeline", "alerts", "sql":
 			continue // Their answers are asserted outright, in tests of their own.
 		case "trace", "sessions", "clients":
 			queries = append(queries, investigations(question.Name)...)
@@ -110,6 +110,10 @@ func everyShape() (queries []query) {
 				continue
 			}
 			for _, measure := range question.Measures {
+				q, part := q, part
+				if measure.Name == "distinct" {
+					q.Field, part.Field = "clientid", "username"
+				}
 				byClient, byOutcome := part.of(measure.Name), q.of(measure.Name)
 				byClient.GroupBy, byClient.Limit, byClient.MinSamples = []string{"clientid"}, 4, 3
 				byOutcome.GroupBy = map[string][]string{
@@ -180,6 +184,7 @@ func opCases() []where {
 		{"client", "=", []string{"queuefull-pub", "noack-never", `trail\`}},
 		{"client", "!=", []string{"steady-sink", "fanout-pub"}},
 		{"username", "!=", []string{"device"}},
+		{"user", "=", []string{"backend"}},
 		{"username", "=", []string{"", "undefined"}},
 		{"topic", "=", []string{"none", "factory/queuefull"}},
 		{"topic.2", "=", []string{"steady", "slow"}},

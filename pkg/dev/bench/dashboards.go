@@ -35,7 +35,7 @@ func (b *bench) dashboards(ctx context.Context) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if path.Ext(name) != ".json" || !b.Dashboards.MatchString(path.Base(name)) {
+		if path.Dir(name) != "dashboards" || !b.Dashboards.MatchString(path.Base(name)) {
 			continue
 		}
 		var saved savedDashboard

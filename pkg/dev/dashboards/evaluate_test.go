@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,7 +109,9 @@ func (r rule) breaches(t *testing.T, s *source) (breaching []item, fallback stri
 	queries := map[string][]item{}
 	for _, step := range r.Data[:len(r.Data)-1] {
 		ago := func(seconds int) time.Time { return s.now.Add(-time.Duration(seconds) * time.Second) }
-		response := s.ask(t, step.Model, ago(step.Range.From), ago(step.Range.To), map[string]string{"FromAlert": "true"})
+		response := s.ask(t, step.Model, ago(step.Range.From), ago(step.Range.To), map[string]string{
+			"FromAlert": "true", "http_X-Rule-Uid": r.UID, "http_X-Rule-Name": url.QueryEscape(r.Title),
+		})
 		if response.Error != nil {
 			return nil, "error: " + r.ExecErrState
 		}
@@ -152,8 +155,9 @@ type alert struct{ summary, url string }
 // scheduler remembers since when each condition has held.
 type scheduler struct {
 	*source
-	rules []rule
-	since map[string]time.Time
+	rules   []rule
+	since   map[string]time.Time
+	mayFail bool
 }
 
 // tick gives, by rule and labels, the conditions that hold and those of them that have held long enough to fire.
@@ -163,7 +167,7 @@ func (s *scheduler) tick(t *testing.T, now time.Time) (holding, firing map[strin
 	since := map[string]time.Time{}
 	for _, r := range s.rules {
 		items, fallback := r.breaches(t, s.source)
-		require.NotContains(t, fallback, "error", r.Title)
+		require.True(t, s.mayFail || !strings.Contains(fallback, "error"), r.Title)
 		if fallback == "no data: Alerting" {
 			items = []item{{}}
 		}

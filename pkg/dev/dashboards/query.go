@@ -16,6 +16,7 @@ type query struct {
 	View       string   `json:"view"`
 	Measure    string   `json:"measure,omitempty"`
 	Stage      string   `json:"stage,omitempty"`
+	Retained   string   `json:"retained,omitempty"`
 	GroupBy    []string `json:"groupBy,omitempty"`
 	Filters    []filter `json:"filters,omitempty"`
 	SortBy     string   `json:"sortBy,omitempty"`
@@ -45,6 +46,7 @@ var (
 	sessions      = ask("sessions")
 	findings      = ask("diagnose")
 	clientsOnline = ask("clients", where("state", "=", "online")).total("count")
+	blindRules    = ask("alerts")
 	auditAge      = ask("pipeline").total("age")
 )
 
@@ -96,6 +98,11 @@ func (q query) lookingBack(seconds int) query {
 
 func (q query) ofStage(stage string) query {
 	q.Stage = stage
+	return q
+}
+
+func (q query) withoutRetained() query {
+	q.Retained = "exclude"
 	return q
 }
 

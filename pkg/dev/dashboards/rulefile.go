@@ -2,11 +2,14 @@ package dashboards
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/expr"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mqttaudit/emqx-audit/pkg/alerting"
 )
 
 const (
@@ -83,6 +86,23 @@ func rulesFile() ([]byte, error) {
 	return text.Bytes(), err
 }
 
+func ruleQueries() ([]byte, error) {
+	var all []alerting.Rule
+	for _, r := range rules() {
+		listed := alerting.Rule{Title: r.title}
+		for i, w := range r.queries {
+			w.RefID = refID(i)
+			encoded, err := json.Marshal(w.query)
+			if err != nil {
+				return nil, err
+			}
+			listed.Queries = append(listed.Queries, encoded)
+		}
+		all = append(all, listed)
+	}
+	return indented(all)
+}
+
 func (r rule) saved() (savedRule, error) {
 	panelID, err := r.board.panelID(r.panel)
 	if err != nil {
@@ -91,6 +111,7 @@ func (r rule) saved() (savedRule, error) {
 	saved := savedRule{
 		UID: "emqx-audit-" + r.name, Title: r.title, Condition: refID(len(r.queries)), For: fmt.Sprintf("%.0fm", r.pending.Minutes()),
 		// No rows means no offenders. An error is no news: it neither raises an alert nor calls a firing one resolved.
+		// Two rules report errors for the rest: Audit stale and Rule blind.
 		NoDataState: "OK", ExecErrState: "KeepLast",
 		DashboardUID: r.board.uid(), PanelID: panelID,
 		Labels: map[string]string{"severity": r.severity, "source": "emqx-audit"},

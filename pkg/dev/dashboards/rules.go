@@ -97,7 +97,7 @@ func rules() []rule {
 			queries:   []window{{findings.where(where("finding", "=", "duplicateClientId")).total("count", "clientid").top(offenders), 10 * time.Minute, 0}},
 			condition: "$A >= 1", pending: time.Minute,
 			summary:     "Several devices likely share the client id {{ $labels.clientid }}",
-			description: "Connections from different addresses replaced each other 3 or more times in 10 minutes. Give each device an id of its own.",
+			description: "Connections replaced each other in 10 minutes: 3 or more times from different addresses, or 10 from one. Give each device an id of its own.",
 			board:       client(), panel: "Sessions", variable: "client", label: "clientid",
 		},
 		{
@@ -115,6 +115,14 @@ func rules() []rule {
 			queries: []window{recent(auditAge)}, condition: fmt.Sprint("$A >= ", staleAfter.Seconds()), pending: 2 * time.Minute,
 			summary:     "The audit table has had no new row for 5 minutes, or cannot be read",
 			description: "The other EMQX Audit rules are blind until this ends. Run Save & test on the data source, then check the broker's connector and action. If both work, the whole fleet is silent.",
+			board:       overview(), panel: "What the audit records",
+		},
+		{
+			name: "blind", title: "Rule blind", severity: "warning",
+			// It waits out the minute in which the rules recover after an outage.
+			queries: []window{recent(blindRules.total("count", "rule").top(offenders))}, condition: "$A >= 1", pending: 5 * time.Minute,
+			summary:     "The alert rule {{ $labels.rule }} cannot see: its query keeps failing",
+			description: "Grafana shows that rule in its last state, and it cannot fire. Ask the question Alert health in Explore for the error. If the table does not record what the rule reads, record it or pause the rule.",
 			board:       overview(), panel: "What the audit records",
 		},
 	}

@@ -37,7 +37,7 @@ func TestTheRulesAreFitForProvisioning(t *testing.T) {
 			}
 		}
 	}
-	require.Len(t, uids, 9)
+	require.Len(t, uids, 10)
 }
 
 // episode is some minutes in the life of a fleet. Each is long enough for its alert to fire and to end.
@@ -218,6 +218,22 @@ func TestWhichRulesALayoutOfMessagesCanFeed(t *testing.T) {
 				working = append(working, r.Title)
 			}
 		}
-		require.Equal(t, []string{"Stalled consumer", "Fleet gone quiet", "Audit stale"}, working, table.Name)
+		require.Equal(t, []string{"Stalled consumer", "Fleet gone quiet", "Audit stale", "Rule blind"}, working, table.Name)
 	}
+}
+
+func TestARuleThatCannotSeeTellsSomeone(t *testing.T) {
+	table := recording.FullLinkTable(testdb.Row{testdb.Time: recorded.To.UnixMilli() - 1, "event": "client.connected", "clientid": "a", "peername": "10.0.0.1:1"})
+	table.Columns = slices.DeleteFunc(table.Columns, func(column testdb.Column) bool { return column.Name == "result" })
+	database, err := server.CreateDatabase(t.Context(), "blind", table)
+	require.NoError(t, err)
+	grafana := scheduler{source: open(t, database.Settings(nil)), rules: shippedRules(t), mayFail: true}
+	blindAt := func(minute int) (rules []string) {
+		_, firing := grafana.tick(t, recorded.To.Add(time.Duration(minute)*time.Minute))
+		return slices.DeleteFunc(slices.Collect(maps.Keys(firing)), func(name string) bool { return name == "Audit stale" })
+	}
+	require.Empty(t, blindAt(0))
+	require.Equal(t, []string{"Rule blind rule=Deny rate"}, blindAt(5))
+	require.NoError(t, database.Exec(t.Context(), `ALTER TABLE emqx_full_link_events ADD COLUMN "result" VARCHAR`))
+	require.Empty(t, blindAt(6))
 }

@@ -3,11 +3,11 @@ package dashboards
 import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
 
 func service() board {
-	sent, timed := acks.where(onTopic), latency.where(onTopic).ofStage("total")
+	sent, timed := acks.where(onTopic), latency.where(onTopic).ofStage("total").withoutRetained()
 	const (
 		availability  = "Connected time as a share of the time for which a client's state is known. The topic does not narrow it."
 		deliveryRatio = "Acknowledged deliveries as a share of the QoS 1 and 2 messages that were delivered or lost."
-		endToEnd      = "From the broker's receiving a message to the subscriber's acknowledgement."
+		endToEnd      = "From the broker's receiving a message to the subscriber's acknowledgement. Retained messages are left out where the table marks them."
 	)
 	return board{
 		page: servicePage, description: "Did we keep our promise?", since: "now-24h",
@@ -28,7 +28,7 @@ func service() board {
 			across(8,
 				curves("Availability over time", availability, noSessions, successShare, curve{"available", healthy, sessions.series("availability")}),
 				curves("Delivery ratio over time", deliveryRatio, noDeliveries, successShare, curve{"delivered", healthy, sent.series("deliveryRatio")}),
-				latencyCurves("Latency over time", endToEnd+" Time spent queued or retained is included.", timed),
+				latencyCurves("Latency over time", endToEnd+" Time spent queued is included.", timed),
 			),
 			across(11,
 				ranking("Availability by user", availability+" Lowest first.", noSessions, sessions.total("availability", "username"), successShare),

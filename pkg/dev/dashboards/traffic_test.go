@@ -78,8 +78,10 @@ func (f *traffic) grumble(start time.Time, minute int) {
 		f.drop("message.dropped", device(0), "no_subscribers")
 		f.drop("delivery.dropped", device(0), "no_local")
 	}
-	// It replaces itself from one address, which is a reconnect.
-	f.leave(device(1), "10.0.0.1", "discarded")
+	// It replaces itself from one address 8 times in 10 minutes, which is just reconnecting.
+	if minute%5 != 0 {
+		f.leave(device(1), "10.0.0.1", "discarded")
+	}
 	f.login(device(1), "10.0.0.1", "success")
 	switch minute % 5 {
 	case 0:

@@ -4,6 +4,7 @@ package scripted
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ type DB struct {
 	Answer func(sql string) (rows []string, err error)
 	// Tables are what the catalog holds.
 	Tables []tables.Table
+	// Newest, unless it is 0, is the time of the newest row. The cache's checkpoints are then answered here, unseen.
+	Newest int64
 
 	mutex sync.Mutex
 	sent  []string
@@ -55,6 +58,10 @@ func (db *DB) Sent() (sent []string) {
 // Query asks Answer.
 func (db *DB) Query(_ context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
 	sql := statement.Inline(sqlgen.GreptimeDB)
+	if db.Newest != 0 && (strings.HasSuffix(sql, "DESC LIMIT 1") || strings.Contains(sql, "AS all_rows")) {
+		read(Row(strconv.FormatInt(map[bool]int64{true: db.Newest}[strings.Contains(sql, "DESC")], 10)))
+		return nil
+	}
 	db.mutex.Lock()
 	db.sent = append(db.sent, sql)
 	db.mutex.Unlock()

@@ -9,6 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
@@ -28,6 +29,8 @@ type declaration struct {
 	populate func(declaration, *query.Run) rollup.Population
 }
 
+var bytesMeasure = rollup.Measure{Name: "bytes", Title: "Bytes", Meaning: "The size of their payloads together.", Unit: event.Bytes, Statistic: rollup.Sum(event.PayloadSize)}
+
 func (d declaration) question() *query.Question {
 	if d.populate == nil {
 		d.populate = plainRows
@@ -39,10 +42,12 @@ func (d declaration) question() *query.Question {
 			{Name: "count", Title: "Count", Meaning: "How many there were."},
 			{Name: "rate", Title: "Rate", Meaning: "How many there were a second.", Unit: event.PerSecond, Per: rollup.PerSecond},
 			{Name: "distinctClients", Title: "Clients", Meaning: "How many different client ids they concerned.", Statistic: rollup.DistinctClients},
+			{Name: query.CountedField.Measure, Title: "Different values", Meaning: "How many different values of one field they had.", Statistic: rollup.DistinctClients},
+			bytesMeasure,
 			{Name: "perClient", Title: "Per client", Meaning: "The count divided by the clients that had any event in the same group and time.", Per: rollup.PerActiveClient},
 		},
-		Options:     []query.Option{query.Limit, query.Order, query.Timezone},
-		AlsoInWhole: d.alsoInWhole, SplitsOutcome: true, OldestFirst: d.oldestFirst, StandIn: d.standIn, Needs: filter.FieldsOf(d.only), Lacks: d.lacks,
+		Options:     []query.Option{query.CountedField, query.Limit, query.Order, query.Timezone},
+		AlsoInWhole: d.alsoInWhole, SplitsOutcome: true, OldestFirst: d.oldestFirst, StandIn: d.standIn, Needs: filter.FieldsOf(d.only), Only: d.only, Lacks: d.lacks,
 		Population: func(r *query.Run) rollup.Population { return d.populate(d, r) },
 	}
 	if d.rowsFirst {
@@ -58,6 +63,9 @@ func (d declaration) question() *query.Question {
 func plainRows(d declaration, r *query.Run) rollup.Population {
 	outcome, others := filter.Split(r.Conditions, r.NumeratorOnly)
 	rows := rollup.Selection(r.Reader, r.Reader.Where(slices.Concat(others, outcome, d.only)...), sqlgen.True)
+	if r.Measure == bytesMeasure {
+		return sizedRows(r.Reader, r.Where(d.only...))
+	}
 	if r.Measure.IsRatio() {
 		all := r.Reader.Of(r.DenominatorEvents())
 		inNumerator := all.Where(slices.Concat(outcome, d.only)...)
@@ -68,4 +76,18 @@ func plainRows(d declaration, r *query.Run) rollup.Population {
 	}
 	rows.Shared = outcomes{own: r.Reader, read: rows.Reader.Events, conditions: slices.Concat(r.Conditions, d.only), isRatio: r.Measure.IsRatio()}.shared
 	return rows
+}
+
+// sizedRows counts for a notice the messages whose size was not written, as before the column was added.
+func sizedRows(reader scan.Reader, where sqlgen.Expr) rollup.Population {
+	unsized := sqlgen.And(reader.Is(event.Messages), reader.Value(event.PayloadSize)+" IS NULL")
+	return rollup.Population{
+		Reader: reader, Listed: rollup.InNumerator,
+		Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+			return reader.Select(window, where, reader.Projection(columns...), rollup.Flags(sqlgen.True, sqlgen.False, unsized))
+		},
+		Caveats: func(all rollup.Tally) []answer.Notice {
+			return []answer.Notice{answer.Warn(answer.PartlyRecorded, "Some messages (%d) have no payload_size, and count as empty.", all.NoticeCount).If(all.NoticeCount > 0)}
+		},
+	}
 }

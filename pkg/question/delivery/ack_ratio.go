@@ -25,6 +25,7 @@ var AckRatio = &query.Question{
 		deliveryRatioMeasure,
 	},
 	Options:    []query.Option{query.Limit, query.Order, query.Timezone, query.MinSamples, query.AckWindow},
+	OwnValues:  map[event.Field][]string{event.QoS: {"1", "2"}},
 	Needs:      Fields,
 	Joins:      event.Acked,
 	Population: acknowledgements,

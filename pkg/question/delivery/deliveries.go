@@ -61,7 +61,7 @@ func FirstPending(r *query.Run) int64 {
 func (r run) settled(window scan.Window) sqlgen.Expr {
 	switch {
 	case window.Symbolic:
-		return "at_ms < CAST(date_part('epoch', now()) * 1000 AS BIGINT) - " + sqlgen.Int(r.AckWindow)
+		return "at_ms < " + sqlgen.NowMillis + " - " + sqlgen.Int(r.AckWindow)
 	case window.To <= FirstPending(r.Run):
 		return sqlgen.True
 	}

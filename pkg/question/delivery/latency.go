@@ -8,6 +8,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/rollup"
@@ -29,7 +30,7 @@ var Latency = &query.Question{
 		{Name: "max", Title: "Slowest", Meaning: "The longest time.", Unit: event.Milliseconds, Statistic: rollup.SampleMax},
 		{Name: "avg", Title: "Mean", Meaning: "The mean time.", Unit: event.Milliseconds, Per: rollup.PerNumerator, Statistic: rollup.SampleSum},
 	},
-	Options: []query.Option{query.Stage, query.Limit, query.Order, query.Timezone, query.AckWindow, query.Lookback},
+	Options: []query.Option{query.Stage, query.Retained, query.Limit, query.Order, query.Timezone, query.AckWindow, query.Lookback},
 	Needs:   Fields,
 	Joins:   event.Acked,
 	Answer:  measureLatency,
@@ -51,6 +52,9 @@ func percentileMeasure(name string, percent int, meaning string) rollup.Measure 
 
 func measureLatency(ctx context.Context, q *query.Run) error {
 	r := run{q}
+	if err := r.skipRetained(ctx); err != nil {
+		return err
+	}
 	p := r.deviceLatencies()
 	if r.Stage != query.DeviceStage {
 		p = r.deliveryLatencies()
@@ -67,6 +71,19 @@ func measureLatency(ctx context.Context, q *query.Run) error {
 		return r.listSlowest(ctx, p)
 	}
 	return r.Aggregate(ctx, p)
+}
+
+func (r run) skipRetained(ctx context.Context) error {
+	if !r.SkipRetained {
+		return nil
+	}
+	written, err := r.Probe().IsWritten(ctx, event.Retain)
+	if written && r.Reader.AvailableOn(event.Retain) != 0 {
+		r.Conditions = append(slices.Clone(r.Conditions), filter.IsNot(event.Retain, "true"))
+	} else {
+		r.Notify(answer.Inform(answer.PartlyRecorded, "Retained messages are included, as table %q does not record which they are. Add the column retain to it, and to the broker's rule.", r.Reader.Name))
+	}
+	return err
 }
 
 // joinsPublishes reports whether the time of receiving must be taken from the message's publish row.

@@ -43,15 +43,6 @@ func (r *run) rowsWhere(more ...filter.Condition) rollup.Population {
 	return rollup.Selection(r.Reader, r.Where(more...), sqlgen.True)
 }
 
-// listed names the first few of some things, and counts the rest.
-func listed(things []string) string {
-	const shown = 3
-	if len(things) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(things[:shown], ", "), len(things)-shown)
-	}
-	return strings.Join(things, ", ")
-}
-
 // breakdown lists a client's largest parts with their counts.
 func (c *clientTally) breakdown() string {
 	var things []string
@@ -60,5 +51,5 @@ func (c *clientTally) breakdown() string {
 			things = append(things, fmt.Sprintf("%s (%d)", strings.Join(group.Labels, " "), group.Total.Numerator))
 		}
 	}
-	return listed(things)
+	return answer.Listed(things)
 }

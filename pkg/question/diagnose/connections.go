@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/question/presence"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
@@ -16,6 +18,8 @@ const (
 	fewestRepeats = 3
 
 	takeoverWindow = 10 * slice.Minute
+	// From one address a few takeovers are just reconnects.
+	takeoversFromOneAddress = 10
 	// The broker's own flapping detection has these defaults.
 	flappingWindow   = slice.Minute
 	flappingConnects = 15
@@ -24,9 +28,14 @@ const (
 	idleTimerPercent  = 5
 )
 
+var (
+	connects = query.Question{Events: event.Connected, Needs: []event.Field{event.ClientID}}
+	endings  = query.Question{Events: event.Connected, Needs: connects.Needs, Joins: event.Disconnected, JoinsNeed: []event.Field{event.Reason}}
+)
+
 var duplicateClientID = Finding{
-	Code: "duplicateClientId", Severity: event.Critical, reads: presence.Sessions,
-	Meaning: "The client was replaced by another with its id 3 or more times in 10 minutes, from 2 or more addresses.",
+	Code: "duplicateClientId", Severity: event.Critical, reads: &endings,
+	Meaning: "The client was replaced by another with its id 3 or more times in 10 minutes, from 2 or more addresses, or 10 or more times from one.",
 	advice:  "Give each device a client id of its own, or set mqtt.use_username_as_clientid where usernames are unique. Until then they push each other off.",
 	find: eachHistory(func(r *run, client *presence.History) (weight int64, evidence string) {
 		// A filter on one address picks the client. It must not hide the other addresses.
@@ -45,9 +54,14 @@ var duplicateClientID = Finding{
 					addresses[ip]--
 				}
 			}
-			if count := int64(right - left + 1); count >= fewestRepeats && len(addresses) > 1 && count > weight {
+			switch count := int64(right - left + 1); {
+			case count <= weight:
+			case count >= fewestRepeats && len(addresses) > 1:
 				weight, evidence = count, fmt.Sprintf("It was replaced %d times within 10 minutes, from %d addresses (%s). Likely several devices share this id.",
-					count, len(addresses), listed(slices.Sorted(maps.Keys(addresses))))
+					count, len(addresses), answer.Listed(slices.Sorted(maps.Keys(addresses))))
+			case count >= takeoversFromOneAddress:
+				weight, evidence = count, fmt.Sprintf("It was replaced %d times within 10 minutes, from one address (%s). "+
+					"Likely several devices share this id behind one NAT or proxy, or one program opens it twice.", count, cmp.Or(row.IP(), "not recorded"))
 			}
 		}
 		return weight, evidence
@@ -55,40 +69,52 @@ var duplicateClientID = Finding{
 }
 
 var flapping = Finding{
-	Code: "flapping", Severity: event.Warning, reads: presence.Sessions,
+	Code: "flapping", Severity: event.Warning, reads: &connects, cause: &duplicateClientID,
 	Meaning: "The client connected 15 or more times in a minute.",
 	advice:  "Have the client wait longer after each failed connection, and see its disconnect reasons for why they end. The broker's flapping_detect can ban such clients for a while.",
 	find: eachHistory(func(r *run, client *presence.History) (int64, string) {
-		connects := r.rowsInRange(client, func(row presence.Connection) bool { return row.IsConnect })
-		first, most := densest(connects, func(first, last presence.Connection) bool { return last.At-first.At < flappingWindow })
+		opened := r.rowsInRange(client, func(row presence.Connection) bool { return row.IsConnect })
+		first, most := densest(opened, func(first, last presence.Connection) bool { return last.At-first.At < flappingWindow })
 		if most < flappingConnects {
 			return 0, ""
 		}
-		return int64(most), fmt.Sprintf("It connected %d times in the minute from %s, and %d times in all.", most, answer.InUTC(connects[first].At), len(connects))
+		return int64(most), fmt.Sprintf("It connected %d times in the minute from %s, and %d times in all.", most, answer.InUTC(opened[first].At), len(opened))
 	}),
 }
 
 var keepaliveTimeouts = Finding{
-	Code: "keepaliveTimeouts", Severity: event.Warning, reads: presence.Sessions,
+	Code: "keepaliveTimeouts", Severity: event.Warning, reads: &endings, cause: &idleTimer,
 	Meaning: "The broker cut the client off 3 or more times for staying silent past its keepalive.",
-	advice:  "Check that nothing blocks the client's network loop, so that it can ping. On a slow link, have it ask for a longer keepalive, or raise mqtt.keepalive_multiplier.",
-	find: eachHistory(func(r *run, client *presence.History) (int64, string) {
-		timeouts := r.rowsInRange(client, func(row presence.Connection) bool { return !row.IsConnect && row.Reason == event.KeepaliveTimeout })
+	advice: "If the device sleeps, have it send DISCONNECT first. Otherwise check that nothing blocks its network loop, so that it can ping. " +
+		"On a slow link, have it ask for a longer keepalive, or raise mqtt.keepalive_multiplier.",
+	find: findTimeouts("It timed out", event.KeepaliveTimeouts),
+}
+
+var sendTimeouts = Finding{
+	Code: "sendTimeouts", Severity: event.Warning, reads: &endings,
+	Meaning: "The broker cut the client off 3 or more times because it could not write to it.",
+	advice:  "Have the client read its socket without pauses, subscribe to less, or share the load through a shared subscription. Check its link's bandwidth.",
+	find:    findTimeouts("The broker gave up writing to it", event.SendTimeouts),
+}
+
+func findTimeouts(what string, reasons []string) func(context.Context, *run) ([]suspect, error) {
+	return eachHistory(func(r *run, client *presence.History) (int64, string) {
+		timeouts := r.rowsInRange(client, func(row presence.Connection) bool { return slices.Contains(reasons, row.Reason) })
 		if len(timeouts) < fewestRepeats {
 			return 0, ""
 		}
-		return int64(len(timeouts)), fmt.Sprintf("It timed out %d times, the last at %s.%s", len(timeouts), answer.InUTC(timeouts[len(timeouts)-1].At), keepaliveOf(client))
-	}),
+		return int64(len(timeouts)), fmt.Sprintf("%s %d times, the last at %s.%s", what, len(timeouts), answer.InUTC(timeouts[len(timeouts)-1].At), keepaliveOf(client))
+	})
 }
 
 var idleTimer = Finding{
-	Code: "idleTimer", Severity: event.Warning, reads: presence.Sessions,
-	Meaning: "3 or more of the client's sessions ended in a network error after the same time, of 30 s or more, within 5%.",
-	advice:  "Have the client ask for a keepalive well below that time, or raise the idle timeout of the proxy, load balancer or NAT in its path.",
+	Code: "idleTimer", Severity: event.Warning, reads: &endings,
+	Meaning: "3 or more of the client's sessions ended in a network error, other than the broker's own timeouts, after the same time, of 30 s or more, within 5%.",
+	advice:  "Have the client ask for a keepalive well below that time, or raise the idle timeout of the proxy, load balancer or NAT in its path. If the device goes to sleep at that time, have it send DISCONNECT first.",
 	find: eachHistory(func(r *run, client *presence.History) (int64, string) {
 		var lengths []int64
 		for _, one := range client.Sessions() {
-			if closed := one.Closed; closed != nil && one.Began && closed.Wanted && r.Span.Holds(closed.At) && closed.Class() == event.Network && closed.At-one.Opened.At >= shortestIdleTimer {
+			if closed := one.Closed; closed != nil && one.Began && closed.Wanted && r.Span.Holds(closed.At) && cutFromOutside(*closed) && closed.At-one.Opened.At >= shortestIdleTimer {
 				lengths = append(lengths, closed.At-one.Opened.At)
 			}
 		}
@@ -100,6 +126,11 @@ var idleTimer = Finding{
 		return int64(most), fmt.Sprintf("%d sessions ended in a network error after %g to %g s. Likely a proxy or NAT closes idle connections.%s",
 			most, answer.Seconds(lengths[first]), answer.Seconds(lengths[first+most-1]), keepaliveOf(client))
 	}),
+}
+
+// cutFromOutside is false where the broker itself gave up. A device that sleeps has sessions of one length too.
+func cutFromOutside(closed presence.Connection) bool {
+	return closed.Class() == event.Network && !slices.Contains(event.KeepaliveTimeouts, closed.Reason) && !slices.Contains(event.SendTimeouts, closed.Reason)
 }
 
 // eachHistory makes a finding of a test of one client's connections, which gives a weight of 0 if it finds nothing.

@@ -17,7 +17,7 @@ import (
 // Findings are all that diagnose looks for, the worst first.
 var Findings = []*Finding{
 	&queueOverflow, &notAcking, &duplicateClientID, &loginFailing,
-	&flapping, &missedWhileAway, &denied, &keepaliveTimeouts, &idleTimer,
+	&flapping, &missedWhileAway, &denied, &keepaliveTimeouts, &sendTimeouts, &idleTimer,
 	&unheard,
 }
 
@@ -28,6 +28,8 @@ type Finding struct {
 	advice        string
 	// reads is the question whose events it needs, and as whose filters the query's are read.
 	reads *query.Question
+	// cause, unless it is nil, is a finding that explains this one where a client has both. Its advice then stands alone.
+	cause *Finding
 	// find gives the clients that have it. The run is set to the question that it reads.
 	find func(context.Context, *run) ([]suspect, error)
 }
@@ -46,6 +48,7 @@ type run struct {
 	query.Run
 	// connections are read once for all the findings that need them.
 	connections presence.Histories
+	lookback    int64
 }
 
 // Question is the diagnosis.
@@ -65,7 +68,7 @@ var Question = &query.Question{
 	}()},
 	Filterable: event.OneOf(event.ClientID, event.Username, event.Peername, event.IP, event.Subnet, event.Node, event.Attribute, event.Topic, event.TopicLevel),
 	Groupable:  event.OneOf(event.SeverityField, event.Finding, event.ClientID),
-	Aliases:    query.Aliases{event.Client: event.ClientID},
+	Aliases:    query.Aliases{event.Client: event.ClientID, event.User: event.Username},
 	AlsoReads:  []event.Field{event.Reason, event.Result, event.MessageID, event.QoS},
 	Answer:     diagnose,
 }
@@ -73,11 +76,19 @@ var Question = &query.Question{
 func diagnose(ctx context.Context, r *query.Run) error {
 	inner := &run{}
 	table := &answer.Table{Columns: []event.Field{event.SeverityField, event.Finding, event.ClientID, event.Evidence, event.Advice}}
-	var checked, unchecked []string
+	isAsked := func(finding *Finding) bool {
+		return table.Keeps([]any{string(finding.Severity), finding.Code}, r.OnResult)
+	}
+	// Only idleTimer needs a connect from before the range. As two more sessions of that length fit in it, this reaches far enough.
+	if isAsked(&idleTimer) {
+		inner.lookback = min(r.Span.Length()*(100+idleTimerPercent)/200, r.Lookback)
+	}
+	var unchecked []string
 	var why answer.Notice
 	var outOfMemory error
+	found := map[*Finding][]suspect{}
 	for _, finding := range Findings {
-		if !table.Keeps([]any{string(finding.Severity), finding.Code}, r.OnResult) {
+		if !isAsked(finding) {
 			continue
 		}
 		suspects, missing, err := inner.look(ctx, r, finding)
@@ -94,23 +105,18 @@ func diagnose(ctx context.Context, r *query.Run) error {
 			unchecked, why = append(unchecked, finding.Code), cmp.Or(why, *missing)
 			continue
 		}
-		checked = append(checked, finding.Code)
-		slices.SortFunc(suspects, func(a, b suspect) int {
-			return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.client, b.client))
-		})
-		for _, one := range suspects {
-			table.Rows = append(table.Rows, []any{string(finding.Severity), finding.Code, one.client, one.evidence, cmp.Or(one.advice, finding.advice)})
-		}
+		found[finding] = suspects
 	}
 	switch {
-	case outOfMemory != nil && checked == nil:
+	case outOfMemory != nil && len(found) == 0:
 		return outOfMemory
-	case unchecked != nil && checked == nil:
+	case unchecked != nil && len(found) == 0:
 		r.Result.Unrecorded, r.Result.Notices = true, []answer.Notice{why}
 		return nil
 	case unchecked != nil:
 		r.Notify(answer.Warn(answer.PartlyRecorded, "These findings were not checked: %s. %s", strings.Join(unchecked, ", "), why.Text))
 	}
+	table.Rows = rowsOf(found)
 	if r.View == answer.Totals {
 		return r.CountRows(table)
 	}
@@ -119,10 +125,30 @@ func diagnose(ctx context.Context, r *query.Run) error {
 	return nil
 }
 
+// rowsOf lists the worst first.
+func rowsOf(found map[*Finding][]suspect) (rows [][]any) {
+	for _, finding := range Findings {
+		explained := map[string]bool{}
+		for _, one := range found[finding.cause] {
+			explained[one.client] = true
+		}
+		slices.SortFunc(found[finding], func(a, b suspect) int {
+			return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.client, b.client))
+		})
+		for _, one := range found[finding] {
+			if explained[one.client] {
+				one.advice = "This likely follows from its finding " + finding.cause.Code + ". Follow that one's advice first."
+			}
+			rows = append(rows, []any{string(finding.Severity), finding.Code, one.client, one.evidence, cmp.Or(one.advice, finding.advice)})
+		}
+	}
+	return rows
+}
+
 // look gives the clients that have a finding or, if the table does not record what it takes, the notice that says so.
 func (r *run) look(ctx context.Context, outer *query.Run, finding *Finding) ([]suspect, *answer.Notice, error) {
 	r.Run = *outer
-	r.Question, r.Measure, r.GroupBy, r.OnResult, r.Result = finding.reads, rollup.Measure{}, nil, nil, &answer.Result{}
+	r.Question, r.Measure, r.GroupBy, r.OnResult, r.Lookback, r.Result = finding.reads, rollup.Measure{}, nil, nil, r.lookback, &answer.Result{}
 	covered, err := r.Cover(ctx)
 	if err != nil {
 		return nil, nil, err

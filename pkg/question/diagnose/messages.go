@@ -52,37 +52,13 @@ func findDrops(evidence string, reasons ...string) func(context.Context, *run) (
 	}
 }
 
-const (
-	fewestDeliveries = 5
-	healthyPercent   = 90
-)
-
-var notAcking = Finding{
-	Code: "notAcking", Severity: event.Critical, reads: delivery.AckRatio,
-	Meaning: "The client had 5 or more deliveries, and acknowledged under 90% of them.",
-	advice: "Check that the client's message handler returns, and that it acknowledges if its library leaves that to it. " +
-		"Check too that no message exceeds its maximum packet size. Unacknowledged messages fill mqtt.max_inflight, and then its queue.",
-	find: func(ctx context.Context, r *run) (found []suspect, err error) {
-		all, err := r.byClient(ctx, r.Question.Population(&r.Run), rollup.Statistic{})
-		for _, client := range all {
-			if acked, sent := client.total.Numerator, client.total.Whole(); sent >= fewestDeliveries && acked*100 < sent*healthyPercent {
-				found = append(found, suspect{
-					client: client.client, weight: sent - acked,
-					evidence: fmt.Sprintf("It acknowledged %d of %d deliveries (%d%%) within %s.", acked, sent, acked*100/sent, answer.InWords(r.AckWindow)),
-				})
-			}
-		}
-		return found, err
-	},
-}
-
 const fewestUnheard = 3
 
 var unheard = Finding{
 	Code: "unheard", Severity: event.Info,
 	reads:   &query.Question{Events: event.MessageDropped, Needs: []event.Field{event.ClientID, event.Reason, event.MessageID}, Joins: event.Delivered},
 	Meaning: "3 or more of the client's messages found no subscriber, and were never delivered.",
-	advice:  "Compare the topic with the subscribers' filters, case included. Start subscribers first and give them persistent sessions, or publish with the retain flag.",
+	advice:  "This is normal where a rule or a sink consumes the topic, as those are not subscribers. Otherwise compare the topic with the subscribers' filters, case included. Start subscribers first and give them persistent sessions, or publish with the retain flag.",
 	find: func(ctx context.Context, r *run) (found []suspect, err error) {
 		all, err := r.byClient(ctx, neverDelivered(r), rollup.Statistic{}, event.Topic)
 		for _, client := range all {

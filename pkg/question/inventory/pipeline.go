@@ -8,6 +8,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/rollup"
@@ -65,7 +66,7 @@ func checkPipeline(ctx context.Context, r *query.Run) (err error) {
 
 func ageOfNewestRow(ctx context.Context, r *query.Run) (*float64, error) {
 	for _, span := range []slice.Span{{From: r.Past().To - probe.RecentWindow, To: r.Span.To}, {To: r.Past().To - probe.RecentWindow}} {
-		newest, err := probe.NewestTime(ctx, r.Session.Send, r.Reader.Table, span, r.Where())
+		newest, err := fetch.NewestTime(ctx, r.Session.Send, r.Reader.Table, span, r.Where())
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +74,7 @@ func ageOfNewestRow(ctx context.Context, r *query.Run) (*float64, error) {
 			return new(answer.Seconds(max(r.Past().To-*newest, 0))), nil
 		}
 	}
-	r.Notify(answer.Warn(answer.NoRows, "Table %q has no row before the end of the time range. Check the broker's rule, action and connector.", r.Reader.Name))
+	r.Notify(probe.NoRows(r.Reader.Table, "before the end of the time range"))
 	return nil, nil
 }
 
@@ -103,7 +104,7 @@ func checkTimeUnit(ctx context.Context, r *query.Run) error {
 		bound      int64
 		when       string
 	}{{" < ", earliestSane, "in 1970"}, {" >= ", latestSane, "centuries from now"}} {
-		found, err := probe.NewestTime(ctx, r.Session.Send, r.Reader.Table, slice.AllTime, r.Reader.Time()+check.comparison+sqlgen.Timestamp(answer.Instant(check.bound)))
+		found, err := fetch.NewestTime(ctx, r.Session.Send, r.Reader.Table, slice.AllTime, r.Reader.Time()+check.comparison+sqlgen.Timestamp(answer.Instant(check.bound)))
 		if err != nil {
 			return err
 		}
@@ -154,7 +155,7 @@ func listEventTypes(ctx context.Context, r *query.Run) error {
 	for _, name := range append(event.All.Names(), unknown...) {
 		kind, last := event.KindOf(name), rollup.LatestTime.Add(inRange[name], before[name])
 		recorded := last.Numerator > 0 || r.Reader.Holds().Has(kind)
-		if last.Numerator == 0 && recorded && r.Reader.Layout.Optional.Has(kind) {
+		if last.Numerator == 0 && recorded && r.Reader.Optional().Has(kind) {
 			if recorded, err = r.Probe().SeemsToHave(ctx, kind); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
@@ -18,6 +19,14 @@ const (
 	ownActivity = event.Authorized | event.Subscriptions | event.AboutPublisher | event.Acked | event.Ping
 	// willMargin is how close to a disconnect the rows of its will are written.
 	willMargin = slice.Second
+)
+
+// What a row in a client's name is a sign of.
+const (
+	ofConnection = iota
+	login
+	// barePublish has no address, as when the broker itself publishes under some name.
+	barePublish
 )
 
 // activity is rows that only a connected client can cause, and that agree in what filters and groups read.
@@ -35,15 +44,31 @@ func (r run) readActivity(ctx context.Context, found Histories, anyTimedOut bool
 	if onClient, _ := r.ConditionsOn(event.ClientID); onClient == nil {
 		read.Longest = r.historyWidth()
 	}
-	return r.Session.ReadSlices(ctx, read, []slice.Grid{slice.Aligned(r.rangeWithLookback(), r.historyWidth())}, func(_ int64, row tables.Row) error {
-		client, read, rest := found.of(row[0]), readingOf(row[1:2+labels]), row[2+labels:]
-		isLogin, first, last := rest.Int(0) == 1, rest.Int(1), rest.Int(2)
+	published := map[string]int64{}
+	err := r.Session.ReadSlices(ctx, read, []slice.Grid{slice.Aligned(r.rangeWithLookback(), r.historyWidth())}, func(_ int64, row tables.Row) error {
+		read, rest := readingOf(row[1:2+labels]), row[2+labels:]
+		sign, first, last := rest.Int(0), rest.Int(1), rest.Int(2)
+		if sign == barePublish {
+			published[string(row[0])] = max(published[string(row[0])], last)
+			return nil
+		}
+		client := found.of(row[0])
 		client.Wanted, client.lastSeen = client.Wanted || read.Wanted, max(client.lastSeen, last)
-		if !isLogin {
+		if sign == ofConnection {
 			client.addActivity(activity{first, last, read})
 		}
 		return nil
 	})
+	unconnected := 0
+	for id, last := range published {
+		if client := found[id]; client != nil {
+			client.lastSeen = max(client.lastSeen, last)
+		} else {
+			unconnected++
+		}
+	}
+	r.Notify(answer.Inform(answer.Lookback, "Publishers that show no address and no connection (%d) are left out. The REST API, rules and bridges publish so.", unconnected).If(unconnected > 0))
+	return err
 }
 
 func (h *History) addActivity(next activity) {
@@ -56,16 +81,20 @@ func (h *History) addActivity(next activity) {
 	}
 }
 
-// activityStatement selects the first and last time of each client's activity and, in a row of their own, of its logins.
+// activityStatement selects the first and last time of each client's rows, for each sign.
 func (r run) activityStatement(cut scan.Slices, anyTimedOut bool) sqlgen.Expr {
 	reader := r.Reader.Of(ownActivity | event.Logins)
 	where, columns := r.aboutClient(reader)
-	rows := sqlgen.Subquery(reader.Select(cut.Window, where, reader.Projection(columns...), sqlgen.As(sqlgen.OneIf(reader.Is(event.Logins)), "is_login")), "activity")
+	sign := sqlgen.Case(
+		sqlgen.When{If: reader.Is(event.Logins), Then: sqlgen.Int(login)},
+		sqlgen.When{If: sqlgen.And(reader.Is(event.AboutPublisher), sqlgen.Unless(reader.Of(event.AboutPublisher).Value(event.Peername)+" <> ''")), Then: sqlgen.Int(barePublish)},
+		sqlgen.When{If: sqlgen.True, Then: sqlgen.Int(ofConnection)})
+	rows := sqlgen.Subquery(reader.Select(cut.Window, where, reader.Projection(columns...), sqlgen.As(sign, "shows")), "activity")
 	if anyTimedOut {
 		rows = r.withoutWills(cut, rows)
 	}
 	times := sqlgen.List(sqlgen.As(reader.MillisOf("min(at_time)"), "first_ms"), sqlgen.As(reader.MillisOf("max(at_time)"), "last_ms"))
-	return cut.Aggregate(append(sqlgen.Columns(len(columns)), "is_login"), times, rows)
+	return cut.Aggregate(append(sqlgen.Columns(len(columns)), "shows"), times, rows)
 }
 
 // withoutWills takes a second scan. A client that timed out had been silent for longer than willMargin, so it did not cause
@@ -75,6 +104,6 @@ func (r run) withoutWills(cut scan.Slices, activity sqlgen.Expr) sqlgen.Expr {
 	whose, _ := r.aboutClient(ended)
 	timeouts := ended.Select(cut.Widened(0, willMargin), sqlgen.And(whose, ended.Where(filter.Is(event.Reason, event.KeepaliveTimeout))),
 		sqlgen.As(ended.Value(event.ClientID), "timed_out"), sqlgen.As(ended.Millis(), "timeout_ms"))
-	return sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND is_login = 0 AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nWHERE timed_out IS NULL",
-		sqlgen.Subquery(timeouts, "timeouts"), activity, sqlgen.Int(willMargin))
+	return sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND shows <> %s AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nWHERE timed_out IS NULL",
+		sqlgen.Subquery(timeouts, "timeouts"), activity, sqlgen.Int(login), sqlgen.Int(willMargin))
 }

@@ -21,7 +21,7 @@ var Clients = &query.Question{
 	Options:   []query.Option{query.SortBy, query.Order, query.Limit, query.Lookback},
 	Own:       []event.Field{event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses},
 	Groupable: event.OneOf(event.State, event.ClientID), Filterable: connectFields,
-	Aliases: Sessions.Aliases, Needs: Sessions.Needs, Joins: Sessions.Joins, JoinsNeed: Sessions.JoinsNeed,
+	Aliases: Sessions.Aliases, Needs: Sessions.Needs, Joins: Sessions.Joins, Prefers: Sessions.Prefers, Lacks: lacksOwnFields,
 	Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answerClients(ctx) },
 }
 
@@ -34,9 +34,9 @@ func (r run) answerClients(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	table := &answer.Table{Columns: clientColumns}
+	table, hasReasons := &answer.Table{Columns: clientColumns}, r.records(event.Reason)
 	for _, client := range found {
-		if row := r.clientRow(client); row != nil && table.Keeps(r.withLeastSilence(row), r.OnResult) {
+		if row := r.clientRow(client, hasReasons); row != nil && table.Keeps(r.withLeastSilence(row), r.OnResult) {
 			table.Rows = append(table.Rows, row)
 		}
 	}
@@ -86,7 +86,7 @@ func compareAs[T any](a T, b any, compare func(T, T) int) int {
 
 // clientRow is nil unless the filters keep the client's newest session or one in the range or, if it has none, one of
 // its logins.
-func (r run) clientRow(client *History) []any {
+func (r run) clientRow(client *History, hasReasons bool) []any {
 	all := client.Sessions()
 	if !slices.ContainsFunc(all, func(s Session) bool { return s.Opened.Wanted && (s.next == never || s.overlaps(r.Span)) }) && (len(all) > 0 || !client.Wanted) {
 		return nil
@@ -118,7 +118,7 @@ func (r run) clientRow(client *History) []any {
 	seen := client.lastSeen != 0
 	return []any{
 		client.Client, state, answer.CellIf(seen, answer.Instant(client.lastSeen)), answer.CellIf(seen, answer.Seconds(max(r.Past().To-client.lastSeen, 0))),
-		connects, disconnects, takeovers, answer.CellIf(len(addresses) > 0 || !unaddressed, int64(len(addresses))), keepalive, meaning,
+		connects, disconnects, answer.CellIf(hasReasons, takeovers), answer.CellIf(len(addresses) > 0 || !unaddressed, int64(len(addresses))), keepalive, meaning,
 	}
 }
 

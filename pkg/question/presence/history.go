@@ -144,12 +144,16 @@ func (r run) readConnections(ctx context.Context) (found Histories, anyTimedOut 
 	where, columns := r.aboutClient(reader)
 	about := len(columns)
 	columns = append(columns, sqlgen.OneIf(reader.Is(event.Connected)), reader.Value(event.Peername),
-		reader.Of(event.Disconnected).Value(event.Reason), reader.Of(event.Connected).Value(event.Keepalive), reader.Of(event.Disconnected).Value(event.ConnectedAt))
+		reader.Of(event.Disconnected).Value(event.Reason), reader.Of(event.Connected).Value(event.Keepalive), reader.Value(event.ConnectedAt))
 	read := fetch.Sliced{Table: reader.Table, InHalves: true, Statement: func(cut scan.Slices) sqlgen.Expr {
 		return sqlgen.Format("SELECT %s, at_ms, %s\nFROM %s", cut.Column(), sqlgen.List(sqlgen.Columns(len(columns))...),
 			sqlgen.Subquery(reader.Select(cut.Window, where, reader.Projection(columns...)), "connections"))
 	}}
-	grid := slice.Aligned(r.rangeWithLookback().Widened(0, willMargin), r.historyWidth()).WithNarrowEnds(r.Session.Slicer(reader.Table).Closed(fetch.Margin{}))
+	slicer, err := r.Session.Slicer(ctx, reader.Table)
+	if err != nil {
+		return nil, false, err
+	}
+	grid := slice.Aligned(r.rangeWithLookback().Widened(0, willMargin), r.historyWidth()).WithNarrowEnds(slicer.Closed(fetch.Margin{}))
 	found, count := Histories{}, 0
 	err = r.Session.ReadSlices(ctx, read, []slice.Grid{grid}, func(_ int64, row tables.Row) error {
 		if count++; count > mostConnectionRows {

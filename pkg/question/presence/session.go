@@ -39,36 +39,28 @@ func (s Session) overlaps(span slice.Span) bool {
 	return s.Opened.At < span.To && s.until() >= span.From
 }
 
-// Sessions pairs the client's rows, oldest first. After a takeover the old connection's disconnect comes after the
-// new connect, so a disconnect ends the latest connect from its own address and port, not the latest of all.
+// Sessions pairs the client's rows, oldest first.
 func (h *History) Sessions() []Session {
-	var found []Session
-	latest := map[string]int{}
+	p := pairing{latest: map[string]int{}, earlier: map[string]int{}}
 	// unannounced is the session of a client that was active before any of its connects, or -1.
 	unannounced := -1
 	firstConnect := slices.IndexFunc(h.Rows, func(row Connection) bool { return row.IsConnect })
 	if h.earliest != nil && (firstConnect < 0 || h.activeFrom+willMargin < h.Rows[firstConnect].At) {
-		unannounced, found = 0, []Session{h.earliest.session(h.activeFrom)}
+		unannounced, p.sessions = 0, []Session{h.earliest.session(h.activeFrom)}
 	}
 	for i := range h.Rows {
-		row := &h.Rows[i]
-		paired, known := latest[row.peer]
-		switch {
+		switch row := &h.Rows[i]; {
 		case row.IsConnect:
-			latest[row.peer] = len(found)
-			found = append(found, Session{Opened: *row, Began: true})
-		case known && found[paired].Closed == nil:
-			found[paired].Closed = row
-		case known && row.connectedAt <= found[paired].Closed.At:
-			// The same disconnect, written twice.
-		case unannounced >= 0 && found[unannounced].Opened.At <= row.At+willMargin && row.connectedAt <= found[unannounced].Opened.At:
-			found[unannounced] = unseenSession(row, found[unannounced].Opened.At)
-			latest[row.peer], unannounced = unannounced, -1
+			p.open(row)
+		case p.close(row):
+		case unannounced >= 0 && p.sessions[0].Opened.At <= row.At+willMargin && row.connectedAt <= p.sessions[0].Opened.At:
+			p.sessions[0], unannounced = unseenSession(row, p.sessions[0].Opened.At), -1
+			p.unseen = append(p.unseen, row)
 		case row.connectedAt > 0 || firstConnect < 0 || i < firstConnect:
-			latest[row.peer] = len(found)
-			found = append(found, unseenSession(row, row.At))
+			p.sessions, p.unseen = append(p.sessions, unseenSession(row, row.At)), append(p.unseen, row)
 		}
 	}
+	found := p.sessions
 	if last := len(h.Rows) - 1; firstConnect < 0 && last >= 0 && h.latest != nil && h.activeUntil > h.Rows[last].At+willMargin && unannounced < 0 {
 		found = append(found, h.latest.session(h.activeUntil))
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -29,10 +31,25 @@ var Sessions = &query.Question{
 	Own:        []event.Field{event.Reason, event.Class, event.Duration, event.End},
 	OwnValues:  map[event.Field][]string{event.Class: append(event.ClassesOf(event.Disconnected), event.NotKnown)},
 	Filterable: connectFields, Groupable: connectFields,
-	Aliases: query.Aliases{event.Client: event.ClientID},
-	Needs:   []event.Field{event.ClientID, event.Peername},
-	Joins:   event.Disconnected, JoinsNeed: []event.Field{event.Reason},
+	Aliases: query.Aliases{event.Client: event.ClientID, event.User: event.Username},
+	Needs:   []event.Field{event.ClientID},
+	Joins:   event.Disconnected, Prefers: []event.Field{event.Peername, event.Reason}, Lacks: lacksOwnFields,
 	Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answerSessions(ctx) },
+}
+
+// lacksOwnFields refuses a filter or an order on a column that the table gives no way to fill.
+func lacksOwnFields(_ context.Context, r *query.Run, _ event.Kinds) (string, error) {
+	sources := map[event.Field]event.Field{event.Reason: event.Reason, event.Class: event.Reason, event.Takeovers: event.Reason, event.Addresses: event.Peername}
+	for _, own := range append(filter.FieldsOf(r.OnResult), r.SortBy) {
+		if source := sources[own]; source != "" && !(run{r}).records(source) {
+			return probe.MissingField(r.Reader.Table, source, event.Disconnected), nil
+		}
+	}
+	return "", nil
+}
+
+func (r run) records(field event.Field) bool {
+	return r.Reader.Of(event.Disconnected).AvailableOn(field) != 0
 }
 
 var sessionColumns = []event.Field{

@@ -86,7 +86,7 @@ const firstSearch = 2 * slice.Minute
 // narrows reports whether a condition may narrow the scan. An outcome needs all of a pair's rows, so the condition must
 // read the same on each. And a negated one that hid a subscriber would make the publish look undelivered.
 func (r run) narrows(c filter.Condition) bool {
-	return !c.Negated && (len(r.OnResult) == 0 || event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client)(c.Field))
+	return !c.Negated && (len(r.OnResult) == 0 || event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client, event.User)(c.Field))
 }
 
 // newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.

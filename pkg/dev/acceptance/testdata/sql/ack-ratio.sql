@@ -1,5 +1,9 @@
 -- {"queryType":"ackRatio"}
 
+SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
+
+SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL ORDER BY "timestamp" ASC LIMIT 1;
+
 SELECT at_ms / 60000 * 60000 AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
 SELECT at_time, at_ms, c1, c2, at_ms < 1768478940000 AND first_ack_ms IS NOT NULL AS is_counted, at_ms < 1768478940000 AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < 1768478940000, FALSE) AS is_flagged

@@ -1,5 +1,9 @@
 -- {"queryType":"latency"}
 
+SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
+
+SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL ORDER BY "timestamp" ASC LIMIT 1;
+
 SELECT at_ms / 60000 * 60000 AS slice_ms, c1, sample, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged
 FROM (
 SELECT at_time, at_ms, c1, CASE WHEN at_ms < 1768478940000 THEN (first_ack_ms - at_ms) END AS sample, CASE WHEN at_ms < 1768478940000 THEN (first_ack_ms - at_ms) END IS NOT NULL AS is_counted, CASE WHEN at_ms < 1768478940000 THEN (first_ack_ms - at_ms) END IS NULL AND NOT COALESCE(NOT COALESCE(at_ms < 1768478940000, FALSE), FALSE) AS is_other, NOT COALESCE(at_ms < 1768478940000, FALSE) AS is_flagged

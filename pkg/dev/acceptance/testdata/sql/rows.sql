@@ -1,5 +1,16 @@
 -- {"queryType":"drops","view":"rows","filters":[{"field":"topic","op":"contains","values":["50%"]},{"field":"qos","op":"\u003e","values":["0"]}]}
 
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "event" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" NOT IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connected', 'client_connected', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.transformation_failed', 'schema.validation_failed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected', 'alarm.activated', 'alarm.deactivated')
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+
+SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' LIMIT 1;
+
 SELECT at_ms, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13, c14, c15, CASE WHEN is_flagged THEN 1 ELSE 0 END AS flagged
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" = 'message_dropped' THEN 'message.dropped' WHEN "event" IN ('delivery_dropped', 'message.delivery_dropped') THEN 'delivery.dropped' ELSE "event" END AS c1, "clientid" AS c2, "username" AS c3, "reason" AS c4, CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END AS c5, "topic" AS c6, "qos" AS c7, "id" AS c8, CASE WHEN "event" IN ('message.dropped', 'message_dropped') THEN "clientid" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "from_clientid" END AS c9, CASE WHEN "event" IN ('message.dropped', 'message_dropped') THEN "username" WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "from_username" END AS c10, CASE WHEN "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN "clientid" END AS c11, "peername" AS c12, regexp_replace("peername", ':[0-9]+$', '') AS c13, "node" AS c14, CASE WHEN FALSE THEN 1 ELSE 0 END AS c15, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged

@@ -1,0 +1,50 @@
+package alerting
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+// Memory is how long a failure counts unless its query runs again. A rule that was paused or deleted never does.
+const Memory = 10 * time.Minute
+
+const mostFailures = 1000
+
+// Failure is the newest run of one of a rule's queries.
+type Failure struct {
+	Rule, Cause string
+	At          time.Time
+}
+
+// Failures holds the alert queries whose newest run failed. It is safe for concurrent use.
+type Failures struct{ byQuery *lru.Cache[string, Failure] }
+
+// NewFailures has none yet.
+func NewFailures() *Failures {
+	byQuery, _ := lru.New[string, Failure](mostFailures) // The only error is for a size below 1.
+	return &Failures{byQuery}
+}
+
+// Record notes how a run of a rule's query ended. The key tells that query from all others.
+func (f *Failures) Record(key, rule string, at time.Time, err error) {
+	if err == nil {
+		f.byQuery.Remove(key)
+	} else {
+		f.byQuery.Add(key, Failure{Rule: rule, Cause: err.Error(), At: at})
+	}
+}
+
+// Current gives the newest failure of each rule, by the rule's name.
+func (f *Failures) Current(now time.Time) []Failure {
+	if f == nil {
+		return nil
+	}
+	current := slices.DeleteFunc(f.byQuery.Values(), func(one Failure) bool { return now.Sub(one.At) > Memory })
+	slices.SortFunc(current, func(a, b Failure) int {
+		return cmp.Or(cmp.Compare(a.Rule, b.Rule), b.At.Compare(a.At), cmp.Compare(a.Cause, b.Cause))
+	})
+	return slices.CompactFunc(current, func(a, b Failure) bool { return a.Rule == b.Rule })
+}
