@@ -8,8 +8,12 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// Memory is how long a failure counts unless its query runs again. A rule that was paused or deleted never does.
-const Memory = 10 * time.Minute
+// How long a failure counts unless its query runs again. A rule that was paused or deleted never does.
+const (
+	ruleMemory = 10 * time.Minute
+	// A query that names no rule may be a preview in Grafana's rule editor, so it is forgotten before it can raise an alert.
+	previewMemory = 3 * time.Minute
+)
 
 const mostFailures = 1000
 
@@ -17,6 +21,8 @@ const mostFailures = 1000
 type Failure struct {
 	Rule, Cause string
 	At          time.Time
+	// MayBePreview is set if Grafana did not say whose query it was.
+	MayBePreview bool
 }
 
 // Failures holds the alert queries whose newest run failed. It is safe for concurrent use.
@@ -29,11 +35,12 @@ func NewFailures() *Failures {
 }
 
 // Record notes how a run of a rule's query ended. The key tells that query from all others.
-func (f *Failures) Record(key, rule string, at time.Time, err error) {
+func (f *Failures) Record(key string, run Failure, err error) {
 	if err == nil {
 		f.byQuery.Remove(key)
 	} else {
-		f.byQuery.Add(key, Failure{Rule: rule, Cause: err.Error(), At: at})
+		run.Cause = err.Error()
+		f.byQuery.Add(key, run)
 	}
 }
 
@@ -42,7 +49,9 @@ func (f *Failures) Current(now time.Time) []Failure {
 	if f == nil {
 		return nil
 	}
-	current := slices.DeleteFunc(f.byQuery.Values(), func(one Failure) bool { return now.Sub(one.At) > Memory })
+	current := slices.DeleteFunc(f.byQuery.Values(), func(one Failure) bool {
+		return now.Sub(one.At) > ruleMemory || one.MayBePreview && now.Sub(one.At) > previewMemory
+	})
 	slices.SortFunc(current, func(a, b Failure) int {
 		return cmp.Or(cmp.Compare(a.Rule, b.Rule), b.At.Compare(a.At), cmp.Compare(a.Cause, b.Cause))
 	})

@@ -21,8 +21,9 @@ import (
 // recordAlert keeps how a rule's query ended. Where Grafana does not name the rule, the query's own text tells it apart.
 func (d *Datasource) recordAlert(headers map[string]string, question string, asked backend.DataQuery, err error) {
 	name, _ := url.QueryUnescape(headers["http_X-Rule-Name"])
-	rule := cmp.Or(headers["http_X-Rule-Uid"], fmt.Sprintf("%x", sha256.Sum256(asked.JSON)))
-	d.failures.Record(rule+" "+asked.RefID, cmp.Or(name, question), d.now(), err)
+	uid := headers["http_X-Rule-Uid"]
+	key := cmp.Or(uid, fmt.Sprintf("%x", sha256.Sum256(asked.JSON))) + " " + asked.RefID
+	d.failures.Record(key, alerting.Failure{Rule: cmp.Or(name, question), At: d.now(), MayBePreview: uid == ""}, err)
 }
 
 // unfedRules warns of the shipped rules whose queries the tables cannot answer. It asks about one second, which costs little.
