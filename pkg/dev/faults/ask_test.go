@@ -37,7 +37,8 @@ func everyQuestion() []object {
 	acked := slices.IndexFunc(recorded.FullLink.Rows, func(row testdb.Row) bool { return row["event"] == "message.acked" })
 	queries := []object{raw(sql), rawSeries(sql)}
 	for _, question := range plugin.NewCatalog().Questions {
-		if question.Name == "sql" {
+		// The answer to alerts rightly changes when a fault hits an alert's query.
+		if question.Name == "sql" || question.Name == "alerts" {
 			continue
 		}
 		for _, view := range question.Views {
