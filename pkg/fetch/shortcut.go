@@ -13,11 +13,11 @@ import (
 )
 
 // Shortcut is a cheaper statement, and a second one for the few cases that the first cannot judge. A case is whatever
-// the two agree on, such as a client.
+// the two agree on, such as a message and its subscriber.
 type Shortcut struct {
 	Quick func(scan.Slices) sqlgen.Expr
-	// Sift gives a row of Quick in the form of the full statement's, its case, and whether that case is ambiguous.
-	Sift func(tables.Row) (row tables.Row, key []byte, ambiguous bool)
+	// Sift gives a row of Quick in the form of the full statement's, and its case if that is ambiguous.
+	Sift func(tables.Row) (row tables.Row, key []byte)
 	// Recheck selects the true rows of those cases or, if it says whole, of all.
 	Recheck func(slices scan.Slices, keys []string) (statement sqlgen.Expr, whole bool)
 }
@@ -35,7 +35,7 @@ func (read Sliced) get(ctx context.Context, grid slice.Grid, send Sender) (slice
 	ambiguous := map[string]bool{}
 	err := send(ctx, read.Shortcut.Quick(cut), func(row tables.Row) {
 		quick.Append(row)
-		if _, key, isAmbiguous := read.Shortcut.Sift(row); isAmbiguous {
+		if _, key := read.Shortcut.Sift(row); key != nil {
 			ambiguous[string(key)] = true
 		}
 	})
@@ -51,7 +51,7 @@ func (read Sliced) get(ctx context.Context, grid slice.Grid, send Sender) (slice
 		recheck, whole = read.Shortcut.Recheck(cut, slices.Sorted(maps.Keys(ambiguous)))
 	}
 	for row := range quick.All() {
-		if row, key, _ := read.Shortcut.Sift(row); !whole && !ambiguous[string(key)] {
+		if row, key := read.Shortcut.Sift(row); !whole && key == nil {
 			add(row)
 		}
 	}

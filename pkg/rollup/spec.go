@@ -130,8 +130,8 @@ func (s Spec) sliced() fetch.Sliced {
 	}
 	quick, at := s, 1+len(s.GroupBy)
 	quick.Rows, quick.withKey = s.Shortcut.Quick, true
-	read.Shortcut = &fetch.Shortcut{Quick: quick.statement, Recheck: s.recheck, Sift: func(row tables.Row) (tables.Row, []byte, bool) {
-		return slices.Concat(row[:at], row[at+1:]), row[at], row[at] != nil
+	read.Shortcut = &fetch.Shortcut{Quick: quick.statement, Recheck: s.recheck, Sift: func(row tables.Row) (tables.Row, []byte) {
+		return slices.Concat(row[:at], row[at+1:]), row[at]
 	}}
 	return read
 }

@@ -19,8 +19,8 @@ type pairing struct {
 	connects []int
 	// latest is the place of the newest of them from each address and port, and earlier of the one before it.
 	latest, earlier map[string]int
-	// unseen are the disconnects whose connects are out of sight.
-	unseen []*Connection
+	// lastUnseen is the newest disconnect whose connect is out of sight, or nil.
+	lastUnseen *Connection
 }
 
 func (p *pairing) open(row *Connection) {
@@ -33,16 +33,15 @@ func (p *pairing) open(row *Connection) {
 
 // close reports whether the disconnect is accounted for: it ends a connect, or it was written twice.
 func (p *pairing) close(row *Connection) bool {
-	ended := p.byAddress(row)
+	find := p.byAddress
 	if row.connectedAt > 0 {
-		ended = p.byStart(row)
+		find = p.byStart
 	}
-	if ended != nil {
+	if ended := find(row); ended != nil {
 		ended.Closed = cmp.Or(ended.Closed, row)
 		return true
 	}
-	last := len(p.unseen) - 1
-	return last >= 0 && p.unseen[last].peer == row.peer && p.unseen[last].connectedAt == row.connectedAt
+	return p.lastUnseen != nil && p.lastUnseen.peer == row.peer && p.lastUnseen.connectedAt == row.connectedAt
 }
 
 // byStart is the session that the disconnect's connected_at names. Where a layout does not keep that on the connect, the

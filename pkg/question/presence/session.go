@@ -55,9 +55,9 @@ func (h *History) Sessions() []Session {
 		case p.close(row):
 		case unannounced >= 0 && p.sessions[0].Opened.At <= row.At+willMargin && row.connectedAt <= p.sessions[0].Opened.At:
 			p.sessions[0], unannounced = unseenSession(row, p.sessions[0].Opened.At), -1
-			p.unseen = append(p.unseen, row)
+			p.lastUnseen = row
 		case row.connectedAt > 0 || firstConnect < 0 || i < firstConnect:
-			p.sessions, p.unseen = append(p.sessions, unseenSession(row, row.At)), append(p.unseen, row)
+			p.sessions, p.lastUnseen = append(p.sessions, unseenSession(row, row.At)), row
 		}
 	}
 	found := p.sessions
