@@ -74,7 +74,7 @@ func savedQueries(t *testing.T, path string) (queries []json.RawMessage) {
 	require.NoError(t, err)
 	var saved any
 	require.NoError(t, yaml.Unmarshal(content, &saved))
-	variables := strings.NewReplacer(`"$table"`, `""`, `"$by"`, `"topic.2"`)
+	variables := strings.NewReplacer(`"$table"`, `""`, `"$by"`, `"topic.2"`, `"$clients_by"`, `"username"`, `"$trait"`, `"client.username"`, `"$every"`, `"60"`)
 	var walk func(node any)
 	walk = func(node any) {
 		switch node := node.(type) {
