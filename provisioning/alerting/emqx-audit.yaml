@@ -287,7 +287,7 @@ groups:
             model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1", "refId": "B", "type": "math"}
       - uid: emqx-audit-unusual-losses
         title: Unusual losses
-        condition: C
+        condition: D
         for: 7m
         noDataState: OK
         execErrState: KeepLast
@@ -300,24 +300,28 @@ groups:
           __dashboardUid__: emqx-audit-incident
           __panelId__: "6"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
-          description: The broker has dropped about twice its usual number of wanted messages, or more, for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Losses: {{ $values.A.Value }} in 2 minutes, where {{ $values.B.Value }} in 10 is usual at this time of day'
+          description: The broker has dropped far more wanted messages than usual for 7 minutes. The Incident dashboard shows what the affected clients have in common.
+          summary: 'Losses: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
         data:
           - refId: A
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 120, to: 0}
+            relativeTimeRange: {from: 180, to: 0}
             model: {"refId": "A", "queryType": "drops", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "=", "values": ["loss"]}]}
           - refId: B
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 600, to: 0}
-            model: {"refId": "B", "queryType": "drops", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "=", "values": ["loss"]}], "baseline": "expected"}
+            relativeTimeRange: {from: 120, to: 0}
+            model: {"refId": "B", "queryType": "drops", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "=", "values": ["loss"]}]}
           - refId: C
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 900, to: 0}
+            model: {"refId": "C", "queryType": "drops", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "=", "values": ["loss"]}], "baseline": "expected"}
+          - refId: D
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 11 && $A >= $B * 0.4 - 4", "refId": "C", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 20 && $A >= $C / 3 - 2 && $B >= 10 && $B >= $C / 6", "refId": "D", "type": "math"}
       - uid: emqx-audit-unusual-denials
         title: Unusual denials
-        condition: C
+        condition: D
         for: 7m
         noDataState: OK
         execErrState: KeepLast
@@ -330,24 +334,28 @@ groups:
           __dashboardUid__: emqx-audit-incident
           __panelId__: "7"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
-          description: The access rules have refused about twice as much as usual, or more, for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Denials: {{ $values.A.Value }} in 2 minutes, where {{ $values.B.Value }} in 10 is usual at this time of day'
+          description: The access rules have refused far more than usual for 7 minutes. The Incident dashboard shows what the affected clients have in common.
+          summary: 'Denials: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
         data:
           - refId: A
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 120, to: 0}
+            relativeTimeRange: {from: 180, to: 0}
             model: {"refId": "A", "queryType": "denials", "view": "totals", "measure": "count"}
           - refId: B
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 600, to: 0}
-            model: {"refId": "B", "queryType": "denials", "view": "totals", "measure": "count", "baseline": "expected"}
+            relativeTimeRange: {from: 120, to: 0}
+            model: {"refId": "B", "queryType": "denials", "view": "totals", "measure": "count"}
           - refId: C
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 900, to: 0}
+            model: {"refId": "C", "queryType": "denials", "view": "totals", "measure": "count", "baseline": "expected"}
+          - refId: D
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 11 && $A >= $B * 0.4 - 4", "refId": "C", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 20 && $A >= $C / 3 - 2 && $B >= 10 && $B >= $C / 6", "refId": "D", "type": "math"}
       - uid: emqx-audit-unusual-refusals
         title: Unusual refused logins
-        condition: C
+        condition: D
         for: 7m
         noDataState: OK
         execErrState: KeepLast
@@ -360,24 +368,28 @@ groups:
           __dashboardUid__: emqx-audit-incident
           __panelId__: "8"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
-          description: About twice as many logins as usual, or more, have been refused for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Refused logins: {{ $values.A.Value }} in 2 minutes, where {{ $values.B.Value }} in 10 is usual at this time of day'
+          description: Far more logins than usual have been refused for 7 minutes. The Incident dashboard shows what the affected clients have in common.
+          summary: 'Refused logins: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
         data:
           - refId: A
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 120, to: 0}
+            relativeTimeRange: {from: 180, to: 0}
             model: {"refId": "A", "queryType": "loginFailures", "view": "totals", "measure": "count"}
           - refId: B
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 600, to: 0}
-            model: {"refId": "B", "queryType": "loginFailures", "view": "totals", "measure": "count", "baseline": "expected"}
+            relativeTimeRange: {from: 120, to: 0}
+            model: {"refId": "B", "queryType": "loginFailures", "view": "totals", "measure": "count"}
           - refId: C
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 900, to: 0}
+            model: {"refId": "C", "queryType": "loginFailures", "view": "totals", "measure": "count", "baseline": "expected"}
+          - refId: D
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 11 && $A >= $B * 0.4 - 4", "refId": "C", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 20 && $A >= $C / 3 - 2 && $B >= 10 && $B >= $C / 6", "refId": "D", "type": "math"}
       - uid: emqx-audit-unusual-breaks
         title: Unusual broken connections
-        condition: C
+        condition: D
         for: 7m
         noDataState: OK
         execErrState: KeepLast
@@ -390,21 +402,25 @@ groups:
           __dashboardUid__: emqx-audit-incident
           __panelId__: "9"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
-          description: About twice as many connections as usual, or more, have ended without a goodbye for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Broken connections: {{ $values.A.Value }} in 2 minutes, where {{ $values.B.Value }} in 10 is usual at this time of day'
+          description: Far more connections than usual have ended without a goodbye for 7 minutes. The Incident dashboard shows what the affected clients have in common.
+          summary: 'Broken connections: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
         data:
           - refId: A
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 120, to: 0}
+            relativeTimeRange: {from: 180, to: 0}
             model: {"refId": "A", "queryType": "disconnects", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "!=", "values": ["clean"]}]}
           - refId: B
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 600, to: 0}
-            model: {"refId": "B", "queryType": "disconnects", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "!=", "values": ["clean"]}], "baseline": "expected"}
+            relativeTimeRange: {from: 120, to: 0}
+            model: {"refId": "B", "queryType": "disconnects", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "!=", "values": ["clean"]}]}
           - refId: C
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 900, to: 0}
+            model: {"refId": "C", "queryType": "disconnects", "view": "totals", "measure": "count", "filters": [{"field": "class", "op": "!=", "values": ["clean"]}], "baseline": "expected"}
+          - refId: D
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 11 && $A >= $B * 0.4 - 4", "refId": "C", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 20 && $A >= $C / 3 - 2 && $B >= 10 && $B >= $C / 6", "refId": "D", "type": "math"}
       - uid: emqx-audit-few-publishes
         title: Unusually few publishes
         condition: E

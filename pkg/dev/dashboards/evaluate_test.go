@@ -93,7 +93,7 @@ func compute(t *testing.T, node ast.Expr, queries map[string][]item) (items []it
 				continue
 			}
 			value, known := map[token.Token]float64{
-				token.MUL: a.value * b.value, token.SUB: a.value - b.value, token.LAND: truth(a.value != 0 && b.value != 0),
+				token.MUL: a.value * b.value, token.QUO: a.value / b.value, token.SUB: a.value - b.value, token.LAND: truth(a.value != 0 && b.value != 0),
 				token.LSS: truth(a.value < b.value), token.GTR: truth(a.value > b.value), token.GEQ: truth(a.value >= b.value),
 			}[binary.Op]
 			require.True(t, known, binary.Op)

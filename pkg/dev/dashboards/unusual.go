@@ -5,16 +5,16 @@ import (
 	"time"
 )
 
-// moreThanUsual sets 2 minutes against a fifth of the usual 10, which is steadier than the usual 2. So the condition is
-// "twice the usual", less a margin that keeps a small count's ups and downs from ending the wait. A burst leaves the
-// short window before the wait is over.
+// moreThanUsual wants two thirds more than usual in 3 minutes, which is long enough to even out a small count's ups and
+// downs. Two short bursts could keep that true for the whole wait, so the last 2 minutes must also be a quarter over.
+// The usual count is that of 15 minutes, which is steadier than that of 3.
 func moreThanUsual(name string, a activity, description string) rule {
 	counts := a.query.total("count")
 	return rule{
 		name: name, title: "Unusual " + strings.ToLower(a.name), severity: "warning",
-		queries:   []window{{counts, 2 * time.Minute, 0}, {counts.against("expected"), 10 * time.Minute, 0}},
-		condition: "$A >= 11 && $A >= $B * 0.4 - 4", pending: 7 * time.Minute,
-		summary:     a.name + ": {{ $values.A.Value }} in 2 minutes, where {{ $values.B.Value }} in 10 is usual at this time of day",
+		queries:   []window{{counts, 3 * time.Minute, 0}, {counts, 2 * time.Minute, 0}, {counts.against("expected"), 15 * time.Minute, 0}},
+		condition: "$A >= 20 && $A >= $C / 3 - 2 && $B >= 10 && $B >= $C / 6", pending: 7 * time.Minute,
+		summary:     a.name + ": {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day",
 		description: description + " The Incident dashboard shows what the affected clients have in common.",
 		board:       incident(), panel: a.name,
 	}
@@ -24,10 +24,10 @@ func moreThanUsual(name string, a activity, description string) rule {
 func unusualRules() []rule {
 	counts := publishes.total("count")
 	return []rule{
-		moreThanUsual("unusual-losses", lossActivity, "The broker has dropped about twice its usual number of wanted messages, or more, for 7 minutes."),
-		moreThanUsual("unusual-denials", denialActivity, "The access rules have refused about twice as much as usual, or more, for 7 minutes."),
-		moreThanUsual("unusual-refusals", refusalActivity, "About twice as many logins as usual, or more, have been refused for 7 minutes."),
-		moreThanUsual("unusual-breaks", breakActivity, "About twice as many connections as usual, or more, have ended without a goodbye for 7 minutes."),
+		moreThanUsual("unusual-losses", lossActivity, "The broker has dropped far more wanted messages than usual for 7 minutes."),
+		moreThanUsual("unusual-denials", denialActivity, "The access rules have refused far more than usual for 7 minutes."),
+		moreThanUsual("unusual-refusals", refusalActivity, "Far more logins than usual have been refused for 7 minutes."),
+		moreThanUsual("unusual-breaks", breakActivity, "Far more connections than usual have ended without a goodbye for 7 minutes."),
 		{
 			name: "few-publishes", title: "Unusually few publishes", severity: "warning",
 			// After an outage of the audit, $C is back to normal before the wait is over.
