@@ -1,8 +1,9 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
-	"errors"
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -13,20 +14,34 @@ import (
 )
 
 // The edges of an earlier period lie in closed time, and move forward with each refresh. So the minutes ahead of them
-// are read once, in steps so fine that any edge can be added up from them. The steps are cached by the minute.
+// are read once, in steps so fine that any edge can be added up from them. Such steps have few different rows, so each
+// row comes once for a minute, with a list of its steps.
 
 const (
 	lookAhead = 10 * slice.Minute
-	// lookAheadPause is how long a look-ahead that was too large or too slow is not tried again.
+	// lookAheadPause is how long a look-ahead that failed, or was too large or too slow, is not tried again.
 	lookAheadPause = 30 * slice.Minute
 	// lookAheadTime is the share of a question's time that it may take.
 	lookAheadTime = 0.25
 )
 
-// fineSteps is one statement's rows by the second or the millisecond. Each starts with its step's time.
+// Steps is a statement for fine steps of time, which must heed scan.Slices.Packed, and how a slice's rows follow from it.
+type Steps struct {
+	Sliced
+	Reduce func([]Repeated) []tables.Row
+}
+
+// Repeated is a row that so many of a slice's steps have.
+type Repeated struct {
+	Row    tables.Row
+	Copies int64
+}
+
+// fineSteps is one statement's rows by the second or the millisecond, cached by the minute. Each ends with its steps,
+// as two bytes for each one's milliseconds into the minute.
 type fineSteps struct {
 	*Session
-	read   Sliced
+	read   *Steps
 	width  int64
 	closed slice.Span
 	scope  slice.CacheScope
@@ -37,14 +52,14 @@ func (s *Session) lookAhead(ctx context.Context, key string, read Sliced, closed
 	// A query that is asked only once has no use for what lies ahead.
 	asked := KeyOf("edges asked for", key)
 	recurs := s.NotedWithin(asked, lookAhead)
-	if s.Notes.Add(asked, s.Now); !recurs {
+	if s.Notes.Add(asked, s.Now); !recurs || read.Steps == nil {
 		return nil, edges, nil
 	}
-	f := fineSteps{Session: s, read: read, width: slice.Second, closed: slice.Span{From: slice.RoundUp(closed.From, slice.Minute), To: slice.RoundDown(closed.To, slice.Minute)}}
+	f := fineSteps{Session: s, read: read.Steps, width: slice.Second, closed: slice.Span{From: slice.RoundUp(closed.From, slice.Minute), To: slice.RoundDown(closed.To, slice.Minute)}}
 	var minutes []slice.Span
 	var served []slice.Grid
 	for _, edge := range edges {
-		if read.Indivisible || edge.Length() > longestEdge || !f.closed.Covers(edge.Span) {
+		if edge.Length() > longestEdge || !f.closed.Covers(edge.Span) {
 			others = append(others, edge)
 			continue
 		}
@@ -54,7 +69,7 @@ func (s *Session) lookAhead(ctx context.Context, key string, read Sliced, closed
 			f.width = 1
 		}
 	}
-	f.scope = s.cache.Scope(string(sqlgen.Int(f.width))+" ms steps of "+key, closed)
+	f.scope = s.cache.Scope(string(sqlgen.Int(f.width))+" ms steps of "+f.read.CacheKey(), closed)
 	steps, err := f.of(ctx, minutes)
 	if steps == nil {
 		return nil, edges, err
@@ -65,16 +80,34 @@ func (s *Session) lookAhead(ctx context.Context, key string, read Sliced, closed
 	}
 	found = map[slice.Grid]slice.Parts{}
 	for _, edge := range served {
-		found[edge] = slice.Parts{}
-		for minute := range slice.Aligned(edge.Span, slice.Minute).Slices() {
-			for row := range steps.Rows(minute.From).All() {
-				if at := tables.Row(row).Int(0); edge.Holds(at) {
-					found[edge].Append(edge.SliceAt(at).From, row[1:])
-				}
-			}
-		}
+		found[edge] = f.addUp(steps, edge)
 	}
 	return found, others, nil
+}
+
+func (f fineSteps) addUp(steps slice.Parts, edge slice.Grid) slice.Parts {
+	bySlice, copies := map[int64][]Repeated{}, map[int64]int64{}
+	for minute := range slice.Aligned(edge.Span, slice.Minute).Slices() {
+		for row := range steps.Rows(minute.From).All() {
+			last := len(row) - 1
+			for offset := range slices.Chunk(row[last], 2) {
+				if at := minute.From + int64(binary.BigEndian.Uint16(offset)); edge.Holds(at) {
+					copies[edge.SliceAt(at).From]++
+				}
+			}
+			for start, count := range copies {
+				bySlice[start] = append(bySlice[start], Repeated{slices.Clone(row[:last]), count})
+			}
+			clear(copies)
+		}
+	}
+	parts := slice.Parts{}
+	for start, rows := range bySlice {
+		for _, row := range f.read.Reduce(rows) {
+			parts.Append(start, row)
+		}
+	}
+	return parts
 }
 
 // of gives the steps of some minutes, or nil where reading them would not pay.
@@ -97,11 +130,12 @@ func (f fineSteps) of(ctx context.Context, minutes []slice.Span) (slice.Parts, e
 	case err == nil:
 		maps.Copy(kept, read)
 		return kept, nil
-	case errors.Is(err, ErrTooManyRows), IsOutOfMemory(err), brief.Err() != nil && ctx.Err() == nil:
-		f.Notes.Add(paused, f.Now)
-		return nil, nil
+	case ctx.Err() != nil:
+		return nil, err
 	}
-	return nil, err
+	// The answer does not depend on it, and the edges' own statements meet any fault that lasts.
+	f.Notes.Add(paused, f.Now)
+	return nil, nil
 }
 
 // split gives what the cache has of some minutes and the time ahead of them, and what it lacks.
@@ -126,16 +160,21 @@ func (f fineSteps) readAndKeep(ctx context.Context, minutes []slice.Grid) (slice
 	for i, grid := range minutes {
 		fine[i] = slice.Aligned(grid.Span, f.width)
 	}
-	steps, err := f.read.get(ctx, scan.SlicesOfAll(fine), func(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
-		return f.sendAtMost(ctx, statement, f.Slicing.MostRows/pagesPerResult, take)
-	})
+	cut := scan.SlicesOfAll(fine)
+	cut.Packed = true
+	listed, err := f.read.get(ctx, cut, f.SendWhole)
 	if err != nil {
 		return nil, err
 	}
 	byMinute := slice.Parts{}
-	for at, rows := range steps {
+	for minute, rows := range listed {
 		for row := range rows.All() {
-			byMinute.Append(slice.RoundDown(at, slice.Minute), append([][]byte{[]byte(sqlgen.Int(at))}, row...))
+			var offsets []byte
+			for offset := range bytes.FieldsSeq(row[len(row)-1]) {
+				offsets = binary.BigEndian.AppendUint16(offsets, uint16(tables.Row{offset}.Int(0)))
+			}
+			row[len(row)-1] = offsets
+			byMinute.Append(minute, row)
 		}
 	}
 	for _, grid := range minutes {

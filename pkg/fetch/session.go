@@ -56,12 +56,8 @@ func (s *Session) Send(ctx context.Context, statement sqlgen.Expr, take func(tab
 
 // SendWhole is the Sender for a statement whose every row is needed. It fails rather than answer from some of them.
 func (s *Session) SendWhole(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
-	return s.sendAtMost(ctx, statement, s.Slicing.MostRows, take)
-}
-
-func (s *Session) sendAtMost(ctx context.Context, statement sqlgen.Expr, rows int, take func(tables.Row)) error {
-	s.Record(limited(statement, rows))
-	return s.Fetch(ctx, limited(statement, rows), rows, take)
+	s.Record(s.bounded(statement))
+	return s.Fetch(ctx, s.bounded(statement), s.Slicing.MostRows, take)
 }
 
 // Search is the Sender for a statement of one row that asks what a table holds.
@@ -70,13 +66,9 @@ func (s *Session) Search(ctx context.Context, statement sqlgen.Expr, take func(t
 	return s.Fetch(ctx, statement, 1, take)
 }
 
-// limited asks for one row more than may be taken, which shows that there were too many.
-func limited(statement sqlgen.Expr, rows int) sqlgen.Expr {
-	return statement + "\nLIMIT " + sqlgen.Int(rows+1)
-}
-
+// bounded asks for one row more than may be taken, which shows that there were too many.
 func (s *Session) bounded(statement sqlgen.Expr) sqlgen.Expr {
-	return limited(statement, s.Slicing.MostRows)
+	return statement + "\nLIMIT " + sqlgen.Int(s.Slicing.MostRows+1)
 }
 
 // WithShareOfTime ends a context once a share of the time that it has left has passed.

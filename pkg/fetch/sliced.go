@@ -45,6 +45,8 @@ type Sliced struct {
 	InHalves bool
 	// Indivisible is set if the rows of a slice's pieces would not add up to those of the slice.
 	Indivisible bool
+	// Steps, unless it is nil, lets closed time be read ahead.
+	Steps *Steps
 	// Kept gives the bytes that the caller holds now, if it adds rows up. If it is nil, every row counts as kept.
 	Kept func() int64
 }

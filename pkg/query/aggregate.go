@@ -27,8 +27,7 @@ type Collection struct {
 	MostGroups int
 	// Only, unless it is nil, has the labels of the groups that are needed.
 	Only []tables.Row
-	// Earlier is set for time that is only compared with. It is read by itself, in as few rows as may be, so that it can
-	// be read ahead.
+	// Earlier is as in rollup.Spec.
 	Earlier bool
 	// Dry stops before anything is counted.
 	Dry bool
@@ -82,10 +81,7 @@ func (r *Run) Ranking() rollup.Ranking {
 func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 	spec := r.Spec(p)
 	if c := r.collection; c != nil {
-		if c.Earlier {
-			spec.Shared = nil
-		}
-		if c.Only != nil {
+		if spec.Earlier = c.Earlier; c.Only != nil {
 			spec = spec.Only(c.Only...)
 		} else if spec.Ranking != nil {
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)

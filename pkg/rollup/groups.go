@@ -32,8 +32,8 @@ type Groups struct {
 	byCells map[string]*Group
 	key     []byte
 	// numbers stand for the values of a distinct count in its histogram.
-	numbers          map[string]int64
-	points, barCount int
+	numbers                    map[string]int64
+	points, barCount, mostBars int
 	// most is 0 for no bound but maxCells.
 	most int
 	// textBytes is the length of all the keys of byCells and numbers.
@@ -78,18 +78,22 @@ func (g *Groups) Of(labels ...string) *Group {
 
 // ofCells is Of for a row's cells, and is quick for cells that it has seen.
 func (g *Groups) ofCells(labels tables.Row) *Group {
-	g.key = g.key[:0]
-	for _, label := range labels {
-		if g.key = append(g.key, 0); label != nil {
-			g.key = append(binary.AppendUvarint(g.key, uint64(len(label))+1), label...)
-		}
-	}
+	g.key = appendKey(g.key[:0], labels)
 	group := g.byCells[string(g.key)]
 	if group == nil {
 		group = g.Of(answer.Labels(labels)...)
 		g.byCells[string(g.key)], g.textBytes = group, g.textBytes+len(g.key)
 	}
 	return group
+}
+
+func appendKey(key []byte, labels tables.Row) []byte {
+	for _, label := range labels {
+		if key = append(key, 0); label != nil {
+			key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
+		}
+	}
+	return key
 }
 
 func (g *Groups) addRow(start int64, labels tables.Row, counts Tally, intoTotals, intoBuckets bool) error {

@@ -19,30 +19,31 @@ const mostBars = 2_000_000
 // bar is how often one value came up in one slice.
 type bar struct{ value, count int64 }
 
+func (s Spec) byValue() Spec {
+	s.Statistic = Statistic{kind: histogram, Field: s.Statistic.Field}
+	return s
+}
+
 func (p planner) histogram(grid slice.Grid, inHalves bool) Read {
-	finer, labelCount := p.Spec, len(p.GroupBy)
-	if finer.Statistic = (Statistic{kind: sampleHistogram}); p.Statistic.kind == distinctValues {
-		finer.GroupBy, finer.Statistic = append(slices.Clone(p.GroupBy), p.Statistic.Field), Statistic{}
-	}
+	finer, labelCount := p.byValue(), len(p.GroupBy)
 	sliced := finer.sliced()
 	sliced.InHalves = inHalves
 	return Read{sliced, []slice.Grid{grid}, func(groups *Groups, start int64, row tables.Row) error {
 		labels, counts := finer.decode(row)
-		one, counted := bar{counts.Statistic, counts.Numerator}, labels[labelCount:]
-		if len(counted) > 0 {
-			one.value = groups.numberOf(counted[0])
-		}
-		if one.count > 0 && (len(counted) == 0 || counted[0] != nil) {
-			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, one); err != nil {
+		if labels[labelCount] != nil && counts.Numerator > 0 {
+			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, bar{groups.numberOf(labels[labelCount]), counts.Numerator}); err != nil {
 				return err
 			}
 		}
-		counts.Statistic = 0
 		return groups.addRow(start, labels[:labelCount], counts, true, p.Step > 0)
 	}}
 }
 
+// numberOf is a sample itself, or a number that stands for a value of a distinct count.
 func (g *Groups) numberOf(counted []byte) int64 {
+	if g.kind != distinctValues {
+		return tables.Row{counted}.Int(0)
+	}
 	if g.numbers[string(counted)] == 0 {
 		g.numbers[string(counted)], g.textBytes = int64(len(g.numbers))+1, g.textBytes+len(counted)
 	}
@@ -50,8 +51,8 @@ func (g *Groups) numberOf(counted []byte) int64 {
 }
 
 func (g *Groups) addBar(group *Group, start int64, one bar) error {
-	if g.barCount++; g.barCount > mostBars {
-		return fmt.Errorf("%w (over %d different values): add a filter, group by fewer fields, or shorten the time range", fetch.ErrTooManyRows, mostBars)
+	if g.barCount++; g.barCount > g.mostBars {
+		return fmt.Errorf("%w (over %d different values): add a filter, group by fewer fields, or shorten the time range", fetch.ErrTooManyRows, g.mostBars)
 	}
 	if group.bars == nil {
 		group.bars = map[int][]bar{}

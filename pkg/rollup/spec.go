@@ -26,6 +26,8 @@ type Spec struct {
 	Ranking *Ranking
 	// MostGroups, unless it is 0, fails the count with fetch.ErrTooManyRows past so many, rather than have them ranked.
 	MostGroups int
+	// Earlier is set for time that is only compared with. It is read in as few rows as add up, so it can be read ahead.
+	Earlier bool
 
 	// only, unless it is blank, keeps the groups whose labels c1, c2 and so on pass it.
 	only sqlgen.Expr
@@ -83,14 +85,18 @@ func (s Spec) statement(cut scan.Slices) sqlgen.Expr {
 		source += "\nWHERE " + s.only
 	}
 	counts := sqlgen.Format("%s AS counted, %s AS others, %s AS flagged", sqlgen.CountIf(InNumerator), sqlgen.CountIf(InRemainder), sqlgen.CountIf(InNotice))
+	tally := []sqlgen.Expr{"counted", "others", "flagged"}
+	ofField := sqlgen.ValueIf(InNumerator, "c"+sqlgen.Int(len(columns)))
 	switch s.Statistic.kind {
-	case sampleHistogram:
-		return cut.Aggregate(append(keys, Sample), counts, source)
+	case histogram:
+		if keys = append(keys, Sample); s.Statistic.Field != "" {
+			source = sqlgen.Subquery(sqlgen.Format("SELECT *, %s\nFROM %s", sqlgen.As(ofField, Sample), source), "valued")
+		}
+		return cut.Pack(cut.Aggregate(keys, counts, source), append(keys, tally...))
 	case samplePercentile:
 		return percentiles(s.percents(), keys, cut.Aggregate(append(keys, Sample), counts, source))
 	default:
 	}
-	ofField := sqlgen.ValueIf(InNumerator, "c"+sqlgen.Int(len(columns)))
 	value := map[statisticKind]sqlgen.Expr{
 		noStatistic:    "0",
 		distinctValues: sqlgen.Format("count(DISTINCT %s)", ofField),
@@ -99,7 +105,8 @@ func (s Spec) statement(cut scan.Slices) sqlgen.Expr {
 		sampleSum:      "sum(" + Sample + ")",
 		sampleMax:      "max(" + Sample + ")",
 	}[s.Statistic.kind]
-	return cut.Aggregate(keys, sqlgen.List(counts, sqlgen.As(sqlgen.AsInteger(value), "statistic")), source)
+	counts, tally = sqlgen.List(counts, sqlgen.As(sqlgen.AsInteger(value), "statistic")), append(tally, "statistic")
+	return cut.Pack(cut.Aggregate(keys, counts, source), append(keys, tally...))
 }
 
 // Tallies selects each group's labels c1, c2 and so on, and its tally over a span.
@@ -145,13 +152,19 @@ func (s Spec) decode(row tables.Row) (labels tables.Row, counts Tally) {
 		labels = slices.Clone(labels)
 		labels[i] = event.UsualName(labels[i])
 	}
-	if s.Statistic.kind == sampleHistogram {
-		return labels, Tally{numbers.Int(1), numbers.Int(2), numbers.Int(3), numbers.Int(0)}
+	if s.Statistic.kind == histogram {
+		return row[:len(labels)+1], Tally{Numerator: numbers.Int(1), Remainder: numbers.Int(2), NoticeCount: numbers.Int(3)}
 	}
 	return labels, Tally{numbers.Int(0), numbers.Int(1), numbers.Int(2), numbers.Int(3 + slices.Index(s.percents(), s.Statistic.percent))}
 }
 
 func (s Spec) sliced() fetch.Sliced {
+	read := s.plainSliced()
+	read.Steps = s.steps()
+	return read
+}
+
+func (s Spec) plainSliced() fetch.Sliced {
 	read := fetch.Sliced{Table: s.Reader.Table, Statement: s.statement, Margin: s.Margin, Longest: s.Longest, Indivisible: !s.Statistic.addsUp()}
 	if s.Shortcut == nil || s.only != "" {
 		return read

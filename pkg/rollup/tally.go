@@ -33,8 +33,8 @@ const (
 	sampleSum
 	sampleMax
 	samplePercentile
-	// sampleHistogram has a tally for each value of the sample, which is that tally's statistic.
-	sampleHistogram
+	// histogram has a tally for each value of the Field in the numerator, or else of the sample. That is its last label.
+	histogram
 )
 
 // The statistics.
@@ -59,10 +59,21 @@ func (s Statistic) readsSamples() bool { return s.kind >= sampleSum }
 // addsUp reports whether the statistic of a span follows exactly from those of its parts.
 func (s Statistic) addsUp() bool { return s.kind != distinctValues && s.kind != samplePercentile }
 
+func (s Statistic) isMaximum() bool { return s == LatestTime || s == SampleMax }
+
+// times is so many copies of a tally added up.
+func (s Statistic) times(one Tally, copies int64) Tally {
+	all := Tally{one.Numerator * copies, one.Remainder * copies, one.NoticeCount * copies, one.Statistic * copies}
+	if s.isMaximum() {
+		all.Statistic = one.Statistic
+	}
+	return all
+}
+
 // Add gives the tally of two sets of rows together. A statistic that does not add up is right only if one is empty.
 func (s Statistic) Add(a, b Tally) Tally {
 	sum := Tally{a.Numerator + b.Numerator, a.Remainder + b.Remainder, a.NoticeCount + b.NoticeCount, a.Statistic + b.Statistic}
-	if (s == LatestTime || s == SampleMax) && a.Numerator > 0 && b.Numerator > 0 {
+	if s.isMaximum() && a.Numerator > 0 && b.Numerator > 0 {
 		sum.Statistic = max(a.Statistic, b.Statistic)
 	}
 	return sum

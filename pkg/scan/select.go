@@ -101,6 +101,8 @@ type Slices struct {
 	Window
 	// Step selects the start of the slice that holds at_ms. It is blank if there is one slice, which starts at Origin.
 	Step, Origin sqlgen.Expr
+	// Packed has Pack bring equal rows together.
+	Packed bool
 }
 
 // SlicesOf writes a grid in SQL.
@@ -145,6 +147,18 @@ func (s Slices) Aggregate(keys []sqlgen.Expr, aggregates, source sqlgen.Expr) sq
 	}
 	// Even a constant start is a key, or DataFusion would take it for the first of those that follow it.
 	return statement + "\nGROUP BY " + sqlgen.List(append([]sqlgen.Expr{"slice_ms"}, keys...)...)
+}
+
+// Pack leaves a statement as it is, or selects a minute's start, each different row of that minute, and a list of the
+// slices that have the row. Those are milliseconds into the minute, in no order. columns names all but slice_ms.
+func (s Slices) Pack(statement sqlgen.Expr, columns []sqlgen.Expr) sqlgen.Expr {
+	if !s.Packed {
+		return statement
+	}
+	minute, rest := sqlgen.Int(slice.Minute), sqlgen.List(columns...)
+	offsets := sqlgen.Format("string_agg(%s, ' ')", sqlgen.AsText("slice_ms % "+minute))
+	return sqlgen.Format("SELECT slice_ms / %s * %s AS minute_ms, %s, %s AS offsets\nFROM %s\nGROUP BY minute_ms, %s",
+		minute, minute, rest, sqlgen.AsText(offsets), sqlgen.Subquery(statement, "unpacked"), rest)
 }
 
 // Count selects the number of a span's rows.

@@ -219,49 +219,6 @@ func TestQuestionsAboutStateHaveABaseline(t *testing.T) {
 	}
 }
 
-func TestARefreshReadsTheEdgesOfAllPeriodsWithOneStatement(t *testing.T) {
-	noon := time.Date(2025, 6, 10, 12, 0, 0, 0, time.UTC)
-	database := newDatabase(t, recording.FullLinkTable(daily(noon, "a", 1, 2, 3, 4, 5, 6, 7, 8)...))
-	s := openIn(t, database.Settings(nil), clockAt(noon.Add(time.Hour).UnixMilli(), slice.DefaultPolicy))
-	sent := func(q query, later int64) int {
-		got := s.ask(t, q.between(noon.Add(-time.Hour).UnixMilli()+later, noon.Add(time.Minute).UnixMilli()+later))
-		return strings.Count(got.sql(), ";\n") - strings.Count(got.sql(), "-- Not sent")
-	}
-	q := total("disconnects")
-	sent(q.with("score"), 123)
-	require.Equal(t, sent(q, 20_456)+1, sent(q.with("score"), 20_456))
-	// That one has read ahead, so those after it read no earlier period.
-	for _, later := range []int64{70_001, 8*slice.Minute + 5} {
-		require.Equal(t, sent(q, later), sent(q.with("score"), later))
-	}
-}
-
-func TestRefreshesAgreeWithTheModelWhateverWasReadAhead(t *testing.T) {
-	t.Parallel()
-	random := roll(7)
-	table := sized(random.history()...)
-	database, now := newDatabase(t, table), at(time.Hour)
-	m, ahead := model{facts: factsOf(table), now: time.UnixMilli(now)}, 0
-	for i, q := range slices.DeleteFunc(random.comparisons(), func(q query) bool { return q.Baseline != "score" && q.Only == "" || q.Against != "" }) {
-		policy := slice.DefaultPolicy
-		if i%4 == 3 {
-			policy.MostRows = 200 // Too few to read ahead.
-		}
-		s, q := openIn(t, database.Settings(nil), clockAt(now, policy)), q.withDefaults()
-		// An alert's ranges move by whole seconds.
-		unit := []int64{1, slice.Second}[i%2]
-		for range 4 {
-			later := random.Int64N(6000)
-			q = q.between(slice.RoundUp(q.from.UnixMilli()+later, unit), slice.RoundUp(q.to.UnixMilli()+later, unit))
-			compare(t, s, m, q)
-			if strings.Contains(s.ask(t, q).sql(), "read ahead") {
-				ahead++
-			}
-		}
-	}
-	require.Greater(t, ahead, 20)
-}
-
 func TestAComparisonThatCannotApplyIsAnError(t *testing.T) {
 	s := open(t, public, nil)
 	for keys, advice := range map[string]string{

@@ -19,7 +19,10 @@ func (b *bench) baselines(ctx context.Context) error {
 		{name: "Losses, series", query: `{"queryType": "drops", "filters": [{"field": "class", "values": ["loss"]}]}`},
 		{name: "Refused logins, total", query: `{"queryType": "loginFailures", "view": "totals"}`},
 		{name: "Ack ratio, series", query: `{"queryType": "ackRatio"}`},
+		{name: "Publishes, total", query: `{"queryType": "publishes", "view": "totals"}`},
 		{name: "Clients that were denied, total", query: `{"queryType": "denials", "view": "totals", "measure": "distinctClients"}`},
+		{name: "Latency p95, series", query: `{"queryType": "latency", "measure": "p95"}`},
+		{name: "Clients that published, total", query: `{"queryType": "publishes", "view": "totals", "measure": "distinctClients"}`},
 	} {
 		plain, err := b.refreshes(ctx, one.query)
 		if err != nil {
