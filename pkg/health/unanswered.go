@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
-// checkScope warns of the questions that would be refused because their events do not show whose they are.
+// checkScope warns of the questions that would be refused because the scope hides events that they need.
 func (c *check) checkScope(defaults []scan.Table) {
 	var refused []string
 	for _, question := range audit.Questions {
@@ -27,12 +28,19 @@ func (c *check) checkScope(defaults []scan.Table) {
 			refused = append(refused, question.Title)
 		}
 	}
-	const advice = "The scope names a field that %s events lack in table %s. One such as user or client covers more."
-	switch hidden := defaults[0].OutOfScope &^ event.Incidental; {
+	table, advice := defaults[0], ""
+	lacking := table.OutOfScope &^ (table.Excluded | event.Incidental)
+	if lacking != 0 || table.Excluded == 0 {
+		advice = fmt.Sprintf(" The scope names a field that %s events lack in table %s. One such as user or client covers more.", lacking, table.Name)
+	}
+	if table.Excluded != 0 {
+		advice += fmt.Sprintf(" The scope leaves out %s events by name.", table.Excluded)
+	}
+	switch {
 	case refused != nil:
-		c.warn("these questions cannot apply the scope, and are refused: %s. "+advice, strings.Join(refused, ", "), hidden, defaults[0].Name)
-	case hidden != 0:
-		c.warn("some questions cannot apply the scope to all their events, and leave those out. "+advice, hidden, defaults[0].Name)
+		c.warn("these questions cannot apply the scope, and are refused: %s.%s", strings.Join(refused, ", "), advice)
+	case lacking != 0:
+		c.warn("some questions cannot apply the scope to all their events, and leave those out.%s", advice)
 	}
 }
 

@@ -27,7 +27,10 @@ const useFullLink = "To record that, write the broker's events to a table with a
 // MissingEvents says that a table lacks some events, and how to record them.
 func MissingEvents(table scan.Table, missing event.Kinds) string {
 	var sentences []string
-	if hidden := missing & table.OutOfScope; hidden != 0 {
+	if excluded := missing & table.Excluded; excluded != 0 {
+		sentences = append(sentences, fmt.Sprintf("the data source's scope leaves out %s events. To read them, change its filter on event.", excluded))
+	}
+	if hidden := missing & table.OutOfScope &^ table.Excluded; hidden != 0 {
 		sentences = append(sentences, fmt.Sprintf("table %q cannot apply the data source's scope to %s events, which lack a field that the scope names. "+
 			"Choose another table, or have the scope name a field that they have, such as clientid.", table.Name, hidden))
 	}

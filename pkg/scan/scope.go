@@ -19,8 +19,11 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	}
 	reader := Reader{Table: t, Events: event.All}
 	for _, condition := range conditions {
-		reader.Events &= reader.AvailableOn(condition.Field)
+		if reader.Events &= reader.AvailableOn(condition.Field); condition.Field == event.Event {
+			t.Excluded |= t.Layout.Holds &^ (KindsKept(condition) | event.Unknown)
+		}
 	}
+	reader.Events &^= t.Excluded
 	t.OutOfScope = t.Layout.Holds &^ reader.Events
 	t.CutsMessages = slices.ContainsFunc(conditions, func(c filter.Condition) bool {
 		return !keepsWholeMessages(c.Field) || reader.Of(reader.Events&event.AboutSubscriber).Lacks(c.Field) != 0

@@ -19,8 +19,8 @@ import (
 type Table struct {
 	tables.Table
 	Layout *layout.Layout
-	// OutOfScope are the events that a scope hides because their rows do not show whose they are.
-	OutOfScope event.Kinds
+	// OutOfScope are the events that a scope hides: those Excluded by name, and those whose rows do not show whose they are.
+	OutOfScope, Excluded event.Kinds
 	// CutsMessages is set if the scope may keep one end of a message and hide the other.
 	CutsMessages bool
 	// Properties are those that the table's readers can read.

@@ -104,6 +104,25 @@ func TestAScopeThatATableCannotApplyIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnEventThatAScopeLeavesOutIsNotCountedAsNone(t *testing.T) {
+	for hidden, needing := range map[string][]query{
+		disconnected: {total("disconnects"), total("sessions").of("online"), total("clients"), total("subscriptions")},
+		acked:        {total("ackRatio"), total("latency"), list("trace")},
+		authz:        {total("denials")},
+	} {
+		for _, scope := range [][]where{filters("event", "!=", hidden), filters("event", "!~", hidden[:len(hidden)-1]+".")} {
+			s := open(t, public, map[string]any{"scope": scope, "table": recorded.FullLink.Name})
+			for _, q := range needing {
+				require.ErrorContains(t, s.send(t, q.dataQuery(), nil).Error, "scope leaves out "+hidden+" events", q)
+			}
+			rest := s.ask(t, total("events", "event"))
+			require.Contains(t, rest.noticeText(), "scope leaves out "+hidden+" events")
+			require.Contains(t, rest.totals(), connected)
+			s.requireHealth(t, backend.HealthStatusOk, "are refused", "leaves out "+hidden+" events by name")
+		}
+	}
+}
+
 func TestAScopeHidesTheOtherSideOfAJoin(t *testing.T) {
 	message := func(name, node string) testdb.Row {
 		return row(second(1), name, "clientid", "s", "id", "M", "qos", 1, "node", node)
