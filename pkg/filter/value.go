@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/lenient"
@@ -21,11 +20,10 @@ func addComparable(c *Condition, value string, _ event.Kinds) (string, error) {
 	trimmed := strings.TrimSpace(value)
 	switch kind := c.Field.Definition().Type; kind {
 	case event.Number, event.Instant:
-		if instant, err := time.Parse(time.RFC3339, trimmed); err == nil && kind == event.Instant {
-			trimmed = strconv.FormatInt(instant.UnixMilli(), 10)
-		}
 		number, err := strconv.ParseFloat(trimmed, 64)
-		if c.Field.Definition().Unit == event.Seconds {
+		if kind == event.Instant {
+			number, err = lenient.ParseInstant(trimmed)
+		} else if c.Field.Definition().Unit == event.Seconds {
 			number, err = lenient.ParseSeconds(trimmed)
 		}
 		if err == nil && math.Abs(number) <= maxNumber {

@@ -88,14 +88,11 @@ func (out *download) parse(rawQuery string) error {
 
 func exportTime(name string, parameters url.Values) (time.Time, error) {
 	typed := strings.TrimSpace(parameters.Get(name))
-	at, err := time.Parse(time.RFC3339, typed)
-	if millis, notNumber := strconv.ParseInt(typed, 10, 64); notNumber == nil {
-		at, err = time.UnixMilli(millis), nil
+	millis, err := lenient.ParseInstant(typed)
+	if inTime := millis >= 0 && millis < float64(slice.AllTime.To); err != nil || !inTime {
+		return time.Time{}, fmt.Errorf("the export's %s is %q: give milliseconds since 1970, or a time such as 2026-01-31T12:00:00Z", name, typed)
 	}
-	if err != nil || !slice.AllTime.Holds(at.UnixMilli()) {
-		return at, fmt.Errorf("the export's %s is %q: give milliseconds since 1970, or a time such as 2026-01-31T12:00:00Z", name, typed)
-	}
-	return at, nil
+	return time.UnixMilli(int64(millis)), nil
 }
 
 // export has no deadline of its own. Each statement has the data source's timeout.

@@ -78,14 +78,14 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	scope, scopeErr := parseScope(saved.Scope)
 	host, hostErr := connstring.Parse(string(saved.Host))
 	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, tables.VerifyFull, tables.Require, tables.Disable)
-	timeout, timeoutErr := saved.TimeoutSeconds.Positive("timeoutSeconds", defaultTimeoutSeconds, mostSeconds)
+	timeout, timeoutErr := saved.TimeoutSeconds.Seconds("timeoutSeconds", defaultTimeoutSeconds, mostSeconds)
 	connections, connectionsErr := saved.MaxConnections.Positive("maxConnections", defaultMaxConnections, mostConnections)
 	rowLimit, rowsErr := saved.RowLimit.Positive("rowLimit", defaultRowLimit, mostRows)
 	payloadLength, payloadErr := saved.PayloadLength.Int("payloadLength", 0, mostPayload)
 	rawSQL, rawErr := saved.AllowRawSQL.Bool("allowRawSql")
 	useProxy, proxyErr := saved.UseProxy.Bool("enableSecureSocksProxy")
 	cacheMegabytes, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", defaultCacheMegabytes, math.MaxInt32)
-	lateSeconds, lateErr := saved.LateSeconds.Int("lateSeconds", defaultLateSeconds, math.MaxInt32)
+	lateSeconds, lateErr := saved.LateSeconds.Seconds("lateSeconds", defaultLateSeconds, math.MaxInt32)
 	if err := errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr); err != nil {
 		return settings{}, err
 	}
@@ -98,7 +98,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 			User:     cmp.Or(saved.User.Trimmed(), host.User),
 			Password: secrets["password"],
 			CACert:   strings.TrimSpace(secrets["tlsCACert"]), ClientCert: strings.TrimSpace(secrets["tlsClientCert"]), ClientKey: strings.TrimSpace(secrets["tlsClientKey"]),
-			MaxConnections: connections, Timeout: time.Duration(timeout) * time.Second,
+			MaxConnections: connections, Timeout: time.Duration(cmp.Or(timeout, defaultTimeoutSeconds)) * time.Second,
 		},
 		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
 		cacheBytes: int64(cacheMegabytes) << 20, late: time.Duration(lateSeconds) * time.Second,

@@ -41,6 +41,12 @@ func TestSettingsAsProvisioningWritesThem(t *testing.T) {
 	}}, got)
 }
 
+func TestLengthsOfTimeMayHaveAUnit(t *testing.T) {
+	got, err := parse(`{"host": "db", "timeoutSeconds": " 2m", "lateSeconds": "1h30m"}`)
+	require.NoError(t, err)
+	require.Equal(t, []time.Duration{2 * time.Minute, 90 * time.Minute}, []time.Duration{got.connection.Timeout, got.late})
+}
+
 func TestHosts(t *testing.T) {
 	for typed, want := range map[string]string{
 		"DB.example.com":                     "db.example.com:4003 public ",
@@ -69,7 +75,7 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 		`{"host": "postgres://u:s3cret@db:port"}`: "name:port",
 		`{"host": "db:70000"}`:                    "65535",
 		`{"host": "db", "tlsMode": "prefer"}`:     "verify-full, require, disable",
-		`{"host": "db", "timeoutSeconds": "1m"}`:  `timeoutSeconds is "1m"`,
+		`{"host": "db", "timeoutSeconds": "2d"}`:  `timeoutSeconds is "2d"`,
 		`{"host": "db", "maxConnections": -1}`:    "maxConnections",
 		`{"host": "db", "rowLimit": 1.5}`:         "rowLimit",
 		`{"host": "db", "lateSeconds": "soon"}`:   "lateSeconds",

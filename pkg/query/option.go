@@ -118,7 +118,7 @@ func (o Option) or(text lenient.Text) lenient.Text {
 
 // millis reads a duration of at most so many seconds.
 func (o Option) millis(text lenient.Text, most int) (int64, error) {
-	seconds, err := o.or(text).Seconds(o.Name, most)
+	seconds, err := o.or(text).Seconds(o.Name, 0, most)
 	return int64(seconds) * slice.Second, err
 }
 

@@ -75,6 +75,11 @@ test('wrong values are marked with the reason, and stay', async () => {
   expect(options().jsonData).toEqual(jsonData);
 });
 
+test('a length of time may have a unit', async () => {
+  await edit({ jsonData: { timeoutSeconds: '2m', lateSeconds: 'soon' }, secureJsonFields: {} });
+  expect(screen.getByRole('alert')).toHaveTextContent('Give whole seconds, or a length such as');
+});
+
 test('provisioned strings are read as the back end reads them', async () => {
   const scope = '[{"field": "username", "op": "=", "values": "tenant-a"}]';
   await edit({ jsonData: { host: 'db', allowRawSql: 'True', scope }, secureJsonFields: {} });

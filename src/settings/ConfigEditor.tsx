@@ -7,7 +7,7 @@ import { getTables } from '../resources';
 import { Setup } from '../setup/Setup';
 import { ConnectionSections } from './ConnectionSections';
 import { DropCacheButton } from './DropCacheButton';
-import { NumberSetting, type Page, Section, SwitchSetting, Remark } from './fields';
+import { DurationSetting, NumberSetting, type Page, Section, SwitchSetting, Remark } from './fields';
 import { ScopeSetting } from './ScopeSetting';
 import { TableSetting } from './TableSetting';
 
@@ -38,7 +38,7 @@ export function ConfigEditor(page: Page) {
         title="Limits"
         description="The database shares its processors with the broker's writes. Blank means the default."
       >
-        <NumberSetting
+        <DurationSetting
           page={page}
           name="timeoutSeconds"
           label="Timeout"
@@ -75,7 +75,7 @@ export function ConfigEditor(page: Page) {
           description="Megabytes of memory. 0 turns the cache off."
           placeholder="128"
         />
-        <NumberSetting
+        <DurationSetting
           page={page}
           name="lateSeconds"
           label="Late rows"

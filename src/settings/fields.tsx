@@ -75,6 +75,14 @@ export function NumberSetting({ most, ...props }: TextProps & { most?: number })
   return <TextSetting {...props} width={20} problem={problem} />;
 }
 
+/** Takes seconds, or a length with a unit, whose size Save & test checks. */
+export function DurationSetting({ most, ...props }: TextProps & { most?: number }) {
+  const typed = asText(props.page.options.jsonData[props.name]);
+  const isUsable = /^\s*([\d.]+[smhdw])+\s*$/.test(typed) || !wholeNumberProblem(typed, most);
+  const problem = `Give whole seconds${most ? ` up to ${most}` : ''}, or a length such as 90s or 5m.`;
+  return <TextSetting {...props} width={20} problem={isUsable ? undefined : problem} />;
+}
+
 export function SwitchSetting({ page, name, label, description }: Props<keyof Settings>) {
   return (
     <Field label={label} description={description}>

@@ -18,10 +18,18 @@ func ParseSeconds(text string) (float64, error) {
 	return length.Seconds(), err
 }
 
-// Seconds reads a length of time of 0 to most whole seconds. Blank is 0.
-func (t Text) Seconds(name string, most int) (int, error) {
+// ParseInstant reads milliseconds since 1970, or a time in RFC 3339, as the former.
+func ParseInstant(text string) (float64, error) {
+	if instant, err := time.Parse(time.RFC3339, text); err == nil {
+		return float64(instant.UnixMilli()), nil
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+// Seconds reads a length of time of 0 to most whole seconds. Blank is the fallback.
+func (t Text) Seconds(name string, fallback, most int) (int, error) {
 	if t.Trimmed() == "" {
-		return 0, nil
+		return fallback, nil
 	}
 	n, err := ParseSeconds(t.Trimmed())
 	if err != nil || n != math.Trunc(n) || n < 0 || n > float64(most) {
