@@ -120,7 +120,9 @@ func (p planner) finer() []Read {
 // the spec's own slices serve as well.
 func (p planner) earlierByValue() []Read {
 	hasShortSlices := len(p.GroupBy) == 0 && p.Step > 0 && p.Step <= slice.Minute
-	if !p.Earlier || p.Statistic.addsUp() || hasShortSlices || !p.slicer.Caches(p.span, p.Margin) {
+	// Properties change with the range, so no refresh would find these slices again.
+	isKept := p.slicer.Caches(p.span, p.Margin) && p.Reader.Properties.Fields == nil
+	if !p.Earlier || p.Statistic.addsUp() || hasShortSlices || !isKept {
 		return nil
 	}
 	return []Read{p.histogram(p.grid(cmp.Or(p.Step, p.span.Length()/slicesPerTotal), p.Margin), false)}

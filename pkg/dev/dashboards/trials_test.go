@@ -128,7 +128,7 @@ func TestTrialOfTheRulesThatNeedNoTuning(t *testing.T) {
 			falseAlarms, caught = falseAlarms+len(alarms), caught+inTime
 		}
 		require.LessOrEqual(t, falseAlarms, sized(0, 1))
-		require.GreaterOrEqual(t, 100*caught, 95*len(rules)*len(simulated.Surges))
+		require.GreaterOrEqual(t, 100*caught, 99*len(rules)*len(simulated.Surges))
 	})
 }
 
@@ -136,9 +136,11 @@ func TestTrialOfTheRulesThatNeedNoTuning(t *testing.T) {
 type planted struct {
 	trait   string
 	devices []int
+	// faint is set if the draw hit the cohort at under 5 times the share of the rest.
+	faint bool
 }
 
-// plantInCohort hits a cohort of 1% to 30% of the fleet at 5 times the rate of the rest. At least 20 clients are hit,
+// plantInCohort gives a cohort of 1% to 30% of the fleet 5 times the chance of the rest to be hit. At least 20 clients are hit,
 // and as many of the cohort if it is large enough.
 func plantInCohort(draw *rand.Rand, cohorts map[string][]int, devices int) planted {
 	names := slices.Sorted(maps.Keys(cohorts))
@@ -154,6 +156,7 @@ func plantInCohort(draw *rand.Rand, cohorts map[string][]int, devices int) plant
 			}
 		}
 		if share := float64(len(cohort)) / float64(devices); share >= 0.01 && share <= 0.3 && inside >= min(20, len(cohort)) && len(one.devices) >= 20 {
+			one.faint = inside*(devices-len(cohort)) < 5*(len(one.devices)-inside)*len(cohort)
 			return one
 		}
 	}
@@ -177,6 +180,13 @@ func TestTrialOfTraits(t *testing.T) {
 		for range count {
 			incidents = append(incidents, plantInCohort(draw, cohorts, simulated.Devices), planted{devices: draw.Perm(simulated.Devices)[:20+draw.IntN(min(simulated.Devices/2-19, 500))]})
 		}
+		// Where no cohort has 20 clients, most draws reach 20 only because the rest were unlucky. So more are added that were not.
+		drawn := len(incidents)
+		for 0.3*float64(simulated.Devices) < 20 && len(incidents) < drawn+count {
+			if one := plantInCohort(draw, cohorts, simulated.Devices); !one.faint {
+				incidents = append(incidents, one)
+			}
+		}
 		var events []fleet.Event
 		minuteOf := func(i int) int64 { return trialStart + slice.Day + int64(i)*slice.Minute }
 		for i, one := range incidents {
@@ -185,24 +195,20 @@ func TestTrialOfTraits(t *testing.T) {
 			}
 		}
 		v := viewer{source: loadTrial(t, simulated, slice.Span{From: trialStart, To: minuteOf(len(incidents))}, events...), table: fleet.DailyTable.Table}
-		b, named, misnamed, empty := shipped(t)["emqx-audit-incident"], 0, 0, 0
+		b, named, misnamed, empty := shipped(t)["emqx-audit-incident"], make([]int, 1+len(incidents[drawn:])/count), 0, 0
 		panel := b.Panels[slices.IndexFunc(b.Panels, func(p panel) bool { return p.Title == "In common: Broken connections" })]
 		for i, one := range incidents {
 			v.during = &slice.Span{From: minuteOf(i), To: minuteOf(i + 1)}
 			if found := v.see(t, b, panel.Targets[0]); isEmpty(found) && one.trait == "" {
 				empty++
 			} else if !isEmpty(found) && text(found[0], 0, 0)+" "+text(found[0], 1, 0) == one.trait {
-				named++
+				named[i/drawn]++
 			} else if !isEmpty(found) && one.trait != "" {
 				misnamed++
 			}
 		}
-		t.Logf("of %d in a cohort, it came first in %d and another in %d; of %[1]d at random, nothing stood out in %[4]d", count, named, misnamed, empty)
-		require.GreaterOrEqual(t, 100*min(count-misnamed, empty), 95*count)
-		// The cohorts of a smaller fleet have under 20 clients, which is often too few to tell from chance.
-		if 0.3*float64(simulated.Devices) >= 20 {
-			require.GreaterOrEqual(t, 100*named, 95*count)
-		}
+		t.Logf("of each %d in a cohort, it came first in %d, and another in %d of all; of %[1]d at random, nothing stood out in %[4]d", count, named, misnamed, empty)
+		require.GreaterOrEqual(t, 100*min(named[len(named)-1], count-misnamed, empty), 95*count)
 	})
 }
 
