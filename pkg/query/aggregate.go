@@ -32,8 +32,8 @@ type Collection struct {
 	// Dry stops before anything is counted.
 	Dry bool
 
-	// Spec is nil unless the question counts a population. Tallies is blank unless one statement gives its groups.
-	Spec     *rollup.Spec
+	// Specs are nil unless the question counts a population. Tallies is blank unless one statement gives its groups.
+	Specs    []rollup.Spec
 	Tallies  sqlgen.Expr
 	Readings *rollup.Readings
 	Notices  []answer.Notice
@@ -65,6 +65,7 @@ func (r Run) Collect(ctx context.Context, c *Collection) error {
 // Spec counts a population as the query asks.
 func (r *Run) Spec(p rollup.Population) rollup.Spec {
 	spec := rollup.Spec{Population: p, GroupBy: r.GroupBy, Statistic: r.Measure.Statistic, Step: r.Step, Zone: r.Zone, Buckets: r.buckets}
+	spec.Earlier = r.collection != nil && r.collection.Earlier
 	if ranking := r.Ranking(); len(r.GroupBy) > 0 && ranking.StandsAlone() {
 		spec.Ranking = &ranking
 	}
@@ -79,33 +80,41 @@ func (r *Run) Ranking() rollup.Ranking {
 
 // Aggregate answers in the totals or series view.
 func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
-	spec := r.Spec(p)
-	if c := r.collection; c != nil {
-		if spec.Earlier = c.Earlier; c.Only != nil {
-			spec = spec.Only(c.Only...)
+	specs := append([]rollup.Spec{r.Spec(p)}, r.activeClients()...)
+	if c, spec := r.collection, &specs[0]; c != nil {
+		if c.Only != nil {
+			*spec = spec.Only(c.Only...)
 		} else if spec.Ranking != nil {
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)
 		}
-		if c.Spec = &spec; c.Dry {
+		if c.Specs = specs; c.Dry {
 			return errDry
 		}
 	}
-	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
+	groups, err := rollup.Count(ctx, r.Session, specs[0], r.Span)
 	if err != nil {
 		return err
 	}
 	r.Notify(p.Notices(groups.All())...)
 	var active *rollup.Groups
-	if r.Measure.Per == rollup.PerActiveClient {
-		_, conditions := filter.Split(r.Conditions, r.NumeratorOnly)
-		all := r.Reader.Of(r.DenominatorEvents())
-		spec := r.Spec(rollup.Selection(all, all.Where(conditions...), sqlgen.True))
-		spec.GroupBy, spec.Statistic = slices.DeleteFunc(slices.Clone(r.GroupBy), r.NumeratorOnly), rollup.DistinctClients
-		if active, err = rollup.Count(ctx, r.Session, spec, r.Span); err != nil {
+	if len(specs) > 1 {
+		if active, err = rollup.Count(ctx, r.Session, specs[1], r.Span); err != nil {
 			return err
 		}
 	}
 	return r.present(groups, active)
+}
+
+// activeClients counts those that the measure divides by, if it does.
+func (r *Run) activeClients() []rollup.Spec {
+	if r.Measure.Per != rollup.PerActiveClient {
+		return nil
+	}
+	_, conditions := filter.Split(r.Conditions, r.NumeratorOnly)
+	all := r.Reader.Of(r.DenominatorEvents())
+	spec := r.Spec(rollup.Selection(all, all.Where(conditions...), sqlgen.True))
+	spec.GroupBy, spec.Statistic = slices.DeleteFunc(slices.Clone(r.GroupBy), r.NumeratorOnly), rollup.DistinctClients
+	return []rollup.Spec{spec}
 }
 
 // NewGroups is for a question that tallies by itself, and then calls Present.

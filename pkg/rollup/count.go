@@ -29,7 +29,6 @@ func Count(ctx context.Context, session *fetch.Session, spec Spec, span slice.Sp
 		} else if plan.NextOnTooManyRows && spec.Ranking != nil {
 			groups.most = cmp.Or(spec.MostGroups, FewGroups(session.Slicing))
 		}
-		groups.mostBars = cmp.Or(plan.MostBars, mostBars)
 		err = plan.run(ctx, session, spec, groups)
 		if plan.NextOnTooManyRows && errors.Is(err, fetch.ErrTooManyRows) {
 			session.Notes.Add(plan.tooLarge(spec, span), session.Now)

@@ -32,8 +32,8 @@ type Groups struct {
 	byCells map[string]*Group
 	key     []byte
 	// numbers stand for the values of a distinct count in its histogram.
-	numbers                    map[string]int64
-	points, barCount, mostBars int
+	numbers          map[string]int64
+	points, barCount int
 	// most is 0 for no bound but maxCells.
 	most int
 	// textBytes is the length of all the keys of byCells and numbers.

@@ -51,8 +51,8 @@ func (g *Groups) numberOf(counted []byte) int64 {
 }
 
 func (g *Groups) addBar(group *Group, start int64, one bar) error {
-	if g.barCount++; g.barCount > g.mostBars {
-		return fmt.Errorf("%w (over %d different values): add a filter, group by fewer fields, or shorten the time range", fetch.ErrTooManyRows, g.mostBars)
+	if g.barCount++; g.barCount > mostBars {
+		return fmt.Errorf("%w (over %d different values): add a filter, group by fewer fields, or shorten the time range", fetch.ErrTooManyRows, mostBars)
 	}
 	if group.bars == nil {
 		group.bars = map[int][]bar{}

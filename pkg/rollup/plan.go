@@ -15,8 +15,6 @@ type Plan struct {
 	// A plan has Reads, or else one statement that ranks the groups.
 	Reads   []Read
 	Ranking sqlgen.Expr
-	// MostBars, unless it is 0, is how many counts of values are worth adding up at each refresh.
-	MostBars int
 	// The next plan is tried only after one of these failures.
 	NextOnTooManyRows, NextOnOutOfMemory bool
 }
@@ -43,8 +41,8 @@ func Plans(spec Spec, span slice.Span, slicer fetch.Slicer) []Plan {
 	var plans []Plan
 	if finer := p.finer(); finer != nil {
 		plans = append(plans, Plan{Name: "shared", Reads: finer, NextOnTooManyRows: true})
-	} else if byValue := p.earlierByValue(); byValue != nil {
-		plans = append(plans, Plan{Name: "by value", Reads: byValue, MostBars: FewGroups(slicer.Policy), NextOnTooManyRows: true})
+	} else if sliding := p.sliding(); sliding != nil {
+		plans = append(plans, Plan{Name: "sliding", Reads: sliding, NextOnTooManyRows: true, NextOnOutOfMemory: true})
 	}
 	addsUp := spec.Statistic.addsUp()
 	if spec.Ranking != nil {
@@ -114,18 +112,6 @@ func (p planner) finer() []Read {
 		reads = append(reads, p.own(true)...)
 	}
 	return reads
-}
-
-// earlierByValue spares a refresh from working out a statistic over the whole of each earlier period. It is nil where
-// the spec's own slices serve as well.
-func (p planner) earlierByValue() []Read {
-	hasShortSlices := len(p.GroupBy) == 0 && p.Step > 0 && p.Step <= slice.Minute
-	// Properties change with the range, so no refresh would find these slices again.
-	isKept := p.slicer.Caches(p.span, p.Margin) && p.Reader.Properties.Fields == nil
-	if !p.Earlier || p.Statistic.addsUp() || hasShortSlices || !isKept {
-		return nil
-	}
-	return []Read{p.histogram(p.grid(cmp.Or(p.Step, p.span.Length()/slicesPerTotal), p.Margin), false)}
 }
 
 // own reads just what the spec asks for.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
 
@@ -29,7 +30,8 @@ func TestARefreshReadsTheEdgesOfAllPeriodsWithOneStatement(t *testing.T) {
 			return sent(compared.ask(t, q.with("score")).sql()) - sent(plain.ask(t, q).sql())
 		}
 		extra(123)
-		require.Equal(t, 1, extra(20_456), q)
+		// A grouped series is ranked by its totals, which are read apart.
+		require.Equal(t, 1+len(q.GroupBy), extra(20_456), q)
 		// That one has read ahead, so those after it read no earlier period.
 		for _, later := range []int64{70_001, 8*slice.Minute + 5} {
 			require.Zero(t, extra(later), q)
@@ -67,6 +69,36 @@ func TestRefreshesAgreeWithTheModelWhateverWasReadAhead(t *testing.T) {
 		ahead += random.refreshes(t, openIn(t, database.Settings(nil), clockAt(now, policy)), m, q.withDefaults(), refreshUnits[i%2])
 	}
 	require.Greater(t, ahead, 20)
+}
+
+func TestADistinctCountStaysExactAsItsPeriodsSlide(t *testing.T) {
+	t.Parallel()
+	random, start := roll(9), slice.RoundDown(at(0), slice.Hour)-4*slice.Hour
+	// Rows and ranges lie on the same few instants, so that many rows are at an end of a range or of its core.
+	instant := func(minutes int) int64 { return start + int64(random.IntN(minutes))*slice.Minute - random.Int64N(2) }
+	var rows []testdb.Row
+	for range 900 {
+		rows = append(rows, row(instant(200), authz, "clientid", fmt.Sprint("c", random.IntN(1+random.IntN(150))),
+			"action", random.pick("publish", "subscribe"), "result", random.pick("allow", "deny", "deny")))
+	}
+	table := recording.FullLinkTable(rows...)
+	database, m, slid := newDatabase(t, table), model{facts: factsOf(table), now: time.UnixMilli(at(0))}, 0
+	for _, q := range []query{
+		total("denials").of("distinctClients"), total("denials", "action").of("distinctClients"), total("denials").of("perClient"),
+		{QueryType: "denials", View: "totals", Measure: "distinct", Field: "action", GroupBy: []string{"clientid"}, Limit: 5, MinSamples: 2},
+		{QueryType: "denials", View: "series", Measure: "distinctClients", GroupBy: []string{"action"}, Limit: 1},
+	} {
+		s := openIn(t, database.Settings(nil), clockAt(at(0), slice.DefaultPolicy))
+		q.Period, q.Periods, q.step = 37*60, 3, 5*time.Minute
+		for range 8 {
+			from := instant(25) + 2*slice.Hour
+			moved := q.between(from, from+instant(30)-start+11*slice.Minute).with("expected")
+			if compare(t, s, m, moved) && strings.Contains(s.ask(t, moved).sql(), "until_ms") {
+				slid++
+			}
+		}
+	}
+	require.Equal(t, 40, slid)
 }
 
 // Many steps here have the same row, which the database then sends only once.

@@ -23,6 +23,7 @@ func (b *bench) baselines(ctx context.Context) error {
 		{name: "Clients that were denied, total", query: `{"queryType": "denials", "view": "totals", "measure": "distinctClients"}`},
 		{name: "Latency p95, series", query: `{"queryType": "latency", "measure": "p95"}`},
 		{name: "Clients that published, total", query: `{"queryType": "publishes", "view": "totals", "measure": "distinctClients"}`},
+		{name: "Disconnects per client, total", query: `{"queryType": "disconnects", "view": "totals", "measure": "perClient"}`},
 	} {
 		plain, err := b.refreshes(ctx, one.query)
 		if err != nil {
