@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,6 +32,7 @@ func TestMain(m *testing.M) {
 
 func runWithDatabase(m *testing.M) (err error) {
 	log.DefaultLogger = log.NewNullLogger()
+	debug.SetGCPercent(400) // The model makes much garbage, and keeps little.
 	if server, err = testdb.Start(context.Background()); err != nil {
 		return err
 	}
