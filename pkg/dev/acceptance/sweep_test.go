@@ -13,10 +13,12 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
+const renamedTime = "ts"
+
 // sweptTables are the four layouts, and the shapes in which users' tables differ from them.
 func sweptTables() []testdb.Table {
 	renamed := recorded.Lifecycle
-	renamed.Name, renamed.TimeColumn.Name = "Fleet's log-2", "ts"
+	renamed.Name, renamed.TimeColumn.Name = "Fleet's log-2", renamedTime
 	if server.Dialect == sqlgen.GreptimeDB {
 		renamed.Name = "Fleet:log-2@eu#1.v2" // It allows no quote or space in a name.
 	}
@@ -42,7 +44,7 @@ func TestEveryTableAgreesWithTheModel(t *testing.T) {
 		t.Run(table.Name, func(t *testing.T) {
 			t.Parallel()
 			database := newDatabase(t, table)
-			sweep(t, database, table, slicings)
+			t.Run("as written", func(t *testing.T) { sweep(t, database, table, slicings) })
 			if server.Dialect == sqlgen.GreptimeDB {
 				require.NoError(t, database.Flush(t.Context(), table))
 				t.Run("flushed", func(t *testing.T) { sweep(t, database, table, slicings[:1]) })
@@ -69,6 +71,7 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 	}
 	run := func(name string, queries []query, sources ...source) {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			substantial := 0
 			for i, q := range queries {
 				// Each query is asked under the first slicing, and under each of the others in turn.
@@ -82,6 +85,9 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 		})
 	}
 	run("every question, view and measure, however it is sliced", everyShape(), sources...)
+	if table.TimeColumn.Name == renamedTime {
+		return // Only its names differ from another table's, and no group or op depends on those.
+	}
 	run("every field as a group and as values", everyGroup(), sources[0])
 	run("every op", everyOp(), sources[0])
 }
