@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -89,7 +90,7 @@ func (out *download) parse(rawQuery string) error {
 func exportTime(name string, parameters url.Values) (time.Time, error) {
 	typed := strings.TrimSpace(parameters.Get(name))
 	millis, err := lenient.ParseInstant(typed)
-	if inTime := millis >= 0 && millis < float64(slice.AllTime.To); err != nil || !inTime {
+	if err != nil || millis != math.Trunc(millis) || millis < 0 || millis >= float64(slice.AllTime.To) {
 		return time.Time{}, fmt.Errorf("the export's %s is %q: give milliseconds since 1970, or a time such as 2026-01-31T12:00:00Z", name, typed)
 	}
 	return time.UnixMilli(int64(millis)), nil

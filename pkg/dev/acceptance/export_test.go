@@ -284,6 +284,7 @@ func TestABadExportIsRefusedBeforeItBegins(t *testing.T) {
 	for parameters, mention := range map[string]string{
 		"from=1&to=2":                     "not a JSON object",
 		"from=now-1h&to=2" + drops:        `from is "now-1h"`,
+		"from=1.5&to=2" + drops:           `from is "1.5"`,
 		"from=1" + drops:                  `to is ""`,
 		"from=2&to=1" + drops:             "ends before it starts",
 		"from=1&to=2&format=xlsx" + drops: "ndjson",
