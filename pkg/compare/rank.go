@@ -56,11 +56,11 @@ func (c *comparison) recount(ctx context.Context, shown []tables.Row) error {
 			return err
 		}
 	}
-	if own.Notices = notices; own.Specs == nil || own.Specs[0].Caveats == nil {
+	if own.Notices = notices; own.Spec == nil || own.Spec.Caveats == nil {
 		return nil
 	}
-	all, err := rollup.Count(ctx, c.Session, rollup.Spec{Population: own.Specs[0].Population}, c.Span)
-	own.Notices = append(own.Notices, own.Specs[0].Notices(all.All())...)
+	all, err := rollup.Count(ctx, c.Session, rollup.Spec{Population: own.Spec.Population}, c.Span)
+	own.Notices = append(own.Notices, own.Spec.Notices(all.All())...)
 	return err
 }
 

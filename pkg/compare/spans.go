@@ -77,7 +77,7 @@ func (c *comparison) collect(ctx context.Context, only []tables.Row) error {
 		one.Only, one.MostGroups = only, max(2*rollup.FewGroups(c.Session.Slicing)/(1+len(all)), 1)
 	}
 	for i, one := range all {
-		if i == 1 && all[0].Specs != nil {
+		if i == 1 && all[0].Spec != nil {
 			if err := c.readAhead(ctx, all[1:]); err != nil {
 				return err
 			}
@@ -95,14 +95,17 @@ func (c *comparison) readAhead(ctx context.Context, collections []*query.Collect
 	for _, one := range collections {
 		dry := *one
 		dry.Dry = true
-		if err := c.Collect(ctx, &dry); err != nil || dry.Specs == nil {
+		if err := c.Collect(ctx, &dry); err != nil || dry.Spec == nil {
 			return err
 		}
 		if dry.Buckets != nil {
 			dry.Span = dry.Buckets.Span()
 		}
-		for _, spec := range dry.Specs {
-			reads, err := rollup.FirstReads(ctx, c.Session, spec, dry.Span)
+		for _, spec := range []*rollup.Spec{dry.Spec, dry.Divisor} {
+			if spec == nil {
+				continue
+			}
+			reads, err := rollup.FirstReads(ctx, c.Session, *spec, dry.Span)
 			if err != nil {
 				return err
 			}

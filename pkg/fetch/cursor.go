@@ -13,7 +13,7 @@ import (
 const (
 	firstWindow = 10 * slice.Minute
 	mostGrowth  = 16
-	// pagesPerResult makes a page smaller than the largest result, where a read can choose its own size.
+	// pagesPerResult makes a page smaller than the largest result, since the database sorts it by every column.
 	pagesPerResult = 5
 	// pageFill is what a window aims at, so that few are cut short and read again.
 	pageFill = 0.75

@@ -49,13 +49,16 @@ type fineSteps struct {
 
 // lookAhead gives the rows of the edges that it can, each in the edge's own slices, and lists the others.
 func (s *Session) lookAhead(ctx context.Context, key string, read Sliced, closed slice.Span, edges []slice.Grid) (found map[slice.Grid]slice.Parts, others []slice.Grid, _ error) {
+	if read.Steps == nil {
+		return nil, edges, nil
+	}
 	// A query that is asked only once has no use for what lies ahead.
 	asked := KeyOf("edges asked for", key)
 	recurs := s.NotedWithin(asked, lookAhead)
-	if s.Notes.Add(asked, s.Now); !recurs || read.Steps == nil {
+	if s.Notes.Add(asked, s.Now); !recurs {
 		return nil, edges, nil
 	}
-	f := fineSteps{Session: s, read: read.Steps, width: slice.Second, closed: slice.Span{From: slice.RoundUp(closed.From, slice.Minute), To: slice.RoundDown(closed.To, slice.Minute)}}
+	f := fineSteps{Session: s, read: read.Steps, width: slice.Second, closed: closed.RoundedIn(slice.Minute)}
 	var minutes []slice.Span
 	var served []slice.Grid
 	for _, edge := range edges {
@@ -63,21 +66,22 @@ func (s *Session) lookAhead(ctx context.Context, key string, read Sliced, closed
 			others = append(others, edge)
 			continue
 		}
-		served, minutes = append(served, edge), append(minutes, slice.Span{From: slice.RoundDown(edge.From, slice.Minute), To: slice.RoundUp(edge.To, slice.Minute)})
+		served, minutes = append(served, edge), append(minutes, edge.RoundedOut(slice.Minute))
 		// An alert's range ends on a whole second, and a dashboard's anywhere.
 		if slices.ContainsFunc([]int64{edge.From, edge.To, edge.Origin, edge.Width}, func(at int64) bool { return at%slice.Second != 0 }) {
 			f.width = 1
 		}
+	}
+	if served == nil {
+		return nil, edges, nil
 	}
 	f.scope = s.cache.Scope(string(sqlgen.Int(f.width))+" ms steps of "+f.read.CacheKey(), closed)
 	steps, err := f.of(ctx, minutes)
 	if steps == nil {
 		return nil, edges, err
 	}
-	if served != nil {
-		s.FromCache.Store(true)
-		s.Record(sqlgen.Format("-- Not sent: this statement's rows were read ahead, for %s edges of earlier periods.\n%s", sqlgen.Int(len(served)), read.Statement(scan.SlicesOf(served[0]))))
-	}
+	s.FromCache.Store(true)
+	s.Record(sqlgen.Format("-- Not sent: this statement's rows were read ahead, for %s edges of earlier periods.\n%s", sqlgen.Int(len(served)), read.Statement(scan.SlicesOf(served[0]))))
 	found = map[slice.Grid]slice.Parts{}
 	for _, edge := range served {
 		found[edge] = f.addUp(steps, edge)

@@ -78,7 +78,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	scope, scopeErr := parseScope(saved.Scope)
 	host, hostErr := connstring.Parse(string(saved.Host))
 	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, tables.VerifyFull, tables.Require, tables.Disable)
-	timeout, timeoutErr := saved.TimeoutSeconds.Seconds("timeoutSeconds", defaultTimeoutSeconds, mostSeconds)
+	timeout, timeoutErr := saved.TimeoutSeconds.Seconds("timeoutSeconds", 0, mostSeconds)
 	connections, connectionsErr := saved.MaxConnections.Positive("maxConnections", defaultMaxConnections, mostConnections)
 	rowLimit, rowsErr := saved.RowLimit.Positive("rowLimit", defaultRowLimit, mostRows)
 	payloadLength, payloadErr := saved.PayloadLength.Int("payloadLength", 0, mostPayload)

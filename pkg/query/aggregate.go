@@ -32,8 +32,9 @@ type Collection struct {
 	// Dry stops before anything is counted.
 	Dry bool
 
-	// Specs are nil unless the question counts a population. Tallies is blank unless one statement gives its groups.
-	Specs    []rollup.Spec
+	// Spec is nil unless the question counts a population, and Divisor unless its measure divides by a second count.
+	Spec, Divisor *rollup.Spec
+	// Tallies is blank unless one statement gives its groups.
 	Tallies  sqlgen.Expr
 	Readings *rollup.Readings
 	Notices  []answer.Notice
@@ -80,25 +81,25 @@ func (r *Run) Ranking() rollup.Ranking {
 
 // Aggregate answers in the totals or series view.
 func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
-	specs := append([]rollup.Spec{r.Spec(p)}, r.activeClients()...)
-	if c, spec := r.collection, &specs[0]; c != nil {
+	spec, divisor := r.Spec(p), r.activeClients()
+	if c := r.collection; c != nil {
 		if c.Only != nil {
-			*spec = spec.Only(c.Only...)
+			spec = spec.Only(c.Only...)
 		} else if spec.Ranking != nil {
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)
 		}
-		if c.Specs = specs; c.Dry {
+		if c.Spec, c.Divisor = &spec, divisor; c.Dry {
 			return errDry
 		}
 	}
-	groups, err := rollup.Count(ctx, r.Session, specs[0], r.Span)
+	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 	if err != nil {
 		return err
 	}
 	r.Notify(p.Notices(groups.All())...)
 	var active *rollup.Groups
-	if len(specs) > 1 {
-		if active, err = rollup.Count(ctx, r.Session, specs[1], r.Span); err != nil {
+	if divisor != nil {
+		if active, err = rollup.Count(ctx, r.Session, *divisor, r.Span); err != nil {
 			return err
 		}
 	}
@@ -106,7 +107,7 @@ func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 }
 
 // activeClients counts those that the measure divides by, if it does.
-func (r *Run) activeClients() []rollup.Spec {
+func (r *Run) activeClients() *rollup.Spec {
 	if r.Measure.Per != rollup.PerActiveClient {
 		return nil
 	}
@@ -114,7 +115,7 @@ func (r *Run) activeClients() []rollup.Spec {
 	all := r.Reader.Of(r.DenominatorEvents())
 	spec := r.Spec(rollup.Selection(all, all.Where(conditions...), sqlgen.True))
 	spec.GroupBy, spec.Statistic = slices.DeleteFunc(slices.Clone(r.GroupBy), r.NumeratorOnly), rollup.DistinctClients
-	return []rollup.Spec{spec}
+	return &spec
 }
 
 // NewGroups is for a question that tallies by itself, and then calls Present.

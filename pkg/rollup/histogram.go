@@ -30,13 +30,21 @@ func (p planner) histogram(grid slice.Grid, inHalves bool) Read {
 	sliced.InHalves = inHalves
 	return Read{sliced, []slice.Grid{grid}, func(groups *Groups, start int64, row tables.Row) error {
 		labels, counts := finer.decode(row)
-		if labels[labelCount] != nil && counts.Numerator > 0 {
-			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, bar{groups.numberOf(labels[labelCount]), counts.Numerator}); err != nil {
+		if one, counted := groups.barOf(labels[labelCount], counts); counted {
+			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, one); err != nil {
 				return err
 			}
 		}
 		return groups.addRow(start, labels[:labelCount], counts, true, p.Step > 0)
 	}}
+}
+
+// barOf is that of a histogram's row, unless the row has no value or nothing in its numerator.
+func (g *Groups) barOf(value []byte, counts Tally) (_ bar, counted bool) {
+	if value == nil || counts.Numerator == 0 {
+		return bar{}, false
+	}
+	return bar{g.numberOf(value), counts.Numerator}, true
 }
 
 // numberOf is a sample itself, or a number that stands for a value of a distinct count.

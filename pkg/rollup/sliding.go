@@ -19,7 +19,7 @@ const slack = 10 * slice.Minute
 
 // sliding reads the distinct count of an earlier period, unless that is so short that it can be read ahead as an edge.
 func (p planner) sliding() []Read {
-	outer := slice.Span{From: slice.RoundDown(p.span.From, slack), To: slice.RoundUp(p.span.To, slack)}
+	outer := p.span.RoundedOut(slack)
 	// Properties change with the range, so no refresh would find the result again.
 	isKept := p.slicer.Closed(p.Margin).Covers(outer) && p.Reader.Properties.Fields == nil
 	needsWhole := p.Step == 0 || len(p.GroupBy) > 0

@@ -29,18 +29,18 @@ func (s Spec) reduceSteps(fine Spec, rows []fetch.Repeated) (reduced []tables.Ro
 	byLabels, values := map[string]*stepGroup{}, &Groups{Statistic: s.Statistic, numbers: map[string]int64{}}
 	for _, one := range rows {
 		labels, counts := fine.decode(one.Row)
-		kept := labels
+		var value []byte
 		if !s.Statistic.addsUp() {
-			kept = labels[:len(s.GroupBy)]
+			labels, value = labels[:len(s.GroupBy)], labels[len(s.GroupBy)]
 		}
-		key := string(appendKey(nil, kept))
+		key := string(appendKey(nil, labels))
 		if byLabels[key] == nil {
-			byLabels[key] = &stepGroup{labels: kept}
+			byLabels[key] = &stepGroup{labels: labels}
 		}
 		group, counts := byLabels[key], fine.Statistic.times(counts, one.Copies)
 		group.tally = fine.Statistic.Add(group.tally, counts)
-		if value := labels[len(kept):]; len(value) > 0 && value[0] != nil && counts.Numerator > 0 {
-			group.bars = append(group.bars, bar{values.numberOf(value[0]), counts.Numerator})
+		if next, counted := values.barOf(value, counts); counted {
+			group.bars = append(group.bars, next)
 		}
 	}
 	for _, group := range byLabels {

@@ -19,7 +19,8 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	}
 	reader := Reader{Table: t, Events: event.All}
 	for _, condition := range conditions {
-		if reader.Events &= reader.AvailableOn(condition.Field); condition.Field == event.Event {
+		reader.Events &= reader.AvailableOn(condition.Field)
+		if condition.Field == event.Event {
 			t.Excluded |= t.Layout.Holds &^ (KindsKept(condition) | event.Unknown)
 		}
 	}

@@ -24,7 +24,7 @@ func (g Grid) WithNarrowEnds(closed Span) Grid {
 	inner := g.Within(closed)
 	g.Wide, g.Width = g.Width, GCD(g.Width, Minute)
 	if g.Wide > g.Width {
-		g.Inner = Span{RoundUp(inner.From, g.Wide), RoundDown(inner.To, g.Wide)}
+		g.Inner = inner.RoundedIn(g.Wide)
 	}
 	return g.part(g.Span)
 }

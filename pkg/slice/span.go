@@ -41,6 +41,12 @@ func (s Span) Within(other Span) Span { return Span{max(s.From, other.From), min
 // Widened moves the span's ends outwards.
 func (s Span) Widened(before, after int64) Span { return Span{s.From - before, s.To + after} }
 
+// RoundedOut moves each end outwards to a multiple of the unit.
+func (s Span) RoundedOut(unit int64) Span { return Span{RoundDown(s.From, unit), RoundUp(s.To, unit)} }
+
+// RoundedIn moves each end inwards to a multiple of the unit.
+func (s Span) RoundedIn(unit int64) Span { return Span{RoundUp(s.From, unit), RoundDown(s.To, unit)} }
+
 // Earlier moves the span back. Whole days are days of the zone's calendar, so that each end keeps its time on the wall
 // clock. Where a clock change would halve or double the span, it keeps its length instead.
 func (s Span) Earlier(by int64, zone *time.Location) Span {
