@@ -106,13 +106,13 @@ func (b *bench) load(ctx context.Context) error {
 		return err
 	}
 	b.titles = nil
-	fmt.Fprintf(b.out, "\nThe %s fleet, on %s\n", b.name, cmp.Or(b.database.label, catalog.Engine.String()))
+	fmt.Fprintf(b.out, "\nThe %s fleet in the %s table, on %s\n", b.name, b.Table.name, cmp.Or(b.database.label, catalog.Engine.String()))
 	if slices.ContainsFunc(catalog.Tables, func(table tables.Table) bool { return table.Name == fullLink.Table.Name }) {
 		return nil
 	}
 	hour := time.Now().Truncate(time.Hour).UnixMilli()
 	made := b.fleetOf(b.name, hour)
-	return made.Load(ctx, b.database.loader, made.FullLink(), slice.Span{From: hour - b.history(b.name), To: hour}, b.out)
+	return made.Load(ctx, b.database.loader, b.Table.apply(made.FullLink()), slice.Span{From: hour - b.history(b.name), To: hour}, b.out)
 }
 
 func (b *bench) findEnd(ctx context.Context) error {

@@ -54,6 +54,9 @@ func (b *bench) scaling(ctx context.Context) error {
 	took, timeRatio, memoryRatio := median(t.firsts, ourSeconds), "", ""
 	if tenth, measured := b.timings[[2]string{small, one.name}]; measured && b.name == large {
 		timeRatio, memoryRatio = fmt.Sprintf("%.2f", took/median(tenth.firsts, ourSeconds)), fmt.Sprintf("%.2f", t.memory/tenth.memory)
+		if anyFailed(slices.Concat(t.firsts, tenth.firsts)) {
+			timeRatio, memoryRatio = noRatio, noRatio
+		}
 	}
 	b.printHeader("Connections, devices", "Floor", "First load", "Times the small fleet's", "Peak memory", "Times the small fleet's", "Timeouts", "Failed panels")
 	b.printRow(fmt.Sprint(b.fleet.Devices), seconds(median(t.firsts, theirSeconds)), seconds(took), timeRatio, t.memory.String(), memoryRatio,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/columnstore"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/datafusion"
@@ -18,14 +19,34 @@ type database struct {
 	loader fleet.Loader
 	// label is blank if the database tells its own make.
 	label string
-	stop  func()
+	// running counts the statements that it is working on.
+	running func(context.Context) (int, error)
+	stop    func()
+}
+
+func served(by testdb.Database, stop func()) database {
+	return database{Database: by, loader: by, stop: stop, running: func(ctx context.Context) (int, error) { return by.Running(ctx, fullLink.Table.Name) }}
+}
+
+// awaitIdle waits for the statements of panels that timed out. They run on, and would slow whatever is timed next.
+func (d database) awaitIdle(ctx context.Context) error {
+	for {
+		if count, err := d.running(ctx); count == 0 || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func (o Options) openDatabase(ctx context.Context, folder string) (database, error) {
 	switch {
 	case o.Port != 0:
 		running, err := testdb.Attach(ctx, o.Port, o.Password)
-		return database{Database: running, loader: running, stop: func() {}}, err
+		return served(running, func() {}), err
 	case o.Engine == dataFusion:
 		return startColumnStore(ctx, folder)
 	}
@@ -40,7 +61,7 @@ func (o Options) openDatabase(ctx context.Context, folder string) (database, err
 	if err != nil {
 		server.Stop()
 	}
-	return database{Database: public, loader: public, stop: server.Stop}, err
+	return served(public, server.Stop), err
 }
 
 func startColumnStore(ctx context.Context, folder string) (database, error) {
@@ -57,6 +78,7 @@ func startColumnStore(ctx context.Context, folder string) (database, error) {
 		server.Stop()
 		_ = os.RemoveAll(temporary)
 	}}
+	found.running = func(context.Context) (int, error) { return server.Running(), nil }
 	if found.Database, err = testdb.Attach(ctx, server.Port, ""); err != nil {
 		found.stop()
 	}

@@ -11,40 +11,42 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // design is a choice of key and indexes for the full-link table.
 type design struct {
 	name     string
-	key      sqlgen.Expr
+	key      []string
 	inverted []string
 	skipping []string
 }
 
-const eventKey sqlgen.Expr = `PRIMARY KEY ("event")`
-
 var (
+	eventKey       = []string{"event"}
 	articleIndexes = []string{"clientid", "username", "peername"}
 	messageIndexes = []string{"clientid", "username", "id", "from_clientid"}
 
+	// articleDesign is the table of EMQX's article, and recommendedDesign that of table.sql.
+	articleDesign     = design{name: "article", skipping: articleIndexes}
+	recommendedDesign = design{name: "recommended", skipping: append([]string{"topic"}, messageIndexes...), key: eventKey}
+
 	designs = []design{
-		{name: "article", skipping: articleIndexes},
+		articleDesign,
 		{name: "inverted", skipping: articleIndexes, inverted: []string{"event"}},
 		{name: "messages", skipping: messageIndexes},
 		{name: "key", skipping: articleIndexes, key: eventKey},
 		{name: "key+inverted", skipping: articleIndexes, key: eventKey, inverted: []string{"event"}},
 		{name: "key+messages", skipping: messageIndexes, key: eventKey},
-		{name: "key+messages+topic", skipping: append([]string{"topic"}, messageIndexes...), key: eventKey},
+		recommendedDesign,
 		{name: "key+none", key: eventKey},
 	}
 )
 
-func (d design) layout() fleet.Layout {
-	layout := fullLink
+// apply gives a layout's table the design's key and indexes.
+func (d design) apply(layout fleet.Layout) fleet.Layout {
 	layout.Table = layout.Table.WithIndexes(d.skipping...)
-	layout.Table.Constraint = d.key
+	layout.Table.Key = d.key
 	for i, column := range layout.Table.Columns {
 		if slices.Contains(d.inverted, column.Name) {
 			layout.Table.Columns[i].Type += " INVERTED INDEX"
@@ -107,7 +109,7 @@ func (b *bench) measureDesign(ctx context.Context, one design, span slice.Span, 
 	}
 	defer b.database.stop()
 	began := time.Now()
-	if err := fleet.Article.Load(ctx, b.database.loader, one.layout(), span, io.Discard); err != nil {
+	if err := fleet.Article.Load(ctx, b.database.loader, one.apply(fullLink), span, io.Discard); err != nil {
 		return answers, err
 	}
 	cells := []string{one.name, seconds(time.Since(began).Seconds()), ""}

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
@@ -30,12 +31,12 @@ func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
 	return fleet.Article
 }
 
-// folderOf puts a stormy fleet beside the article's folder, under its size.
+// folderOf is named for all that shapes a fleet's files, so that no run takes another's for its own.
 func (o Options) folderOf(name string) string {
-	if o.Folder == "" || name == article {
-		return o.Folder
+	if o.Folder == "" {
+		return ""
 	}
-	return fmt.Sprintf("%s-%d", o.Folder, o.fleetOf(name, 0).Devices)
+	return filepath.Join(o.Folder, fmt.Sprintf("%s-%d-devices-%.0fh-%s-table", name, o.fleetOf(name, 0).Devices, o.Day.Hours(), o.Table.name))
 }
 
 // history is the time that is loaded: the longest range, and as much again for sessions to look back on.

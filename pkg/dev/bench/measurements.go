@@ -71,17 +71,20 @@ func (b *bench) against(ctx context.Context, panels []panel, span slice.Span, ou
 	return pair{ours, theirs}, agree(panels, ours, theirs)
 }
 
-// inFreshProcess gives the process's peak memory.
-func (b *bench) inFreshProcess(ctx context.Context, settings map[string]any, work func(*process) error) (memory megabytes, err error) {
+// inFreshProcess gives the process's peak memory, and leaves the database idle.
+func (b *bench) inFreshProcess(ctx context.Context, settings map[string]any, work func(*process) error) (megabytes, error) {
 	p, err := b.start(ctx, settings)
-	if p != nil {
-		defer p.Stop()
-	}
-	if err != nil {
+	if p == nil {
 		return 0, err
 	}
-	err = work(p)
-	return p.peakMemory(), err
+	if err == nil {
+		err = work(p)
+	}
+	memory := p.peakMemory()
+	if p.Stop(); err != nil {
+		return 0, err
+	}
+	return memory, b.database.awaitIdle(ctx)
 }
 
 func (b *bench) overview(ctx context.Context, share float64) (err error) {

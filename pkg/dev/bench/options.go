@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"time"
 
@@ -27,6 +26,8 @@ type Options struct {
 	// Binary is the built plugin.
 	Binary string
 	Engine string
+	// Table is the design of the fleets' table.
+	Table design
 	// Day is the longest range. The others are shares of it.
 	Day  time.Duration
 	Runs int
@@ -60,10 +61,6 @@ func OptionsFromEnvironment(binary string) (Options, error) {
 		chosen = cmp.Or(chosen, article)
 	}
 	fleets, fleetsErr := regexp.Compile(chosen)
-	folder := os.Getenv("BENCH_FOLDER")
-	if folder != "" {
-		folder = filepath.Clean(folder)
-	}
 	only, onlyErr := regexp.Compile(os.Getenv("BENCH_ONLY"))
 	dashboards, dashboardsErr := regexp.Compile(os.Getenv("BENCH_DASHBOARDS"))
 	engine, engineErr := lenient.ChooseName("BENCH_ENGINE", lenient.Text(os.Getenv("BENCH_ENGINE")), dataFusion, postgreSQL)
@@ -72,8 +69,13 @@ func OptionsFromEnvironment(binary string) (Options, error) {
 			engineErr = errors.New("BENCH_ENGINE and GREPTIME_BIN each name a database to measure: unset one of them")
 		}
 	}
+	table := recommendedDesign
+	tableName, tableErr := lenient.ChooseName("BENCH_TABLE", lenient.Text(os.Getenv("BENCH_TABLE")), recommendedDesign.name, articleDesign.name)
+	if tableName == articleDesign.name {
+		table = articleDesign
+	}
 	return Options{
-		Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only, Dashboards: dashboards,
-		Port: port, Password: os.Getenv("BENCH_PASSWORD"), Folder: folder, Devices: devices, Attempts: attempts, Fleets: fleets,
-	}, errors.Join(hoursErr, runsErr, portErr, devicesErr, attemptsErr, fleetsErr, onlyErr, dashboardsErr, engineErr)
+		Table: table, Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only, Dashboards: dashboards,
+		Port: port, Password: os.Getenv("BENCH_PASSWORD"), Folder: os.Getenv("BENCH_FOLDER"), Devices: devices, Attempts: attempts, Fleets: fleets,
+	}, errors.Join(hoursErr, runsErr, portErr, devicesErr, attemptsErr, fleetsErr, onlyErr, dashboardsErr, engineErr, tableErr)
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -29,8 +30,18 @@ func median(runs []pair, figure func(pair) float64) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
+// noRatio stands where a panel failed. The time until then is not that of the work.
+const noRatio = "none"
+
+func anyFailed(runs []pair) bool {
+	return slices.ContainsFunc(runs, func(p pair) bool { return errors.Join(slices.Concat(p.ours.errs, p.theirs.errs)...) != nil })
+}
+
 // spread gives the median of a ratio, with its least and greatest.
 func spread(runs []pair, ratio func(pair) float64) string {
+	if anyFailed(runs) {
+		return noRatio
+	}
 	values := sorted(runs, ratio)
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(runs, ratio), values[0], values[len(values)-1])
 }

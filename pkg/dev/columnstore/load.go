@@ -18,14 +18,15 @@ func (*Server) Create(context.Context, ...testdb.Table) error { return nil }
 // Settle does nothing: each file is complete.
 func (*Server) Settle(context.Context, testdb.Table) error { return nil }
 
-// BulkLoad writes a batch as one file, in the order of time. No table may have been read yet.
+// BulkLoad writes a batch as one file, sorted as GreptimeDB's are: by the table's key, and then by time. No table may
+// have been read yet.
 func (s *Server) BulkLoad(ctx context.Context, batch *testdb.Batch) error {
 	path, err := batch.WriteFile(os.TempDir())
 	if err != nil {
 		return err
 	}
 	defer os.Remove(path)
-	rows := datafusion.CSV{Table: batch.Table.Name, Path: path}
+	rows := datafusion.CSV{Table: batch.Table.Name, Path: path, Key: batch.Table.Key}
 	for _, column := range append([]testdb.Column{batch.Table.TimeColumn}, batch.Table.Columns...) {
 		name, indexed := strings.CutSuffix(string(column.Type), " SKIPPING INDEX")
 		rows.Columns = append(rows.Columns, datafusion.Column{Name: column.Name, Type: arrowTypes[name], Indexed: indexed})

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgtype"
 	wire "github.com/jeroenrinzema/psql-wire"
@@ -21,9 +22,10 @@ import (
 type Server struct {
 	Port int
 
-	engine *datafusion.Engine
-	store  datafusion.Store
-	wire   *wire.Server
+	engine  *datafusion.Engine
+	store   datafusion.Store
+	wire    *wire.Server
+	running atomic.Int64
 }
 
 // Start serves the tables in a folder, so many statements at once.
@@ -53,6 +55,9 @@ func (s *Server) Stop() {
 	s.engine.Stop()
 }
 
+// Running counts the statements that are being planned or run, or that wait for their turn.
+func (s *Server) Running() int { return int(s.running.Load()) }
+
 func (s *Server) parse(ctx context.Context, query wire.Query) (wire.PreparedStatements, error) {
 	if query.SimpleQuery {
 		// The plugin sends only its session's settings so.
@@ -61,8 +66,12 @@ func (s *Server) parse(ctx context.Context, query wire.Query) (wire.PreparedStat
 	if strings.Contains(query.Query, "FROM information_schema.") {
 		return s.parseCatalog(query), nil
 	}
+	s.running.Add(1)
+	defer s.running.Add(-1)
 	columns, err := s.engine.Describe(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: make([]string, len(query.ParameterOIDs))})
 	return prepared(query, columns, func(ctx context.Context, args []string) ([][]*string, error) {
+		s.running.Add(1)
+		defer s.running.Add(-1)
 		result, err := s.engine.Query(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: args})
 		return result.Rows, err
 	}), err

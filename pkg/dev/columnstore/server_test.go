@@ -4,6 +4,7 @@ package columnstore_test
 
 import (
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -34,4 +35,29 @@ func TestThePluginTakesItForGreptimeDBWithTablesThatMayBeCached(t *testing.T) {
 	require.Equal(t, sqlgen.GreptimeDB, catalog.Engine.Dialect)
 	require.Len(t, catalog.Tables, 1)
 	require.NotEmpty(t, catalog.Tables[0].Identity)
+}
+
+func TestAFileIsSortedByTheKeyAndThenByTime(t *testing.T) {
+	for want, key := range map[string][]string{"a2 a4 b1 b3": {"event"}, "b1 a2 b3 a4": nil} {
+		server, err := columnstore.Start(t.Context(), t.TempDir(), 1)
+		require.NoError(t, err)
+		defer server.Stop()
+		batch := testdb.NewBatch(testdb.Table{
+			Name: "t", TimeColumn: testdb.Column{Name: "at", Type: "TIMESTAMP"}, Columns: []testdb.Column{{Name: "event", Type: "STRING"}}, Key: key,
+		})
+		for _, at := range []int64{3, 4, 1, 2} {
+			batch.Add(at, []string{[]string{"a", "b"}[at%2]})
+		}
+		require.NoError(t, server.BulkLoad(t.Context(), batch))
+
+		database, err := testdb.Attach(t.Context(), server.Port, "")
+		require.NoError(t, err)
+		db, err := tables.Open(database.Config())
+		require.NoError(t, err)
+		defer db.Close()
+		var stored []string
+		require.NoError(t, db.Query(t.Context(), `SELECT event, CAST("at" AS BIGINT) FROM t`, func(row tables.Row) { stored = append(stored, string(row[0])+string(row[1])) }))
+		require.Equal(t, want, strings.Join(stored, " "))
+		require.Zero(t, server.Running())
+	}
 }

@@ -43,6 +43,8 @@ type CSV struct {
 	Table, Path string
 	// Columns start with the time.
 	Columns []Column
+	// Key names the columns by which the rows are sorted before they are by time.
+	Key []string
 }
 
 // Import adds the rows to their table, as one more file. The engine skips a file's rows by groups of so many.
@@ -56,6 +58,6 @@ func (e *Engine) Import(ctx context.Context, store Store, rows CSV, rowsPerGroup
 		return err
 	}
 	parquet := filepath.Join(folder, fmt.Sprintf("%06d.parquet", len(files)))
-	_, err = e.call(ctx, map[string]any{"csv": rows.Path, "parquet": parquet, "columns": rows.Columns, "rowsPerGroup": rowsPerGroup})
+	_, err = e.call(ctx, map[string]any{"csv": rows.Path, "parquet": parquet, "columns": rows.Columns, "key": rows.Key, "rowsPerGroup": rowsPerGroup})
 	return err
 }

@@ -23,6 +23,7 @@ class Conversion(TypedDict):
     csv: str
     parquet: str
     columns: list[Column]
+    key: list[str] | None
     rowsPerGroup: int
 
 
@@ -35,7 +36,7 @@ class Query(TypedDict):
 
 
 def convert(request: Conversion) -> None:
-    """Write a CSV file as Parquet, in the order of its first column, which is the time."""
+    """Write a CSV file as Parquet, in the order of its key and then of its first column, which is the time."""
     schema = pa.schema((column["name"], pa.type_for_alias(column["type"])) for column in request["columns"])
     zoned = {f.name: pa.timestamp(f.type.unit, "UTC") if pa.types.is_timestamp(f.type) else f.type for f in schema}
     rows = pyarrow.csv.read_csv(
@@ -57,7 +58,8 @@ def convert(request: Conversion) -> None:
         column_specific_options={column["name"]: bloom_filter for column in request["columns"] if column["indexed"]},
     )
     one_thread = datafusion.SessionContext(datafusion.SessionConfig().with_target_partitions(1))
-    one_thread.from_arrow(rows.sort_by(schema.names[0])).write_parquet_with_options(request["parquet"], options)
+    order = [(name, "ascending") for name in [*(request["key"] or []), schema.names[0]]]
+    one_thread.from_arrow(rows.sort_by(order)).write_parquet_with_options(request["parquet"], options)
 
 
 def json_member(objects: pa.Array, keys: pa.Array) -> pa.Array:

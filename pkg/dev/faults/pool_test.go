@@ -29,15 +29,7 @@ func endless(name string) object {
 		SELECT count(a.at) AS %s FROM t a, t b, t c, t d WHERE a.n * b.n * c.n * d.n %% 97 = 1`, name))
 }
 
-// running counts the server's statements that hold a name.
-func running(t *testing.T, name string) int {
-	var list sqlgen.Expr = "pg_stat_activity WHERE state = 'active' AND"
-	if onGreptimeDB() {
-		list = "information_schema.process_list WHERE"
-	}
-	statement := sqlgen.Format(`SELECT 1 FROM %s strpos("query", %s) > 0`, list, sqlgen.Bind(name))
-	return len(must(execute(t, public.Config(), statement)))
-}
+func running(t *testing.T, name string) int { return must(public.Running(t.Context(), name)) }
 
 func awaitRunning(t *testing.T, name string, count int) {
 	t.Helper()

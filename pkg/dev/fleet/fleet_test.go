@@ -89,7 +89,8 @@ func TestEveryClientReconnectsTwiceInTheStorm(t *testing.T) {
 
 func TestBatchesAreShortInTheStorm(t *testing.T) {
 	f := Stormy(Million, 30*slice.Minute)
-	batches := f.batches(slice.Span{To: slice.Hour})
-	require.Len(t, batches, 5+20)
-	require.Equal(t, slice.Span{From: 30 * slice.Minute, To: 30*slice.Minute + 30*slice.Second}, batches[3])
+	batches := f.batches(slice.Span{To: 2 * slice.Hour})
+	require.Len(t, batches, 1+20+2)
+	require.Equal(t, slice.Span{From: 30 * slice.Minute, To: 30*slice.Minute + 30*slice.Second}, batches[1])
+	require.Equal(t, slice.Span{From: slice.Hour, To: 2 * slice.Hour}, batches[22])
 }

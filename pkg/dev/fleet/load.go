@@ -12,19 +12,22 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
 
-// The time whose rows are loaded at once. Either is about half a million rows of the largest fleet.
+// The time whose rows are loaded at once, and so lie in one file. GreptimeDB merges a busy table's files by the hour,
+// while a storm's rows are too new for that.
 const (
-	calmBatch  = 10 * slice.Minute
+	calmBatch  = slice.Hour
 	stormBatch = 30 * slice.Second
 )
 
 func (f Fleet) batches(span slice.Span) (all []slice.Span) {
 	for from := span.From; from < span.To; from = all[len(all)-1].To {
-		length := calmBatch
-		if from < f.Storm.To && from+length > f.Storm.From {
-			length = stormBatch
+		to := slice.RoundDown(from, calmBatch) + calmBatch
+		if f.Storm.Holds(from) {
+			to = from + stormBatch
+		} else if from < f.Storm.From {
+			to = min(to, f.Storm.From)
 		}
-		all = append(all, slice.Span{From: from, To: from + length}.Within(span))
+		all = append(all, slice.Span{From: from, To: to}.Within(span))
 	}
 	return all
 }

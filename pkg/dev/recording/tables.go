@@ -41,7 +41,7 @@ func FullLinkTable(rows ...testdb.Row) testdb.Table {
 func LifecycleTable(rows ...testdb.Row) testdb.Table {
 	return testdb.Table{
 		Name: "emqx_client_lifecycle_logs", TimeColumn: timeIndex, Options: "append_mode='true', ttl='7d'", Rows: rows,
-		Constraint: "PRIMARY KEY (clientid, event_type, topic)",
+		Key: []string{"clientid", "event_type", "topic"},
 		Columns: slices.Concat(
 			columns("STRING", "clientid", "event_type", "username", "peerhost"),
 			columns("STRING FULLTEXT INDEX", "topic"),
@@ -77,7 +77,7 @@ func TracesTable(rows ...testdb.Row) testdb.Table {
 // RecommendedTable is the table of provisioning/emqx/table.sql: full-link, with more columns, a key and other indexes.
 func RecommendedTable(rows ...testdb.Row) testdb.Table {
 	table := FullLinkTable(rows...).WithIndexes("clientid", "username", "topic", "id", "from_clientid")
-	table.Name, table.Constraint = "recommended_events", `PRIMARY KEY ("event")`
+	table.Name, table.Key = "recommended_events", []string{"event"}
 	table.Columns = slices.Concat(table.Columns, columns("BOOLEAN", "retain", "dup"), columns("BIGINT", "proto_ver", "payload_size"))
 	return table
 }

@@ -48,7 +48,7 @@ func TestTheBrokerWritesTheTablesColumnsWithTheirTypes(t *testing.T) {
 func TestTheRecordingsRecommendedTableIsTheShippedOne(t *testing.T) {
 	tested := recording.RecommendedTable()
 	require.Equal(t, shippedColumns(t), tested.Columns)
-	require.Contains(t, stackFile(t, "table.sql"), fmt.Sprintf("%s\n) WITH (%s)", tested.Constraint, tested.Options))
+	require.Contains(t, stackFile(t, "table.sql"), fmt.Sprintf("PRIMARY KEY (%q)\n) WITH (%s)", strings.Join(tested.Key, ","), tested.Options))
 }
 
 func TestGreptimeDBTakesTheEventAsATagOnlyInATableWithThatKey(t *testing.T) {

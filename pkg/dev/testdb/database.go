@@ -100,3 +100,17 @@ func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
 	}
 	return nil
 }
+
+// Running counts the server's statements that are under way and hold a text.
+func (d Database) Running(ctx context.Context, text string) (count int, err error) {
+	config := d.Config()
+	config.Tracer = nil
+	db, err := tables.Open(config)
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	list := sqlgen.ByDialect("information_schema.process_list WHERE", "pg_stat_activity WHERE state = 'active' AND")
+	err = db.Query(ctx, sqlgen.Format(`SELECT 1 FROM %s strpos("query", %s) > 0`, list, sqlgen.Bind(text)), func(tables.Row) { count++ })
+	return count, err
+}

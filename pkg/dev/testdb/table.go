@@ -17,9 +17,10 @@ type Table struct {
 	// TimeColumn is the time index. A row holds its value as epoch milliseconds under the key "timestamp".
 	TimeColumn Column
 	Columns    []Column
-	// Constraint and Options are left out on PostgreSQL.
-	Constraint, Options sqlgen.Expr
-	Rows                []Row
+	// Key names the columns of the primary key. It and Options are left out on PostgreSQL.
+	Key     []string
+	Options sqlgen.Expr
+	Rows    []Row
 }
 
 // Column has a type such as STRING SKIPPING INDEX or TIMESTAMP(9).
@@ -83,8 +84,8 @@ func (t Table) definition(dialect sqlgen.Dialect) sqlgen.Expr {
 	var options sqlgen.Expr
 	if dialect == sqlgen.GreptimeDB {
 		parts[0] += " TIME INDEX"
-		if t.Constraint != "" {
-			parts = append(parts, t.Constraint)
+		if t.Key != nil {
+			parts = append(parts, sqlgen.Format("PRIMARY KEY (%s)", sqlgen.List(sqlgen.Each(t.Key, sqlgen.Identifier)...)))
 		}
 		if t.Options != "" {
 			options = " WITH (" + t.Options + ")"
