@@ -29,29 +29,36 @@ func (p Parts) Address() string { return net.JoinHostPort(p.Host, strconv.Itoa(i
 
 var (
 	hostName = regexp.MustCompile(`^[\pL\pN._-]+$`)
-	word     = regexp.MustCompile(`[\w.-]+`)
+	// plain has none of the signs that separate a connection string's parts. A part with one has taken in its neighbour.
+	plain = regexp.MustCompile(`^[\pL\pN._$+-]*$`)
+	// secretKey matches the names that other drivers give a password.
+	secretKey = regexp.MustCompile(`(?i)^p$|pass|pw|secret|token`)
+	word      = regexp.MustCompile(`[\w.-]+`)
 
-	errUnreadable = fmt.Errorf("the host cannot be read: write it as name, name:port, [IPv6 address]:port, a URL, or host=name port=%d. A port is from 1 to 65535", tables.DefaultPort)
+	errUnreadable = fmt.Errorf("the host cannot be read: write it as name:port with a port up to 65535, such as db.example.com:%[1]d, and give the login under User and Password. "+
+		"A connection string must have the form postgresql://audit@db.example.com:%[1]d/public, or host=db.example.com user=audit", tables.DefaultPort)
 )
 
-// Parse never repeats its input in an error, since that may hold a password.
+// Parse refuses text unless each part but the password is a plain name, since viewers can read those parts. It never
+// repeats its input in an error.
 func Parse(typed string) (Parts, error) {
 	if typed = strings.TrimSpace(typed); typed == "" {
 		return Parts{}, errors.New("the host is missing: copy it from Connection Info on the deployment's Overview page")
 	}
 	// A URL cannot hold a bare IPv6 address, or its zone as people write it.
-	if !strings.ContainsAny(typed, "@= ") {
-		if address, err := netip.ParseAddr(typed); err == nil {
-			return Parts{Host: address.String(), Port: tables.DefaultPort}, nil
-		}
-		if address, err := netip.ParseAddrPort(typed); err == nil && address.Port() != 0 {
-			return Parts{Host: address.Addr().String(), Port: address.Port()}, nil
-		}
+	if address, err := netip.ParseAddr(typed); err == nil && plain.MatchString(address.Zone()) {
+		return Parts{Host: address.String(), Port: tables.DefaultPort}, nil
 	}
-	text := forPgx(typed)
+	if address, err := netip.ParseAddrPort(typed); err == nil && address.Port() != 0 && plain.MatchString(address.Addr().Zone()) {
+		return Parts{Host: address.Addr().String(), Port: address.Port()}, nil
+	}
+	text, isClear := forPgx(typed)
 	config, err := parse(text)
-	if err != nil {
+	if !isClear || err != nil {
 		return Parts{}, errUnreadable
+	}
+	if slices.ContainsFunc(config.Fallbacks, func(other *pgconn.FallbackConfig) bool { return other.Host != config.Host || other.Port != config.Port }) {
+		return Parts{}, errors.New("the host names several servers: give one")
 	}
 	// pgx fills what the text leaves out from this process's environment, which is not the caller's to see. It does say
 	// whether the text has a key, by refusing it.
@@ -62,27 +69,37 @@ func Parse(typed string) (Parts, error) {
 		return value
 	}
 	parts := Parts{
-		Host: named(config.Host, "host"), Port: config.Port, Database: strings.Trim(named(config.Database, "database", "dbname"), "/"),
+		Host: named(config.Host, "host"), Port: config.Port, Database: strings.TrimSuffix(named(config.Database, "database", "dbname"), "/"),
 		User: named(config.User, "user"), Password: named(config.Password, "password"), TLSMode: tables.TLSMode(named(string(tlsModeOf(config)), "sslmode", "ssl")),
 	}
 	if named("port", "port") == "" {
 		parts.Port = tables.DefaultPort
 	}
-	if address, err := netip.ParseAddr(parts.Host); err == nil {
+	if address, err := netip.ParseAddr(parts.Host); err == nil && plain.MatchString(address.Zone()) {
 		parts.Host = address.String()
 	} else if parts.Host = strings.ToLower(parts.Host); !hostName.MatchString(parts.Host) {
 		return Parts{}, errUnreadable
 	}
-	if slices.ContainsFunc(config.Fallbacks, func(other *pgconn.FallbackConfig) bool { return other.Host != config.Host || other.Port != config.Port }) {
-		return Parts{}, errors.New("the host names several servers: give one")
+	// A user may be an e-mail address.
+	if !plain.MatchString(parts.Database) || !plain.MatchString(strings.Replace(parts.User, "@", "", 1)) {
+		return Parts{}, errUnreadable
+	}
+	for key, value := range config.RuntimeParams {
+		// A time zone's name has a slash.
+		if named(key, key) != "" && (secretKey.MatchString(key) || !plain.MatchString(strings.ReplaceAll(value, "/", ""))) {
+			return Parts{}, errUnreadable
+		}
 	}
 	return parts, nil
 }
 
-// parse allows any key but the refused ones.
+// parse allows any key that is a word, but the refused ones. A service is read from a file, and sslpassword is a secret
+// with no setting to go to.
 func parse(text string, refused ...string) (*pgconn.Config, error) {
 	keys := append(word.FindAllString(text, -1), "host", "port", "database", "user", "password")
-	keys = slices.DeleteFunc(keys, func(key string) bool { return key == "service" || slices.Contains(refused, key) })
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		return key == "service" || key == "sslpassword" || slices.Contains(refused, key)
+	})
 	return pgconn.ParseConfigWithOptions(text, pgconn.ParseConfigOptions{ConnStringAllowedKeys: keys})
 }
 

@@ -1,7 +1,6 @@
 package connstring
 
 import (
-	"net/url"
 	"regexp"
 	"strings"
 )
@@ -11,51 +10,41 @@ import (
 var noFiles = []string{"passfile=", "passfile=", "sslrootcert=", "sslcert=", "sslkey="}
 
 var (
-	// wrapping is what stands before a connection string in a shell or a .env file.
-	wrapping  = regexp.MustCompile(`^(?:(?:export\s+)?[A-Z][A-Z_\d]*=|(?:\$\s*)?psql\s+)`)
 	keywords  = regexp.MustCompile(`^\w+\s*=`)
 	endsInKey = regexp.MustCompile(`[^=\s]\s+\w+\s*=\s*$`)
 	scheme    = regexp.MustCompile(`^(?i:jdbc:)?([a-zA-Z][\w+.-]*)://`)
-	// parameters starts a URL's query. A lone question mark may be part of a password.
-	parameters = regexp.MustCompile(`\?\w+=|$`)
+	// queryOrLogin matches a URL that pgx reads as having a login, though the @ may lie in a parameter.
+	queryOrLogin = regexp.MustCompile(`^[^/]*(?:\?|[&;\s]\w+=)[^/]*@`)
+	// pgpassLine matches name:port:database:user:password, which an @ in the password makes look like a login.
+	pgpassLine = regexp.MustCompile(`^[^/@]*:[^/@]*:[^/@]*@`)
+	webPath    = regexp.MustCompile(`^[\w./-]*$`)
 )
 
-// forPgx puts pasted text in one of the two forms that pgx reads.
-func forPgx(typed string) string {
-	text := wrapping.ReplaceAllString(typed, "")
+// forPgx gives pgx the text as keywords or as a URL with its own scheme. It changes nothing inside the text.
+func forPgx(typed string) (text string, isClear bool) {
 	for _, quote := range []string{`"`, `'`, "`"} {
-		if inner, opened := strings.CutPrefix(text, quote); opened {
-			text = strings.TrimSuffix(strings.TrimRight(inner, ";,"), quote)
+		if inner, opened := strings.CutPrefix(typed, quote); opened {
+			typed = strings.TrimSuffix(inner, quote)
 		}
 	}
-	if keywords.MatchString(text) {
+	if keywords.MatchString(typed) {
 		// Spaces may follow an equals sign, so an empty last value would take in the next key.
-		if endsInKey.MatchString(text) {
-			text += "''"
+		if endsInKey.MatchString(typed) {
+			typed += "''"
 		}
-		return text + " " + strings.Join(noFiles, "'' ") + "''"
+		return typed + " " + strings.Join(noFiles, "'' ") + "''", true
 	}
 	isPostgres := true
-	if match := scheme.FindStringSubmatch(text); match != nil {
-		text, isPostgres = text[len(match[0]):], strings.HasPrefix(strings.ToLower(match[1]), "postgres")
+	if match := scheme.FindStringSubmatch(typed); match != nil {
+		typed, isPostgres = typed[len(match[0]):], strings.HasPrefix(strings.ToLower(match[1]), "postgres")
+	} else if pgpassLine.MatchString(typed) {
+		return "", false
 	}
-	login := ""
-	// People do not escape their passwords, so the login runs to the last @.
-	if at := strings.LastIndex(text[:parameters.FindStringIndex(text)[0]], "@"); at >= 0 {
-		user, password, _ := strings.Cut(text[:at], ":")
-		login, text = escaped(user)+":"+escaped(password)+"@", text[at+1:]
+	address, query, _ := strings.Cut(typed, "?")
+	path := ""
+	if !isPostgres {
+		address, path, _ = strings.Cut(address, "/") // Its path is no database.
 	}
-	if end := strings.IndexAny(text, "/?#"); end >= 0 && !isPostgres {
-		text = text[:end] // Its path is no database.
-	}
-	address, query, _ := strings.Cut(text, "?")
-	return "postgres://" + login + address + "?" + strings.TrimLeft(strings.TrimRight(query, "&")+"&"+strings.Join(noFiles, "&"), "&")
-}
-
-// escaped leaves what is escaped already. A percent sign that begins no escape stands for itself.
-func escaped(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		text = plain
-	}
-	return url.User(text).String()
+	query = strings.TrimLeft(strings.TrimRight(query, "&")+"&"+strings.Join(noFiles, "&"), "&")
+	return "postgres://" + address + "?" + query, !queryOrLogin.MatchString(typed) && webPath.MatchString(path)
 }

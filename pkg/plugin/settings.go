@@ -76,7 +76,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 		}
 	}
 	scope, scopeErr := parseScope(saved.Scope)
-	host, hostErr := connstring.Parse(string(saved.Host))
+	host, hostErr := parseHost(saved.Host)
 	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, tables.VerifyFull, tables.Require, tables.Disable)
 	timeout, timeoutErr := saved.TimeoutSeconds.Seconds("timeoutSeconds", 0, mostSeconds)
 	connections, connectionsErr := saved.MaxConnections.Positive("maxConnections", defaultMaxConnections, mostConnections)
@@ -114,12 +114,18 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	return parsed, nil
 }
 
-// unusedParts is about a connection string that provisioning, or an earlier release, has saved as the host. The other
-// settings win over it, as they always have.
-func unusedParts(host connstring.Parts, used tables.Config) (warnings []string) {
+// parseHost refuses a password, since Grafana shows jsonData to every viewer.
+func parseHost(saved lenient.Text) (connstring.Parts, error) {
+	host, err := connstring.Parse(string(saved))
 	if host.Password != "" {
-		warnings = append(warnings, "Host holds a password, which is not used and which every viewer can read. Move it to Password.")
+		return connstring.Parts{}, errors.New("the host holds a password, which every viewer can read: change that password in the database, " +
+			"put the new one in Password (secureJsonData.password in a provisioning file), and leave only name:port as the host")
 	}
+	return host, err
+}
+
+// unusedParts is about a connection string that provisioning has given as the host. The other settings win over it.
+func unusedParts(host connstring.Parts, used tables.Config) (warnings []string) {
 	for _, part := range []struct{ label, named, used string }{
 		{"TLS mode", string(host.TLSMode), string(used.TLSMode)}, {"Database", host.Database, used.Database}, {"User", host.User, used.User},
 	} {

@@ -55,14 +55,13 @@ func TestHosts(t *testing.T) {
 		"[::1]:4004":                         "[::1]:4004 public ",
 		"[::1]":                              "[::1]:4003 public ",
 		"2001:db8::1":                        "[2001:db8::1]:4003 public ",
-		"postgresql://reader:s3cret@db:4/factory": "db:4 factory reader",
-		"jdbc:postgresql://db:4003/factory":       "db:4003 factory ",
+		"postgresql://reader@db:4/factory":   "db:4 factory reader",
+		"jdbc:postgresql://db:4003/factory":  "db:4003 factory ",
 	} {
 		got, err := parse(fmt.Sprintf(`{"host": %q}`, " "+typed+" "))
 		require.NoError(t, err, typed)
 		require.Equal(t, want, fmt.Sprint(got.connection.Address(), " ", got.connection.Database, " ", got.connection.User))
-		require.NotContains(t, fmt.Sprint(got), "s3cret")
-		require.Equal(t, got.connection.User != "", len(got.warnings) == 1, "only the URL with a password draws a warning")
+		require.Empty(t, got.warnings)
 	}
 }
 
@@ -73,6 +72,8 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 		`{"host": "two words"}`:           "name:port",
 		`{"host": "/var/run/postgresql"}`: "name:port",
 		`{"host": "postgres://u:s3cret@db:port"}`: "name:port",
+		`{"host": "postgres://u:s3cret@db"}`:      "secureJsonData.password",
+		`{"host": "host=db password=s3cret"}`:     "secureJsonData.password",
 		`{"host": "db:70000"}`:                    "65535",
 		`{"host": "db", "tlsMode": "prefer"}`:     "verify-full, require, disable",
 		`{"host": "db", "timeoutSeconds": "2d"}`:  `timeoutSeconds is "2d"`,

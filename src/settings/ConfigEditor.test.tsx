@@ -48,12 +48,28 @@ test.each([
   'u:s3cret@db',
   'host=db password=s3cret',
   'jdbc:postgresql://db?password=s3cret',
-])('%s is not saved while the back end is silent', async (pasted) => {
+  'h:4003:public:audit:s3cret',
+  'h,4003,audit,s3cret',
+  'audit:s3cret',
+  'audit:123456',
+])('%s leaves the saved host as it is while the back end is silent', async (pasted) => {
   const options = await edit({ jsonData: { host: 'db' }, secureJsonFields: {} });
   await userEvent.tripleClick(screen.getByLabelText(/^Host/));
   await userEvent.paste(pasted);
   expect(screen.getByLabelText(/^Host/)).toHaveValue(pasted);
-  expect(options().jsonData).toEqual({ host: '' });
+  expect(options().jsonData).toEqual({ host: 'db' });
+});
+
+test('neither an empty box nor the start of a typed login takes the place of the last good host', async () => {
+  const options = await edit({ jsonData: { host: 'old' }, secureJsonFields: {} });
+  const host = screen.getByLabelText(/^Host/);
+  await userEvent.type(host, 'er:4003');
+  await userEvent.tab();
+  await userEvent.clear(host);
+  expect(options().jsonData).toEqual({ host: 'older:4003' });
+  await userEvent.type(host, 'audit:1234secret@db');
+  expect(options().jsonData).toEqual({ host: 'older:4003' });
+  expect(screen.getByText(/Host stays older:4003/)).toBeVisible();
 });
 
 test('a saved password can be reset', async () => {

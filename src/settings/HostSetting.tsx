@@ -1,3 +1,4 @@
+import { isFetchError } from '@grafana/runtime';
 import { Field, Input } from '@grafana/ui';
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { Note } from '../controls/layout';
@@ -9,19 +10,20 @@ import { fill, isAddress } from './paste';
 
 const TYPING_MS = 400;
 
-/** A connection string stays in the box, and out of the settings, until it has been taken apart. */
+/** Text that is no address stays in the box, and out of the settings, until the back end has taken it apart. */
 export function HostSetting({ page }: { page: Page }) {
   const { uid, jsonData } = page.options;
   const host = asText(jsonData.host);
   const [draft, setDraft] = useState<string>();
   const [outcome, setOutcome] = useState<{ summary?: string; failure?: string }>({});
   const address = useResource(
-    useMemo(() => (host.trim() && isAddress(host) ? () => parseConnection(uid, host) : undefined), [uid, host]),
+    useMemo(() => (isAddress(host) ? () => parseConnection(uid, host) : undefined), [uid, host]),
     TYPING_MS
   );
 
-  // The answer comes later, when other settings may have changed, or the text itself.
-  const latest = useRef({ page, edits: 0 });
+  // The answer comes later, when other settings may have changed, or the text itself. lastGood is from before the edit
+  // under way, since the start of a login that is being typed, such as audit:1234, looks like an address too.
+  const latest = useRef({ page, edits: 0, lastGood: isAddress(host) ? host : '' });
   useEffect(() => {
     latest.current.page = page;
   });
@@ -33,16 +35,27 @@ export function HostSetting({ page }: { page: Page }) {
         if (isCurrent()) {
           const { options, onOptionsChange } = latest.current.page;
           const { changed, summary } = fill(options, pasted, wasSaved);
+          latest.current.lastGood = pasted.host;
           onOptionsChange(changed);
           setDraft(undefined);
           setOutcome({ summary });
         }
       },
-      (error: unknown) => isCurrent() && setOutcome({ failure: describeFailure(error) })
+      (error: unknown) => {
+        if (!isCurrent()) {
+          return;
+        }
+        setOutcome({ failure: describeFailure(error) });
+        // A saved host that the back end refuses connects to nothing, and may hold a password.
+        if (wasSaved && isFetchError(error) && error.status === 400) {
+          setDraft(text);
+          set(latest.current.page, { host: '' });
+        }
+      }
     );
   };
   useEffect(() => {
-    if (!isAddress(host)) {
+    if (host.trim() && !isAddress(host)) {
       takeApart(host, true);
     }
     // eslint-disable-next-line react-hooks/exhaustive-deps -- Only a host that was saved can be such a string.
@@ -53,16 +66,24 @@ export function HostSetting({ page }: { page: Page }) {
     latest.current.edits++;
     setOutcome({});
     setDraft(isAddress(typed) ? undefined : typed);
-    set(page, { host: isAddress(typed) ? typed : '' });
+    set(page, { host: isAddress(typed) ? typed : latest.current.lastGood });
     // What is typed key by key is not whole until the box is left.
     const isOneKey = Math.abs(typed.length - shown.length) <= 1;
-    if (!isAddress(typed) && !isOneKey) {
+    if (typed && !isAddress(typed) && !isOneKey) {
       takeApart(typed, false);
     }
   };
+  const leave = () => {
+    if (draft) {
+      takeApart(draft, false);
+    } else if (isAddress(host)) {
+      latest.current.lastGood = host;
+    }
+  };
 
-  const problem = outcome.failure ?? (address.loading ? undefined : address.failure);
-  const read = address.loading ? undefined : address.value;
+  const isChecked = draft === undefined && !address.loading;
+  const problem = outcome.failure ?? (isChecked ? address.failure : undefined);
+  const read = isChecked ? address.value : undefined;
   return (
     <>
       <Field
@@ -78,10 +99,11 @@ export function HostSetting({ page }: { page: Page }) {
           placeholder="name:4003"
           value={shown}
           onChange={(event) => change(event.currentTarget.value)}
-          onBlur={() => draft && takeApart(draft, false)}
+          onBlur={leave}
         />
       </Field>
       <Remark>
+        {draft !== undefined && host && <Note warning>The box holds no address, so Host stays {host}.</Note>}
         {outcome.summary && <Note>{outcome.summary}</Note>}
         {read && <Note warning={Boolean(read.warning)}>{read.warning ?? `Connects to ${read.host}`}.</Note>}
       </Remark>

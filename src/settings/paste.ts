@@ -11,8 +11,13 @@ export interface PastedConnection {
   warning?: string;
 }
 
-/** Only a bare name and port may be saved as the host. Anything more may hold a password, which viewers could read. */
-export const isAddress = (typed: string) => /^[^\s@=/?#'"`]*$/.test(typed.trim());
+const ADDRESS = /^(?:[\p{L}\p{N}._-]+|\[[\da-f:.]+\])(?::([1-9]\d{0,4}))?$/iu;
+
+/** Only a name and port may be saved as the host. Anything more may hold a password, which viewers could read. */
+export function isAddress(typed: string): boolean {
+  const match = ADDRESS.exec(typed.trim());
+  return match !== null && Number(match[1] ?? 0) <= 65535;
+}
 
 const LABELS = { database: 'Database', user: 'User', tlsMode: 'TLS mode' } as const;
 

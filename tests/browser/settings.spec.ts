@@ -38,7 +38,7 @@ test('a pasted connection string fills the fields in plain sight, and its passwo
   };
 
   for (const pasted of [
-    `"postgresql://other:a/b#c@${address}/factory?sslmode=verify-full"`,
+    `"postgresql://other:a%2Fb%23c@${address}/factory?sslmode=verify-full"`,
     `host=${name} port=${port} dbname=factory user=other password=a/b#c sslmode=verify-full`,
   ]) {
     await page.getByLabel(/^User/).fill('audit');
@@ -56,7 +56,7 @@ test('a pasted connection string fills the fields in plain sight, and its passwo
 
   await host.fill('Host=db;Password=a/b#c');
   await expect(page.getByText('The host cannot be read')).toBeVisible();
-  expect((await save()).host).toBe('');
+  expect((await save()).host).toBe(address);
 
   await host.clear();
   await host.pressSequentially(`audit:${preview.demo.password}@${address}/public?sslmode=disable`);
@@ -65,15 +65,55 @@ test('a pasted connection string fills the fields in plain sight, and its passwo
   await save();
   await expect(page.getByRole('status', { name: 'It works' })).toBeVisible();
 
-  await preview.configure({ host: `postgres://other:a/b#c@${address}` });
+  await preview.configure({ host: `postgres://other:s3cret@${address}` });
   await page.reload();
   await expect(preview.note('User stays audit, though it said other. Its password is removed')).toBeVisible();
   expect((await save()).host).toBe(address);
+
+  await preview.configure({ host: `${address}:public:audit:s3cret` });
+  await page.reload();
+  await expect(page.getByText('The host cannot be read')).toBeVisible();
+  expect((await save()).host).toBe('');
 
   await host.fill(`${name}:4002`);
   await expect(preview.note('Port 4002 is usually for MySQL')).toBeVisible();
   await preview.click('Drop the cache');
   await expect(preview.note('The cache is empty.')).toBeVisible();
+});
+
+test('no pasted string leaves its password in jsonData or in a message, or leaves no host', async ({
+  page,
+  preview,
+}) => {
+  let seed = 24;
+  const pick = (...choices: string[]) => choices[(seed = (seed * 48271) % 2147483647) % choices.length]!;
+  const generated = Array.from({ length: 15 }, () => {
+    const password = `${pick('', '12')}${pick('', '', '@', ':', '/', '?', ';', ' ', '=')}zqxj`;
+    const user = pick('audit', '');
+    return pick(
+      `${pick('postgresql://', 'https://', '')}${user}:${password}@127.0.0.1:1/public`,
+      `jdbc:postgresql://127.0.0.1:1/public${pick('?', ';')}user=${user}${pick('&', ';')}password=${password}`,
+      ['host=127.0.0.1', 'port=1', `user=${user}`, `password=${password}`].join(pick(' ', ' ', ';')),
+      ['127.0.0.1', '1', 'public', 'audit', password].join(pick(':', ',', '/'))
+    );
+  });
+  await page.goto('/settings');
+  for (const pasted of [
+    '127.0.0.1:1:public:audit:zqxj',
+    'host=127.0.0.1 port=1 user= password=zqxj',
+    'jdbc:postgresql://127.0.0.1:1/public;user=audit;password=zqxj',
+    ...generated,
+  ]) {
+    await page.getByLabel(/^Host/).fill(pasted);
+    await expect(page.getByText(/^The (host (cannot|names)|connection string filled)/)).toBeVisible();
+    const saving = page.waitForRequest((request) => request.method() === 'PUT');
+    await preview.click('Save & test');
+    const { jsonData } = (await saving).postDataJSON();
+    expect(JSON.stringify(jsonData), pasted).not.toContain('zqxj');
+    expect(jsonData.host, pasted).toMatch(/^127\.0\.0\.1:\d+$/);
+    await expect(page.getByLabel(/^It (works|does not work)/)).toBeVisible();
+    expect(await page.locator('body').innerText(), pasted).not.toContain('zqxj');
+  }
 });
 
 test('a scope binds the answers and turns raw SQL off', async ({ page, preview }) => {
