@@ -121,6 +121,9 @@ export class AuditDataSource
       filter(([{ state }]) => state !== LoadingState.Loading || !marksOnly),
       map(([response, catalog]) => ({
         ...response,
+        // Grafana keeps the newest response of each key, which is by default its first frame's refId. Each of ours
+        // is for the whole request, and must replace the one before.
+        key: 'answer',
         data: response.data.map((frame) => finish(frame, response, catalog)),
       }))
     );

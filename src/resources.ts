@@ -2,7 +2,7 @@
 import { config, getBackendSrv } from '@grafana/runtime';
 import type { Catalog, Table } from './catalog';
 import type { PastedConnection } from './settings/paste';
-import type { Check, Choices, Plan } from './setup/plan';
+import type { Check, Choices, Destination, Plan } from './setup/plan';
 
 const url = (uid: string, route: string) => `/api/datasources/uid/${uid}/resources/${route}`;
 
@@ -16,11 +16,21 @@ export const getTables = (uid: string) => getBackendSrv().get<Table[]>(url(uid, 
 
 export const dropCache = (uid: string) => getBackendSrv().post<unknown>(url(uid, 'cache/drop'), undefined, QUIET);
 
+export interface QuestionReport {
+  summary: string;
+  failed: string[];
+  /** For a bug report. */
+  text: string;
+}
+
+export const testQuestions = (uid: string) =>
+  getBackendSrv().get<QuestionReport>(url(uid, 'health/questions'), undefined, undefined, QUIET);
+
 export const parseConnection = (uid: string, text: string) =>
   getBackendSrv().post<PastedConnection>(url(uid, 'connection/parse'), { text }, QUIET);
 
-export const getSetupPlan = (uid: string, choices: Choices) =>
-  getBackendSrv().get<Plan>(url(uid, `setup?${new URLSearchParams(choices)}`), undefined, undefined, QUIET);
+export const getSetupPlan = (uid: string, choices: Choices & Destination) =>
+  getBackendSrv().get<Plan>(url(uid, `setup?${new URLSearchParams({ ...choices })}`), undefined, undefined, QUIET);
 
 export const getChecklist = (uid: string) =>
   getBackendSrv().get<Check[]>(url(uid, 'setup/checklist'), undefined, undefined, QUIET);

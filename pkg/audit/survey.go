@@ -47,12 +47,37 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 	return survey, nil //nolint:nilerr // Unusable tables are what the survey found, not its failure.
 }
 
-// NewestRow is the time of a table's newest row, or nil if it has none.
-func (a *Auditor) NewestRow(ctx context.Context, table scan.Table) (*time.Time, error) {
-	recent := a.settings.Now().UnixMilli() - probe.RecentWindow
-	newest, err := fetch.NewestTimeOfFirst(ctx, a.fetcher.DB.Query, table, []slice.Span{{From: recent, To: slice.AllTime.To}, slice.AllTime}, sqlgen.True)
-	if newest == nil || err != nil {
-		return nil, err
+// Arrivals are the times of a table's newest rows. Each is nil if there is no such row.
+type Arrivals struct {
+	// Newest is of the rows that the scope keeps, and NewestOfAll of every row.
+	Newest, NewestOfAll *time.Time
+	// NewestUnnamed is of the rows that name no event, in the day up to NewestOfAll.
+	NewestUnnamed *time.Time
+}
+
+// ScopeKeepsNothing reports whether the scope, and not the broker, is why answers are empty.
+func (a Arrivals) ScopeKeepsNothing() bool { return a.Newest == nil && a.NewestOfAll != nil }
+
+// Arrivals reads past the scope, but only times.
+func (a *Auditor) Arrivals(ctx context.Context, table scan.Table) (found Arrivals, err error) {
+	newest := func(of scan.Table, where sqlgen.Expr, spans ...slice.Span) *time.Time {
+		var at *int64
+		if err == nil {
+			at, err = fetch.NewestTimeOfFirst(ctx, a.fetcher.DB.Query, of, spans, where)
+		}
+		if at == nil {
+			return nil
+		}
+		return new(answer.Instant(*at))
 	}
-	return new(answer.Instant(*newest)), nil
+	recent, whole := slice.Span{From: a.settings.Now().UnixMilli() - probe.RecentWindow, To: slice.AllTime.To}, table.Unscoped()
+	if found.NewestOfAll = newest(whole, sqlgen.True, recent, slice.AllTime); found.NewestOfAll == nil {
+		return found, err
+	}
+	if found.Newest = found.NewestOfAll; table.IsScoped() {
+		found.Newest = newest(table, sqlgen.True, recent, slice.AllTime)
+	}
+	end := found.NewestOfAll.UnixMilli() + 1
+	found.NewestUnnamed = newest(whole, whole.NamesNoEvent(), slice.Span{From: end - slice.Day, To: end})
+	return found, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -106,7 +107,7 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 			continue
 		}
 		if table.Overwrites {
-			c.warn("table %s is not in append mode, so events of one millisecond overwrite each other. Create it with append_mode='true'.", table.Name)
+			c.warn("table %s is not in append mode, so events of one millisecond overwrite each other. %s", table.Name, probe.HowToAppend(table))
 		}
 		if line := fmt.Sprintf("%s: %s layout, %s", table.Name, table.Layout.Name, freshness); isDefault && !answerable {
 			c.Facts, answerable = append(c.Facts, "Default table "+line+"."), true
@@ -125,17 +126,23 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 }
 
 func (c *check) freshness(ctx context.Context, table scan.Table, isDefault bool) (string, error) {
-	newest, err := c.auditor.NewestRow(ctx, table)
-	if newest == nil && err == nil && table.IsScoped() {
-		if newest, err = c.auditor.NewestRow(ctx, scan.Table{Table: table.Table, Layout: table.Layout}); newest != nil {
-			if isDefault {
-				c.warn("the scope matches nothing in table %s, so every answer from it is empty. Check the scope's values: case and spaces count.", table.Name)
-			}
-			return "no row that the scope keeps", nil
-		}
+	arrivals, err := c.auditor.Arrivals(ctx, table)
+	if err != nil {
+		return "", err
 	}
+	if arrivals.NewestUnnamed != nil {
+		c.warn("table %s has rows whose event is NULL, the newest from %s. Questions cannot tell what they are. %s",
+			table.Name, answer.InUTC(arrivals.NewestUnnamed.UnixMilli()), probe.HowToNameEvents(table))
+	}
+	if arrivals.ScopeKeepsNothing() {
+		if isDefault {
+			c.warn("the scope matches nothing in table %s, so every answer from it is empty. %s", table.Name, probe.CheckScope)
+		}
+		return "no row that the scope keeps", nil
+	}
+	newest := arrivals.Newest
 	if newest == nil {
-		return "no rows yet", err
+		return "no rows yet", nil
 	}
 	age := c.now.Sub(*newest)
 	if age < -time.Minute {

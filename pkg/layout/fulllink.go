@@ -2,8 +2,8 @@ package layout
 
 import "github.com/mqttaudit/emqx-audit/pkg/event"
 
-// fullLink has a column for each of EMQX's own fields, left NULL on the events that lack it.
-var fullLink = Layout{
+// FullLink has a column for each of EMQX's own fields, left NULL on the events that lack it.
+var FullLink = &Layout{
 	Name:     "full-link",
 	Required: []string{"event", "clientid"},
 	AnyOf:    []string{"node", "peername", "id", "from_clientid", "reason", "reason_code", "result"},

@@ -40,7 +40,7 @@ type Source struct {
 }
 
 // All lists the layouts in the order in which their tables are preferred.
-var All = []*Layout{&fullLink, &lifecycle, &traces, &audit}
+var All = []*Layout{FullLink, &lifecycle, &traces, &audit}
 
 // Recognise returns the layout of a table with these columns, or nil.
 func Recognise(columns []string) *Layout {

@@ -72,7 +72,9 @@ func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSetting
 	environment := Production
 	environment.Grafana = config.GrafanaConfigFromContext(ctx)
 	d := New(instance, environment)
-	d.budgeted = d.settings.cacheBytes
+	if d.unusable == nil {
+		d.budgeted = d.settings.cacheBytes
+	}
 	budgetCache(d.budgeted)
 	return d, nil
 }

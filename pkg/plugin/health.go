@@ -1,7 +1,9 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/health"
+	"github.com/mqttaudit/emqx-audit/pkg/query"
 )
 
 // pageLabels put the settings page's own words in the place of jsonData's keys.
@@ -40,4 +43,26 @@ func (d *Datasource) wrongSettings() (sentences []string) {
 		sentences = append(sentences, answer.Sentence(pageLabels.Replace(strings.TrimSpace(line))))
 	}
 	return sentences
+}
+
+// testQuestions gives each question the time and memory that a panel's would get.
+func (d *Datasource) testQuestions(w http.ResponseWriter, request *http.Request) {
+	defer d.use()()
+	ctx, cancel := d.withTimeout(request.Context())
+	defer cancel()
+	test, err := health.NewQuestionTest(ctx, d.auditor, d.now())
+	if err != nil {
+		reply(w, http.StatusBadGateway, message{answer.Sentence(err)})
+		return
+	}
+	memory := d.memory.Begin(request.Context())
+	defer memory.End()
+	version := cmp.Or(backend.PluginConfigFromContext(ctx).PluginVersion, "(unknown version)")
+	reply(w, http.StatusOK, test.Run(request.Context(), func(ctx context.Context, asked query.Request) (answer.Result, error) {
+		ctx, cancel := d.withTimeout(ctx)
+		defer cancel()
+		ctx, claim := memory.Claim(ctx)
+		defer claim.End(0)
+		return d.auditor.Ask(ctx, asked)
+	}, version))
 }

@@ -36,6 +36,7 @@ func (d *Datasource) routes() http.Handler {
 	mux.HandleFunc("GET /tables", d.ifUsable(d.serveTables))
 	mux.HandleFunc("GET /export", d.ifUsable(d.serveExport))
 	mux.HandleFunc("POST /cache/drop", d.ifUsable(d.dropCache))
+	mux.HandleFunc("GET /health/questions", d.ifUsable(d.testQuestions))
 	mux.HandleFunc("POST /connection/parse", parseConnection)
 	mux.HandleFunc("GET /setup", d.serveSetup)
 	mux.HandleFunc("GET /setup/checklist", d.ifUsable(d.serveChecklist))

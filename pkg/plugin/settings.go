@@ -68,6 +68,7 @@ const (
 	mostPayload = 256 << 20
 )
 
+// parseSettings gives the settings that are right beside the errors of the others, since Set-up needs only some.
 func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error) {
 	var saved savedSettings
 	if len(instance.JSONData) > 0 {
@@ -86,9 +87,6 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	useProxy, proxyErr := saved.UseProxy.Bool("enableSecureSocksProxy")
 	cacheMegabytes, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", defaultCacheMegabytes, math.MaxInt32)
 	lateSeconds, lateErr := saved.LateSeconds.Seconds("lateSeconds", defaultLateSeconds, math.MaxInt32)
-	if err := errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr); err != nil {
-		return settings{}, err
-	}
 
 	secrets := instance.DecryptedSecureJSONData
 	parsed := settings{
@@ -111,7 +109,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	if rawSQL && scope != nil {
 		parsed.warnings = append(parsed.warnings, "Allow raw SQL has no effect, as raw SQL could read outside the scope.")
 	}
-	return parsed, nil
+	return parsed, errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr)
 }
 
 // parseHost refuses a password, since Grafana shows jsonData to every viewer.

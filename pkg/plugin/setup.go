@@ -1,9 +1,14 @@
 package plugin
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/connstring"
@@ -43,13 +48,44 @@ type setupPlan struct {
 	Problems map[string]string `json:"problems"`
 }
 
+// serveSetup takes the saved database and table unless the page names them, as it does for edits that are not saved yet.
 func (d *Datasource) serveSetup(w http.ResponseWriter, request *http.Request) {
-	choices, err := setup.ParseChoices(request.URL.Query())
-	plan := setupPlan{Steps: []setup.Step{}, Problems: lenient.Problems(err)}
+	typed := request.URL.Query()
+	if !typed.Has("database") && d.settings.connection.Database == "" {
+		reply(w, http.StatusBadRequest, message{strings.Join(d.wrongSettings(), " ")})
+		return
+	}
+	for name, saved := range map[string]string{"database": d.settings.connection.Database, "table": d.settings.table} {
+		if !typed.Has(name) {
+			typed.Set(name, saved)
+		}
+	}
+	plan := setupPlan{Steps: []setup.Step{}}
+	choices, err := setup.ParseChoices(typed)
 	if err == nil {
-		plan.Steps = choices.Steps(d.settings.connection)
+		var steps []setup.Step
+		steps, err = choices.Steps(d.destination(request.Context(), choices.Database))
+		plan.Steps = append(plan.Steps, steps...)
+	}
+	plan.Problems = lenient.Problems(err)
+	for name, problem := range plan.Problems {
+		plan.Problems[name] = answer.Sentence(problem)
 	}
 	reply(w, http.StatusOK, plan)
+}
+
+// surveyPatience is short, since the steps must also show for a database that cannot be reached yet.
+const surveyPatience = 5 * time.Second
+
+func (d *Datasource) destination(ctx context.Context, database string) setup.Destination {
+	known := setup.Destination{Host: d.settings.connection.Host}
+	if d.unusable == nil && database == d.settings.connection.Database {
+		ctx, cancel := context.WithTimeout(ctx, surveyPatience)
+		defer cancel()
+		survey, _ := d.auditor.Survey(ctx) // The checklist shows the error.
+		known.Tables = survey.Tables
+	}
+	return known
 }
 
 func (d *Datasource) serveChecklist(w http.ResponseWriter, request *http.Request) {
@@ -63,8 +99,9 @@ func (d *Datasource) serveChecklist(w http.ResponseWriter, request *http.Request
 	reply(w, http.StatusOK, checks)
 }
 
-func (d *Datasource) serveAlertRules(w http.ResponseWriter, _ *http.Request) {
+func (d *Datasource) serveAlertRules(w http.ResponseWriter, request *http.Request) {
+	orgID := backend.PluginConfigFromContext(request.Context()).OrgID //nolint:staticcheck // A provisioning file takes this number, and no namespace.
 	w.Header().Set("Content-Type", "application/yaml")
 	w.Header().Set("Content-Disposition", `attachment; filename="emqx-audit.yaml"`)
-	_, _ = io.WriteString(w, setup.AlertRules(d.uid)) // The SDK's writer cannot fail.
+	_, _ = io.WriteString(w, setup.AlertRules(d.uid, max(orgID, 1))) // The SDK's writer cannot fail.
 }

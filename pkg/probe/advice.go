@@ -9,18 +9,27 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
+
+// ConnackFault names the brokers on which no rule gets a connack.
+const ConnackFault = "EMQX 6.0.3, 6.1.2, 6.1.3, 6.2.1 and 6.2.2 give a rule no connacks unless rule_engine.limit_selects_in_namespace is false. " +
+	"EMQX Cloud runs 6.1.3, and 6.1.4 has the fix."
 
 // HowToRecord has the advice for each optional event.
 var HowToRecord = map[event.Kinds]string{
 	event.Published: `To record publishes, use a full-link table and add a topic filter such as "#" to the FROM of its rule.`,
-	event.Connack:   "To record connacks, have a rule select $events/client/connack; on EMQX 6, also set rule_engine.limit_selects_in_namespace = false.",
+	event.Connack:   "To record connacks, have a rule select $events/client/connack. " + ConnackFault,
 	event.Ping:      "To record pings, use EMQX 6.1 or later and a full-link rule that selects $events/client/ping.",
 }
 
 var fieldAdvice = map[event.Field]string{
 	event.DeviceTime: " Devices must put their own clock in the payload, and the publish rule of the traces layout must copy it to publish_at.",
 }
+
+// CheckScope is the advice where a scope keeps no row at all.
+const CheckScope = "Check the scope's values: case and spaces count."
 
 const useFullLink = "To record that, write the broker's events to a table with all the columns of the full-link layout."
 
@@ -73,4 +82,19 @@ func NoRows(table scan.Table, when string) answer.Notice {
 		return answer.Warn(answer.Scoped, "Table %q has no row %s that this data source's scope keeps. Check Scope in its settings.", table.Name, when)
 	}
 	return answer.Warn(answer.NoRows, "Table %q has no row %s. Check the broker's rule, action and connector.", table.Name, when)
+}
+
+// HowToAppend keeps the table's rows.
+func HowToAppend(table scan.Table) string {
+	return fmt.Sprintf("Run ALTER TABLE %s SET 'append_mode'='true', which keeps its rows. "+
+		"GreptimeDB before 1.0 refuses that: there, have Set-up create a table under a new name.", sqlgen.Identifier(table.Name))
+}
+
+// HowToNameEvents is the fix for rows that name no event. The EMQX Tables connector stores NULL, with no error, for a
+// tag that it is given as a field, and for a field that it is given as a tag.
+func HowToNameEvents(table scan.Table) string {
+	column, role := table.EventRole()
+	asTag, asField := fmt.Sprintf(`"%s,%s=" (a comma after the table's name)`, table.Name, column), fmt.Sprintf(`"%s %s=" (a space after the table's name)`, table.Name, column)
+	start := cmp.Or(map[tables.Role]string{tables.Tag: asTag, tables.Field: asField}[role], asTag+" if that column is in its primary key, and otherwise "+asField)
+	return fmt.Sprintf("The action's write syntax does not fit the table: have it start with %s.", start)
 }

@@ -96,16 +96,26 @@ func (r *Run) checkEventNames(ctx context.Context) error {
 	if !r.Result.IsBlank() || r.Baseline != "" && r.Result.Matched || r.Field != "" && !r.View.Aggregates() {
 		return nil
 	}
-	spec := rollup.Spec{Population: rollup.Selection(r.withoutProperties().Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
-	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
-	var names []string
-	for group := range groups.Each() {
-		names = append(names, strconv.Quote(group.Labels[0]))
-	}
-	slices.Sort(names)
+	names, err := r.UnknownEvents(ctx)
 	r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has events in this range whose names are not known: %s. Only the events question counts them. "+
 		"Have the broker's rule write EMQX's own names, such as client.disconnected.", r.Reader.Name, answer.Listed(names)).If(names != nil))
 	return err
+}
+
+// UnknownEvents gives, in quotes, the range's event names that are not known. It warns of rows that name no event.
+func (r *Run) UnknownEvents(ctx context.Context) (names []string, _ error) {
+	spec := rollup.Spec{Population: rollup.Selection(r.withoutProperties().Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
+	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
+	for group := range groups.Each() {
+		if group.Labels[0] != answer.NoValue {
+			names = append(names, strconv.Quote(group.Labels[0]))
+			continue
+		}
+		r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has %s in this range whose event is NULL, which only the events question counts. %s",
+			r.Reader.Name, answer.Plural(group.Total.Numerator, "row"), probe.HowToNameEvents(r.Reader.Table)))
+	}
+	slices.Sort(names)
+	return names, err
 }
 
 // MessageIDs gives a condition's values as message ids, in order and each once.

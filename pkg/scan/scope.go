@@ -33,6 +33,9 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	return t
 }
 
+// Unscoped is the whole table, for finding out why a scope keeps nothing of it.
+func (t Table) Unscoped() Table { return Table{Table: t.Table, Layout: t.Layout} }
+
 // IsScoped reports whether a scope applies.
 func (t Table) IsScoped() bool { return t.scope != "" }
 

@@ -161,13 +161,13 @@ func (t Table) DuringAny(spans []slice.Span) sqlgen.Expr {
 	return sqlgen.Or(sqlgen.Each(spans, t.During)...)
 }
 
-// Is holds for rows of these kinds, however the table spells them.
+// Is holds for rows of these kinds, however the table spells them. A row that names no event is of an unknown kind.
 func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
 	switch {
 	case kinds == event.All:
 		return sqlgen.True
 	case kinds.Has(event.Unknown):
-		return sqlgen.Format("%s NOT IN (%s)", t.EventColumn(), sqlgen.List(spellings(event.All&^kinds)...))
+		return sqlgen.Or(t.NamesNoEvent(), sqlgen.Format("%s NOT IN (%s)", t.EventColumn(), sqlgen.List(spellings(event.All&^kinds)...)))
 	}
 	return sqlgen.In(t.EventColumn(), spellings(kinds))
 }
@@ -178,6 +178,15 @@ func spellings(kinds event.Kinds) []sqlgen.Expr {
 
 // EventColumn is the event's name as the table spells it. It is always present: a layout is recognised by it.
 func (t Table) EventColumn() sqlgen.Expr { return t.read(t.Sources(event.Event)[0]) }
+
+// NamesNoEvent holds for the rows that a connector has stored without their event.
+func (t Table) NamesNoEvent() sqlgen.Expr { return t.EventColumn() + " IS NULL" }
+
+// EventRole is the name of the event's column, and how the table keeps it.
+func (t Table) EventRole() (column string, role tables.Role) {
+	column = t.Sources(event.Event)[0].Column
+	return column, t.Roles[column]
+}
 
 var wholeNumber = regexp.MustCompile(`\A-?[0-9]{1,18}\z`)
 

@@ -13,6 +13,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
 	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
@@ -63,16 +64,9 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 	found.set(Done, "%s, in the %s layout.", table.Name, table.Layout.Name)
 	appends.ofAppendMode(table, survey.Engine.Dialect)
 
-	newest, err := auditor.NewestRow(ctx, table)
-	if err != nil || newest == nil {
-		first.Text = "None yet. Connect a client to the broker. If none comes, look at the action's failures in EMQX."
+	arrivals, err := auditor.Arrivals(ctx, table)
+	if first.ofArrivals(arrivals, now); err != nil || arrivals.Newest == nil {
 		return checks, err
-	}
-	switch age := now.Sub(*newest); {
-	case age < -time.Minute || newest.Year() == 1970:
-		first.set(Wrong, "The newest row is dated %s. Check the clocks, and set the action's Time Precision to millisecond.", answer.InUTC(newest.UnixMilli()))
-	default:
-		first.set(Done, "The newest row is %s old.", answer.Roughly(max(age, 0)))
 	}
 	count := func(view answer.View, groupBy event.Field, length time.Duration) (answer.Result, error) {
 		saved, _ := json.Marshal(map[string]any{"queryType": "events", "view": view, "groupBy": groupBy, "table": table.Name}) // Texts can be encoded.
@@ -81,6 +75,7 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 	byEvent, kindsErr := count(answer.Totals, event.Event, day)
 	byMinute, rateErr := count(answer.Series, "", time.Hour)
 	kinds.ofEvents(table.Holds()&^event.Incidental, byEvent.Groups)
+	kinds.ofUnnamedRows(table, arrivals)
 	rate.ofRate(byMinute, now)
 	return checks, errors.Join(kindsErr, rateErr)
 }
@@ -92,13 +87,39 @@ func (c *Check) set(state State, format string, args ...any) {
 func (c *Check) ofAppendMode(table scan.Table, dialect sqlgen.Dialect) {
 	switch {
 	case table.Overwrites:
-		c.set(Wrong, "Off, so events of the same millisecond overwrite each other. Disable the rule, drop the table or choose a new name, and create it as above.")
+		c.set(Wrong, "Off, so events of the same millisecond overwrite each other. %s", probe.HowToAppend(table))
 	case dialect == sqlgen.PostgreSQL:
 		c.set(Done, "PostgreSQL keeps every row.")
 	case table.Identity == "":
 		c.set(Waiting, "This login cannot see the table's options. Look for append_mode in SHOW CREATE TABLE.")
 	default:
 		c.set(Done, "On.")
+	}
+}
+
+func (c *Check) ofArrivals(arrivals audit.Arrivals, now time.Time) {
+	switch newest := arrivals.Newest; {
+	case arrivals.ScopeKeepsNothing():
+		c.set(Wrong, "The broker has written rows, but this data source's scope matches none of them. %s", probe.CheckScope)
+	case newest == nil:
+		c.Text = "None yet. Connect a client to the broker. If none comes, look at the action's failures in EMQX."
+	case now.Sub(*newest) < -time.Minute || newest.Year() == 1970:
+		c.set(Wrong, "The newest row is dated %s. Check the clocks, and set the action's Time Precision to millisecond.", answer.InUTC(newest.UnixMilli()))
+	default:
+		c.set(Done, "The newest row is %s old.", answer.Roughly(max(now.Sub(*newest), 0)))
+	}
+}
+
+// ofUnnamedRows is wrong only while such rows are among the newest, so that the line shows when the fix has worked.
+func (c *Check) ofUnnamedRows(table scan.Table, arrivals audit.Arrivals) {
+	if arrivals.NewestUnnamed == nil {
+		return
+	}
+	found := fmt.Sprintf("Rows have come whose event is NULL, the newest from %s.", answer.InUTC(arrivals.NewestUnnamed.UnixMilli()))
+	if arrivals.NewestOfAll.Sub(*arrivals.NewestUnnamed).Milliseconds() < probe.RecentWindow {
+		c.set(Wrong, "%s %s", found, probe.HowToNameEvents(table))
+	} else {
+		c.Text += "\n" + found
 	}
 }
 
@@ -113,6 +134,9 @@ func (c *Check) ofEvents(expected event.Kinds, groups []answer.Group) {
 	}
 	if c.State = Done; seen != expected {
 		c.State, lines = Waiting, append(lines, fmt.Sprintf("Not seen in the last day: %s. They may not have happened yet, or the rule may not select them.", expected&^seen))
+	}
+	if seen.Has(event.Connected) && (expected &^ seen).Has(event.Connack) {
+		lines = append(lines, probe.ConnackFault)
 	}
 	c.Text = strings.Join(lines, "\n")
 }

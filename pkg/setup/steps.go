@@ -1,11 +1,16 @@
 package setup
 
 import (
-	"cmp"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/mqttaudit/emqx-audit/pkg/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
@@ -28,10 +33,25 @@ type Entry struct {
 	Hint  string `json:"hint,omitempty"`
 }
 
-// Steps are in the order that loses no rows. connection is the data source's, and may be blank.
-func (c Choices) Steps(connection tables.Config) []Step {
-	connection.Database = cmp.Or(connection.Database, brokerSetting("dbname"))
-	return []Step{c.tableStep(connection), c.connectorStep(connection), c.ruleStep(), c.actionStep()}
+// Destination is what is known of the database. Either part may be blank.
+type Destination struct {
+	Host   string
+	Tables []scan.Table
+}
+
+// Steps are in the order that loses no rows. If the table exists, they fit it.
+func (c Choices) Steps(to Destination) ([]Step, error) {
+	table, timeColumn := c.tableStep(), brokerSetting("ts_column")
+	var eventRole tables.Role
+	if i := slices.IndexFunc(to.Tables, func(t scan.Table) bool { return t.Name == c.Table }); i >= 0 {
+		existing := to.Tables[i]
+		if existing.Layout != layout.FullLink {
+			return nil, lenient.At("table", fmt.Errorf("table %s has the %s layout, and these steps write the full-link one: give Default table a new name, or clear it", c.Table, existing.Layout.Name))
+		}
+		_, eventRole = existing.EventRole()
+		table, timeColumn = c.fittedTo(table, existing), existing.TimeColumn
+	}
+	return []Step{table, c.connectorStep(to.Host, timeColumn), c.ruleStep(), c.actionStep(eventRole)}, nil
 }
 
 func (c Choices) either(cloud, selfHosted string) string {
@@ -41,40 +61,64 @@ func (c Choices) either(cloud, selfHosted string) string {
 	return selfHosted
 }
 
-func (c Choices) tableStep(connection tables.Config) Step {
+func (c Choices) tableStep() Step {
 	return Step{
 		Title: "Create the table",
 		Where: fmt.Sprintf(c.either("In the EMQX Tables deployment, open Data Explorer, and run this in the database %s.",
-			"Run this in the database %s: in Data Explorer on EMQX Tables, or with any SQL client on a GreptimeDB of your own."), connection.Database),
+			"Run this in the database %s: in Data Explorer on EMQX Tables, or with any SQL client on a GreptimeDB of your own."), c.Database),
 		Entries: []Entry{{Label: "Table definition", Value: c.tableDefinition()}},
 		Notes:   []string{"Do this first. Otherwise the broker creates a table itself, in which events of the same millisecond overwrite each other."},
 	}
 }
 
-func (c Choices) connectorStep(connection tables.Config) Step {
-	const writer = "A login that may write to the table. This data source needs only one that may read."
-	timeColumn := Entry{Label: "Custom Timestamp Column Name", Value: brokerSetting("ts_column"), Hint: "With any other name, the database refuses every row."}
+func (c Choices) fittedTo(step Step, existing scan.Table) Step {
+	step.Notes = []string{fmt.Sprintf("Table %s exists, so the definition changes nothing. The next steps fit the table as it is.", c.Table)}
+	if changes := c.alterations(existing); changes != nil {
+		step.Entries = append(step.Entries, Entry{Label: "Changes to the table", Value: strings.Join(changes, "\n"), Hint: "Run these in its place. Only a shorter retention deletes rows."})
+	}
+	return step
+}
+
+const (
+	advanced = "Under Advanced Settings."
+	// The EMQX Tables connector keeps rows only once its health check has failed, so that should come soon.
+	tablesHealthCheck = "1s"
+	// It asks for the table's columns before each batch, so its batches are large.
+	tablesBatchSize = "1000"
+)
+
+func (c Choices) connectorStep(host, timeColumnName string) Step {
+	timeColumn := Entry{Label: "Custom Timestamp Column Name", Value: timeColumnName, Hint: "The table's time column."}
 	if c.Broker == Cloud {
 		return Step{
 			Title: "Create the connector", Where: "In the broker's deployment, open Data Integration, then New Connector, then EMQX Tables. Choose your Tables deployment.",
-			Entries: []Entry{{Label: "Database Name", Value: connection.Database}, {Label: "Username and Password", Hint: writer}, timeColumn},
-			Notes:   []string{"It needs a Dedicated deployment on the same network as the Tables deployment. Serverless has no such connector."},
+			Entries: []Entry{
+				{Label: "Database Name", Value: c.Database},
+				{Label: "Username and Password", Hint: "A login that may both read and write the table: the connector reads its columns before each batch. This data source needs only one that may read."},
+				timeColumn,
+				{Label: "Health Check Interval", Value: tablesHealthCheck, Hint: advanced + " Rows are lost from the start of an outage until this check fails."},
+			},
+			Notes: []string{"It needs a Dedicated deployment on the same network as the Tables deployment. Serverless has no such connector."},
 		}
 	}
 	server := Entry{Label: "Server Host", Hint: fmt.Sprintf("The database's name as the broker reaches it, with its gRPC port, which is usually %d.", writePort)}
-	if connection.Host != "" {
-		server.Value = net.JoinHostPort(connection.Host, strconv.Itoa(writePort))
+	if host != "" {
+		server.Value = net.JoinHostPort(host, strconv.Itoa(writePort))
 	}
 	return Step{
 		Title: "Create the connector", Where: "In EMQX's dashboard, open Integration, then Connectors, then Create, then GreptimeDB.",
 		Entries: []Entry{
 			server,
-			{Label: "Database", Value: connection.Database},
-			{Label: "Username and Password", Hint: writer},
+			{Label: "Database", Value: c.Database},
+			{Label: "Username and Password", Hint: "A login that may write to the table. This data source needs only one that may read."},
 			{Label: "Enable TLS", Hint: "On for EMQX Tables, and for any other database that has TLS."},
 			timeColumn,
+			{Label: "Health Check Interval", Value: brokerSetting("health_check_interval"), Hint: advanced},
 		},
-		Notes: []string{"It needs EMQX 5.10.2 or a later 5, 6.0.3, or 6.1 and later. Earlier ones cannot name the time column."},
+		Notes: []string{
+			"Choose GreptimeDB even for EMQX Tables. It sends a failed batch again, which the connector named EMQX Tables drops.",
+			"It needs EMQX 5.10.2 or a later 5, or 6.0.1 and later. Earlier ones cannot name the time column.",
+		},
 	}
 }
 
@@ -82,10 +126,11 @@ func (c Choices) ruleStep() Step {
 	step := Step{
 		Title: "Create the rule", Entries: []Entry{{Label: "SQL Editor", Value: c.ruleSQL()}},
 		Where: c.either("Under Data Integration, choose New Rule. Paste this, and choose Next.", "Open Integration, then Rules, then Create. Paste this, and choose Add Action."),
-		Notes: []string{"If the checklist never shows client.connack, bans are not recorded. EMQX 6.2.2 gives rules that event only with rule_engine.limit_selects_in_namespace = false."},
+		Notes: []string{"If the checklist never shows client.connack, bans are not recorded. " + probe.ConnackFault},
 	}
 	if c.limitsTopics() {
-		step.Notes = append(step.Notes, "Messages on other topics will leave no row. The plugin cannot tell, so it will count none of their deliveries or losses. Connections, logins and denials are all recorded.")
+		step.Notes = append(step.Notes, "Messages on other topics will leave no row, unless their publish is denied. The plugin cannot tell, so it will count none of their deliveries, "+
+			"losses or allowed checks. Connections, logins, subscriptions and denials are all recorded.")
 	}
 	if c.PayloadBytes > 0 {
 		step.Notes = append(step.Notes, "To see the payloads, also set Payload length on this page.")
@@ -93,17 +138,24 @@ func (c Choices) ruleStep() Step {
 	return step
 }
 
-func (c Choices) actionStep() Step {
-	const advanced = "Under Advanced Settings."
+func (c Choices) actionStep(eventRole tables.Role) Step {
 	return Step{
 		Title: "Add the action", Where: c.either("Choose the connector, fill in these, and confirm.", "Choose the type GreptimeDB and the connector. Fill in these, and save the rule."),
 		Entries: []Entry{
-			{Label: "Write Syntax", Value: brokerSetting("write_syntax"), Hint: "If the form asks for a data format, choose Line Protocol."},
+			{Label: "Write Syntax", Value: c.writeSyntax(eventRole), Hint: "If the form asks for a data format, choose Line Protocol."},
 			{Label: "Time Precision", Value: map[string]string{"ms": "millisecond"}[brokerSetting("precision")]},
-			{Label: "Max Batch Size", Value: brokerSetting("batch_size"), Hint: advanced},
+			{Label: "Buffer Pool Size", Value: brokerSetting("worker_pool_size"), Hint: advanced},
+			{Label: "Max Buffer Queue Size", Value: brokerSetting("max_buffer_bytes"), Hint: advanced + " It is for each worker of the pool. The defaults add up to 4 GB of the broker's memory."},
+			{Label: "Health Check Interval", Value: c.either(tablesHealthCheck, brokerSetting("health_check_interval")), Hint: advanced},
+			{Label: "Max Batch Size", Value: c.either(tablesBatchSize, brokerSetting("batch_size")), Hint: advanced},
 			{Label: "Max Batch Wait Time", Value: brokerSetting("batch_time"), Hint: advanced},
-			{Label: "Request TTL", Value: brokerSetting("request_ttl"), Hint: advanced + " Rows wait this long for a database that is restarting."},
+			{Label: "Request TTL", Value: brokerSetting("request_ttl"), Hint: advanced + " The longest that a row waits in the buffer."},
 		},
-		Notes: []string{"Events are recorded from this moment on."},
+		Notes: []string{
+			"Events are recorded from this moment on.",
+			c.either("This connector drops a batch that fails, whatever Request TTL says. When the database restarts, the rows sent before the health check notices are lost.",
+				"This connector sends a failed batch again, so rows outlast a restart of the database.") +
+				" Rows in the buffer are lost if it fills up, if they wait past Request TTL, or if the broker stops.",
+		},
 	}
 }

@@ -1,12 +1,16 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/tables"
 	"github.com/mqttaudit/emqx-audit/provisioning"
 )
 
@@ -17,13 +21,55 @@ func brokerSetting(key string) string {
 	return last[1] + last[2]
 }
 
+// shippedTable is the table's name in both files.
+const shippedTable = "emqx_full_link_events"
+
 var ttlOption = regexp.MustCompile(`'ttl'='\w+'`)
 
+func ttlOf(days int) string { return fmt.Sprintf("'ttl'='%dd'", days) }
+
 func (c Choices) tableDefinition() string {
-	return strings.TrimSpace(ttlOption.ReplaceAllLiteralString(provisioning.Table, fmt.Sprintf("'ttl'='%dd'", c.RetentionDays)))
+	definition := strings.Replace(provisioning.Table, shippedTable, c.Table, 1)
+	return strings.TrimSpace(ttlOption.ReplaceAllLiteralString(definition, ttlOf(cmp.Or(c.RetentionDays, defaultRetentionDays))))
+}
+
+// definedColumn matches a line of the table's definition, but not that of its time index.
+var definedColumn = regexp.MustCompile(`(?m)^  ("(\w+)" (?:STRING|BIGINT|BOOLEAN))`)
+
+// alterations bring a table that exists in line with the definition, but for its key and indexes. No row is lost.
+func (c Choices) alterations(table scan.Table) (statements []string) {
+	alter := func(change string) {
+		statements = append(statements, fmt.Sprintf("ALTER TABLE %s %s;", c.Table, change))
+	}
+	for _, column := range definedColumn.FindAllStringSubmatch(provisioning.Table, -1) {
+		if _, present := table.Columns[column[2]]; !present {
+			alter("ADD COLUMN " + column[1])
+		}
+	}
+	if c.RetentionDays > 0 && table.TTL != time.Duration(c.RetentionDays)*day {
+		alter("SET " + ttlOf(c.RetentionDays))
+	}
+	if table.Overwrites {
+		alter("SET 'append_mode'='true'")
+	}
+	return statements
+}
+
+// writeSyntax sends the event as a tag, unless the table keeps it as a field.
+func (c Choices) writeSyntax(eventRole tables.Role) string {
+	start := c.Table + ",event=${event} "
+	if eventRole == tables.Field {
+		start = c.Table + " event=${event},"
+	}
+	_, rest, _ := strings.Cut(brokerSetting("write_syntax"), " ")
+	return start + rest
 }
 
 var ruleText = regexp.MustCompile(`(?s)"""~(.*)~"""`)
+
+// aboutNoMessage keeps the rows that are recorded whatever their topic, since FROM chooses the publishes alone. Every
+// event about a message has an id, but for the check that allows its publish.
+const aboutNoMessage = "(is_null(id) AND (event != 'client.check_authz_complete' OR action != 'publish' OR result != 'allow'))"
 
 func (c Choices) ruleSQL() string {
 	var quoted, matches []string
@@ -33,18 +79,18 @@ func (c Choices) ruleSQL() string {
 	sql := strings.NewReplacer("\n    ", "\n", "0 AS payload_limit", strconv.Itoa(c.PayloadBytes)+" AS payload_limit", `"#"`, strings.Join(quoted, ", ")).
 		Replace(ruleText.FindStringSubmatch(provisioning.Broker)[1])
 	if c.limitsTopics() {
-		// FROM chooses the publishes alone. Every event about a message has an id, and no other has.
-		sql += "WHERE\n  is_null(id) OR " + strings.Join(matches, " OR ")
+		sql += "WHERE\n  " + aboutNoMessage + "\n  OR " + strings.Join(matches, " OR ")
 	}
 	return strings.TrimSpace(sql)
 }
 
 func (c Choices) limitsTopics() bool { return !slices.Contains(c.Topics, everyTopic) }
 
-// AlertRules is the file of alert rules, for the data source with this uid.
-func AlertRules(uid string) string {
+// AlertRules is the file of alert rules, for the data source with this uid in this organisation.
+func AlertRules(uid string, orgID int64) string {
 	return strings.NewReplacer(
+		"orgId: 1\n", fmt.Sprintf("orgId: %d\n", orgID),
 		"datasourceUid: emqx-audit\n", "datasourceUid: "+strconv.Quote(uid)+"\n",
-		"var-datasource=emqx-audit", "var-datasource="+uid,
+		"var-datasource=emqx-audit", fmt.Sprintf("orgId=%d&var-datasource=%s", orgID, uid),
 	).Replace(provisioning.AlertRules)
 }

@@ -24,8 +24,10 @@ type Table struct {
 	Name string
 	// Identity changes when the table, or one of its columns, is dropped and made again.
 	// It is blank where the login cannot see it.
-	Identity   string
-	Columns    map[string]ColumnType
+	Identity string
+	Columns  map[string]ColumnType
+	// Roles say how GreptimeDB keeps each column. PostgreSQL has none.
+	Roles      map[string]Role
 	TimeColumn string
 	TimeUnit   time.Duration
 	// TTL is 0 where rows are kept for ever, or where the login cannot see the table's options.
@@ -44,6 +46,16 @@ const (
 	IntegerColumn
 )
 
+// Role is GreptimeDB's semantic type of a column. A writer must send each column in its role.
+type Role string
+
+// The roles. A tag is part of the primary key.
+const (
+	Tag       Role = "TAG"
+	Field     Role = "FIELD"
+	TimeIndex Role = "TIMESTAMP"
+)
+
 // maxCatalogRows is far above any real schema. Every statement needs a limit.
 const maxCatalogRows = 1_000_000
 
@@ -57,9 +69,9 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 	err = db.Query(ctx, columnsStatement, func(row Row) {
 		name := string(row[0])
 		if found[name] == nil {
-			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}}
+			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
 		}
-		found[name].addColumn(string(row[1]), string(row[2]), string(row[3]))
+		found[name].addColumn(string(row[1]), string(row[2]), Role(row[3]))
 	})
 	if err != nil {
 		return nil, err
@@ -104,14 +116,13 @@ var (
 	}
 )
 
-// addColumn takes GreptimeDB's semantic type as role. PostgreSQL has none, so there the time column is the first
-// with a usual name, or else the first of all.
-func (t *Table) addColumn(name, dataType, role string) {
+// addColumn takes as PostgreSQL's time column the first with a usual name, or else the first of all.
+func (t *Table) addColumn(name, dataType string, role Role) {
 	dataType = strings.ToLower(dataType)
-	t.Columns[name] = columnTypes[dataType]
+	t.Columns[name], t.Roles[name] = columnTypes[dataType], role
 	unit, isTime := timeUnits[dataType]
 	better := t.TimeColumn == "" || slices.Contains(usualTimeColumns, name) && !slices.Contains(usualTimeColumns, t.TimeColumn)
-	if isTime && (role == "TIMESTAMP" || role == "" && better) {
+	if isTime && (role == TimeIndex || role == "" && better) {
 		t.TimeColumn, t.TimeUnit = name, unit
 	}
 }

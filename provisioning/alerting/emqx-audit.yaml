@@ -1,7 +1,8 @@
 # Generated from pkg/dev/dashboards. docs/alerts.md explains each rule, and how to tune your own copy.
 apiVersion: 1
 groups:
-  - name: EMQX Audit
+  - orgId: 1
+    name: EMQX Audit
     folder: EMQX Audit
     interval: 1m
     rules:

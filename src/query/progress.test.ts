@@ -68,6 +68,14 @@ test('no number is shown until every query of the panel has ended', async () => 
   ]);
 });
 
+test("a later query's progress has the key of the answer, which Grafana then puts in its place", async () => {
+  const slowSecond = timedOut(400);
+  slowSecond.data = [counted('A'), { ...slowSecond.data[0], refId: 'B' }];
+  script(slowSecond, { data: [counted('A'), counted('B')] });
+  const keys = (await responses()).map(({ key, data }) => key ?? data[0].refId);
+  expect(keys).toEqual([keys[1], keys[1]]);
+});
+
 test.each([
   ['cached nothing', [timedOut()]],
   ['got no further', [timedOut(400), timedOut()]],

@@ -2,12 +2,13 @@ import { Text } from '@grafana/ui';
 import { useCallback } from 'react';
 import { Note } from '../controls/layout';
 import { useResource } from '../controls/useResource';
-import { allowsRawSql, isOn } from '../query/saved';
+import { allowsRawSql, asText, isOn } from '../query/saved';
 import { getTables } from '../resources';
 import { Setup } from '../setup/Setup';
 import { ConnectionSections } from './ConnectionSections';
 import { DropCacheButton } from './DropCacheButton';
 import { DurationSetting, NumberSetting, type Page, Section, SwitchSetting, Remark } from './fields';
+import { QuestionTest } from './QuestionTest';
 import { ScopeSetting } from './ScopeSetting';
 import { TableSetting } from './TableSetting';
 
@@ -31,7 +32,14 @@ export function ConfigEditor(page: Page) {
       </Section>
 
       <Section title="Set-up" description="What to enter in EMQX, so that the broker records its events in a table.">
-        <Setup uid={uid} version={version} needed={tables.value?.length === 0} onTable={tables.retry} />
+        <Setup
+          uid={uid}
+          version={version}
+          database={asText(jsonData.database)}
+          table={asText(jsonData.table)}
+          needed={tables.value?.length === 0}
+          onTable={tables.retry}
+        />
       </Section>
 
       <Section
@@ -109,6 +117,13 @@ export function ConfigEditor(page: Page) {
             <Note warning>Raw SQL stays off while there is a scope.</Note>
           </Remark>
         )}
+      </Section>
+
+      <Section
+        title="Test"
+        description="Save & test checks the connection. After it, this asks each question once over the table's last 5 minutes, and lists those that fail. It only reads."
+      >
+        <QuestionTest key={version} uid={uid} />
       </Section>
     </>
   );

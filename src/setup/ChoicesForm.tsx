@@ -1,13 +1,10 @@
 import { Field, Input, RadioButtonGroup, Switch } from '@grafana/ui';
-import { useState } from 'react';
 import type { Choices } from './plan';
 
 const BROKERS = [
   { value: 'cloud', label: 'EMQX Cloud' },
   { value: 'selfHosted', label: 'Self-hosted' },
 ];
-
-const USUAL_PAYLOAD_BYTES = '256';
 
 interface Props {
   choices: Choices;
@@ -16,7 +13,7 @@ interface Props {
 }
 
 export function ChoicesForm({ choices, problems, onChange }: Props) {
-  const [keepsPayloads, setKeepsPayloads] = useState(false);
+  const keepsPayloads = choices.keepPayloads !== '';
   const text = (name: keyof Choices, label: string, description: string, placeholder: string, width: number) => (
     <Field label={label} description={description} invalid={Boolean(problems[name])} error={problems[name]}>
       <Input
@@ -50,13 +47,10 @@ export function ChoicesForm({ choices, problems, onChange }: Props) {
         <Switch
           id="emqx-audit-setup-payloads"
           value={keepsPayloads}
-          onChange={() => {
-            setKeepsPayloads(!keepsPayloads);
-            onChange({ ...choices, payloadBytes: keepsPayloads ? '' : USUAL_PAYLOAD_BYTES });
-          }}
+          onChange={() => onChange({ ...choices, keepPayloads: keepsPayloads ? '' : 'true', payloadBytes: '' })}
         />
       </Field>
-      {keepsPayloads && text('payloadBytes', 'Payload bytes', 'How much of the start of each is kept.', '0', 20)}
+      {keepsPayloads && text('payloadBytes', 'Payload bytes', 'How much of the start of each is kept.', '256', 20)}
     </div>
   );
 }

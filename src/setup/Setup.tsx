@@ -5,10 +5,10 @@ import { useResource } from '../controls/useResource';
 import { alertRulesLink, getSetupPlan } from '../resources';
 import { Checklist } from './Checklist';
 import { ChoicesForm } from './ChoicesForm';
-import type { Choices } from './plan';
+import type { Choices, Destination } from './plan';
 import { EntryField, StepBox } from './StepBox';
 
-interface Props {
+interface Props extends Destination {
   uid: string;
   /** Changes with each save, and so may the host and the database. */
   version?: number;
@@ -18,8 +18,11 @@ interface Props {
   onTable: () => void;
 }
 
+const UNCHOSEN: Choices = { broker: 'cloud', topics: '', retentionDays: '', keepPayloads: '', payloadBytes: '' };
+
 export function Setup({ needed, ...props }: Props) {
   const [open, setOpen] = useState<boolean>();
+  const [choices, setChoices] = useState(UNCHOSEN);
   // It stays open once the table is there, since three steps remain.
   if (needed && open === undefined) {
     setOpen(true);
@@ -37,24 +40,29 @@ export function Setup({ needed, ...props }: Props) {
           {open ? 'Hide the steps' : 'Show the steps'}
         </Button>
       </div>
-      {open && <Steps {...props} />}
+      {open && <Steps {...props} choices={choices} onChoose={setChoices} />}
     </Box>
   );
 }
 
 const TYPING_MS = 300;
 
-function Steps({ uid, version, onTable }: Omit<Props, 'needed'>) {
-  const [choices, setChoices] = useState<Choices>({ broker: 'cloud', topics: '', retentionDays: '', payloadBytes: '' });
+interface StepsProps extends Omit<Props, 'needed'> {
+  choices: Choices;
+  onChoose: (choices: Choices) => void;
+}
+
+function Steps({ uid, version, database, table, choices, onChoose, onTable }: StepsProps) {
   const plan = useResource(
     // eslint-disable-next-line react-hooks/exhaustive-deps
-    useCallback(() => getSetupPlan(uid, choices), [uid, version, choices]),
+    useCallback(() => getSetupPlan(uid, { ...choices, database, table }), [uid, version, choices, database, table]),
     TYPING_MS
   );
   const steps = plan.value?.steps ?? [];
   return (
     <>
-      <ChoicesForm choices={choices} problems={plan.value?.problems ?? {}} onChange={setChoices} />
+      <ChoicesForm choices={choices} problems={plan.value?.problems ?? {}} onChange={onChoose} />
+      <Problem text={plan.value?.problems.table} />
       <Problem text={plan.failure && `The steps could not be loaded. ${plan.failure}`} />
       {steps.map(({ title, where, entries, notes }, i) => (
         <StepBox key={title} title={title} number={i + 1} text={where}>

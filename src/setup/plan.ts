@@ -1,6 +1,9 @@
 // What the back end's set-up routes take and give.
 
-export type Choices = Record<'broker' | 'topics' | 'retentionDays' | 'payloadBytes', string>;
+export type Choices = Record<'broker' | 'topics' | 'retentionDays' | 'keepPayloads' | 'payloadBytes', string>;
+
+/** The settings that the steps name, as they stand on the page. */
+export type Destination = Record<'database' | 'table', string>;
 
 export interface Entry {
   label: string;
@@ -17,7 +20,7 @@ export interface Step {
 
 export interface Plan {
   steps: Step[];
-  problems: Partial<Choices>;
+  problems: Partial<Choices & Destination>;
 }
 
 export interface Check {

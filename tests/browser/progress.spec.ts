@@ -28,3 +28,33 @@ test('a long question shows how far it is, and then its answer', async ({ previe
   await preview.expectTotals(countBy(drops, ({ reason }) => reason));
   await expect(preview.note(/Still reading/)).toHaveCount(0);
 });
+
+test("in a panel of several queries, the answer takes the place of a later one's progress", async ({
+  preview,
+  page,
+}) => {
+  let finish = () => {};
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  let rounds = 0;
+  await page.route('**/api/ds/query*', async (route) => {
+    if (route.request().postDataJSON().queries.length < 2) {
+      return route.continue();
+    }
+    if (rounds++ > 0) {
+      await finished;
+      return route.continue();
+    }
+    const json = await (await route.fetch()).json();
+    const meta = { custom: { notices: [], progress: { step: 'a', readMs: 400, totalMs: 1000 } } };
+    const frames = [{ schema: { refId: 'B', meta, fields: [] }, data: { values: [] } }];
+    json.results.B = { error: 'no answer', status: 504, frames };
+    return route.fulfill({ status: 400, json });
+  });
+
+  await page.goto('/d/emqx-audit-access');
+  const progress = page.getByText('Still reading: 40% so far.');
+  await expect(progress.first()).toBeVisible();
+  finish();
+  await expect(page.getByLabel('Panel loading bar')).toHaveCount(0);
+  await expect(progress).toHaveCount(0);
+});

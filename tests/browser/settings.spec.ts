@@ -116,6 +116,13 @@ test('no pasted string leaves its password in jsonData or in a message, or leave
   }
 });
 
+test('every question is tested at a click, and the report names the database', async ({ page, preview }) => {
+  await page.goto('/settings');
+  await preview.click('Test every question');
+  await expect(preview.note(/^(\d+) of \1 questions were answered, and 0 failed\.$/)).toBeVisible();
+  await expect(page.getByRole('region', { name: 'Report' })).toContainText(/on (PostgreSQL|GreptimeDB) \d/);
+});
+
 test('a scope binds the answers and turns raw SQL off', async ({ page, preview }) => {
   await page.goto('/settings');
   await page.getByText('Allow raw SQL').click();

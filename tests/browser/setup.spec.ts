@@ -23,7 +23,7 @@ test('the set-up page alone leads from an empty database to a filled overview', 
   await expect(check('Table: waiting')).toBeVisible();
 
   await page.getByLabel(/^Retention/).fill('a month');
-  await expect(page.getByText('Retention is "a month"')).toBeVisible();
+  await expect(page.getByText('The retention is "a month"')).toBeVisible();
   await page.getByLabel(/^Retention/).fill('30');
   await page.getByLabel(/^Topics/).fill('#, $app/#');
   await expect(page.getByRole('region', { name: 'SQL Editor' })).toContainText('"#", "$app/#"');
@@ -57,4 +57,25 @@ test('the set-up page alone leads from an empty database to a filled overview', 
   await expect(preview.panel('Findings')).toContainText('queuefull-sub');
   await expect(page.getByTestId('data-testid Panel status error')).toHaveCount(0);
   await expect(page.getByText(/^Not recorded$/)).toHaveCount(0);
+});
+
+test('the steps follow every choice, which outlast hiding them', async ({ page, preview }) => {
+  const entry = (name: string) => page.getByRole('region', { name, exact: true });
+  await preview.configure({ table: 'my_events', rowLimit: 'many' });
+  await page.goto('/settings');
+  await page.getByLabel(/^Database/).fill('plant');
+  await preview.click('Show the steps');
+  await page.getByLabel(/^Topics/).fill('factory/*');
+  await expect(page.getByText('no wildcard in MQTT')).toBeVisible();
+  await expect(entry('SQL Editor')).toBeHidden();
+  await page.getByLabel(/^Topics/).fill('factory/#');
+  await page.getByLabel(/^Retention/).fill('30');
+  await page.getByText('Keep payloads').click();
+
+  await preview.click('Hide the steps');
+  await preview.click('Show the steps');
+  await expect(page.getByLabel(/^Topics/)).toHaveValue('factory/#');
+  await expect(entry('Table definition')).toContainText(/my_events \([^]*'ttl'='30d'/);
+  await expect(entry('Database Name')).toHaveText('plant');
+  await expect(entry('SQL Editor')).toContainText(/256 AS payload_limit[^]*"factory\/#"/);
 });

@@ -109,7 +109,7 @@ func TestTheTablesOptions(t *testing.T) {
 
 	rows := ask(list("pipeline"))
 	require.Equal(t, []string{"overwrites", "retention"}, rows.codes())
-	require.Contains(t, rows.noticeText(), "'append_mode'='true'")
+	require.Contains(t, rows.noticeText(), `ALTER TABLE "emqx_full_link_events" SET 'append_mode'='true'`)
 	require.Contains(t, rows.noticeText(), "7 days")
 	require.Equal(t, (7 * day).Seconds(), ask(total("pipeline").of("ttl")).value())
 

@@ -22,6 +22,7 @@ type (
 		Groups     []ruleGroup `yaml:"groups"`
 	}
 	ruleGroup struct {
+		OrgID    int         `yaml:"orgId"`
 		Name     string      `yaml:"name"`
 		Folder   string      `yaml:"folder"`
 		Interval string      `yaml:"interval"`
@@ -69,7 +70,7 @@ func (m jsonModel) MarshalYAML() (any, error) {
 }
 
 func rulesFile() ([]byte, error) {
-	group := ruleGroup{Name: "EMQX Audit", Folder: "EMQX Audit", Interval: "1m"}
+	group := ruleGroup{OrgID: 1, Name: "EMQX Audit", Folder: "EMQX Audit", Interval: "1m"}
 	for _, r := range rules() {
 		saved, err := r.saved()
 		if err != nil {

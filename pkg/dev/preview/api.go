@@ -62,7 +62,7 @@ func (a *api) save(settings backend.DataSourceInstanceSettings) {
 func (a *api) context() backend.PluginContext {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return backend.PluginContext{PluginID: plugin.ID, DataSourceInstanceSettings: new(a.saved), User: &backend.User{Login: "preview", Role: "Admin"}}
+	return backend.PluginContext{PluginID: plugin.ID, PluginVersion: "preview", DataSourceInstanceSettings: new(a.saved), User: &backend.User{Login: "preview", Role: "Admin"}}
 }
 
 func (a *api) showSettings(w http.ResponseWriter, _ *http.Request) {

@@ -39,10 +39,13 @@ var Pipeline = &query.Question{
 func checkPipeline(ctx context.Context, r *query.Run) (err error) {
 	r.Result.Matched = true
 	if r.Reader.Overwrites {
-		r.Notify(answer.Warn(answer.Overwrites, "Table %q is not in append mode, so rows with the same key and millisecond overwrite each other and counts come out low. "+
-			"Create it again WITH ('append_mode'='true') before the broker writes to it.", r.Reader.Name))
+		r.Notify(answer.Warn(answer.Overwrites, "Table %q is not in append mode, so rows with the same key and millisecond overwrite each other and counts come out low. %s",
+			r.Reader.Name, probe.HowToAppend(r.Reader.Table)))
 	}
 	if err := checkTimeUnit(ctx, r); err != nil {
+		return err
+	}
+	if _, err := r.UnknownEvents(ctx); err != nil {
 		return err
 	}
 	var value *float64
@@ -166,6 +169,8 @@ func listEventTypes(ctx context.Context, r *query.Run) error {
 		}
 		var meaning any
 		switch {
+		case name == answer.NoValue:
+			meaning = "These rows name no event. " + probe.HowToNameEvents(r.Reader.Table)
 		case !recorded:
 			meaning = "Not recorded: " + probe.MissingEvents(r.Reader.Table, kind)
 		case last.Numerator == 0 && event.Incidental.Has(kind):

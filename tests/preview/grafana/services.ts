@@ -44,18 +44,25 @@ function runRequest(datasource: DataSourceApi, given: DataQueryRequest, query = 
   const isVariable = given.requestId.startsWith('variable') || given.intervalMs === 0;
   const targets = given.targets.filter((target) => isVariable || (datasource.filterQuery?.(target) ?? true));
   const request = { ...given, targets };
-  const panelData = (state: LoadingState, response?: DataQueryResponse): PanelData => ({
-    state,
-    request,
-    timeRange: request.range,
-    series: response?.data ?? [],
-    errors: response?.errors,
-  });
+  // As in Grafana, a response replaces only an earlier one with the same key, and the panel shows them all.
+  const byKey = new Map<string, DataQueryResponse>();
+  const panelData = (state = LoadingState.Done): PanelData => {
+    const responses = [...byKey.values()];
+    const errors = responses.flatMap((response) => response.errors ?? []);
+    return {
+      state: errors.length > 0 ? LoadingState.Error : state,
+      request,
+      timeRange: request.range,
+      series: responses.flatMap((response) => response.data),
+      errors: errors.length > 0 ? errors : undefined,
+    };
+  };
   return defer(() => query(request)).pipe(
     catchError((error) => of<DataQueryResponse>({ data: [], errors: [toDataQueryError(error)] })),
-    map((response) =>
-      panelData(response.errors?.length ? LoadingState.Error : (response.state ?? LoadingState.Done), response)
-    ),
+    map((response) => {
+      byKey.set(response.key ?? response.data[0]?.refId ?? 'A', response);
+      return panelData(response.state);
+    }),
     startWith(panelData(LoadingState.Loading))
   );
 }
