@@ -73,6 +73,7 @@ func (a attempt) chooseTable(ctx context.Context, run query.Run) (choice, error)
 		return choice{}, lenient.At("table", err)
 	}
 	chosen, err := choose(ctx, run, candidates)
+	run.Session.Reads(chosen.Reader.Table)
 	run.Result.TableName, run.Result.Unrecorded = chosen.Reader.Name, chosen.Unrecorded
 	run.Notify(chosen.Notices...)
 	switch {

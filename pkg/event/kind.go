@@ -54,7 +54,7 @@ const (
 	Incidental = Ping | Alarms | ValidationFailed | TransformationFailed | Unknown
 )
 
-// spellings starts each list with EMQX's own name. The rest come from rule topics, the published layouts and EMQX 4.4.
+// spellings starts each list with EMQX's own name, and then the lifecycle layout's. The rest come from rule topics and EMQX 4.4.
 var spellings = map[Kinds][]string{
 	Authenticated:        {"client.check_authn_complete", "client_check_authn_complete"},
 	Connected:            {"client.connected", "client_connected"},

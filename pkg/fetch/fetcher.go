@@ -52,6 +52,9 @@ type Fetcher struct {
 	// checkpoints are the newest of each table, by its identity.
 	checkpoints sync.Map
 	settling    slice.Flights[checkpoint]
+	// spellings are those of each table's closed time, by its identity and the minute.
+	spellings        *lru.Cache[Key, *spellings]
+	spellingSearches slice.Flights[slice.Rows]
 }
 
 // Key names a note.
@@ -61,7 +64,8 @@ type Key [sha256.Size]byte
 func KeyOf(parts ...any) Key { return sha256.Sum256(fmt.Appendf(nil, "%#v", parts)) }
 
 const (
-	mostNotes = 4096
+	mostNotes         = 4096
+	mostSpelledTables = 64
 	// maxBoundValues is the most that every version of the protocol's servers can take.
 	maxBoundValues = math.MaxInt16
 	maxResultBytes = 64 << 20
@@ -83,7 +87,8 @@ var (
 // New returns a Fetcher. It does not touch the database yet.
 func New(db Database, settings Settings) *Fetcher {
 	notes, _ := lru.New[Key, int64](mostNotes) // The only error is for a size below 1.
-	return &Fetcher{Settings: settings, DB: db, Notes: notes, cache: slice.NewCache(settings.CacheBytes)}
+	spelled, _ := lru.New[Key, *spellings](mostSpelledTables)
+	return &Fetcher{Settings: settings, DB: db, Notes: notes, spellings: spelled, cache: slice.NewCache(settings.CacheBytes)}
 }
 
 // Forget drops the cache and the notes.
@@ -91,6 +96,7 @@ func (f *Fetcher) Forget() {
 	f.cache.Drop()
 	f.reportCacheSize()
 	f.Notes.Purge()
+	f.spellings.Purge()
 	f.checkpoints.Clear()
 }
 
@@ -121,7 +127,7 @@ func catchPanic(err *error) {
 
 // query runs a statement, and fails if it gives more than so many rows.
 func (f *Fetcher) query(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(tables.Row)) error {
-	if len(statement.Render(sqlgen.GreptimeDB).Args) > maxBoundValues {
+	if statement.BoundValues() > maxBoundValues {
 		return errors.New("the filters have too many values for one statement: use fewer, or a prefix or a regex in their place")
 	}
 	ctx, stop := context.WithCancel(ctx)

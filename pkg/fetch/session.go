@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
@@ -24,6 +25,10 @@ type Session struct {
 	statements, searches []sqlgen.Expr
 	steps                []step
 	ahead                readAhead
+
+	// These are blank until Reads has named the table.
+	table                          scan.Table
+	closedSpellings, openSpellings *spellings
 }
 
 // Open begins a session.
@@ -50,14 +55,21 @@ type Sender func(ctx context.Context, statement sqlgen.Expr, take func(tables.Ro
 
 // Send is the Sender for a statement with a limit of its own.
 func (s *Session) Send(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
-	s.Record(statement)
-	return s.Fetch(ctx, statement, math.MaxInt, take)
+	return s.SendUpTo(ctx, statement, math.MaxInt, take)
+}
+
+// SendUpTo is Send for a statement that must fail if it gives more than so many rows.
+func (s *Session) SendUpTo(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(tables.Row)) error {
+	statement, err := s.respell(ctx, statement)
+	if s.Record(statement); err != nil {
+		return err
+	}
+	return s.Fetch(ctx, statement, mostRows, take)
 }
 
 // SendWhole is the Sender for a statement whose every row is needed. It fails rather than answer from some of them.
 func (s *Session) SendWhole(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
-	s.Record(s.bounded(statement))
-	return s.Fetch(ctx, s.bounded(statement), s.Slicing.MostRows, take)
+	return s.SendUpTo(ctx, s.bounded(statement), s.Slicing.MostRows, take)
 }
 
 // Search is the Sender for a statement of one row that asks what a table holds.

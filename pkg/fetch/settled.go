@@ -28,7 +28,7 @@ func (s *Session) Slicer(ctx context.Context, table scan.Table) (Slicer, error) 
 	if !s.cache.On() || table.Identity == "" {
 		return slicer, nil
 	}
-	due := slice.RoundDown(s.Now-s.Late.Milliseconds(), slice.Minute)
+	due := s.closedUntil()
 	latest, err := Share(ctx, s.DB, &s.settling, table.Identity, func(ctx context.Context) (checkpoint, error) { return s.settle(ctx, table, due) })
 	if slicer.Settled.To = min(due, latest.counted.To); table.TTL > 0 {
 		slicer.Settled.From = s.Now - table.TTL.Milliseconds()

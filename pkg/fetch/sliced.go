@@ -207,8 +207,11 @@ func (r *reading) readGap(ctx context.Context, grid slice.Grid, reserved bool) e
 // query reads a grid from the database, and caches its closed slices.
 func (r *reading) query(ctx context.Context, grid slice.Grid, in *intake) (got fetched, err error) {
 	send := func(ctx context.Context, text sqlgen.Expr, take func(tables.Row)) error {
-		got.statements = append(got.statements, r.bounded(text))
-		err := r.Fetcher.query(ctx, r.bounded(text), r.Slicing.MostRows, in.admit(take))
+		text, err := r.respell(ctx, r.bounded(text))
+		if got.statements = append(got.statements, text); err != nil {
+			return err
+		}
+		err = r.Fetcher.query(ctx, text, r.Slicing.MostRows, in.admit(take))
 		if r.Shortcut != nil && errors.Is(err, ErrTooManyRows) {
 			return cmp.Or(in.verdict(nil), err) // A shortcut looks at the rows even then.
 		}

@@ -19,7 +19,9 @@ type Layout struct {
 	Optional event.Kinds
 	// ChosenTopics is set where the rules record some topics only.
 	ChosenTopics bool
-	Sources      []Source
+	// Underscores is set where the rules write client_connected for client.connected, and so on.
+	Underscores bool
+	Sources     []Source
 }
 
 // Source says where some events keep a stored field.
@@ -60,4 +62,13 @@ func (s Source) Events() event.Kinds {
 		return event.All
 	}
 	return s.Only
+}
+
+// Spelling is the name that the layout's rules write for one kind of event. A table may hold its other spellings too.
+func (l *Layout) Spelling(kind event.Kinds) string {
+	names := kind.Spellings()
+	if l.Underscores && len(names) > 1 {
+		return names[1]
+	}
+	return names[0]
 }

@@ -14,11 +14,12 @@ const (
 
 // lifecycle has a few common columns, and keeps each event's details as JSON text.
 var lifecycle = Layout{
-	Name:     "lifecycle",
-	Required: []string{"event_type", "clientid"},
-	AnyOf:    []string{"raw_event", "peerhost"},
-	Holds:    lifecycleEvents | event.Unknown,
-	Optional: event.Connack,
+	Name:        "lifecycle",
+	Required:    []string{"event_type", "clientid"},
+	AnyOf:       []string{"raw_event", "peerhost"},
+	Holds:       lifecycleEvents | event.Unknown,
+	Optional:    event.Connack,
+	Underscores: true,
 	Sources: []Source{
 		{Field: event.Event, Column: "event_type"},
 		{Field: event.ClientID, Column: "clientid"},

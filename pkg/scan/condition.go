@@ -8,14 +8,26 @@ import (
 
 // Where holds for the rows that every condition keeps.
 func (r Reader) Where(conditions ...filter.Condition) sqlgen.Expr {
-	all := make([]sqlgen.Expr, len(conditions))
-	for i, condition := range conditions {
-		all[i] = r.passes(condition)
-		if condition.Negated {
-			all[i] = sqlgen.Unless(all[i])
-		}
+	return sqlgen.And(sqlgen.Each(conditions, r.where)...)
+}
+
+// namesClient holds for the fields that a table keeps in one column for a publisher, and in another for a subscriber.
+var namesClient = event.OneOf(event.Client, event.ClientID, event.Publisher, event.User, event.PublisherUsername)
+
+func (r Reader) where(condition filter.Condition) sqlgen.Expr {
+	places := r.places(condition)
+	switch {
+	case condition.Negated:
+		return sqlgen.And(sqlgen.Each(places, sqlgen.Unless)...)
+	case !namesClient(condition.Field):
+		return sqlgen.Or(places...)
 	}
-	return sqlgen.And(all...)
+	// A client may be both ends of one message.
+	apart := make([]sqlgen.Expr, len(places))
+	for i, place := range places {
+		apart[i] = sqlgen.And(place, sqlgen.And(sqlgen.Each(places[:i], sqlgen.Unless)...))
+	}
+	return sqlgen.Alternatives(apart...)
 }
 
 // Keeps is Where for a value that a statement has worked out itself.
@@ -31,16 +43,22 @@ func (r Reader) OfTopic(field event.Field, topic sqlgen.Expr) sqlgen.Expr {
 	return r.derive(field, topic)
 }
 
-// passes tests each place that holds the field by itself, rather than one CASE over them, so that indexes apply.
-func (r Reader) passes(condition filter.Condition) sqlgen.Expr {
+// places tests each place that holds the field by itself, rather than one CASE over them, so that indexes apply.
+func (r Reader) places(condition filter.Condition) []sqlgen.Expr {
 	if condition.Field == event.Event {
-		return r.passesEvent(condition)
+		return []sqlgen.Expr{r.passesEvent(condition)}
 	}
-	var places []sqlgen.Expr
+	var values []sqlgen.Expr
+	heldIf := map[sqlgen.Expr][]sqlgen.Expr{}
 	for _, branch := range r.branches(condition.Field) {
-		places = append(places, sqlgen.And(branch.If, r.test(condition, branch.Then)))
+		if heldIf[branch.Then] == nil {
+			values = append(values, branch.Then)
+		}
+		heldIf[branch.Then] = append(heldIf[branch.Then], branch.If)
 	}
-	return sqlgen.Or(places...)
+	return sqlgen.Each(values, func(value sqlgen.Expr) sqlgen.Expr {
+		return sqlgen.And(sqlgen.Or(heldIf[value]...), r.test(condition, value))
+	})
 }
 
 // passesEvent settles the known kinds here, whatever the table calls them, and leaves only unknown names to the database.

@@ -49,16 +49,18 @@ func (p Properties) column(property event.Field) sqlgen.Expr {
 	return columnPrefix(property.Owner()) + sqlgen.Int(slices.Index(p.bases(), property.Base())+1)
 }
 
-// From is the table's rows, with all of the Properties. Select is cheaper where a statement may read none.
-func (r Reader) From() sqlgen.Expr {
-	return r.from(sqlgen.Each(r.Properties.Fields, r.Properties.column)...)
+func (r Reader) readsPropertiesOf(owner event.Field, read sqlgen.Expr) bool {
+	return r.Properties.Fields != nil && strings.Contains(string(read), string(columnPrefix(owner)))
 }
 
-// from joins the properties of the owners that the expressions read. DataFusion would not drop an unused join.
-func (r Reader) from(read ...sqlgen.Expr) sqlgen.Expr {
-	rows := r.Table.From()
+func (r Reader) readsProperties(read sqlgen.Expr) bool {
+	return slices.ContainsFunc(event.Owners, func(owner event.Field) bool { return r.readsPropertiesOf(owner, read) })
+}
+
+// joined adds to the rows the properties of the owners that the expressions read. DataFusion would not drop an unused join.
+func (r Reader) joined(rows sqlgen.Expr, read ...sqlgen.Expr) sqlgen.Expr {
 	for _, owner := range event.Owners {
-		if r.Properties.Fields != nil && strings.Contains(string(sqlgen.List(read...)), string(columnPrefix(owner))) {
+		if r.readsPropertiesOf(owner, sqlgen.List(read...)) {
 			// DataFusion holds the left side in memory, and a fleet is smaller than its events.
 			rows = sqlgen.Subquery(sqlgen.Format("SELECT * FROM %s RIGHT JOIN %s ON %s = %s",
 				r.NewestConnects(owner), rows, r.Properties.column(event.PropertyOf(owner, event.ClientID)), r.Value(owner)), columnPrefix(owner)+"joined")

@@ -70,7 +70,7 @@ func (r Reader) branches(field event.Field) []sqlgen.When {
 	case event.Time:
 		return []sqlgen.When{{If: sqlgen.True, Then: r.Millis()}}
 	case event.Event:
-		return []sqlgen.When{{If: sqlgen.True, Then: r.eventName()}}
+		return []sqlgen.When{{If: sqlgen.True, Then: r.nameOf(r.Events)}}
 	case event.Class:
 		return r.classBranches()
 	case event.SeverityField:
@@ -122,17 +122,6 @@ func (r Reader) derive(field event.Field, stored sqlgen.Expr) sqlgen.Expr {
 		return sqlgen.Format("substr(%s, 1, %s)", stored, sqlgen.Int(r.PayloadLength))
 	}
 	return stored
-}
-
-// eventName turns every spelling into EMQX's own.
-func (r Reader) eventName() sqlgen.Expr {
-	var branches []sqlgen.When
-	for kind := range r.Events.Each() {
-		if others := spellings(kind)[1:]; len(others) > 0 {
-			branches = append(branches, sqlgen.When{If: sqlgen.In(r.EventColumn(), others), Then: spellings(kind)[0]})
-		}
-	}
-	return sqlgen.Case(append(branches, sqlgen.When{If: sqlgen.True, Then: r.EventColumn()})...)
 }
 
 func (r Reader) classBranches() []sqlgen.When {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
@@ -39,8 +40,12 @@ func (t Table) Unscoped() Table { return Table{Table: t.Table, Layout: t.Layout}
 // IsScoped reports whether a scope applies.
 func (t Table) IsScoped() bool { return t.scope != "" }
 
-// From is what a statement reads. No statement names the table otherwise, so none can pass the scope by.
-func (t Table) From() sqlgen.Expr {
+// From is what a statement reads. No statement that gives rows or counts names the table otherwise, so none can pass the
+// scope by.
+func (t Table) From() sqlgen.Expr { return t.scoped() + reads(slice.AllTime) }
+
+// scoped is From for a statement that notes the time that it reads.
+func (t Table) scoped() sqlgen.Expr {
 	if t.IsScoped() {
 		return sqlgen.Format("(SELECT * FROM %s WHERE %s) scoped", sqlgen.Identifier(t.Name), t.scope)
 	}

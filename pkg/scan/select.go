@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
@@ -23,11 +24,27 @@ var Symbolic = Window{Symbolic: true}
 // Fixed is the window of a span.
 func Fixed(span slice.Span) Window { return Window{Span: span} }
 
+// Among is the window of some spans, which are in order.
+func Among(spans []slice.Span) Window {
+	w := Window{parts: append([]slice.Span{}, spans...)}
+	if len(spans) > 0 {
+		w.Span = slice.Span{From: spans[0].From, To: spans[len(spans)-1].To}
+	}
+	return w
+}
+
+func (w Window) spans() []slice.Span {
+	if w.parts == nil {
+		return []slice.Span{w.Span}
+	}
+	return w.parts
+}
+
 // Widened moves the window's ends outwards.
 func (w Window) Widened(before, after int64) Window {
-	wider := Window{Span: w.Span.Widened(before, after), Symbolic: w.Symbolic}
-	for _, part := range w.parts {
-		wider.parts = append(wider.parts, part.Widened(before, after))
+	wider := Window{Span: w.Span.Widened(before, after), Symbolic: w.Symbolic, parts: slices.Clone(w.parts)}
+	for i, part := range w.parts {
+		wider.parts[i] = part.Widened(before, after)
 	}
 	return wider
 }
@@ -71,7 +88,8 @@ func (r Reader) Select(w Window, where sqlgen.Expr, items ...sqlgen.Expr) sqlgen
 		r.Properties.Range = Symbolic
 	}
 	selected := sqlgen.List(items...)
-	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", selected, r.from(selected, where), sqlgen.And(r.Within(w), r.Is(r.Events), where))
+	rows, where := r.scans(sqlgen.And(r.Within(w), r.Is(r.Events)), where, selected)
+	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", selected, r.joined(rows+reads(w.spans()...), selected, where), where)
 }
 
 // Projection selects a row's time as at_time and at_ms, and the columns as c1, c2 and so on.

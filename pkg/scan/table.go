@@ -158,22 +158,7 @@ func (t Table) During(span slice.Span) sqlgen.Expr {
 
 // DuringAny holds for the rows of any of the spans.
 func (t Table) DuringAny(spans []slice.Span) sqlgen.Expr {
-	return sqlgen.Or(sqlgen.Each(spans, t.During)...)
-}
-
-// Is holds for rows of these kinds, however the table spells them. A row that names no event is of an unknown kind.
-func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
-	switch {
-	case kinds == event.All:
-		return sqlgen.True
-	case kinds.Has(event.Unknown):
-		return sqlgen.Or(t.NamesNoEvent(), sqlgen.Format("%s NOT IN (%s)", t.EventColumn(), sqlgen.List(spellings(event.All&^kinds)...)))
-	}
-	return sqlgen.In(t.EventColumn(), spellings(kinds))
-}
-
-func spellings(kinds event.Kinds) []sqlgen.Expr {
-	return sqlgen.Each(kinds.Spellings(), sqlgen.Literal)
+	return sqlgen.Alternatives(sqlgen.Each(slice.Union(spans, 0), t.During)...)
 }
 
 // EventColumn is the event's name as the table spells it. It is always present: a layout is recognised by it.

@@ -21,3 +21,8 @@ func TestFewSpansStillCoverEverySpan(t *testing.T) {
 		require.True(t, slices.ContainsFunc(few, func(wide Span) bool { return wide.Covers(span) }))
 	}
 }
+
+func TestWithoutLeavesWhatTheOthersDoNotCover(t *testing.T) {
+	require.Equal(t, []Span{{0, 2}, {4, 6}, {22, 25}}, Without([]Span{{20, 25}, {0, 10}}, []Span{{6, 22}, {2, 4}, {30, 40}}))
+	require.Empty(t, Without([]Span{{3, 5}, {9, 7}}, []Span{{0, 5}}))
+}

@@ -85,6 +85,19 @@ func Union(spans []Span, gap int64) []Span {
 	return joined
 }
 
+// Without gives, in order, the parts of some spans that none of the others covers.
+func Without(spans, others []Span) (left []Span) {
+	others = Union(others, 0)
+	for _, span := range Union(spans, 0) {
+		for _, other := range others {
+			left = append(left, Span{span.From, other.From}.Within(span))
+			span.From = max(span.From, other.To)
+		}
+		left = append(left, span)
+	}
+	return slices.DeleteFunc(left, Span.Empty)
+}
+
 // GCD is the longest length that divides both.
 func GCD(a, b int64) int64 {
 	for b != 0 {

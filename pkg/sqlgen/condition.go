@@ -6,7 +6,14 @@ import (
 )
 
 // And holds when every condition does.
-func And(conditions ...Expr) Expr { return Join(reduce(conditions, True, False), " AND ") }
+func And(conditions ...Expr) Expr {
+	var choices, others []Expr
+	for _, condition := range conditions {
+		first, rest := cutAlternatives(condition)
+		choices, others = append(choices, first...), append(others, rest)
+	}
+	return Join(reduce(append(choices, others...), True, False), " AND ")
+}
 
 // Or holds when any condition does.
 func Or(conditions ...Expr) Expr {

@@ -17,7 +17,7 @@ import (
 // variable does not.
 type Expr string
 
-// mark cannot occur in SQL text. Between two marks stands a bound value in hex, or one of the signs of ByDialect.
+// mark cannot occur in SQL text. Between two marks stands a bound value in hex, or a sign of ByDialect, Alternatives or Provisional.
 const (
 	mark        = "\x00"
 	openChoice  = "("

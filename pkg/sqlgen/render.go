@@ -42,7 +42,7 @@ func (e Expr) write(dialect Dialect, writeValue func(string) string) string {
 	var sql strings.Builder
 	// choices holds, for each ByDialect that is open, whose spelling is being read.
 	var choices []Dialect
-	for i, piece := range strings.Split(string(e), mark) {
+	for i, piece := range strings.Split(asOr.Replace(string(e)), mark) {
 		isText := i%2 == 0
 		switch {
 		case !isText && piece == openChoice:
@@ -51,6 +51,7 @@ func (e Expr) write(dialect Dialect, writeValue func(string) string) string {
 			choices[len(choices)-1] = PostgreSQL
 		case !isText && piece == closeChoice:
 			choices = choices[:len(choices)-1]
+		case !isText && strings.HasPrefix(piece, provisionalSign):
 		case slices.ContainsFunc(choices, func(whose Dialect) bool { return whose != dialect }):
 		case isText:
 			sql.WriteString(piece)
@@ -70,3 +71,6 @@ func (s Statement) String() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// BoundValues counts the placeholders that the statement has on GreptimeDB.
+func (e Expr) BoundValues() int { return len(e.Render(GreptimeDB).Args) }

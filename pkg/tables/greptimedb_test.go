@@ -46,7 +46,7 @@ func TestTableOptions(t *testing.T) {
 }
 
 func TestTheTimeColumn(t *testing.T) {
-	greptime := Table{Columns: map[string]ColumnType{}}
+	greptime := Table{Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
 	greptime.addColumn("timestamp", "TimestampMillisecond", "FIELD")
 	greptime.addColumn("at", "TimestampNanosecond", "TIMESTAMP")
 	greptime.addColumn("qos", "Float64", "FIELD")
@@ -54,9 +54,10 @@ func TestTheTimeColumn(t *testing.T) {
 	require.Equal(t, Table{
 		TimeColumn: "at", TimeUnit: time.Nanosecond,
 		Columns: map[string]ColumnType{"timestamp": OtherColumn, "at": OtherColumn, "qos": OtherColumn, "topic": TextColumn},
+		Roles:   map[string]Role{"timestamp": Field, "at": TimeIndex, "qos": Field, "topic": Tag},
 	}, greptime)
 
-	postgres := Table{Columns: map[string]ColumnType{}}
+	postgres := Table{Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
 	for _, name := range []string{"inserted_at", "ts", "timestamp"} {
 		postgres.addColumn(name, "timestamp with time zone", "")
 	}

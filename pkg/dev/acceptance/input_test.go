@@ -98,10 +98,10 @@ func TestTooMuchIsRefusedAndNeverCut(t *testing.T) {
 	for i := range int64(10_001) {
 		ids = append(ids, ms(i))
 	}
-	require.Equal(t, 0.0, s.ask(t, total("drops").where("client", "=", ids[:2000]...)).value())
+	require.Equal(t, 0.0, s.ask(t, total("drops").where("client", "=", ids[:10_000]...)).value())
 	for want, q := range map[string]query{
 		"the most is 10000":           total("drops").where("clientid", "=", ids[:10_001]...),
-		"too many values":             total("drops").where("client", "=", ids[:10_000]...),
+		"too many values":             total("drops").where("client", "=", ids[:10_000]...).where("user", "=", ids[:10_000]...),
 		"the most is 100":             {QueryType: "drops", Filters: slices.Repeat(filters("qos", "=", "1"), 101)},
 		"larger than 1 MB":            total("drops").where("topic", "=", strings.Repeat("x", 1<<20)),
 		"too large to match together": total("drops").where("topic", "=~", strings.Repeat("x", 129<<10)),

@@ -24,6 +24,10 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 	noon := time.Date(2026, 1, 15, 12, 0, 0, 0, time.UTC)
 	fixed := recording.Load(noon)
 	layouts := fixed.Layouts()
+	// A baseline leaves out the periods that have no row.
+	for hours := range 3 {
+		layouts[0].Rows = append(layouts[0].Rows, row(noon.Add(-time.Duration(hours+1)*time.Hour).UnixMilli(), "client.ping"))
+	}
 	for i := range layouts {
 		layouts[i].Options = "'append_mode'='true'" // A TTL would have deleted the rows.
 	}
@@ -32,6 +36,8 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 	pinned := map[string]struct {
 		query
 		mostRows int
+		// short asks about a quarter of an hour, whose earlier periods are read with one statement.
+		short bool
 	}{
 		"counts-shared":          {query: query{QueryType: "drops", GroupBy: []string{"reason"}}},
 		"counts-by-topic":        {query: total("drops", "topic.2").of("ratio").where("topic", "topic", "factory/#").where("client", "!=", "o'brien")},
@@ -53,6 +59,11 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 		"trace-by-subscriber":    {query: query{QueryType: "trace", Limit: 2}.where("subscriber", "=", "noack-never")},
 		"sessions":               {query: query{QueryType: "sessions", View: "totals", GroupBy: []string{"username"}, Lookback: 60}.where("clientid", "prefix", "keep")},
 		"diagnose":               {query: query{QueryType: "diagnose", Lookback: 60}},
+		"one-client":             {query: list("events").where("client", "=", "slow-sub")},
+		"one-client-by-property": {query: query{QueryType: "drops", View: "totals", GroupBy: []string{"client.username"}, Lookback: 60}.where("publisher", "prefix", "queue")},
+		"baseline":               {query: query{QueryType: "drops", View: "totals", GroupBy: []string{"topic"}, Baseline: "expected", Periods: 3, Period: 3600}, short: true},
+		"evidence":               {query: query{QueryType: "trace", View: "evidence", Limit: 2}.where("subscriber", "=", "noack-never")},
+		"subscriptions":          {query: query{QueryType: "trace", Expect: true, Lookback: 60}.where("msg_id", "=", message)},
 		"pipeline":               {query: list("pipeline")},
 		"values":                 {query: query{QueryType: "values", Field: "attr.site"}},
 	}
@@ -67,6 +78,9 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 		one.step = 5 * time.Minute
 		asked := one.between(now-slice.Hour, now)
 		asked.Purpose = "editAsSql"
+		if one.short {
+			asked = asked.between(now-15*slice.Minute-slice.Second/2, now-slice.Second/2)
+		}
 		got := asker(t, db, settings)(asked)
 		require.NoError(t, got.Error, name)
 

@@ -43,6 +43,7 @@ func shippedRules(t *testing.T) []rule {
 	var file struct {
 		APIVersion int `yaml:"apiVersion"`
 		Groups     []struct {
+			OrgID                  int `yaml:"orgId"`
 			Name, Folder, Interval string
 			Rules                  []rule
 		}
@@ -52,7 +53,7 @@ func shippedRules(t *testing.T) []rule {
 	require.NoError(t, decoder.Decode(&file))
 	require.Len(t, file.Groups, 1)
 	group := file.Groups[0]
-	require.Equal(t, []any{1, "EMQX Audit", "EMQX Audit", "1m"}, []any{file.APIVersion, group.Name, group.Folder, group.Interval})
+	require.Equal(t, []any{1, 1, "EMQX Audit", "EMQX Audit", "1m"}, []any{file.APIVersion, group.OrgID, group.Name, group.Folder, group.Interval})
 	return group.Rules
 }
 

@@ -60,7 +60,7 @@ func (o outcomes) shared(groupBy []event.Field) *rollup.Shared {
 
 func (o outcomes) tally(row tables.Row, conditions []filter.Condition) rollup.Tally {
 	kind, count := event.KindOf(string(row[0])), row.Int(len(outcomeFields))
-	isRead, inNumerator := o.read.Has(kind) && (row[0] != nil || o.read == event.All), o.own.Events.Has(kind)
+	isRead, inNumerator := o.read.Has(kind), o.own.Events.Has(kind)
 	for _, condition := range conditions {
 		if value := outcomeOf(row, condition.Field); !condition.KeepsCell(answer.CellIf(value != nil, string(value))) {
 			isRead, inNumerator = isRead && o.isRatio && condition.Field.IsOutcome(), false

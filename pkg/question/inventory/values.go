@@ -10,6 +10,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -34,8 +35,8 @@ func listValues(ctx context.Context, r *query.Run) error {
 	}
 	var found []string
 	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span slice.Span) sqlgen.Expr {
-		return sqlgen.Format("SELECT c1 FROM (\nSELECT DISTINCT %s AS c1\nFROM %s\nWHERE %s\n) found\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s",
-			value, reader.From(), sqlgen.And(reader.During(span), r.Where()), sortKey, sqlgen.Int(r.Limit+1))
+		found := reader.Select(scan.Fixed(span), r.Where(), sqlgen.As(value, "c1")) + "\nGROUP BY 1"
+		return sqlgen.Format("SELECT c1 FROM %s\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s", sqlgen.Subquery(found, "found"), sortKey, sqlgen.Int(r.Limit+1))
 	}, func(row tables.Row) { found = append(found, string(row[0])) }, func() bool {
 		slices.SortFunc(found, compare)
 		found = slices.Compact(found)

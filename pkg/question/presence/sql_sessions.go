@@ -47,9 +47,7 @@ func inSeconds(millis sqlgen.Expr) sqlgen.Expr {
 const mostParts = 1_000_000
 
 func (s statements) readAll(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
-	statement += "\nLIMIT " + sqlgen.Int(mostParts+1)
-	s.Session.Record(statement)
-	return s.Session.Fetch(ctx, statement, mostParts, take)
+	return s.Session.SendUpTo(ctx, statement+"\nLIMIT "+sqlgen.Int(mostParts+1), mostParts, take)
 }
 
 // readFirst hands over the first of a source's rows that are kept, and counts them all. The source has the numbers kept

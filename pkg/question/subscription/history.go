@@ -100,11 +100,11 @@ func (h history) events(kinds event.Kinds, items ...sqlgen.Expr) sqlgen.Expr {
 		items = append(items, sqlgen.As(reader.Of(connections).Value(event.Peername), "peer"))
 	}
 	isReplaced := sqlgen.And(reader.Is(event.Disconnected), disconnects.Where(filter.Is(event.Class, event.Replaced)))
-	window, where := h.span, sqlgen.And(reader.Value(event.ClientID)+" IS NOT NULL", h.clients, sqlgen.Or(reader.Is(connections), h.topics), sqlgen.Unless(isReplaced))
+	window, where := scan.Fixed(h.span), sqlgen.And(reader.Value(event.ClientID)+" IS NOT NULL", h.clients, sqlgen.Or(reader.Is(connections), h.topics), sqlgen.Unless(isReplaced))
 	if h.active != nil {
-		window, where = slice.AllTime, sqlgen.And(reader.DuringAny(h.active), where)
+		window = scan.Among(h.active)
 	}
-	return reader.Select(scan.Fixed(window), where, items...)
+	return reader.Select(window, where, items...)
 }
 
 func (h history) pairsByAddress() bool {

@@ -171,7 +171,7 @@ WHERE began < latest AND gone_by > earliest`,
 		ids[i] = message.ID
 	}
 	reader := h.reader.Of(event.AboutSubscriber)
-	reached := reader.Select(scan.Fixed(slice.AllTime), sqlgen.And(reader.DuringAny(s.Spans), reader.Where(filter.Is(event.MessageID, ids...))),
+	reached := reader.Select(scan.Among(s.Spans), reader.Where(filter.Is(event.MessageID, ids...)),
 		sqlgen.As(placeAmong(reader.Value(event.MessageID), ids), "message_no"), sqlgen.As(reader.Value(event.Subscriber), "client"),
 		sqlgen.As(sqlgen.AsInteger("NULL"), "filter_no"), "0 AS is_shared", "0 AS is_sure", "0 AS is_wanted", "1 AS is_reached")
 

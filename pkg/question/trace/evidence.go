@@ -50,7 +50,7 @@ func (r run) listEvidence(ctx context.Context, found []fate) error {
 	if whole.Empty() {
 		return nil
 	}
-	table, err := listing.Newest(ctx, r.Session, rollup.Selection(reader, sqlgen.Or(parts...), sqlgen.True), whole, r.RowLimit, r.Result)
+	table, err := listing.Newest(ctx, r.Session, rollup.Selection(reader, sqlgen.Alternatives(parts...), sqlgen.True), whole, r.RowLimit, r.Result)
 	if err == nil {
 		r.Result.SetTable(table, r.Ascending)
 	}

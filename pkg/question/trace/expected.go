@@ -11,6 +11,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/question/subscription"
+	"github.com/mqttaudit/emqx-audit/pkg/scan"
 	"github.com/mqttaudit/emqx-audit/pkg/slice"
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/tables"
@@ -100,8 +101,7 @@ func (r run) readPublications(ctx context.Context, ids []string, spans []slice.S
 		}
 		items = append(items, sqlgen.As(passes, "p"+sqlgen.Int(i+1)))
 	}
-	statement := sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s\nGROUP BY 1", sqlgen.List(items...), reader.From(),
-		sqlgen.And(reader.DuringAny(spans), reader.Is(event.Messages), reader.Where(filter.Is(event.MessageID, ids...))))
+	statement := reader.Select(scan.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), items...) + "\nGROUP BY 1"
 	err = r.Session.SendWhole(ctx, statement, func(row tables.Row) {
 		one := publication{subscription.Message{ID: string(row[0]), Topic: string(row[1]), Earliest: row.Int(3), Latest: row.Int(3)}, row.Text(2), row.Int(5) == 1 && row[1] != nil}
 		if row[3] == nil {

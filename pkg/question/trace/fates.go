@@ -46,26 +46,23 @@ func (f fate) compare(other fate) int {
 		cmp.Compare(text(f.publisher), text(other.publisher)), cmp.Compare(text(f.topic), text(other.topic)))
 }
 
-// fates is a source with a row for each message and subscriber among the rows that pass where. A pair is listed if
+// fates is a source with a row for each message and subscriber among the rows of a window that pass where. A pair is listed if
 // any of its rows is wanted.
-func (r run) fates(where, wanted sqlgen.Expr) sqlgen.Expr {
+func (r run) fates(window scan.Window, where, wanted sqlgen.Expr) sqlgen.Expr {
 	reader := r.Reader.Of(event.Messages)
 	message, at := reader.Value(event.MessageID), reader.Millis()
 	timeOf := func(kinds event.Kinds) sqlgen.Expr { return sqlgen.ValueIf(reader.Is(kinds), at) }
 	dropReason := reader.Of(event.Drops).Value(event.Reason)
 	isLoss := sqlgen.And(reader.Is(event.Drops), reader.Of(event.Drops).Where(filter.Is(event.Class, event.Loss)))
-	pairs := sqlgen.Format(`SELECT %s AS message, %s AS subscriber, min(%s) AS first_ms, max(%s) AS is_wanted,
+	items := sqlgen.Format(`%s AS message, %s AS subscriber, min(%s) AS first_ms, max(%s) AS is_wanted,
 max(%s) AS topic_name, max(%s) AS publisher, max(%s) AS level, min(COALESCE(%s, %s)) AS origin_ms,
 %s AS sends, min(%s) AS first_send_ms, max(%s) AS last_send_ms, min(%s) AS ack_ms,
-max(%s) AS drop_ms, max(%s) AS loss_ms, COALESCE(max(%s), max(%s)) AS drop_reason
-FROM %s
-WHERE %s
-GROUP BY 1, 2`,
+max(%s) AS drop_ms, max(%s) AS loss_ms, COALESCE(max(%s), max(%s)) AS drop_reason`,
 		message, reader.Value(event.Subscriber), at, sqlgen.OneIf(wanted),
 		reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt), timeOf(event.AboutPublisher),
 		sqlgen.CountIf(reader.Is(event.Delivered)), timeOf(event.Delivered), timeOf(event.Delivered), timeOf(event.Acked),
-		timeOf(event.Drops), sqlgen.ValueIf(isLoss, at), sqlgen.ValueIf(isLoss, dropReason), sqlgen.ValueIf(reader.Is(event.Drops), dropReason),
-		reader.From(), sqlgen.And(where, reader.Is(event.Messages), message+" IS NOT NULL"))
+		timeOf(event.Drops), sqlgen.ValueIf(isLoss, at), sqlgen.ValueIf(isLoss, dropReason), sqlgen.ValueIf(reader.Is(event.Drops), dropReason))
+	pairs := reader.Select(window, sqlgen.And(where, message+" IS NOT NULL"), items) + "\nGROUP BY 1, 2"
 
 	outcome := func(condition sqlgen.Expr, name string) sqlgen.When {
 		return sqlgen.When{If: condition, Then: sqlgen.Literal(name)}
@@ -110,7 +107,7 @@ func (r run) newestMessages(ctx context.Context) (ids []string, searched slice.S
 		searched, ids = slice.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
 		seen := map[string]bool{}
 		err := fetch.InHalves(ctx, r.Session.Send, searched, func(span slice.Span) sqlgen.Expr {
-			fates := r.fates(sqlgen.And(reader.During(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...)), sqlgen.And(reader.During(span), reader.Where(onRow...)))
+			fates := r.fates(scan.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)))
 			return sqlgen.Format("SELECT message, max(first_ms) AS newest_ms\nFROM %s AND %s\nGROUP BY message\nORDER BY newest_ms DESC, %s DESC\nLIMIT %s",
 				fates, mayBeKept, sqlgen.Bytewise("message"), sqlgen.Int(most+1))
 		}, func(row tables.Row) {
@@ -149,7 +146,7 @@ func (r run) fatesOf(ctx context.Context, ids []string, spans []slice.Span) ([]f
 
 func (r run) readFates(ctx context.Context, ids []string, spans []slice.Span) (found []fate, err error) {
 	reader := r.Reader.Of(event.Messages)
-	fates := r.fates(sqlgen.And(reader.DuringAny(spans), reader.Where(filter.Is(event.MessageID, ids...))), reader.Where(r.Conditions...))
+	fates := r.fates(scan.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...))
 	statement := sqlgen.Format(`SELECT message, outcome, drop_reason, topic_name, publisher, subscriber, level, sends, first_ms, received_ms, first_send_ms, last_send_ms, ack_ms, drop_ms
 FROM %s AND %s
 ORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST

@@ -8,11 +8,11 @@ SELECT at_time, at_ms, c1, message, subscriber, min(ack_ms) AS first_ack_ms
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "topic" AS c1, "id" AS message, "clientid" AS subscriber, TRUE AS wanted, lag(CAST("timestamp" AS BIGINT)) OVER (PARTITION BY "id", "clientid" ORDER BY CAST("timestamp" AS BIGINT), "qos" DESC) AS previous_ms
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:58Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.delivered', 'message_delivered') AND "qos" > 0 AND "id" IS NOT NULL AND "clientid" IS NOT NULL AND "id" IN ($1, $2, $3, $4, $5, $6) AND "id" || ' ' || "clientid" IN ($7, $8, $9, $10, $11, $12)
+WHERE "timestamp" >= '2026-01-15T11:09:58Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'message.delivered' AND "qos" > 0 AND "id" IS NOT NULL AND "clientid" IS NOT NULL AND "id" IN ($1, $2, $3, $4, $5, $6) AND "id" || ' ' || "clientid" IN ($7, $8, $9, $10, $11, $12)
 ) sends LEFT JOIN (
 SELECT CAST("timestamp" AS BIGINT) AS ack_ms, "id" AS ack_message, "clientid" AS ack_subscriber
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:02Z' AND "event" IN ('message.acked', 'message_acked') AND "id" IN ($13, $14, $15, $16, $17, $18) AND "id" || ' ' || "clientid" IN ($19, $20, $21, $22, $23, $24)
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:02Z' AND "event" = 'message.acked' AND "id" IN ($13, $14, $15, $16, $17, $18) AND "id" || ' ' || "clientid" IN ($19, $20, $21, $22, $23, $24)
 ) acks ON ack_message = message AND ack_subscriber = subscriber AND ack_ms >= at_ms AND ack_ms <= at_ms + 2000
 WHERE wanted AND at_ms >= 1768475400000 AND (previous_ms IS NULL OR previous_ms < at_ms - 2000)
 GROUP BY at_time, at_ms, c1, message, subscriber
@@ -51,9 +51,9 @@ SELECT at_time, at_ms, c1, c2, at_ms < 1768478998000 AND first_ack_ms IS NOT NUL
 FROM (
 SELECT message, subscriber, to_timestamp_millis(first_ms) AS at_time, first_ms AS at_ms, v1 AS c1, CASE WHEN COALESCE((last_ms > first_ms + 2000 OR ack_ms < first_ms OR v1_varies), FALSE) THEN message || ' ' || subscriber END AS c2, CASE WHEN ack_ms <= first_ms + 2000 THEN ack_ms END AS first_ack_ms
 FROM (
-SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" IN ('message.acked', 'message_acked') THEN CAST("timestamp" AS BIGINT) END) AS ack_ms, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) AS v1, (min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) <> max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) OR count(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "topic" END) NOT IN (0, count(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END))) AS v1_varies
+SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" = 'message.acked' THEN CAST("timestamp" AS BIGINT) END) AS ack_ms, min(CASE WHEN "event" = 'message.delivered' THEN "topic" END) AS v1, (min(CASE WHEN "event" = 'message.delivered' THEN "topic" END) <> max(CASE WHEN "event" = 'message.delivered' THEN "topic" END) OR count(CASE WHEN "event" = 'message.delivered' THEN "topic" END) NOT IN (0, count(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END))) AS v1_varies
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:58Z' AND "timestamp" < '2026-01-15T12:10:02Z' AND "event" IN ('message.delivered', 'message_delivered', 'message.acked', 'message_acked') AND ("event" IN ('message.acked', 'message_acked') OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
+WHERE "timestamp" >= '2026-01-15T11:09:58Z' AND "timestamp" < '2026-01-15T12:10:02Z' AND "event" IN ('message.delivered', 'message.acked') AND ("event" = 'message.acked' OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
 GROUP BY 1, 2
 ) pairs
 WHERE first_ms < 1768479000000 AND (NOT COALESCE((last_ms > first_ms + 2000 OR ack_ms < first_ms OR v1_varies), FALSE) AND first_ms >= 1768475400000 OR COALESCE((last_ms > first_ms + 2000 OR ack_ms < first_ms OR v1_varies), FALSE) AND last_ms >= 1768475400000)

@@ -2,17 +2,15 @@
 
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
 
-SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL ORDER BY "timestamp" ASC LIMIT 1;
-
 SELECT at_ms / 60000 * 60000 AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
 SELECT at_time, at_ms, c1, c2, at_ms < 1768478940000 AND first_ack_ms IS NOT NULL AS is_counted, at_ms < 1768478940000 AND first_ack_ms IS NULL AS is_other, NOT COALESCE(at_ms < 1768478940000, FALSE) AS is_flagged
 FROM (
 SELECT message, subscriber, to_timestamp_millis(first_ms) AS at_time, first_ms AS at_ms, subscriber AS c1, CASE WHEN COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms), FALSE) THEN message || ' ' || subscriber END AS c2, CASE WHEN ack_ms <= first_ms + 60000 THEN ack_ms END AS first_ack_ms
 FROM (
-SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" IN ('message.acked', 'message_acked') THEN CAST("timestamp" AS BIGINT) END) AS ack_ms
+SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" = 'message.acked' THEN CAST("timestamp" AS BIGINT) END) AS ack_ms
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.delivered', 'message_delivered', 'message.acked', 'message_acked') AND ("event" IN ('message.acked', 'message_acked') OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.delivered', 'message.acked') AND ("event" = 'message.acked' OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
 GROUP BY 1, 2
 ) pairs
 WHERE first_ms < 1768479000000 AND (NOT COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms), FALSE) AND first_ms >= 1768475400000 OR COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms), FALSE) AND last_ms >= 1768475400000)

@@ -4,7 +4,7 @@ SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 3
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "event" AS c1, "node" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" NOT IN ('client.ping', 'client_ping')
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND ("event" IS NULL OR "event" NOT IN ('client.ping'))
 ) population
 GROUP BY slice_ms, c1, c2
 LIMIT 250001;
@@ -24,7 +24,7 @@ SELECT CAST($__from AS BIGINT) AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counte
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" = 'client_check_authn_complete' THEN 'client.check_authn_complete' WHEN "event" = 'client_connected' THEN 'client.connected' WHEN "event" = 'client_connack' THEN 'client.connack' WHEN "event" IN ('client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete') THEN 'client.check_authz_complete' WHEN "event" = 'session_subscribed' THEN 'session.subscribed' WHEN "event" = 'message_publish' THEN 'message.publish' WHEN "event" = 'message_dropped' THEN 'message.dropped' WHEN "event" IN ('delivery_dropped', 'message.delivery_dropped') THEN 'delivery.dropped' WHEN "event" = 'message_delivered' THEN 'message.delivered' WHEN "event" = 'message_acked' THEN 'message.acked' WHEN "event" = 'session_unsubscribed' THEN 'session.unsubscribed' WHEN "event" = 'client_disconnected' THEN 'client.disconnected' ELSE "event" END AS c1, "node" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" NOT IN ('client.ping', 'client_ping')
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND ("event" IS NULL OR "event" NOT IN ('client.ping', 'client_ping'))
 ) population
 GROUP BY slice_ms, c1, c2
 ) tallies

@@ -2,17 +2,15 @@
 
 SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN (char_length("topic") - char_length(replace("topic", '/', ''))) + 1 >= 2 THEN split_part("topic", '/', 2) END AS c1, "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AS is_counted, NOT COALESCE("event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped'), FALSE) AS is_other, FALSE AS is_flagged
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN (char_length("topic") - char_length(replace("topic", '/', ''))) + 1 >= 2 THEN split_part("topic", '/', 2) END AS c1, "event" IN ('message.dropped', 'delivery.dropped') AS is_counted, NOT COALESCE("event" IN ('message.dropped', 'delivery.dropped'), FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND NOT COALESCE(("clientid" = $1 OR "event" IN ('message.dropped', 'message_dropped') AND "clientid" = $2 OR "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND "from_clientid" = $3 OR "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND "clientid" = $4), FALSE) AND "topic" ~ $5
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped', 'message.delivered') AND NOT COALESCE("clientid" = $1, FALSE) AND NOT COALESCE("event" IN ('delivery.dropped', 'message.delivered') AND "from_clientid" = $2, FALSE) AND "topic" ~ $3
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;
 -- $1 = "o'brien"
 -- $2 = "o'brien"
--- $3 = "o'brien"
--- $4 = "o'brien"
--- $5 = "^factory(?:/(?:(?:[^\\n]|\\n))*)?$"
+-- $3 = "^factory(?:/(?:(?:[^\\n]|\\n))*)?$"
 
 -- Edit as SQL
 SELECT CAST(c1 AS VARCHAR) AS "topic.2", CAST(counted AS DOUBLE PRECISION) / NULLIF((counted + others), 0) AS "ratio"
@@ -21,7 +19,7 @@ SELECT CAST($__from AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted TH
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN (char_length("topic") - char_length(replace("topic", '/', ''))) + 1 >= 2 THEN split_part("topic", '/', 2) END AS c1, "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AS is_counted, NOT COALESCE("event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped'), FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND NOT COALESCE(("clientid" = E'o\'brien' OR "event" IN ('message.dropped', 'message_dropped') AND "clientid" = E'o\'brien' OR "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND "from_clientid" = E'o\'brien' OR "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND "clientid" = E'o\'brien'), FALSE) AND "topic" ~ E'^factory(?:/(?:(?:[^\\n]|\\n))*)?\x24'
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND NOT COALESCE("clientid" = E'o\'brien', FALSE) AND NOT COALESCE("event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped', 'message.delivered', 'message_delivered') AND "from_clientid" = E'o\'brien', FALSE) AND "topic" ~ E'^factory(?:/(?:(?:[^\\n]|\\n))*)?\x24'
 ) population
 GROUP BY slice_ms, c1
 ) tallies

@@ -2,8 +2,6 @@
 
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
 
-SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL ORDER BY "timestamp" ASC LIMIT 1;
-
 SELECT at_ms / 60000 * 60000 AS slice_ms, c1, c2, c3, c4, CAST(count(at_time) AS BIGINT) AS counted
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "event" AS c1, "reason" AS c2, "action" AS c3, "result" AS c4

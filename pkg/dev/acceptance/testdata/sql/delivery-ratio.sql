@@ -4,7 +4,7 @@ SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 3
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, FALSE AS is_counted, NOT COALESCE(FALSE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $1 AND "qos" > 0
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $1 AND "qos" > 0
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;
@@ -16,9 +16,9 @@ SELECT at_time, at_ms, c1, c2, at_ms < 1768478940000 AND first_ack_ms IS NOT NUL
 FROM (
 SELECT message, subscriber, to_timestamp_millis(first_ms) AS at_time, first_ms AS at_ms, subscriber AS c1, CASE WHEN COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms), FALSE) THEN message || ' ' || subscriber END AS c2, CASE WHEN ack_ms <= first_ms + 60000 THEN ack_ms END AS first_ack_ms
 FROM (
-SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" IN ('message.acked', 'message_acked') THEN CAST("timestamp" AS BIGINT) END) AS ack_ms
+SELECT "id" AS message, "clientid" AS subscriber, min(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" = 'message.acked' THEN CAST("timestamp" AS BIGINT) END) AS ack_ms
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.delivered', 'message_delivered', 'message.acked', 'message_acked') AND ("event" IN ('message.acked', 'message_acked') OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.delivered', 'message.acked') AND ("event" = 'message.acked' OR "qos" > 0) AND "id" IS NOT NULL AND "clientid" IS NOT NULL
 GROUP BY 1, 2
 ) pairs
 WHERE first_ms < 1768479000000 AND (NOT COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms), FALSE) AND first_ms >= 1768475400000 OR COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms), FALSE) AND last_ms >= 1768475400000)

@@ -2,13 +2,11 @@
 
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
 
-SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL ORDER BY "timestamp" ASC LIMIT 1;
-
 SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(count(DISTINCT CASE WHEN is_counted THEN c2 END) AS BIGINT) AS statistic
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "action" AS c1, "clientid" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete') AND "result" = $1
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authz_complete' AND "result" = $1
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;
@@ -18,7 +16,7 @@ SELECT at_ms / 300000 * 300000 AS slice_ms, c1, CAST(sum(CASE WHEN is_counted TH
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "action" AS c1, "clientid" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete') AND "result" = $1
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authz_complete' AND "result" = $1
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;

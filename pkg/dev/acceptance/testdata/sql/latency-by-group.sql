@@ -13,16 +13,16 @@ SELECT deliveries.*, publish_ms
 FROM (
 SELECT message, subscriber, to_timestamp_millis(first_ms) AS at_time, first_ms AS at_ms, v1 AS c1, CASE WHEN COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms OR v1_varies), FALSE) THEN message || ' ' || subscriber END AS c2, CASE WHEN ack_ms <= first_ms + 60000 THEN ack_ms END AS first_ack_ms
 FROM (
-SELECT "msg_id" AS message, "sub_clientid" AS subscriber, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" IN ('message.acked', 'message_acked') THEN CAST("timestamp" AS BIGINT) END) AS ack_ms, min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "pub_clientid" END) AS v1, (min(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "pub_clientid" END) <> max(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "pub_clientid" END) OR count(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN "pub_clientid" END) NOT IN (0, count(CASE WHEN "event" IN ('message.delivered', 'message_delivered') THEN CAST("timestamp" AS BIGINT) END))) AS v1_varies
+SELECT "msg_id" AS message, "sub_clientid" AS subscriber, min(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS first_ms, max(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END) AS last_ms, min(CASE WHEN "event" = 'message.acked' THEN CAST("timestamp" AS BIGINT) END) AS ack_ms, min(CASE WHEN "event" = 'message.delivered' THEN "pub_clientid" END) AS v1, (min(CASE WHEN "event" = 'message.delivered' THEN "pub_clientid" END) <> max(CASE WHEN "event" = 'message.delivered' THEN "pub_clientid" END) OR count(CASE WHEN "event" = 'message.delivered' THEN "pub_clientid" END) NOT IN (0, count(CASE WHEN "event" = 'message.delivered' THEN CAST("timestamp" AS BIGINT) END))) AS v1_varies
 FROM "mqtt_audit_logs"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.delivered', 'message_delivered', 'message.acked', 'message_acked') AND ("event" IN ('message.acked', 'message_acked') OR "qos" > 0) AND "msg_id" IS NOT NULL AND "sub_clientid" IS NOT NULL
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.delivered', 'message.acked') AND ("event" = 'message.acked' OR "qos" > 0) AND "msg_id" IS NOT NULL AND "sub_clientid" IS NOT NULL
 GROUP BY 1, 2
 ) pairs
 WHERE first_ms < 1768479000000 AND (NOT COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms OR v1_varies), FALSE) AND first_ms >= 1768475400000 OR COALESCE((last_ms > first_ms + 60000 OR ack_ms < first_ms OR v1_varies), FALSE) AND last_ms >= 1768475400000)
 ) deliveries LEFT JOIN (
 SELECT "msg_id" AS published, min(COALESCE(CAST(NULL AS BIGINT), CAST("timestamp" AS BIGINT))) AS publish_ms
 FROM "mqtt_audit_logs"
-WHERE "timestamp" >= '2026-01-14T11:10:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" IN ('message.publish', 'message_publish')
+WHERE "timestamp" >= '2026-01-14T11:10:00Z' AND "timestamp" < '2026-01-15T12:11:00Z' AND "event" = 'message.publish'
 GROUP BY 1
 ) publishes ON published = message AND publish_ms >= at_ms - 86400000 AND publish_ms < at_ms + 60000
 ) received

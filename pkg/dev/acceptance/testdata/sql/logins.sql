@@ -4,10 +4,10 @@ SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 3
 FROM (
 SELECT at_time, at_ms, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, NOT is_connack AS is_flagged
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, TRUE AS wanted, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS refused, "event" IN ('client.connack', 'client_connack') AS is_connack,
-min(CASE WHEN "event" IN ('client.connack', 'client_connack') THEN CAST("timestamp" AS BIGINT) END) OVER (ORDER BY CAST("timestamp" AS BIGINT) DESC) AS next_connack_ms
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, TRUE AS wanted, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS refused, "event" = 'client.connack' AS is_connack,
+min(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) OVER (ORDER BY CAST("timestamp" AS BIGINT) DESC) AS next_connack_ms
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:05Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack')
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:05Z' AND "event" IN ('client.check_authn_complete', 'client.connack')
 ) logins
 WHERE wanted AND at_ms < 1768479000000 AND (is_connack OR next_connack_ms IS NULL OR next_connack_ms > at_ms + 5000)
 ) population
@@ -18,8 +18,6 @@ LIMIT 250001;
 -- $3 = "accepted"
 
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
-
-SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL ORDER BY "timestamp" ASC LIMIT 1;
 
 SELECT CAST(count(hit) AS BIGINT) AS sampled, CAST(max(hit) AS BIGINT) AS found FROM (
 SELECT CASE WHEN "event" IN ('client.connack', 'client_connack') THEN 1 ELSE 0 END AS hit FROM "emqx_full_link_events" LIMIT 200000

@@ -8,7 +8,7 @@ SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 3
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "pub_clientid" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "mqtt_message_traces"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.publish', 'message_publish')
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'message.publish'
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;

@@ -9,9 +9,10 @@ SELECT CASE WHEN "event" IN ('message.publish', 'message_publish') THEN 1 ELSE 0
 ) some_rows LIMIT 1;
 
 SELECT c1 FROM (
-SELECT DISTINCT json_get_string(parse_json('{"v":' || (regexp_match("client_attrs", $1))[1] || '}'), 'v') AS c1
+SELECT json_get_string(parse_json('{"v":' || (regexp_match("client_attrs", $1))[1] || '}'), 'v') AS c1
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z'
+GROUP BY 1
 ) found
 WHERE c1 IS NOT NULL
 ORDER BY c1
