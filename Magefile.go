@@ -96,6 +96,19 @@ func Test() error {
 	return sh.RunV("npm", "test")
 }
 
+// RaceTest runs the tests of what requests share under the race detector, which needs a C compiler.
+func RaceTest() error {
+	mg.SerialDeps(database)
+	race := func(arguments ...string) error {
+		return sh.RunWithV(map[string]string{"CGO_ENABLED": "1"}, "go", append([]string{"test", "-race", "-count=1"}, arguments...)...)
+	}
+	if err := race("./pkg/alerting", "./pkg/audit", "./pkg/fetch", "./pkg/plugin", "./pkg/probe", "./pkg/rollup", "./pkg/slice", "./pkg/tables"); err != nil {
+		return err
+	}
+	// These ask through all of those packages at once.
+	return race("-run", "TestACrowd", "./pkg/dev/faults")
+}
+
 // EngineTest runs each statement that the Go tests send to PostgreSQL on DataFusion too, and compares the rows.
 func EngineTest(ctx context.Context) (err error) {
 	if err := os.Unsetenv("GREPTIME_BIN"); err != nil {
@@ -119,7 +132,11 @@ func EngineTest(ctx context.Context) (err error) {
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	return enginetest.Replay(ctx, journal.Journal(folder), os.Stdout)
+	var sample enginetest.Sample
+	if os.Getenv("ENGINE_TEST_SAMPLE") != "" {
+		sample = enginetest.Sample{}
+	}
+	return enginetest.Replay(ctx, journal.Journal(folder), sample, os.Stdout)
 }
 
 // Build puts the plugin in dist, with back ends for this machine and for Linux, which Grafana's image runs.

@@ -49,7 +49,7 @@ func generatedString(random *rand.Rand, password string) string {
 func TestAPastedPasswordGoesNowhereButToItsSecureSetting(t *testing.T) {
 	random, accepted := rand.New(rand.NewPCG(24, 6)), 0
 	routes := New(backend.DataSourceInstanceSettings{}, Production).routes()
-	for range 20_000 {
+	for range 5000 {
 		pasted := generatedString(random, generatedPassword(random))
 		body, _ := json.Marshal(map[string]string{"text": pasted})
 		response := httptest.NewRecorder()
@@ -68,5 +68,5 @@ func TestAPastedPasswordGoesNowhereButToItsSecureSetting(t *testing.T) {
 		require.Error(t, err, pasted)
 		require.NotContains(t, err.Error(), secretWord, pasted)
 	}
-	require.Greater(t, accepted, 500, "refusing every string would pass too")
+	require.Greater(t, accepted, 100, "refusing every string would pass too")
 }

@@ -130,7 +130,7 @@ func (c Choices) ruleStep() Step {
 	}
 	if c.limitsTopics() {
 		step.Notes = append(step.Notes, "Messages on other topics will leave no row, unless their publish is denied. The plugin cannot tell, so it will count none of their deliveries, "+
-			"losses or allowed checks. Connections, logins, subscriptions and denials are all recorded.")
+			"losses or allowed checks, and the share denied is of the checks that are recorded. Connections, logins, subscriptions and denials are all recorded.")
 	}
 	if c.PayloadBytes > 0 {
 		step.Notes = append(step.Notes, "To see the payloads, also set Payload length on this page.")

@@ -87,7 +87,7 @@ export function ConfigEditor(page: Page) {
           page={page}
           name="lateSeconds"
           label="Late rows"
-          description="Seconds by which a row may arrive late. Nothing younger is cached. The broker retries for up to 5 minutes."
+          description="Seconds by which a row may arrive late. Nothing younger is cached. The broker holds a row for up to 5 minutes."
           placeholder="360"
         />
         <DropCacheButton uid={uid} />

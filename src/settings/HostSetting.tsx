@@ -61,15 +61,13 @@ export function HostSetting({ page }: { page: Page }) {
     // eslint-disable-next-line react-hooks/exhaustive-deps -- Only a host that was saved can be such a string.
   }, []);
 
-  const shown = draft ?? host;
-  const change = (typed: string) => {
+  const change = (typed: string, inserted: string) => {
     latest.current.edits++;
     setOutcome({});
     setDraft(isAddress(typed) ? undefined : typed);
     set(page, { host: isAddress(typed) ? typed : latest.current.lastGood });
     // What is typed key by key is not whole until the box is left.
-    const isOneKey = Math.abs(typed.length - shown.length) <= 1;
-    if (typed && !isAddress(typed) && !isOneKey) {
+    if (!isAddress(typed) && inserted.length > 1) {
       takeApart(typed, false);
     }
   };
@@ -97,8 +95,8 @@ export function HostSetting({ page }: { page: Page }) {
           width={WIDTH}
           autoComplete="off"
           placeholder="name:4003"
-          value={shown}
-          onChange={(event) => change(event.currentTarget.value)}
+          value={draft ?? host}
+          onChange={(event) => change(event.currentTarget.value, (event.nativeEvent as InputEvent).data ?? '')}
           onBlur={leave}
         />
       </Field>

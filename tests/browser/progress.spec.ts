@@ -45,15 +45,16 @@ test("in a panel of several queries, the answer takes the place of a later one's
       return route.continue();
     }
     const json = await (await route.fetch()).json();
-    const meta = { custom: { notices: [], progress: { step: 'a', readMs: 400, totalMs: 1000 } } };
+    const progress = { step: 'a', readMs: 400, totalMs: 1000 };
+    const meta = { type: 'timeseries-multi', custom: { notices: [], progress } };
     const frames = [{ schema: { refId: 'B', meta, fields: [] }, data: { values: [] } }];
     json.results.B = { error: 'no answer', status: 504, frames };
     return route.fulfill({ status: 400, json });
   });
 
   await page.goto('/d/emqx-audit-access');
-  const progress = page.getByText('Still reading: 40% so far.');
-  await expect(progress.first()).toBeVisible();
+  const progress = preview.panel('Denials over time').getByRole('img', { name: /Still reading: 40%/ });
+  await expect(progress).toBeVisible();
   finish();
   await expect(page.getByLabel('Panel loading bar')).toHaveCount(0);
   await expect(progress).toHaveCount(0);

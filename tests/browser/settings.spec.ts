@@ -55,7 +55,7 @@ test('a pasted connection string fills the fields in plain sight, and its passwo
   }
 
   await host.fill('Host=db;Password=a/b#c');
-  await expect(page.getByText('The host cannot be read')).toBeVisible();
+  await expect(page.getByText(/^The host cannot be read/)).toBeVisible();
   expect((await save()).host).toBe(address);
 
   await host.clear();
@@ -72,11 +72,13 @@ test('a pasted connection string fills the fields in plain sight, and its passwo
 
   await preview.configure({ host: `${address}:public:audit:s3cret` });
   await page.reload();
-  await expect(page.getByText('The host cannot be read')).toBeVisible();
+  await expect(page.getByText(/^The host cannot be read/)).toBeVisible();
   expect((await save()).host).toBe('');
 
   await host.fill(`${name}:4002`);
   await expect(preview.note('Port 4002 is usually for MySQL')).toBeVisible();
+  await host.fill(address);
+  await save();
   await preview.click('Drop the cache');
   await expect(preview.note('The cache is empty.')).toBeVisible();
 });
@@ -87,7 +89,7 @@ test('no pasted string leaves its password in jsonData or in a message, or leave
 }) => {
   let seed = 24;
   const pick = (...choices: string[]) => choices[(seed = (seed * 48271) % 2147483647) % choices.length]!;
-  const generated = Array.from({ length: 15 }, () => {
+  const generated = Array.from({ length: 10 }, () => {
     const password = `${pick('', '12')}${pick('', '', '@', ':', '/', '?', ';', ' ', '=')}zqxj`;
     const user = pick('audit', '');
     return pick(

@@ -25,8 +25,8 @@ const (
 	shownAtMost  = 20
 )
 
-// Replay checks every entry, and reports to out. It fails if any differs, or if there is none.
-func Replay(ctx context.Context, kept journal.Journal, out io.Writer) error {
+// Replay checks every entry that the sample keeps, and reports to out. It fails if any differs, or if there is none.
+func Replay(ctx context.Context, kept journal.Journal, sample Sample, out io.Writer) error {
 	entries, err := kept.Entries()
 	if err != nil {
 		return err
@@ -42,12 +42,17 @@ func Replay(ctx context.Context, kept journal.Journal, out io.Writer) error {
 
 	r := replay{journal: kept, engine: engine, out: out}
 	var checks errgroup.Group
+	ran := 0
 	checks.SetLimit(runtime.NumCPU())
 	for _, name := range entries {
 		entry, store, err := r.open(ctx, name)
 		if err != nil {
 			return err
 		}
+		if sample.skips(entry) {
+			continue
+		}
+		ran++
 		checks.Go(func() error {
 			r.report(entry, r.check(ctx, store, entry))
 			return ctx.Err()
@@ -56,8 +61,8 @@ func Replay(ctx context.Context, kept journal.Journal, out io.Writer) error {
 	if err := checks.Wait(); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%d statements ran on DataFusion %s, and PostgreSQL had rows for %d of them.\n", len(entries), datafusion.Version, r.withRows)
-	fmt.Fprintf(out, "engineTest: %d passed, %d failed\n", len(entries)-r.failed, r.failed)
+	fmt.Fprintf(out, "%d of %d statements ran on DataFusion %s, and PostgreSQL had rows for %d of them.\n", ran, len(entries), datafusion.Version, r.withRows)
+	fmt.Fprintf(out, "engineTest: %d passed, %d failed\n", ran-r.failed, r.failed)
 	if r.failed > 0 {
 		return fmt.Errorf("%d statements do not give PostgreSQL's rows on DataFusion", r.failed)
 	}

@@ -46,7 +46,7 @@ func TestTheCheckCanFail(t *testing.T) {
 		require.NoError(t, database.Insert(t.Context(), connects("dev_3")))
 		require.NoError(t, db.Query(t.Context(), statement, func(tables.Row) {}))
 		var out strings.Builder
-		err = enginetest.Replay(t.Context(), journal.Journal(folder), &out)
+		err = enginetest.Replay(t.Context(), journal.Journal(folder), nil, &out)
 		return out.String(), err
 	}
 
@@ -71,5 +71,5 @@ func TestTheCheckCanFail(t *testing.T) {
 		require.Contains(t, out, "0 passed, 2 failed", statement)
 	}
 
-	require.ErrorContains(t, enginetest.Replay(t.Context(), journal.Journal(t.TempDir()), &strings.Builder{}), "nothing was checked")
+	require.ErrorContains(t, enginetest.Replay(t.Context(), journal.Journal(t.TempDir()), nil, &strings.Builder{}), "nothing was checked")
 }
