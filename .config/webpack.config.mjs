@@ -42,6 +42,7 @@ export default {
           to: `provisioning/${file}`,
         })),
         'README.md',
+        '../CHANGELOG.md',
         '../LICENSE',
       ],
     }),
