@@ -31,9 +31,9 @@ var (
 	hostName = regexp.MustCompile(`^[\pL\pN._-]+$`)
 	// plain has none of the signs that separate a connection string's parts. A part with one has taken in its neighbour.
 	plain = regexp.MustCompile(`^[\pL\pN._$+-]*$`)
-	// secretKey matches the names that other drivers give a password.
-	secretKey = regexp.MustCompile(`(?i)^p$|pass|pw|secret|token`)
-	word      = regexp.MustCompile(`[\w.-]+`)
+	// secretSetting matches a password under one of the names that other drivers give it.
+	secretSetting = regexp.MustCompile(`(?i)(?:\bp|pass\w*|pwd?|secret|token)\s*=`)
+	word          = regexp.MustCompile(`[\w.-]+`)
 
 	errUnreadable = fmt.Errorf("the host cannot be read: write it as name:port with a port up to 65535, such as db.example.com:%[1]d, and give the login under User and Password. "+
 		"A connection string must have the form postgresql://audit@db.example.com:%[1]d/public, or host=db.example.com user=audit", tables.DefaultPort)
@@ -85,8 +85,8 @@ func Parse(typed string) (Parts, error) {
 		return Parts{}, errUnreadable
 	}
 	for key, value := range config.RuntimeParams {
-		// A time zone's name has a slash.
-		if named(key, key) != "" && (secretKey.MatchString(key) || !plain.MatchString(strings.ReplaceAll(value, "/", ""))) {
+		// An @ here ends a login that was taken for a parameter.
+		if named(key, key) != "" && (secretSetting.MatchString(key+"="+value) || strings.Contains(value, "@")) {
 			return Parts{}, errUnreadable
 		}
 	}

@@ -32,18 +32,18 @@ func TestWhatPeoplePaste(t *testing.T) {
 		"jdbc:postgresql://db:4/factory?user=reader&password=s3cret&sslmode=verify-ca":        whole,
 		"host=db port=4 dbname=factory user=reader password=s3cret sslmode=verify-full":       whole,
 		`"host = db port=4 dbname=factory user=reader password='s3cret' sslmode=verify-full"`: whole,
-		"postgres://u:p%40+s&s@db":                              withPassword("p@+s&s"),
-		"https://u:a#b@db/v1/sql":                               withPassword("a#b"),
-		"host=db user=u password=YWI=":                          withPassword("YWI="),
-		"postgres://db?TimeZone=Europe/Paris&connect_timeout=5": {Host: "db", Port: 4003},
-		"postgres://me%40example.com@db":                        {Host: "db", Port: 4003, User: "me@example.com"},
-		"u@db":                                                  withPassword(""),
-		"postgres://db/?user=u&password=a@b":                    withPassword("a@b"),
-		`host=db user=u password='it\'s ://'`:                   withPassword("it's ://"),
-		"host=db user=u password=":                              withPassword(""),
-		"POSTGRES://db?ssl=true":                                {Host: "db", Port: 4003, TLSMode: "require"},
-		"postgresql+psycopg://db?sslmode=disable":               {Host: "db", Port: 4003, TLSMode: "disable"},
-		"postgres://db?sslmode=prefer":                          {Host: "db", Port: 4003},
+		"postgres://u:p%40+s&s@db":                                 withPassword("p@+s&s"),
+		"https://u:a#b@db/v1/sql":                                  withPassword("a#b"),
+		"host=db user=u password=YWI=":                             withPassword("YWI="),
+		"postgres://db?TimeZone=Europe/Paris&options=-c%20a%3Db,c": {Host: "db", Port: 4003},
+		"postgres://me%40example.com@db":                           {Host: "db", Port: 4003, User: "me@example.com"},
+		"u@db:4003":                                                withPassword(""),
+		"postgres://db/?user=u&password=a@b":                       withPassword("a@b"),
+		`host=db user=u password='it\'s ://'`:                      withPassword("it's ://"),
+		"host=db user=u password=":                                 withPassword(""),
+		"POSTGRES://db?ssl=true":                                   {Host: "db", Port: 4003, TLSMode: "require"},
+		"postgresql+psycopg://db?sslmode=disable":                  {Host: "db", Port: 4003, TLSMode: "disable"},
+		"postgres://db?sslmode=prefer":                             {Host: "db", Port: 4003},
 	} {
 		got, err := Parse(typed)
 		require.NoError(t, err, typed)
@@ -54,7 +54,7 @@ func TestWhatPeoplePaste(t *testing.T) {
 		"host=db service=s3cret", "Host=db;Password=s3cret", "psql -h db -U u", "postgres://u:s3cret@db?sslmode=perhaps",
 		"h:4003:public:audit:s3cret", "host=h port=4003 user= password=s3cret", "jdbc:postgresql://h:4003/public;user=audit;password=s3cret",
 		"postgres://u:12/s3cret@db", "postgres://u:a@s3cret/b@db", "postgres://db:4003?password=a@s3cret", "https://db/write?u=audit&p=s3cret",
-		"postgres://db?pwd=s3cret", "host=db sslpassword=s3cret", "https://db/v1;password=s3cret", "::1%:audit:s3cret", "host=db options=password=s3cret",
+		"postgres://db?pwd=s3cret", "P@s3cret", "audit:P@s3cret", "h:4003;audit;P@s3cret", "host=db sslpassword=s3cret", "https://db/v1;password=s3cret", "::1%:audit:s3cret", "host=db options=password=s3cret",
 	} {
 		_, err := Parse(typed)
 		require.ErrorContains(t, err, "host", typed)

@@ -15,9 +15,10 @@ var (
 	scheme    = regexp.MustCompile(`^(?i:jdbc:)?([a-zA-Z][\w+.-]*)://`)
 	// queryOrLogin matches a URL that pgx reads as having a login, though the @ may lie in a parameter.
 	queryOrLogin = regexp.MustCompile(`^[^/]*(?:\?|[&;\s]\w+=)[^/]*@`)
-	// pgpassLine matches name:port:database:user:password, which an @ in the password makes look like a login.
-	pgpassLine = regexp.MustCompile(`^[^/@]*:[^/@]*:[^/@]*@`)
-	webPath    = regexp.MustCompile(`^[\w./-]*$`)
+	// loginAndPort is what text with an @ must start with if it has no scheme. A password alone, such as P@ssw0rd, would
+	// otherwise pass for a user and a host.
+	loginAndPort = regexp.MustCompile(`^[^:/@]+(?::[^:/@]*)?@[^/@]+:\d+(?:[/?]|$)`)
+	webPath      = regexp.MustCompile(`^[\w./-]*$`)
 )
 
 // forPgx gives pgx the text as keywords or as a URL with its own scheme. It changes nothing inside the text.
@@ -37,7 +38,7 @@ func forPgx(typed string) (text string, isClear bool) {
 	isPostgres := true
 	if match := scheme.FindStringSubmatch(typed); match != nil {
 		typed, isPostgres = typed[len(match[0]):], strings.HasPrefix(strings.ToLower(match[1]), "postgres")
-	} else if pgpassLine.MatchString(typed) {
+	} else if strings.Contains(typed, "@") && !loginAndPort.MatchString(typed) {
 		return "", false
 	}
 	address, query, _ := strings.Cut(typed, "?")

@@ -4,6 +4,7 @@
 // in flight together are sent once. [Session.Send] is for a statement that needs only the newest or first rows, and
 // [InHalves] repeats one on each half of a span that is too much for the database's memory. [Session.ReadSlices] is for
 // a statement whose rows each belong to one slice of time: it serves closed slices from the cache, and reads the rest.
+// After [Session.Reads], both leave out the spellings of events that the table does not hold.
 //
 // The process has one [Budget] of memory. A question's [Claim] travels in its context, and is charged for rows as they
 // arrive and as they are handed over.

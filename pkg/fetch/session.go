@@ -26,9 +26,9 @@ type Session struct {
 	steps                []step
 	ahead                readAhead
 
-	// These are blank until Reads has named the table.
-	table                          scan.Table
-	closedSpellings, openSpellings *spellings
+	// table is nil until Reads has named it.
+	table        *scan.Table
+	ownSpellings spellings
 }
 
 // Open begins a session.

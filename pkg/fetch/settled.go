@@ -73,6 +73,8 @@ func (s *Session) settle(ctx context.Context, table scan.Table, due int64) (chec
 	if expiring := table.TTL > 0 && last.counted.From < s.Now-table.TTL.Milliseconds(); changed && !expiring {
 		s.Forget()
 	}
+	// What is cached from here on must hold every row that was counted, and an earlier search may have missed some.
+	s.spellings.Remove(s.spellingsKey(table))
 	s.checkpoints.Store(table.Identity, next)
 	return next, nil
 }

@@ -40,19 +40,22 @@ func (known *spellings) search(ctx context.Context, send Sender, table scan.Tabl
 }
 
 // Reads names the table of the session's statements from here on. They then ask only for the spellings that it holds.
-//
-// What a search finds in closed time serves every question for the rest of that minute, so a back-fill shows within
-// one. Each question searches the open time itself.
-func (s *Session) Reads(table scan.Table) {
-	s.table, s.closedSpellings, s.openSpellings = table, &spellings{}, &spellings{}
-	if !s.cache.On() || table.Identity == "" {
-		return
+func (s *Session) Reads(table scan.Table) { s.table = &table }
+
+// closedSpellings serve every question for the rest of the minute, so a back-fill shows within one. Each question
+// searches the open time itself, and all of its time if nothing may be cached.
+func (s *Session) closedSpellings() *spellings {
+	if !s.cache.On() || s.table.Identity == "" {
+		return &s.ownSpellings
 	}
-	key := KeyOf(table.Identity, s.closedUntil())
-	if earlier, found, _ := s.spellings.PeekOrAdd(key, s.closedSpellings); found {
-		s.closedSpellings = earlier
+	fresh := &spellings{}
+	if earlier, found, _ := s.spellings.PeekOrAdd(s.spellingsKey(*s.table), fresh); found {
+		return earlier
 	}
+	return fresh
 }
+
+func (s *Session) spellingsKey(table scan.Table) Key { return KeyOf(table.Identity, s.closedUntil()) }
 
 // closedUntil is where the clock ends the time whose rows have all arrived.
 func (s *Session) closedUntil() int64 {
@@ -61,7 +64,7 @@ func (s *Session) closedUntil() int64 {
 
 func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Expr, error) {
 	read := scan.SpelledTime(statement)
-	if read == nil || s.closedSpellings == nil {
+	if read == nil || s.table == nil {
 		return statement, nil
 	}
 	// Whole hours make the searches of a dashboard's panels the same, so that they are sent once.
@@ -72,11 +75,11 @@ func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Ex
 			open = []slice.Span{{From: s.closedUntil(), To: slice.AllTime.To}}
 		}
 	}
-	inClosed, err := s.closedSpellings.search(ctx, s.sendSearch, s.table, closed)
+	inClosed, err := s.closedSpellings().search(ctx, s.sendSearch, *s.table, closed)
 	if err != nil {
 		return statement, err
 	}
-	inOpen, err := s.openSpellings.search(ctx, s.sendSearch, s.table, open)
+	inOpen, err := s.ownSpellings.search(ctx, s.sendSearch, *s.table, open)
 	if err != nil {
 		return statement, err
 	}

@@ -41,6 +41,7 @@ func generatedString(random *rand.Rand, password string) string {
 		fmt.Sprintf("%s%s%s%suser=%s%s%s=%s", scheme, address, pick("", "/"+database), pick("?", "?", ";", " ", "&"), user, pick("&", "&", ";", " "), key, password),
 		strings.Join(keywords, pick(" ", " ", " ", ";", "; ", ",", "\n", "&")),
 		strings.Join([]string{host, "4003", "public", "audit", password}, pick(":", ",", " ", "\t", "/", ";")),
+		pick("P@", "audit:P@")+password,
 		fmt.Sprintf("PGPASSWORD=%s psql -h %s -U %s", password, host, user),
 	)
 	return fmt.Sprintf(pick("%s", "%s", "%s", ` "%s" `, "'%s'", "psql %s", "DATABASE_URL=%s"), text)

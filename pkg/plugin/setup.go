@@ -82,8 +82,8 @@ func (d *Datasource) destination(ctx context.Context, database string) setup.Des
 	if d.unusable == nil && database == d.settings.connection.Database {
 		ctx, cancel := context.WithTimeout(ctx, surveyPatience)
 		defer cancel()
-		survey, _ := d.auditor.Survey(ctx) // The checklist shows the error.
-		known.Tables = survey.Tables
+		survey, err := d.auditor.Survey(ctx) // The checklist shows the error.
+		known.IsSurveyed, known.Tables = err == nil, survey.Tables
 	}
 	return known
 }

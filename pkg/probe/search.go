@@ -41,7 +41,7 @@ func (p Probe) IsWritten(ctx context.Context, field event.Field) (bool, error) {
 
 func (p Probe) exists(ctx context.Context, within slice.Span, condition sqlgen.Expr) (found bool, err error) {
 	err = fetch.InHalves(ctx, p.Session.Search, within, func(span slice.Span) sqlgen.Expr {
-		return sqlgen.Format("SELECT 1 AS found FROM %s WHERE %s LIMIT 1", p.Table.From(), sqlgen.And(p.Table.During(span), condition))
+		return p.Table.AnyRow(sqlgen.And(p.Table.During(span), condition))
 	}, func(tables.Row) { found = true }, func() bool { return found })
 	return found, err
 }

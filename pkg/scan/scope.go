@@ -18,11 +18,12 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	if len(conditions) == 0 {
 		return t
 	}
-	reader := Reader{Table: t, Events: event.All}
+	reader, named := Reader{Table: t, Events: event.All}, sqlgen.True
 	for _, condition := range conditions {
 		reader.Events &= reader.AvailableOn(condition.Field)
 		if condition.Field == event.Event {
 			t.Excluded |= t.Layout.Holds &^ (KindsKept(condition) | event.Unknown)
+			named = sqlgen.Unless(t.NamesNoEvent()) // Such a row may be of an excluded kind.
 		}
 	}
 	reader.Events &^= t.Excluded
@@ -30,7 +31,7 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	t.CutsMessages = slices.ContainsFunc(conditions, func(c filter.Condition) bool {
 		return !keepsWholeMessages(c.Field) || reader.Of(reader.Events&event.AboutSubscriber).Lacks(c.Field) != 0
 	})
-	t.scope = sqlgen.And(reader.Is(reader.Events), reader.Where(conditions...), sqlgen.Unless(reader.Unreadable(filter.FieldsOf(conditions))))
+	t.scope = sqlgen.And(named, reader.Is(reader.Events), reader.Where(conditions...), sqlgen.Unless(reader.Unreadable(filter.FieldsOf(conditions))))
 	return t
 }
 

@@ -191,5 +191,16 @@ func (t Table) Earliest() sqlgen.Expr { return t.firstBy("ASC", sqlgen.True) }
 func (t Table) Latest(where sqlgen.Expr) sqlgen.Expr { return t.firstBy("DESC", where) }
 
 func (t Table) firstBy(order, where sqlgen.Expr) sqlgen.Expr {
-	return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s ORDER BY %s %s LIMIT 1", t.Millis(), t.From(), sqlgen.And(t.Time()+" IS NOT NULL", where), t.Time(), order)
+	return sqlgen.Format("SELECT %s AS at_ms %s ORDER BY %s %s LIMIT 1", t.Millis(), t.search(sqlgen.And(t.Time()+" IS NOT NULL", where)), t.Time(), order)
+}
+
+// AnyRow selects 1 if a row passes a condition.
+func (t Table) AnyRow(where sqlgen.Expr) sqlgen.Expr {
+	return "SELECT 1 AS found " + t.search(where) + " LIMIT 1"
+}
+
+// search is the FROM and WHERE of a statement that needs only the time of the rows that pass a condition.
+func (t Table) search(where sqlgen.Expr) sqlgen.Expr {
+	rows, left := Reader{Table: t}.scans(sqlgen.True, where, t.Time())
+	return sqlgen.Format("FROM %s WHERE %s", rows+reads(slice.AllTime), left)
 }

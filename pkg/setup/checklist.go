@@ -66,6 +66,7 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 
 	arrivals, err := auditor.Arrivals(ctx, table)
 	if first.ofArrivals(arrivals, now); err != nil || arrivals.Newest == nil {
+		kinds.ofUnnamedRows(table, arrivals) // They may be why a scope keeps nothing.
 		return checks, err
 	}
 	count := func(view answer.View, groupBy event.Field, length time.Duration) (answer.Result, error) {
@@ -119,7 +120,7 @@ func (c *Check) ofUnnamedRows(table scan.Table, arrivals audit.Arrivals) {
 	if arrivals.NewestOfAll.Sub(*arrivals.NewestUnnamed).Milliseconds() < probe.RecentWindow {
 		c.set(Wrong, "%s %s", found, probe.HowToNameEvents(table))
 	} else {
-		c.Text += "\n" + found
+		c.Text = strings.TrimSpace(c.Text + "\n" + found)
 	}
 }
 

@@ -75,6 +75,8 @@ func TestTheStepsFitATableThatExists(t *testing.T) {
 
 	_, err := Choices{Table: article.Name}.Steps(Destination{Tables: []scan.Table{{Table: article, Layout: layout.All[1]}}})
 	require.Contains(t, lenient.Problems(err)["table"], "lifecycle layout")
+	_, err = Choices{Table: "events"}.Steps(Destination{Tables: []scan.Table{{Table: tables.Table{Name: "Events"}, Layout: layout.FullLink}}})
+	require.Contains(t, lenient.Problems(err)["table"], "capitals")
 }
 
 func TestChoicesAreWrittenIn(t *testing.T) {

@@ -33,16 +33,21 @@ type Entry struct {
 	Hint  string `json:"hint,omitempty"`
 }
 
-// Destination is what is known of the database. Either part may be blank.
+// Destination is what is known of the database.
 type Destination struct {
-	Host   string
-	Tables []scan.Table
+	Host string
+	// IsSurveyed is set if its Tables could be read.
+	IsSurveyed bool
+	Tables     []scan.Table
 }
 
 // Steps are in the order that loses no rows. If the table exists, they fit it.
 func (c Choices) Steps(to Destination) ([]Step, error) {
 	table, timeColumn := c.tableStep(), brokerSetting("ts_column")
 	var eventRole tables.Role
+	if !to.IsSurveyed {
+		table.Notes = append(table.Notes, fmt.Sprintf("These steps are for a new table. If %s exists, first get Save & test to connect to its database, so that they fit it.", c.Table))
+	}
 	if i := slices.IndexFunc(to.Tables, func(t scan.Table) bool { return t.Name == c.Table }); i >= 0 {
 		existing := to.Tables[i]
 		if existing.Layout != layout.FullLink {
@@ -50,6 +55,8 @@ func (c Choices) Steps(to Destination) ([]Step, error) {
 		}
 		_, eventRole = existing.EventRole()
 		table, timeColumn = c.fittedTo(table, existing), existing.TimeColumn
+	} else if i := slices.IndexFunc(to.Tables, func(t scan.Table) bool { return strings.EqualFold(t.Name, c.Table) }); i >= 0 {
+		return nil, lenient.At("table", fmt.Errorf("table %s has capitals in its name, which not every connector can write to: give Default table a new name", to.Tables[i].Name))
 	}
 	return []Step{table, c.connectorStep(to.Host, timeColumn), c.ruleStep(), c.actionStep(eventRole)}, nil
 }

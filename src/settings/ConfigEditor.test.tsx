@@ -72,6 +72,12 @@ test('neither an empty box nor the start of a typed login takes the place of the
   expect(screen.getByText(/Host stays older:4003/)).toBeVisible();
 });
 
+test('a host that was saved as a URL stays until the back end has read it', async () => {
+  const options = await edit({ jsonData: { host: 'https://db:4003' }, secureJsonFields: {} });
+  await userEvent.type(screen.getByLabelText(/^Host/), ';');
+  expect(options().jsonData).toEqual({ host: 'https://db:4003' });
+});
+
 test('a saved password can be reset', async () => {
   const options = await edit({ jsonData: {}, secureJsonFields: { password: true } });
   expect(screen.getByLabelText(/^Password/)).toBeDisabled();

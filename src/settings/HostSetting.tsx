@@ -23,7 +23,7 @@ export function HostSetting({ page }: { page: Page }) {
 
   // The answer comes later, when other settings may have changed, or the text itself. lastGood is from before the edit
   // under way, since the start of a login that is being typed, such as audit:1234, looks like an address too.
-  const latest = useRef({ page, edits: 0, lastGood: isAddress(host) ? host : '' });
+  const latest = useRef({ page, edits: 0, lastGood: host });
   useEffect(() => {
     latest.current.page = page;
   });
@@ -48,6 +48,7 @@ export function HostSetting({ page }: { page: Page }) {
         setOutcome({ failure: describeFailure(error) });
         // A saved host that the back end refuses connects to nothing, and may hold a password.
         if (wasSaved && isFetchError(error) && error.status === 400) {
+          latest.current.lastGood = '';
           setDraft(text);
           set(latest.current.page, { host: '' });
         }

@@ -62,6 +62,7 @@ func TestTheStepsNameTheSavedDatabaseAndTable(t *testing.T) {
 	var plan struct{ Steps []setup.Step }
 	open(t, public, map[string]any{"database": "plant", "rowLimit": "many"}).read(t, "setup", &plan)
 	require.Contains(t, plan.Steps[0].Where, "database plant.")
+	require.Contains(t, plan.Steps[0].Notes[1], "These steps are for a new table")
 	require.Contains(t, plan.Steps[1].Entries, setup.Entry{Label: "Database Name", Value: "plant"})
 	require.Equal(t, http.StatusBadRequest, open(t, public, map[string]any{"database": "plant", "rowLimit": []int{1}}).get(t.Context(), t, "setup", nil).status)
 
@@ -96,6 +97,8 @@ func TestRowsWithoutAnEventAreFoundAndTheFixIsNamed(t *testing.T) {
 		}
 		require.Equal(t, map[string]any{"(none)": 2.0}, s.ask(t, total("events", "event")).totals())
 	}
+
+	open(t, database, map[string]any{"scope": filters("event", "=", connected)}).requireChecklist(t, done, done, wrong, wrong, waiting)
 
 	table.Rows = []testdb.Row{row(at(20*time.Minute), connected)}
 	require.NoError(t, database.Insert(t.Context(), table))

@@ -51,8 +51,8 @@ func isForeignSpelling(name string, onLifecycle bool) bool {
 
 // unskippable says why GreptimeDB would read rows for a statement that it could have skipped.
 func unskippable(statement string) (faults []string) {
-	// Such a search, for whether the table holds an event at all, must try every spelling.
-	isSearch := strings.HasPrefix(statement, "SELECT 1 AS found") || strings.Contains(statement, " AS hit ")
+	// A search for one row may read any time, so it tries every spelling.
+	isSearch := strings.Contains(statement, " LIMIT 1;")
 	for _, clause := range whereClause.FindAllStringSubmatch(statement, -1) {
 		for _, name := range quotedName.FindAllStringSubmatch(clause[1], -1) {
 			if !isSearch && isForeignSpelling(name[1], strings.Contains(statement, recorded.Lifecycle.Name)) {
@@ -134,8 +134,20 @@ func TestEverySpellingCountsWheneverItArrives(t *testing.T) {
 	require.Len(t, ask(drops).rows(), 1, "a back-fill shows within a minute")
 }
 
-func TestAScopeHidesAnEventInEverySpelling(t *testing.T) {
-	table := recording.FullLinkTable(row(second(1), connected, "clientid", "a"), row(second(2), "client_disconnected", "clientid", "a"))
+func TestACountIsNotCachedByASearchFromBeforeABackFill(t *testing.T) {
+	now := at(time.Hour)
+	table := recording.FullLinkTable(row(now-30*slice.Minute, disconnected, "clientid", "a"), row(now-slice.Second, connected, "clientid", "a"))
+	database := newDatabase(t, table)
+	ask, ended := asker(t, connectTo(t, database.Config()), cached(1<<20, &now)), total("disconnects", "clientid").between(now-slice.Hour, now)
+	require.Len(t, ask(list("disconnects").between(now-slice.Hour, now)).rows(), 1)
+	table.Rows = []testdb.Row{row(now-40*slice.Minute, "client_disconnected", "clientid", "a")}
+	require.NoError(t, database.Insert(t.Context(), table))
+	require.Equal(t, map[string]any{"a": 2.0}, ask(ended).totals())
+}
+
+func TestAScopeHidesAnEventInEverySpellingAndInNone(t *testing.T) {
+	table := recording.FullLinkTable(row(second(1), connected, "clientid", "a"), row(second(2), "client_disconnected", "clientid", "a"),
+		testdb.Row{testdb.Time: second(3), "clientid": "a"})
 	s := open(t, newDatabase(t, table), map[string]any{"scope": filters("event", "!=", disconnected)})
 	require.Equal(t, []string{connected}, s.ask(t, list("events")).column("event"))
 }

@@ -64,6 +64,8 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 		"baseline":               {query: query{QueryType: "drops", View: "totals", GroupBy: []string{"topic"}, Baseline: "expected", Periods: 3, Period: 3600}, short: true},
 		"evidence":               {query: query{QueryType: "trace", View: "evidence", Limit: 2}.where("subscriber", "=", "noack-never")},
 		"subscriptions":          {query: query{QueryType: "trace", Expect: true, Lookback: 60}.where("msg_id", "=", message)},
+		"unseen-client":          {query: list("lifecycle").where("client", "=", "nobody")},
+		"age-of-a-client":        {query: total("pipeline").where("client", "=", "slow-sub")},
 		"pipeline":               {query: list("pipeline")},
 		"values":                 {query: query{QueryType: "values", Field: "attr.site"}},
 	}
