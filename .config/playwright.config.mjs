@@ -34,8 +34,10 @@ export default {
     baseURL: process.env.PREVIEW_URL,
     viewport: { width: 1400, height: 1200 },
     actionTimeout: 30_000,
+    // The browser then keeps the page's compiled script from test to test.
+    reuseContext: true,
     screenshot: 'only-on-failure',
     // Without a browser of the system's, this is the one from `npx playwright install chromium`.
-    launchOptions: { executablePath: chromium },
+    launchOptions: { executablePath: chromium, args: ['--disable-gpu'] },
   },
 };

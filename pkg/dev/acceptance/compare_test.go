@@ -30,8 +30,9 @@ func compare(t *testing.T, s source, m model, q query) (substantial bool) {
 	if own := ownModels[q.QueryType]; own != nil {
 		return own(t, got, m, q, context)
 	}
-	require.Equal(t, m.unrecorded(q), slices.Contains(got.codes(), "notRecorded"), context)
-	if m.unrecorded(q) {
+	unrecorded := m.unrecorded(q)
+	require.Equal(t, unrecorded, slices.Contains(got.codes(), "notRecorded"), context)
+	if unrecorded {
 		got.requireNotRecorded()
 		return false
 	}

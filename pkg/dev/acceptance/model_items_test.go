@@ -107,7 +107,8 @@ func (m model) unrecorded(q query) bool {
 }
 
 func (q query) covers(f fact) bool {
-	return f.millis() >= q.from.UnixMilli() && f.millis() < q.to.UnixMilli()
+	at := f.millis()
+	return at >= q.from.UnixMilli() && at < q.to.UnixMilli()
 }
 
 func (m model) items(q query) []item {

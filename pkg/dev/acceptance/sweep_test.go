@@ -13,7 +13,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
-const renamedTime = "ts"
+const renamedTime, nanosecondTable = "ts", "nanoseconds"
 
 // sweptTables are the four layouts, and the shapes in which users' tables differ from them.
 func sweptTables() []testdb.Table {
@@ -24,7 +24,7 @@ func sweptTables() []testdb.Table {
 	}
 
 	nanoseconds := recorded.Audit
-	nanoseconds.Name, nanoseconds.TimeColumn = "nanoseconds", testdb.Column{Name: "greptime_timestamp", Type: "TIMESTAMP(9)"}
+	nanoseconds.Name, nanoseconds.TimeColumn = nanosecondTable, testdb.Column{Name: "greptime_timestamp", Type: "TIMESTAMP(9)"}
 
 	autoCreated := recorded.FullLink
 	autoCreated.Name, autoCreated.TimeColumn.Name, autoCreated.Columns = "auto_created", "greptime_timestamp", nil
@@ -85,8 +85,10 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 		})
 	}
 	run("every question, view and measure, however it is sliced", everyShape(), sources...)
-	if table.TimeColumn.Name == renamedTime {
-		return // Only its names differ from another table's, and no group or op depends on those.
+	// These keep their fields as another table does, so only a filter on the time could tell them apart.
+	if table.TimeColumn.Name == renamedTime || table.Name == nanosecondTable {
+		run("the time as a filter", slices.DeleteFunc(everyOp(), func(q query) bool { return q.Filters[0].Field != "time" }), sources[0])
+		return
 	}
 	run("every field as a group and as values", everyGroup(), sources[0])
 	run("every op", everyOp(), sources[0])

@@ -40,7 +40,9 @@ func (s *Server) preparePostgreSQL(ctx context.Context) error {
 	// The zone is not UTC, so that a time literal without one would show.
 	args := []string{
 		"-D", s.path("data"), "-h", Host, "-p", strconv.Itoa(s.Port), "-k", "",
-		"-c", "hba_file=" + s.path("hba.conf"), "-c", "fsync=off", "-c", "jit=off", "-c", "timezone=Asia/Kolkata",
+		"-c", "hba_file=" + s.path("hba.conf"), "-c", "timezone=Asia/Kolkata",
+		// The tables are small and soon dropped, so these only cost time.
+		"-c", "fsync=off", "-c", "full_page_writes=off", "-c", "jit=off", "-c", "autovacuum=off", "-c", "max_parallel_workers_per_gather=0",
 	}
 	if s.CACert != "" {
 		args = append(args, "-c", "ssl=on", "-c", "ssl_cert_file="+s.path(certificateFile), "-c", "ssl_key_file="+s.path(keyFile))
