@@ -54,7 +54,7 @@ type Fetcher struct {
 	settling    slice.Flights[checkpoint]
 	// spellings are those of each table's closed time, by its identity and the minute.
 	spellings        *lru.Cache[Key, *spellings]
-	spellingSearches slice.Flights[slice.Rows]
+	spellingSearches slice.Flights[[]string]
 }
 
 // Key names a note.

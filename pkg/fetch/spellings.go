@@ -20,17 +20,17 @@ type spellings struct {
 }
 
 // search gives at least the spellings that the spans hold. It reads only the time that it has not read before.
-func (known *spellings) search(ctx context.Context, send Sender, table scan.Table, spans []slice.Span) ([]string, error) {
+func (known *spellings) search(ctx context.Context, read func(context.Context, slice.Span) ([]string, error), spans []slice.Span) ([]string, error) {
 	known.mutex.Lock()
-	missing, found := slice.Without(spans, known.searched), slices.Clone(known.found)
+	missing := slice.Without(spans, known.searched)
 	known.mutex.Unlock()
+	var found []string
 	for _, span := range missing {
-		err := send(ctx, table.OtherSpellings(span), func(row tables.Row) { found = append(found, string(row[0])) })
-		if IsOutOfMemory(err) {
-			found = event.All.Spellings() // Asking for too many is only slower.
-		} else if err != nil {
+		names, err := read(ctx, span)
+		if err != nil {
 			return nil, err
 		}
+		found = append(found, names...)
 	}
 	known.mutex.Lock()
 	defer known.mutex.Unlock()
@@ -75,25 +75,26 @@ func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Ex
 			open = []slice.Span{{From: s.closedUntil(), To: slice.AllTime.To}}
 		}
 	}
-	inClosed, err := s.closedSpellings().search(ctx, s.sendSearch, *s.table, closed)
+	inClosed, err := s.closedSpellings().search(ctx, s.readSpellings, closed)
 	if err != nil {
 		return statement, err
 	}
-	inOpen, err := s.ownSpellings.search(ctx, s.sendSearch, *s.table, open)
+	inOpen, err := s.ownSpellings.search(ctx, s.readSpellings, open)
 	if err != nil {
 		return statement, err
 	}
 	return s.table.Respell(statement, slices.Concat(inClosed, inOpen)), nil
 }
 
-// sendSearch shares a search with the identical ones in flight. Its few rows are charged to no budget.
-func (s *Session) sendSearch(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
-	rows, err := Share(ctx, s.DB, &s.spellingSearches, string(statement), func(ctx context.Context) (rows slice.Rows, err error) {
-		err = s.DB.Query(ctx, statement, func(row tables.Row) { rows.Append(row) })
-		return rows, err
+// readSpellings shares a search with the identical ones in flight. Its few rows are charged to no budget.
+func (s *Session) readSpellings(ctx context.Context, span slice.Span) ([]string, error) {
+	statement := s.table.OtherSpellings(span)
+	names, err := Share(ctx, s.DB, &s.spellingSearches, string(statement), func(ctx context.Context) (names []string, err error) {
+		err = s.DB.Query(ctx, statement, func(row tables.Row) { names = append(names, string(row[0])) })
+		return names, err
 	})
-	for row := range rows.All() {
-		take(row)
+	if IsOutOfMemory(err) {
+		return event.All.Spellings(), nil // Asking for too many is only slower.
 	}
-	return err
+	return names, err
 }

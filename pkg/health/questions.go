@@ -56,7 +56,7 @@ type QuestionReport struct {
 
 // Run asks one question at a time, so that dashboards and alerts keep their connections.
 func (t QuestionTest) Run(ctx context.Context, ask Asker, pluginVersion string) QuestionReport {
-	report, answered := QuestionReport{Failed: []string{}}, 0
+	report := QuestionReport{Failed: []string{}}
 	var failures, unrecorded []string
 	for _, question := range audit.Questions {
 		saved := fmt.Appendf(nil, `{"queryType": %q, %q: %.0f}`, question.Name, query.Lookback.Name, testedTime.Seconds())
@@ -66,10 +66,9 @@ func (t QuestionTest) Run(ctx context.Context, ask Asker, pluginVersion string) 
 			report.Failed, failures = append(report.Failed, question.Name), append(failures, fmt.Sprintf("%s failed: %s", question.Name, answer.Sentence(err)))
 		case result.Unrecorded:
 			unrecorded = append(unrecorded, question.Name)
-		default:
-			answered++
 		}
 	}
+	answered := len(audit.Questions) - len(failures) - len(unrecorded)
 	report.Summary = fmt.Sprintf("%d of %d questions were answered, and %d failed.", answered, len(audit.Questions), len(failures))
 	if unrecorded != nil {
 		report.Summary += fmt.Sprintf(" These were not tested, as no table records what they need: %s.", strings.Join(unrecorded, ", "))

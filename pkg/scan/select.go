@@ -141,15 +141,14 @@ func SlicesOf(grid slice.Grid) Slices {
 
 // SlicesOfAll writes grids that are in order and share no slice. A row between them has no slice.
 func SlicesOfAll(grids []slice.Grid) Slices {
-	all := Slices{Window: Fixed(slice.Span{From: grids[0].From, To: grids[len(grids)-1].To})}
+	var spans []slice.Span
 	var branches []sqlgen.When
 	for _, grid := range grids {
 		one := SlicesOf(grid)
-		all.parts = append(all.parts, grid.Span)
+		spans = append(spans, grid.Span)
 		branches = append(branches, sqlgen.When{If: sqlgen.Format("at_ms >= %s AND at_ms < %s", one.Start(), one.End()), Then: cmp.Or(one.Step, one.Origin)})
 	}
-	all.Step = sqlgen.Case(branches...)
-	return all
+	return Slices{Window: Among(spans), Step: sqlgen.Case(branches...)}
 }
 
 // Column selects the start of a row's slice as slice_ms.

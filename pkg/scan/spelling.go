@@ -19,6 +19,8 @@ const (
 	readLabel = "reads %d %d"
 )
 
+var everySpelling = event.All.Spellings()
+
 // Is holds for rows of these kinds, however the table spells them. A row that names no event is of an unknown kind.
 func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
 	switch kinds {
@@ -27,12 +29,12 @@ func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
 	case 0:
 		return sqlgen.False
 	}
-	return sqlgen.Provisional(fmt.Sprintf(isLabel, uint32(kinds)), t.speller(t.otherSpellings()).is(kinds))
+	return sqlgen.Provisional(fmt.Sprintf(isLabel, uint32(kinds)), t.speller(everySpelling).is(kinds))
 }
 
 // nameOf is the event's name for rows of these kinds, in EMQX's own spelling.
 func (t Table) nameOf(kinds event.Kinds) sqlgen.Expr {
-	return sqlgen.Provisional(fmt.Sprintf(nameLabel, uint32(kinds)), t.speller(t.otherSpellings()).nameOf(kinds))
+	return sqlgen.Provisional(fmt.Sprintf(nameLabel, uint32(kinds)), t.speller(everySpelling).nameOf(kinds))
 }
 
 // reads notes in a statement, as no text, the time whose rows a part of it reads.
@@ -66,7 +68,7 @@ func SpelledTime(statement sqlgen.Expr) (spans []slice.Span) {
 // OtherSpellings selects the spellings that a span holds besides the layout's. It reads past the scope, whose own
 // condition may name events.
 func (t Table) OtherSpellings(span slice.Span) sqlgen.Expr {
-	others, name := t.otherSpellings(), t.EventColumn()
+	others, name := slices.DeleteFunc(event.All.Spellings(), t.isLayoutSpelling), t.EventColumn()
 	return sqlgen.Format("SELECT %s AS spelling FROM %s WHERE %s GROUP BY 1 LIMIT %s",
 		name, sqlgen.Identifier(t.Name), sqlgen.And(t.During(span), sqlgen.In(name, sqlgen.Each(others, sqlgen.Literal))), sqlgen.Int(len(others)))
 }
@@ -83,10 +85,6 @@ func (t Table) Respell(statement sqlgen.Expr, found []string) sqlgen.Expr {
 		}
 		return ""
 	})
-}
-
-func (t Table) otherSpellings() []string {
-	return slices.DeleteFunc(event.All.Spellings(), t.isLayoutSpelling)
 }
 
 func (t Table) isLayoutSpelling(name string) bool {

@@ -36,7 +36,7 @@ func (c Choices) tableDefinition() string {
 // definedColumn matches a line of the table's definition, but not that of its time index.
 var definedColumn = regexp.MustCompile(`(?m)^  ("(\w+)" (?:STRING|BIGINT|BOOLEAN))`)
 
-// alterations bring a table that exists in line with the definition, but for its key and indexes. No row is lost.
+// alterations bring a table that exists in line with the definition, but for its key and indexes.
 func (c Choices) alterations(table scan.Table) (statements []string) {
 	alter := func(change string) {
 		statements = append(statements, fmt.Sprintf("ALTER TABLE %s %s;", c.Table, change))

@@ -69,11 +69,7 @@ func OptionsFromEnvironment(binary string) (Options, error) {
 			engineErr = errors.New("BENCH_ENGINE and GREPTIME_BIN each name a database to measure: unset one of them")
 		}
 	}
-	table := recommendedDesign
-	tableName, tableErr := lenient.ChooseName("BENCH_TABLE", lenient.Text(os.Getenv("BENCH_TABLE")), recommendedDesign.name, articleDesign.name)
-	if tableName == articleDesign.name {
-		table = articleDesign
-	}
+	table, tableErr := lenient.Choose("BENCH_TABLE", lenient.Text(os.Getenv("BENCH_TABLE")), []design{recommendedDesign, articleDesign}, func(d design) string { return d.name })
 	return Options{
 		Table: table, Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only, Dashboards: dashboards,
 		Port: port, Password: os.Getenv("BENCH_PASSWORD"), Folder: os.Getenv("BENCH_FOLDER"), Devices: devices, Attempts: attempts, Fleets: fleets,

@@ -83,12 +83,17 @@ func (d Database) Settings(jsonData map[string]any) backend.DataSourceInstanceSe
 	}
 }
 
+// openUntraced is for the tests' own statements, which no journal should keep.
+func (d Database) openUntraced() (*tables.DB, error) {
+	config := d.Config()
+	config.Tracer = nil
+	return tables.Open(config)
+}
+
 // Exec runs statements in turn, and ignores their rows.
 func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
 	defer d.noteChange()
-	config := d.Config()
-	config.Tracer = nil
-	db, err := tables.Open(config)
+	db, err := d.openUntraced()
 	if err != nil {
 		return err
 	}
@@ -103,9 +108,7 @@ func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
 
 // Running counts the server's statements that are under way and hold a text.
 func (d Database) Running(ctx context.Context, text string) (count int, err error) {
-	config := d.Config()
-	config.Tracer = nil
-	db, err := tables.Open(config)
+	db, err := d.openUntraced()
 	if err != nil {
 		return 0, err
 	}
