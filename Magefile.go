@@ -102,7 +102,7 @@ func RaceTest() error {
 	race := func(arguments ...string) error {
 		return sh.RunWithV(map[string]string{"CGO_ENABLED": "1"}, "go", append([]string{"test", "-race", "-count=1"}, arguments...)...)
 	}
-	if err := race("./pkg/alerting", "./pkg/audit", "./pkg/fetch", "./pkg/plugin", "./pkg/probe", "./pkg/rollup", "./pkg/slice", "./pkg/tables"); err != nil {
+	if err := race("./pkg/audit/...", "./pkg/db", "./pkg/engine/...", "./pkg/plugin"); err != nil {
 		return err
 	}
 	// These ask through all of those packages at once.

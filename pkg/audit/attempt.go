@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/compare"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
-	"github.com/mqttaudit/emqx-audit/pkg/traits"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/question/cohorts"
+	"github.com/mqttaudit/emqx-audit/pkg/question/compare"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // errSchemaInDoubt ends an attempt that would fail, or give less, for want of a table or column that may exist by now.
@@ -29,14 +29,14 @@ type attempt struct {
 
 func (a attempt) run(q query.Query, session *fetch.Session) query.Run {
 	result := &answer.Result{View: q.View, GroupBy: q.GroupBy, Measure: answer.Measure{Name: q.Measure.Name, Title: q.Measure.Title, Meaning: q.Measure.Meaning, Unit: q.Measure.Unit}}
-	return query.Run{Query: q, Reader: scan.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: result, Failures: a.Failures}
+	return query.Run{Query: q, Reader: mapper.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: result, Failures: a.Failures}
 }
 
 func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Session) (answer.Result, error) {
 	run := a.run(q, session)
 	err := a.fill(ctx, run)
 	result := *run.Result
-	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) && tables.FaultOf(err) == "" {
+	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) && db.FaultOf(err) == "" {
 		err = session.DB.Interrupted(ctx) // Time can run out in the plugin's own work too.
 	}
 	if err != nil {
@@ -47,7 +47,7 @@ func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Sessi
 	for _, statement := range session.Statements() {
 		result.Statements = append(result.Statements, statement.Render(a.schema.engine.Dialect).String())
 	}
-	if tables.FaultOf(err) != tables.TimedOut {
+	if db.FaultOf(err) != db.TimedOut {
 		return result, err
 	}
 	if progress, further := session.Progress(ctx); further {
@@ -67,7 +67,7 @@ type choice struct {
 // chooseTable also tells the result what the table lacks.
 func (a attempt) chooseTable(ctx context.Context, run query.Run) (choice, error) {
 	candidates, err := a.schema.candidates(run.Table)
-	if a.remembered && (err != nil || slices.ContainsFunc(candidates, scan.Table.StillGrowing)) {
+	if a.remembered && (err != nil || slices.ContainsFunc(candidates, mapper.Table.StillGrowing)) {
 		return choice{}, errSchemaInDoubt
 	} else if err != nil {
 		return choice{}, lenient.At("table", err)
@@ -111,7 +111,7 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 	}
 	// Slices from the cache are wrong if the table has been dropped and made again since the catalog was read.
 	same := false
-	err = run.Session.Fetch(ctx, tables.IdentityQuery(chosen.Reader.Name), 1, func(row tables.Row) { same = chosen.Reader.HasIdentity(row) })
+	err = run.Session.Fetch(ctx, db.IdentityQuery(chosen.Reader.Name), 1, func(row db.Row) { same = chosen.Reader.HasIdentity(row) })
 	if err == nil && !same {
 		return errSchemaInDoubt
 	}
@@ -126,14 +126,14 @@ func answerOf(q query.Query) func(context.Context, *query.Run) error {
 	case q.Turnover != "":
 		return compare.WithLookback
 	case q.View == answer.Traits:
-		return traits.Answer
+		return cohorts.Answer
 	}
 	return func(ctx context.Context, r *query.Run) error { return r.Answer(ctx) }
 }
 
 // choose takes the first candidate that records all that the query needs; failing that, the first that records some of
 // it; failing that, the first.
-func choose(ctx context.Context, run query.Run, candidates []scan.Table) (chosen query.Coverage, err error) {
+func choose(ctx context.Context, run query.Run, candidates []mapper.Table) (chosen query.Coverage, err error) {
 	for i, table := range candidates {
 		if i > 0 && !chosen.Unrecorded && !table.Holds().Has(run.AskedEvents()) {
 			continue

@@ -7,30 +7,30 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/mqttaudit/emqx-audit/pkg/alerting"
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/question"
 	"github.com/mqttaudit/emqx-audit/pkg/question/counting"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/question/diagnose"
 	"github.com/mqttaudit/emqx-audit/pkg/question/gaps"
-	"github.com/mqttaudit/emqx-audit/pkg/question/inventory"
 	"github.com/mqttaudit/emqx-audit/pkg/question/presence"
 	"github.com/mqttaudit/emqx-audit/pkg/question/subscription"
 	"github.com/mqttaudit/emqx-audit/pkg/question/trace"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // Questions are all that can be asked, in the order in which an editor offers them.
 var Questions = []*query.Question{
 	counting.Events, counting.Lifecycle, counting.Disconnects, counting.LoginFailures, counting.Denials, counting.Drops, counting.Publishes, gaps.Question,
 	delivery.AckRatio, delivery.Latency, trace.Question, presence.Sessions, presence.Clients, subscription.Subscriptions, subscription.SharedGroups,
-	diagnose.Question, inventory.Pipeline, inventory.Alerts, inventory.Values,
+	diagnose.Question, question.Pipeline, question.Alerts, question.Values,
 }
 
 // Settings are those of a data source that bear on its answers.
@@ -52,12 +52,12 @@ type Auditor struct {
 	settings Settings
 	fetcher  *fetch.Fetcher
 	schema   atomic.Pointer[schema]
-	schemas  slice.Flights[*schema]
+	schemas  cache.Flights[*schema]
 }
 
 // New returns an Auditor. It does not touch the database yet.
-func New(db fetch.Database, settings Settings) *Auditor {
-	return &Auditor{settings: settings, fetcher: fetch.New(db, settings.Settings)}
+func New(database fetch.Database, settings Settings) *Auditor {
+	return &Auditor{settings: settings, fetcher: fetch.New(database, settings.Settings)}
 }
 
 // Forget drops all that is kept of the database, as a back-fill calls for.
@@ -84,7 +84,7 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 	}
 	if known := a.schema.Load(); known != nil && a.settings.Now().Sub(known.readAt) < schemaLife {
 		result, err := attempt{a.settings, known, true}.answer(ctx, q, a.fetcher.Open())
-		if !errors.Is(err, errSchemaInDoubt) && tables.FaultOf(err) != tables.Rejected {
+		if !errors.Is(err, errSchemaInDoubt) && db.FaultOf(err) != db.Rejected {
 			return result, err
 		}
 	}

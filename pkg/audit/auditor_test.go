@@ -6,20 +6,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/scripted"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/layout"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 func TestTheTableThatRecordsTheQuestionIsChosen(t *testing.T) {
 	lifecycle, traces := scripted.Table(layout.All[1]).Table, scripted.Table(layout.All[2]).Table
-	db := &scripted.DB{Tables: []tables.Table{traces, lifecycle}, Answer: func(string) ([]string, error) { return nil, nil }}
-	auditor := New(db, Settings{Settings: fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}})
+	database := &scripted.DB{Tables: []db.Table{traces, lifecycle}, Answer: func(string) ([]string, error) { return nil, nil }}
+	auditor := New(database, Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}})
 	ask := func(text string) (answer.Result, error) {
 		return auditor.Ask(t.Context(), query.Request{JSON: []byte(text), From: time.Unix(0, 0), To: time.Unix(60, 0), RowLimit: 10})
 	}

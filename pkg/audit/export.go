@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/listing"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // ErrTooLongToExport refuses to pass some of an answer's rows off as all of them.
@@ -101,7 +101,7 @@ func (e *Export) Next(ctx context.Context, take func(cells []any) bool) (more bo
 }
 
 // Finish gives the table's name and the notices, and the stretches of the range in which the table has no row.
-func (e *Export) Finish(ctx context.Context) (*answer.Result, []slice.Span, error) {
+func (e *Export) Finish(ctx context.Context) (*answer.Result, []timegrid.Span, error) {
 	if e.pages != nil {
 		e.pages.Notify(e.Result)
 	}

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/layout"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // schemaLife is how long a reading of the catalog is used while nothing casts doubt on it.
@@ -20,9 +20,9 @@ const schemaLife = 30 * time.Second
 // schema is one reading of the catalog.
 type schema struct {
 	readAt time.Time
-	engine tables.Engine
+	engine db.Engine
 	// tables are the recognised ones, best first. others names the rest.
-	tables []scan.Table
+	tables []mapper.Table
 	others []string
 	// hidden names those that the login may not read.
 	hidden []string
@@ -39,11 +39,11 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 		return nil, err
 	}
 	fresh := &schema{readAt: readAt, engine: catalog.Engine, hidden: catalog.Hidden}
-	for _, table := range scan.Recognise(catalog) {
+	for _, table := range mapper.Recognise(catalog) {
 		fresh.tables = append(fresh.tables, table.Scoped(a.settings.Scope))
 	}
 	for _, table := range catalog.Tables {
-		if !slices.ContainsFunc(fresh.tables, func(known scan.Table) bool { return known.Name == table.Name }) {
+		if !slices.ContainsFunc(fresh.tables, func(known mapper.Table) bool { return known.Name == table.Name }) {
 			fresh.others = append(fresh.others, table.Name)
 		}
 	}
@@ -52,7 +52,7 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 }
 
 // candidates is the named table, or all recognised tables if the name is blank.
-func (s *schema) candidates(name string) ([]scan.Table, error) {
+func (s *schema) candidates(name string) ([]mapper.Table, error) {
 	if slices.Contains(s.hidden, name) {
 		return nil, fmt.Errorf("the data source's user may not read table %q: grant it SELECT on that table", name)
 	}
@@ -67,10 +67,10 @@ func (s *schema) candidates(name string) ([]scan.Table, error) {
 		return s.tables, nil
 	}
 	var names []string
-	var alike []scan.Table
+	var alike []mapper.Table
 	for _, table := range s.tables {
 		if table.Name == name {
-			return []scan.Table{table}, nil
+			return []mapper.Table{table}, nil
 		}
 		// People copy the name from SQL, where it may be quoted or in another case.
 		if strings.EqualFold(table.Name, strings.Trim(name, "\"`")) {

@@ -7,22 +7,22 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Survey is what a database offers.
 type Survey struct {
-	Engine tables.Engine
+	Engine db.Engine
 	// Tables are the recognised ones, in order of preference.
-	Tables []scan.Table
+	Tables []mapper.Table
 	// Defaults are those that a query which names no table may read. If there are none, Unusable says why.
-	Defaults []scan.Table
+	Defaults []mapper.Table
 	Unusable error
 	// Hidden names the tables that the login may not read, where the database tells.
 	Hidden []string
@@ -36,10 +36,10 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 	}
 	survey := Survey{Engine: fresh.engine, Tables: fresh.tables, Hidden: fresh.hidden}
 	survey.Defaults, survey.Unusable = fresh.candidates(a.settings.Table)
-	unscopable := func(t scan.Table) bool { return t.Holds() == 0 }
+	unscopable := func(t mapper.Table) bool { return t.Holds() == 0 }
 	switch survey.Defaults = slices.DeleteFunc(slices.Clone(survey.Defaults), unscopable); {
 	case survey.Unusable != nil || len(survey.Defaults) > 0:
-	case slices.ContainsFunc(fresh.tables, func(t scan.Table) bool { return !unscopable(t) }):
+	case slices.ContainsFunc(fresh.tables, func(t mapper.Table) bool { return !unscopable(t) }):
 		survey.Unusable = fmt.Errorf("the default table, %s, cannot apply the scope, as it lacks a field that the scope names: choose another Default table, or clear it", a.settings.Table)
 	default:
 		survey.Unusable = errors.New("the tables cannot apply the scope, as they lack a field that it names: have it name one that they keep, such as clientid")
@@ -59,8 +59,8 @@ type Arrivals struct {
 func (a Arrivals) ScopeKeepsNothing() bool { return a.Newest == nil && a.NewestOfAll != nil }
 
 // Arrivals reads past the scope, but only times.
-func (a *Auditor) Arrivals(ctx context.Context, table scan.Table) (found Arrivals, err error) {
-	newest := func(of scan.Table, where sqlgen.Expr, spans ...slice.Span) *time.Time {
+func (a *Auditor) Arrivals(ctx context.Context, table mapper.Table) (found Arrivals, err error) {
+	newest := func(of mapper.Table, where sqlgen.Expr, spans ...timegrid.Span) *time.Time {
 		var at *int64
 		if err == nil {
 			at, err = fetch.NewestTimeOfFirst(ctx, a.fetcher.DB.Query, of, spans, where)
@@ -70,14 +70,14 @@ func (a *Auditor) Arrivals(ctx context.Context, table scan.Table) (found Arrival
 		}
 		return new(answer.Instant(*at))
 	}
-	recent, whole := slice.Span{From: a.settings.Now().UnixMilli() - probe.RecentWindow, To: slice.AllTime.To}, table.Unscoped()
-	if found.NewestOfAll = newest(whole, sqlgen.True, recent, slice.AllTime); found.NewestOfAll == nil {
+	recent, whole := timegrid.Span{From: a.settings.Now().UnixMilli() - coverage.RecentWindow, To: timegrid.AllTime.To}, table.Unscoped()
+	if found.NewestOfAll = newest(whole, sqlgen.True, recent, timegrid.AllTime); found.NewestOfAll == nil {
 		return found, err
 	}
 	if found.Newest = found.NewestOfAll; table.IsScoped() {
-		found.Newest = newest(table, sqlgen.True, recent, slice.AllTime)
+		found.Newest = newest(table, sqlgen.True, recent, timegrid.AllTime)
 	}
 	end := found.NewestOfAll.UnixMilli() + 1
-	found.NewestUnnamed = newest(whole, whole.NamesNoEvent(), slice.Span{From: end - slice.Day, To: end})
+	found.NewestUnnamed = newest(whole, whole.NamesNoEvent(), timegrid.Span{From: end - timegrid.Day, To: end})
 	return found, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/mqttaudit/emqx-audit/pkg/alerting"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
 )
 
 // recordAlert keeps how a rule's query ended. Where Grafana does not name the rule, the query's own text tells it apart.

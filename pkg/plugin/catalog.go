@@ -1,14 +1,14 @@
 package plugin
 
 import (
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/question/diagnose"
-	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
+	"github.com/mqttaudit/emqx-audit/pkg/question/rawsql"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // Catalog is all that can be asked, whatever the database holds. The editors draw their forms from it.

@@ -12,11 +12,11 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend/resource/httpadapter"
 	"github.com/grafana/grafana-plugin-sdk-go/config"
 
-	"github.com/mqttaudit/emqx-audit/pkg/alerting"
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // ID is the plugin's id in plugin.json.
@@ -28,7 +28,7 @@ type Datasource struct {
 	resources  backend.CallResourceHandler
 	settings   settings
 	now        func() time.Time
-	db         *tables.DB
+	db         *db.DB
 	auditor    *audit.Auditor
 	failures   *alerting.Failures
 	memory     *fetch.Budget
@@ -51,13 +51,13 @@ var (
 // Environment is what a data source depends on besides its settings.
 type Environment struct {
 	Now     func() time.Time
-	Slicing slice.Policy
+	Slicing timegrid.Policy
 	// Lookup resolves host names. Nil means the system's resolver.
 	Lookup func(ctx context.Context, host string) ([]string, error)
 	// Grafana is Grafana's own configuration, which says how to reach its secure SOCKS proxy. It may be nil.
 	Grafana *config.GrafanaCfg
 	// Tracer may be nil.
-	Tracer tables.Tracer
+	Tracer db.Tracer
 	// Memory is shared by all the data sources that are given it. Nil means the process's.
 	Memory *fetch.Budget
 	// FrameBytes is the most that the frames of one request may hold. 0 means the usual limit.
@@ -65,7 +65,7 @@ type Environment struct {
 }
 
 // Production is the real environment.
-var Production = Environment{Now: time.Now, Slicing: slice.DefaultPolicy}
+var Production = Environment{Now: time.Now, Slicing: timegrid.DefaultPolicy}
 
 // NewInstance is the factory for the SDK's instance manager.
 func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
@@ -93,7 +93,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 			return d
 		}
 	}
-	if d.db, d.unusable = tables.Open(d.settings.connection); d.unusable != nil {
+	if d.db, d.unusable = db.Open(d.settings.connection); d.unusable != nil {
 		return d
 	}
 	d.auditor = audit.New(d.db, audit.Settings{

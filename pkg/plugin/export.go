@@ -18,11 +18,11 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/export"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/export"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 const (
@@ -83,14 +83,14 @@ func (out *download) parse(rawQuery string) error {
 	keys["view"], keys[query.Limit.Name] = json.RawMessage(strconv.Quote(string(answer.Rows))), json.RawMessage(strconv.Itoa(mostRows))
 	asRows, err := json.Marshal(keys)
 	out.format, out.request = format, query.Request{JSON: asRows, From: from, To: to, RowLimit: mostRows}
-	out.origin = export.Origin{Query: saved, Range: slice.Span{From: from.UnixMilli(), To: to.UnixMilli()}}
+	out.origin = export.Origin{Query: saved, Range: timegrid.Span{From: from.UnixMilli(), To: to.UnixMilli()}}
 	return err
 }
 
 func exportTime(name string, parameters url.Values) (time.Time, error) {
 	typed := strings.TrimSpace(parameters.Get(name))
 	millis, err := lenient.ParseInstant(typed)
-	if err != nil || millis != math.Trunc(millis) || millis < 0 || millis >= float64(slice.AllTime.To) {
+	if err != nil || millis != math.Trunc(millis) || millis < 0 || millis >= float64(timegrid.AllTime.To) {
 		return time.Time{}, fmt.Errorf("the export's %s is %q: give milliseconds since 1970, or a time such as 2026-01-31T12:00:00Z", name, typed)
 	}
 	return time.UnixMilli(int64(millis)), nil

@@ -7,12 +7,12 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 )
 
 const (
@@ -100,16 +100,16 @@ var errNoRoom = errors.New("plugin: the rows must be read again")
 
 // meteredDB charges raw SQL's rows as they arrive. Once there is no room for them it only adds up their cost.
 type meteredDB struct {
-	*tables.DB
+	*db.DB
 	claim *fetch.Claim
 	cost  int64
 }
 
-func (m *meteredDB) QueryColumns(ctx context.Context, statement sqlgen.Expr, describe func([]tables.Column), read func(tables.Row)) error {
+func (m *meteredDB) QueryColumns(ctx context.Context, statement sqlgen.Expr, describe func([]db.Column), read func(db.Row)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	full := false
-	err := m.DB.QueryColumns(ctx, statement, describe, func(row tables.Row) {
+	err := m.DB.QueryColumns(ctx, statement, describe, func(row db.Row) {
 		m.cost += fetch.Cost(row)
 		if full = full || !m.claim.TryTake(fetch.Cost(row)); !full {
 			read(row)

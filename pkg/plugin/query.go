@@ -12,14 +12,14 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/grafana/grafana-plugin-sdk-go/experimental/concurrent"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/question/inventory"
-	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/question"
+	"github.com/mqttaudit/emqx-audit/pkg/question/rawsql"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // queriesAtOnce is the SDK's maximum. The pool is what limits the load on the database.
@@ -31,20 +31,20 @@ func (d *Datasource) QueryData(ctx context.Context, request *backend.QueryDataRe
 	// The SDK leaves this header out of those that it hands to each query.
 	fromAlert := request.Headers["FromAlert"] == "true"
 	if fromAlert {
-		ctx = tables.Urgent(ctx)
+		ctx = db.Urgent(ctx)
 	}
 	room := room{memory: d.memory.Begin(ctx), frameBytes: d.frameBytes, queries: len(request.Queries)}
 	defer onceSent(ctx, room.memory.End)
 	return concurrent.QueryData(ctx, request, func(ctx context.Context, query concurrent.Query) backend.DataResponse {
-		question := questionOf(query.DataQuery)
-		ctx, finish := observeQuestion(ctx, question, fromAlert)
-		got, err := d.ask(ctx, question, query.DataQuery, room)
+		name := questionOf(query.DataQuery)
+		ctx, finish := observeQuestion(ctx, name, fromAlert)
+		got, err := d.ask(ctx, name, query.DataQuery, room)
 		if err == nil && fromAlert && got.doubt != "" {
 			// Nobody reads an alert's notices, and "no data" is often set to mean that all is well.
 			got.frames, err = data.Frames{data.NewFrame("").SetMeta(got.frames[0].Meta)}, errors.New(got.doubt)
 		}
-		if fromAlert && !strings.EqualFold(question, inventory.Alerts.Name) {
-			d.recordAlert(request.Headers, question, query.DataQuery, err)
+		if fromAlert && !strings.EqualFold(name, question.Alerts.Name) {
+			d.recordAlert(request.Headers, name, query.DataQuery, err)
 		}
 		response := backend.DataResponse{Frames: got.frames, Error: err}
 		if err != nil {
@@ -74,8 +74,8 @@ type framed struct {
 	bytes        int64
 }
 
-func (d *Datasource) ask(ctx context.Context, question string, asked backend.DataQuery, room room) (got framed, _ error) {
-	raw := strings.EqualFold(question, rawsql.Question.Name)
+func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQuery, room room) (got framed, _ error) {
+	raw := strings.EqualFold(name, rawsql.Question.Name)
 	refusal := d.unusable
 	if refusal == nil && raw {
 		refusal = d.settings.refuseRawSQL()
@@ -90,7 +90,7 @@ func (d *Datasource) ask(ctx context.Context, question string, asked backend.Dat
 	defer func() { claim.End(got.bytes * copiesOfFrames) }()
 	request := query.Request{
 		JSON: asked.JSON, QueryType: asked.QueryType, Interval: asked.Interval, MaxPoints: asked.MaxDataPoints,
-		From: asked.TimeRange.From, To: asked.TimeRange.To, RowLimit: d.rowLimit(ctx), ForAlert: tables.IsUrgent(ctx),
+		From: asked.TimeRange.From, To: asked.TimeRange.To, RowLimit: d.rowLimit(ctx), ForAlert: db.IsUrgent(ctx),
 	}
 	if raw {
 		return room.fit(ctx, request, d.askSQL)
@@ -143,12 +143,12 @@ func classify(err error) (backend.Status, backend.ErrorSource) {
 	if errors.Is(err, fetch.ErrPanic) {
 		return backend.StatusInternal, backend.ErrorSourcePlugin
 	}
-	switch tables.FaultOf(err) {
+	switch db.FaultOf(err) {
 	case "":
 		return backend.StatusBadRequest, backend.ErrorSourceDownstream
-	case tables.BadSyntax:
+	case db.BadSyntax:
 		return backend.StatusInternal, backend.ErrorSourcePlugin
-	case tables.TimedOut:
+	case db.TimedOut:
 		return backend.StatusTimeout, backend.ErrorSourceDownstream
 	default:
 		return backend.StatusBadGateway, backend.ErrorSourceDownstream

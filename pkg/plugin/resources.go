@@ -11,9 +11,9 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // CallResource ends a route's work once its response cannot be sent, which the SDK's adapter only logs.
@@ -89,7 +89,7 @@ func (d *Datasource) serveTables(w http.ResponseWriter, request *http.Request) {
 			Events: table.Holds().Names(), OptionalEvents: table.Optional().Names(), Fields: map[event.Field][]string{},
 		}
 		for _, definition := range event.Fields {
-			if kinds := (scan.Reader{Table: table, Events: event.All}).AvailableOn(definition.Field) &^ event.Unknown; kinds != 0 {
+			if kinds := (mapper.Reader{Table: table, Events: event.All}).AvailableOn(definition.Field) &^ event.Unknown; kinds != 0 {
 				entry.Fields[definition.Field] = kinds.Names()
 			}
 		}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/mqttaudit/emqx-audit/pkg/connstring"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/connstring"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // savedSettings is the public format of jsonData.
@@ -38,7 +38,7 @@ type savedSettings struct {
 
 // settings are checked, and have their defaults.
 type settings struct {
-	connection    tables.Config
+	connection    db.Config
 	table         string
 	rowLimit      int
 	payloadLength int
@@ -78,7 +78,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	}
 	scope, scopeErr := parseScope(saved.Scope)
 	host, hostErr := parseHost(saved.Host)
-	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, tables.VerifyFull, tables.Require, tables.Disable)
+	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, db.VerifyFull, db.Require, db.Disable)
 	timeout, timeoutErr := saved.TimeoutSeconds.Seconds("timeoutSeconds", 0, mostSeconds)
 	connections, connectionsErr := saved.MaxConnections.Positive("maxConnections", defaultMaxConnections, mostConnections)
 	rowLimit, rowsErr := saved.RowLimit.Positive("rowLimit", defaultRowLimit, mostRows)
@@ -90,7 +90,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 
 	secrets := instance.DecryptedSecureJSONData
 	parsed := settings{
-		connection: tables.Config{
+		connection: db.Config{
 			Host: host.Host, Port: host.Port, TLSMode: tlsMode,
 			Database: cmp.Or(saved.Database.Trimmed(), host.Database, defaultDatabase),
 			User:     cmp.Or(saved.User.Trimmed(), host.User),
@@ -123,7 +123,7 @@ func parseHost(saved lenient.Text) (connstring.Parts, error) {
 }
 
 // unusedParts is about a connection string that provisioning has given as the host. The other settings win over it.
-func unusedParts(host connstring.Parts, used tables.Config) (warnings []string) {
+func unusedParts(host connstring.Parts, used db.Config) (warnings []string) {
 	for _, part := range []struct{ label, named, used string }{
 		{"TLS mode", string(host.TLSMode), string(used.TLSMode)}, {"Database", host.Database, used.Database}, {"User", host.User, used.User},
 	} {

@@ -9,7 +9,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 )
 
 func parse(jsonData string) (settings, error) {
@@ -17,7 +17,7 @@ func parse(jsonData string) (settings, error) {
 }
 
 func TestBlankAndZeroMeanTheDefault(t *testing.T) {
-	want := settings{rowLimit: 10_000, connection: tables.Config{
+	want := settings{rowLimit: 10_000, connection: db.Config{
 		Host: "db", Port: 4003, Database: "public", TLSMode: "verify-full", MaxConnections: 4, Timeout: time.Minute,
 	}}
 	for _, blank := range []string{`""`, `" "`, `null`, `0`, `"0"`} {
@@ -36,7 +36,7 @@ func TestSettingsAsProvisioningWritesThem(t *testing.T) {
 	got, err := parse(`{"host": "db", "database": 2026, "user": " reader ", "tlsMode": "Require", "table": " t ", "timeoutSeconds": " 5",
 		"maxConnections": "2", "rowLimit": 1e3, "payloadLength": "64", "allowRawSql": "FALSE", "scope": "", "unknown": {}}`)
 	require.NoError(t, err)
-	require.Equal(t, settings{table: "t", rowLimit: 1000, payloadLength: 64, cacheBytes: 128 << 20, late: 6 * time.Minute, connection: tables.Config{
+	require.Equal(t, settings{table: "t", rowLimit: 1000, payloadLength: 64, cacheBytes: 128 << 20, late: 6 * time.Minute, connection: db.Config{
 		Host: "db", Port: 4003, Database: "2026", User: "reader", TLSMode: "require", MaxConnections: 2, Timeout: 5 * time.Second,
 	}}, got)
 }

@@ -10,22 +10,22 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/connstring"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
-	"github.com/mqttaudit/emqx-audit/pkg/setup"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/connstring"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/setup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // The settings page's routes. Only the checklist needs settings that work.
 
 type pastedConnection struct {
-	Host     string         `json:"host"`
-	Database string         `json:"database,omitempty"`
-	User     string         `json:"user,omitempty"`
-	Password string         `json:"password,omitempty"`
-	TLSMode  tables.TLSMode `json:"tlsMode,omitempty"`
-	Warning  string         `json:"warning,omitempty"`
+	Host     string     `json:"host"`
+	Database string     `json:"database,omitempty"`
+	User     string     `json:"user,omitempty"`
+	Password string     `json:"password,omitempty"`
+	TLSMode  db.TLSMode `json:"tlsMode,omitempty"`
+	Warning  string     `json:"warning,omitempty"`
 }
 
 // parseConnection takes the text in a body, since addresses are logged. It connects to nothing.
@@ -40,7 +40,7 @@ func parseConnection(w http.ResponseWriter, request *http.Request) {
 		reply(w, http.StatusBadRequest, message{answer.Sentence(err)})
 		return
 	}
-	reply(w, http.StatusOK, pastedConnection{parts.Address(), parts.Database, parts.User, parts.Password, parts.TLSMode, tables.PortWarning(parts.Port)})
+	reply(w, http.StatusOK, pastedConnection{parts.Address(), parts.Database, parts.User, parts.Password, parts.TLSMode, db.PortWarning(parts.Port)})
 }
 
 type setupPlan struct {

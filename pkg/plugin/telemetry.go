@@ -15,12 +15,12 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
-	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/question/rawsql"
 )
 
 var questionSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
-	Name: tables.MetricPrefix + "question_duration_seconds", Help: "Time that questions took, waiting included.", Buckets: tables.SecondsBuckets,
+	Name: db.MetricPrefix + "question_duration_seconds", Help: "Time that questions took, waiting included.", Buckets: db.SecondsBuckets,
 }, []string{"question", "outcome"})
 
 // observeQuestion records nothing that a person typed or a device sent. The SDK itself logs each query's error.
@@ -30,7 +30,7 @@ func observeQuestion(ctx context.Context, typed string, fromAlert bool) (_ conte
 	return ctx, func(err error) {
 		outcome, took := "ok", time.Since(start)
 		if err != nil {
-			outcome = cmp.Or(string(tables.FaultOf(err)), "badQuery")
+			outcome = cmp.Or(string(db.FaultOf(err)), "badQuery")
 			span.SetStatus(codes.Error, outcome)
 		}
 		span.SetAttributes(attribute.String("outcome", outcome))

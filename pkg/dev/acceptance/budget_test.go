@@ -14,13 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	queries "github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 )
 
 const restlessDevices = 1000
@@ -155,9 +155,9 @@ func TestARequestsFramesAreCutToTheirLimitAndSaySo(t *testing.T) {
 }
 
 func TestATimeoutsFrameSaysHowMuchHasBeenRead(t *testing.T) {
-	db, now, end := slow(t), at(time.Hour), slice.RoundUp(at(10*time.Minute), 15*slice.Minute)
+	db, now, end := slow(t), at(time.Hour), timegrid.RoundUp(at(10*time.Minute), 15*timegrid.Minute)
 	// Its twelve statements take a second each, two at a time. At first the catalog and the checkpoint take three more.
-	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-12*slice.Hour, end)
+	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-12*timegrid.Hour, end)
 	want := asker(t, db.DB, cached(0, &now))(acked).value()
 
 	synctest.Test(t, func(t *testing.T) {
@@ -174,9 +174,9 @@ func TestATimeoutsFrameSaysHowMuchHasBeenRead(t *testing.T) {
 		}
 		auditor := audit.New(db, cached(64<<20, &now))
 		_, first := round(auditor, 4500*time.Millisecond)
-		require.Equal(t, []any{2.0 * float64(slice.Hour), 12.0 * float64(slice.Hour)}, []any{first["readMs"], first["totalMs"]})
+		require.Equal(t, []any{2.0 * float64(timegrid.Hour), 12.0 * float64(timegrid.Hour)}, []any{first["readMs"], first["totalMs"]})
 		_, second := round(auditor, 2500*time.Millisecond)
-		require.Equal(t, map[string]any{"step": first["step"], "readMs": 6.0 * float64(slice.Hour), "totalMs": first["totalMs"]}, second)
+		require.Equal(t, map[string]any{"step": first["step"], "readMs": 6.0 * float64(timegrid.Hour), "totalMs": first["totalMs"]}, second)
 
 		stuck, none := round(auditor, 500*time.Millisecond)
 		require.Nil(t, none)

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // content is all that a viewer gets of an answer, but for its SQL.
@@ -32,7 +32,7 @@ func (a answer) content() string {
 }
 
 func cached(bytes int64, now *int64) audit.Settings {
-	return audit.Settings{Settings: fetch.Settings{Slicing: slice.DefaultPolicy, CacheBytes: bytes, Late: 6 * time.Minute, Now: func() time.Time { return time.UnixMilli(*now) }}}
+	return audit.Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, CacheBytes: bytes, Late: 6 * time.Minute, Now: func() time.Time { return time.UnixMilli(*now) }}}
 }
 
 // stretched spreads a history over ten hours, which end before now.
@@ -46,17 +46,17 @@ func stretched(rows []testdb.Row) (from, to int64) {
 			}
 		}
 	}
-	return from, from + 150*factor*slice.Second
+	return from, from + 150*factor*timegrid.Second
 }
 
 func TestTheCacheChangesNoAnswerWhileLateRowsArrive(t *testing.T) {
 	random := roll(7)
 	rows := random.history()
 	from, to := stretched(rows)
-	now := from + 8*slice.Hour
+	now := from + 8*timegrid.Hour
 	arrival := map[*testdb.Row]int64{}
 	for i := range rows {
-		arrival[&rows[i]] = rows[i][testdb.Time].(int64) + random.Int64N(6*slice.Minute)
+		arrival[&rows[i]] = rows[i][testdb.Time].(int64) + random.Int64N(6*timegrid.Minute)
 	}
 	database := newDatabase(t, recording.FullLinkTable())
 	db := connectTo(t, database.Config())
@@ -81,8 +81,8 @@ func TestTheCacheChangesNoAnswerWhileLateRowsArrive(t *testing.T) {
 			shape := roll(uint64(i))
 			q.step = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour}[shape.IntN(4)]
 			q.Timezone, q.AckWindow, q.Lookback = shape.pick("UTC", "Asia/Kathmandu", "America/St_Johns"), 120*(1+shape.IntN(4)), 1800
-			end := now - random.Int64N(2)*random.Int64N(slice.Hour)
-			if q = q.between(end-2*slice.Hour-shape.Int64N(5*slice.Hour), end); (round+i)%2 == 0 {
+			end := now - random.Int64N(2)*random.Int64N(timegrid.Hour)
+			if q = q.between(end-2*timegrid.Hour-shape.Int64N(5*timegrid.Hour), end); (round+i)%2 == 0 {
 				continue
 			}
 			want, got := off(q).content(), warm(q)
@@ -96,7 +96,7 @@ func TestTheCacheChangesNoAnswerWhileLateRowsArrive(t *testing.T) {
 				served++
 			}
 		}
-		now += 1 + random.Int64N(40*slice.Minute)
+		now += 1 + random.Int64N(40*timegrid.Minute)
 	}
 	require.Greater(t, served, 30)
 }
@@ -132,7 +132,7 @@ func TestNothingIsServedFromATableThatWasMadeAgain(t *testing.T) {
 }
 
 func TestNothingIsServedForTimeThatTheTTLHasTaken(t *testing.T) {
-	const week = 7 * slice.Day
+	const week = 7 * timegrid.Day
 	table := recording.FullLinkTable(check(70, "a", "deny"), check(190, "a", "deny"), check(700, "a", "allow"))
 	database, now := newDatabase(t, table), at(time.Hour)
 	ask := asker(t, withOptions{DB: connectTo(t, database.Config()), ttl: 7 * 24 * time.Hour}, cached(1<<20, &now))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func (q query) with(baseline string) query {
@@ -72,9 +72,9 @@ func TestComparisonsAgreeWithTheModelWhoeverRanksThem(t *testing.T) {
 			database, now := newDatabase(t, table), at(145*time.Second)
 			m := model{facts: factsOf(table), now: time.UnixMilli(now)}
 			// So few groups may be held that the database ranks nearly every query.
-			small := slice.Policy{Widest: slice.Second, PerStatement: 100, MostRows: 35}
-			cached := openIn(t, database.Settings(map[string]any{"lateSeconds": 10}), clockAt(now, slice.DefaultPolicy))
-			off := openIn(t, database.Settings(map[string]any{"cacheMegabytes": 0}), clockAt(now, slice.DefaultPolicy))
+			small := timegrid.Policy{Widest: timegrid.Second, PerStatement: 100, MostRows: 35}
+			cached := openIn(t, database.Settings(map[string]any{"lateSeconds": 10}), clockAt(now, timegrid.DefaultPolicy))
+			off := openIn(t, database.Settings(map[string]any{"cacheMegabytes": 0}), clockAt(now, timegrid.DefaultPolicy))
 			ranking := openIn(t, database.Settings(map[string]any{"lateSeconds": 10}), clockAt(now, small))
 			substantial, inDatabase, queries := 0, 0, random.comparisons()
 			for _, q := range queries {
@@ -138,7 +138,7 @@ func TestABaselineByHand(t *testing.T) {
 func TestTimeThatHasNotComeIsNotComparedWithTimeThatHas(t *testing.T) {
 	noon := time.Date(2025, 6, 10, 12, 0, 0, 0, time.UTC)
 	database := newDatabase(t, recording.FullLinkTable(slices.Concat(daily(noon, "a", 9, 9, 9, 9), daily(noon.Add(3*time.Hour), "a", 20, 20, 20, 0))...))
-	s := openIn(t, database.Settings(nil), clockAt(noon.Add(30*time.Minute).UnixMilli(), slice.DefaultPolicy))
+	s := openIn(t, database.Settings(nil), clockAt(noon.Add(30*time.Minute).UnixMilli(), timegrid.DefaultPolicy))
 	q := total("disconnects").between(noon.UnixMilli(), noon.Add(4*time.Hour).UnixMilli())
 	require.Equal(t, []any{29.0, 1.0}, []any{s.ask(t, q.with("expected")).value(), s.ask(t, q.with("change")).value()})
 	q.View, q.step = "series", time.Hour
@@ -186,7 +186,7 @@ func TestQuestionsAboutStateHaveABaseline(t *testing.T) {
 		}
 	}
 	database := newDatabase(t, sized(rows...))
-	for _, slicing := range []slice.Policy{slice.DefaultPolicy, {Widest: slice.Day, PerStatement: 100, MostRows: 25, LongScan: 1 << 40}} {
+	for _, slicing := range []timegrid.Policy{timegrid.DefaultPolicy, {Widest: timegrid.Day, PerStatement: 100, MostRows: 25, LongScan: 1 << 40}} {
 		s := openIn(t, database.Settings(nil), clockAt(at(time.Hour), slicing))
 		for _, q := range []query{
 			total("sessions", "clientid").of("online"), total("clients", "state"), total("subscriptions", "topic"),

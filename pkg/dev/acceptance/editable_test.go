@@ -6,24 +6,24 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	queries "github.com/mqttaudit/emqx-audit/pkg/query"
+	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/rawsql"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/question/rawsql"
 )
 
 // calledGreptimeDB is offered SQL in GreptimeDB's spelling, whichever engine it is.
-type calledGreptimeDB struct{ *tables.DB }
+type calledGreptimeDB struct{ *db.DB }
 
-func (db calledGreptimeDB) Catalog(ctx context.Context) (*tables.Catalog, error) {
-	catalog, err := db.DB.Catalog(ctx)
+func (database calledGreptimeDB) Catalog(ctx context.Context) (*db.Catalog, error) {
+	catalog, err := database.DB.Catalog(ctx)
 	if err == nil {
 		catalog.Engine.Dialect = sqlgen.GreptimeDB
 	}
@@ -33,26 +33,26 @@ func (db calledGreptimeDB) Catalog(ctx context.Context) (*tables.Catalog, error)
 // unsent keeps the statement that raw SQL would send.
 type unsent struct{ statement sqlgen.Expr }
 
-func (db *unsent) QueryColumns(_ context.Context, statement sqlgen.Expr, _ func([]tables.Column), _ func(tables.Row)) error {
-	db.statement = statement
+func (database *unsent) QueryColumns(_ context.Context, statement sqlgen.Expr, _ func([]db.Column), _ func(db.Row)) error {
+	database.statement = statement
 	return context.Canceled
 }
 
 func compiled(t *testing.T, q query, text string) sqlgen.Expr {
 	q = q.withDefaults()
 	saved, _ := json.Marshal(map[string]string{"rawSql": text})
-	var db unsent
-	_, err := rawsql.Ask(t.Context(), &db, queries.Request{JSON: saved, From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
+	var database unsent
+	_, err := rawsql.Ask(t.Context(), &database, queries.Request{JSON: saved, From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
 	require.ErrorIs(t, err, context.Canceled)
-	return db.statement
+	return database.statement
 }
 
 func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
 	// The offered text has one engine's spelling, so this source keeps no journal, and db is sent both spellings instead.
 	s := source{plugin.New(public.Settings(map[string]any{"allowRawSql": true}), plugin.Production)}
 	t.Cleanup(s.Dispose)
-	db := connectTo(t, public.Config())
-	askGreptimeDB := asker(t, calledGreptimeDB{db}, audit.Settings{OfferSQL: true, Settings: fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}})
+	database := connectTo(t, public.Config())
+	askGreptimeDB := asker(t, calledGreptimeDB{database}, audit.Settings{OfferSQL: true, Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}})
 	// The statement is taken from one range and run on another, since it must follow the dashboard.
 	asSQL := func(q query) (original, edited answer) {
 		require.Empty(t, s.ask(t, q).custom().SQL, "a shared dashboard's viewers would see it")
@@ -65,7 +65,7 @@ func TestEditAsSQLGivesTheQuestionsOwnAnswer(t *testing.T) {
 		require.NoError(t, edited.Error, statement)
 		require.Empty(t, edited.codes(), statement)
 		both := sqlgen.ByDialect(compiled(t, q, askGreptimeDB(q).custom().SQL), compiled(t, q, statement))
-		require.NoError(t, db.Query(t.Context(), both, func(tables.Row) {}))
+		require.NoError(t, database.Query(t.Context(), both, func(db.Row) {}))
 		return s.ask(t, q), edited
 	}
 	for _, q := range []query{

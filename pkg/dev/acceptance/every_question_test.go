@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
-	"github.com/mqttaudit/emqx-audit/pkg/health"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/health"
 )
 
 func TestEveryQuestionIsTestedOnTheTablesLastMinutes(t *testing.T) {
@@ -28,13 +28,13 @@ func TestEveryQuestionIsTestedOnTheTablesLastMinutes(t *testing.T) {
 }
 
 // withoutWindows is a database that has no window functions.
-type withoutWindows struct{ *tables.DB }
+type withoutWindows struct{ *db.DB }
 
-func (db withoutWindows) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
+func (database withoutWindows) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
 	if strings.Contains(string(statement), " OVER ") {
 		return errors.New("the database has no OVER")
 	}
-	return db.DB.Query(ctx, statement, read)
+	return database.DB.Query(ctx, statement, read)
 }
 
 func TestTheQuestionsThatADatabaseCannotRunAreListedWithItsError(t *testing.T) {

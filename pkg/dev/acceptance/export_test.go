@@ -23,11 +23,11 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 type download struct {
@@ -146,7 +146,7 @@ func (d download) requireNoZip() {
 
 // pagesOf makes an export read so many rows at a time.
 func pagesOf(rows int) plugin.Environment {
-	policy := slice.DefaultPolicy
+	policy := timegrid.DefaultPolicy
 	policy.MostRows = 5 * rows
 	return clockAt(recorded.To.Add(time.Hour).UnixMilli(), policy)
 }
@@ -231,7 +231,7 @@ func TestTheManifestSaysWhatWasAskedAndWhenNothingWasRecorded(t *testing.T) {
 	}
 	rows = append(rows, row(at(-time.Hour), connected, "clientid", "b", "username", "theirs"), row(at(0), disconnected, "clientid", "a", "username", "mine"))
 	database, scope := newDatabase(t, recording.FullLinkTable(rows...)), filters("username", "=", "mine")
-	s := openIn(t, database.Settings(map[string]any{"scope": scope}), clockAt(at(5*time.Minute), slice.DefaultPolicy))
+	s := openIn(t, database.Settings(map[string]any{"scope": scope}), clockAt(at(5*time.Minute), timegrid.DefaultPolicy))
 	between := func(from, to int64) stretch { return stretch{time.UnixMilli(from).UTC(), time.UnixMilli(to).UTC()} }
 
 	asked := query{QueryType: "disconnects", View: "series", GroupBy: []string{"reason"}, Baseline: "score"}

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestTheArticlesFleetWrites54MillionRowsADay(t *testing.T) {
 	rows := 0
-	fleet.Article.Each(slice.Span{From: slice.Day, To: slice.Day + slice.Minute}, func(e fleet.Event) {
+	fleet.Article.Each(timegrid.Span{From: timegrid.Day, To: timegrid.Day + timegrid.Minute}, func(e fleet.Event) {
 		if e.Kind.String() != publish {
 			rows++
 		}
@@ -23,7 +23,7 @@ func TestTheArticlesFleetWrites54MillionRowsADay(t *testing.T) {
 
 func TestThePlantedIncidentsAreFoundInEachLayout(t *testing.T) {
 	hour := time.Now().Add(-2 * time.Hour).Truncate(time.Hour).UnixMilli()
-	span := slice.Span{From: hour + 9*slice.Minute, To: hour + 16*slice.Minute}
+	span := timegrid.Span{From: hour + 9*timegrid.Minute, To: hour + 16*timegrid.Minute}
 	small := fleet.Fleet{Seed: 2, Devices: 500, Consumers: 3, Publishes: 2, Deliveries: 1}
 	database := newDatabase(t)
 	for name, layout := range fleet.Layouts {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestGapsAgreeWithTheModel(t *testing.T) {
@@ -19,7 +19,7 @@ func TestGapsAgreeWithTheModel(t *testing.T) {
 	}
 	table := sized(rows...)
 	now := at(145 * time.Second)
-	s, m := openIn(t, newDatabase(t, table).Settings(nil), clockAt(now, slice.DefaultPolicy)), model{facts: factsOf(table), now: time.UnixMilli(now)}
+	s, m := openIn(t, newDatabase(t, table).Settings(nil), clockAt(now, timegrid.DefaultPolicy)), model{facts: factsOf(table), now: time.UnixMilli(now)}
 	substantial := 0
 	for range 12 {
 		from := at(0) + random.tick(160) + random.Int64N(2)

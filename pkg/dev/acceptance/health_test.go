@@ -16,11 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 func (s source) health(t *testing.T) *backend.CheckHealthResult {
@@ -40,7 +40,7 @@ func (s source) requireHealth(t *testing.T, status backend.HealthStatus, mention
 }
 
 func TestSaveAndTestReportsTheEngineAndTheTables(t *testing.T) {
-	s := openIn(t, public.Settings(nil), clockAt(recorded.To.Add(10*time.Minute).UnixMilli(), slice.DefaultPolicy))
+	s := openIn(t, public.Settings(nil), clockAt(recorded.To.Add(10*time.Minute).UnixMilli(), timegrid.DefaultPolicy))
 	s.requireHealth(t, backend.HealthStatusOk,
 		"emqx_full_link_events: full-link layout, newest row 10 minutes old", "emqx_client_lifecycle_logs: lifecycle layout",
 		"mqtt_message_traces: traces layout", "mqtt_audit_logs: audit layout")
@@ -49,7 +49,7 @@ func TestSaveAndTestReportsTheEngineAndTheTables(t *testing.T) {
 	require.Equal(t, server.Dialect == sqlgen.PostgreSQL, strings.HasPrefix(s.health(t).Message, "• Warning: this is not GreptimeDB"))
 	open(t, public, map[string]any{"table": "mqtt_audit_logs"}).requireHealth(t, backend.HealthStatusOk, "Default table mqtt_audit_logs")
 
-	openIn(t, public.Settings(nil), clockAt(recorded.From.Add(-3*time.Hour).UnixMilli(), slice.DefaultPolicy)).
+	openIn(t, public.Settings(nil), clockAt(recorded.From.Add(-3*time.Hour).UnixMilli(), timegrid.DefaultPolicy)).
 		requireHealth(t, backend.HealthStatusOk, "3 hours in the future")
 
 	overwriting := recording.AuditTable()

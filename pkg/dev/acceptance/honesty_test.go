@@ -11,8 +11,8 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
 
 func TestNotRecordedIsNotZero(t *testing.T) {
@@ -130,8 +130,8 @@ func TestAnOptionalEventIsRecordedFromItsFirstRow(t *testing.T) {
 	database := newDatabase(t, recording.FullLinkTable(row(at(0), connected, "clientid", "a")))
 	// On this clock, every search seems to be a slow one of a large table.
 	var ticks atomic.Int64
-	slowClock := plugin.Environment{Slicing: slice.DefaultPolicy, Now: func() time.Time { return recorded.To.Add(time.Duration(ticks.Add(1)) * time.Second) }}
-	small, large := openIn(t, database.Settings(nil), clockAt(at(time.Hour), slice.DefaultPolicy)), openIn(t, database.Settings(nil), slowClock)
+	slowClock := plugin.Environment{Slicing: timegrid.DefaultPolicy, Now: func() time.Time { return recorded.To.Add(time.Duration(ticks.Add(1)) * time.Second) }}
+	small, large := openIn(t, database.Settings(nil), clockAt(at(time.Hour), timegrid.DefaultPolicy)), openIn(t, database.Settings(nil), slowClock)
 	pings := total("events").where("event", "=", "client.ping")
 	later := pings.between(at(time.Minute), at(2*time.Minute))
 	small.ask(t, later).requireNotRecorded()

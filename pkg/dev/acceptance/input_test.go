@@ -9,7 +9,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestBadQueriesNameTheValueAndTheWayOut(t *testing.T) {
@@ -84,7 +84,7 @@ func TestImpossibleRangesAreRefused(t *testing.T) {
 }
 
 func TestTooMuchIsRefusedAndNeverCut(t *testing.T) {
-	s := openIn(t, public.Settings(nil), clockAt(recorded.To.UnixMilli(), slice.Policy{Widest: slice.Day, PerStatement: 100, MostRows: 10}))
+	s := openIn(t, public.Settings(nil), clockAt(recorded.To.UnixMilli(), timegrid.Policy{Widest: timegrid.Day, PerStatement: 100, MostRows: 10}))
 	byEvent := query{QueryType: "lifecycle", View: "series", GroupBy: []string{"event"}, Measure: "perClient"}
 	inParts := s.ask(t, byEvent)
 	require.Equal(t, open(t, public, nil).ask(t, byEvent).seriesLines("event"), inParts.seriesLines("event"))
@@ -113,7 +113,7 @@ func TestTooMuchIsRefusedAndNeverCut(t *testing.T) {
 func TestGroupsThatAreTooManyToMergeAreRankedInTheDatabase(t *testing.T) {
 	now := recorded.To.Add(20 * time.Second)
 	m := model{facts: factsOf(recorded.FullLink), now: now}
-	s := openIn(t, public.Settings(nil), clockAt(now.UnixMilli(), slice.Policy{Widest: slice.Day, PerStatement: 100, MostRows: 14}))
+	s := openIn(t, public.Settings(nil), clockAt(now.UnixMilli(), timegrid.Policy{Widest: timegrid.Day, PerStatement: 100, MostRows: 14}))
 	for question, measures := range map[string][]string{"events": {"count", "rate", "distinctClients"}, "denials": {"ratio"}, "ackRatio": {"ratio", "deliveries"}, "latency": {"p95", "avg"}} {
 		for _, measure := range measures {
 			for _, view := range []string{"totals", "series"} {

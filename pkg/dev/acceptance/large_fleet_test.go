@@ -11,16 +11,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // thousandth has a thousandth of the usual limits.
-var thousandth = slice.Policy{Widest: slice.Day, PerStatement: 50_000, MostRows: 250}
+var thousandth = timegrid.Policy{Widest: timegrid.Day, PerStatement: 50_000, MostRows: 250}
 
 const hour = 3600.0
 
@@ -111,13 +111,13 @@ func TestAFindingThatNeedsTooManyRowsIsANotice(t *testing.T) {
 }
 
 type rowCounter struct {
-	*tables.DB
+	*db.DB
 	rows atomic.Int64
 }
 
-func (db *rowCounter) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
-	return db.DB.Query(ctx, statement, func(row tables.Row) {
-		db.rows.Add(1)
+func (database *rowCounter) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
+	return database.DB.Query(ctx, statement, func(row db.Row) {
+		database.rows.Add(1)
 		read(row)
 	})
 }
@@ -126,13 +126,13 @@ func TestWhatReachesThePluginDoesNotGrowWithTheFleet(t *testing.T) {
 	var received []int64
 	for _, clients := range []int{100, 1000} {
 		rows := times(clients, func(i float64) []testdb.Row { return reconnecting(fmt.Sprint(i), -hour, float64(int(i)%50)) })
-		db, now := &rowCounter{DB: connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config())}, second(2000)
-		ask := asker(t, db, cached(64<<20, &now))
+		database, now := &rowCounter{DB: connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config())}, second(2000)
+		ask := asker(t, database, cached(64<<20, &now))
 		for _, q := range []query{total("clients", "state"), list("clients"), list("sessions"), total("sessions", "clientid").of("uptime"), {QueryType: "sessions", View: "series"}, {QueryType: "sessions", View: "timeline"}} {
 			q.Limit = 5
 			require.NoError(t, ask(q).Error)
 		}
-		received = append(received, db.rows.Load())
+		received = append(received, database.rows.Load())
 	}
 	require.Equal(t, received[0], received[1])
 }
@@ -187,11 +187,11 @@ func TestTheDatabaseAndTheCachedHistoriesGiveOneAnswer(t *testing.T) {
 		t.Run(fmt.Sprint(stampedIn10), func(t *testing.T) {
 			t.Parallel()
 			random := roll(uint64(stampedIn10))
-			db := connectTo(t, newDatabase(t, recording.FullLinkTable(random.tangledHistory(stampedIn10)...)).Config())
+			database := connectTo(t, newDatabase(t, recording.FullLinkTable(random.tangledHistory(stampedIn10)...)).Config())
 			now := second(80.25)
 			caching := cached(64<<20, &now)
 			caching.Slicing.LongScan, caching.Late = 0, time.Second
-			inDatabase, fromHistories := asker(t, db, cached(0, &now)), asker(t, db, caching)
+			inDatabase, fromHistories := asker(t, database, cached(0, &now)), asker(t, database, caching)
 			for _, q := range queries {
 				q.Lookback = 30 + random.IntN(60)
 				q = q.between(at(0)+random.tick(100)+250, second(60)+random.tick(60))
@@ -212,10 +212,10 @@ func TestScreeningInTheDatabaseFindsTheSameClients(t *testing.T) {
 	}{{recorded.FullLink, at(0), recorded.To.UnixMilli()}, {recorded.Lifecycle, at(0), recorded.To.UnixMilli()}, {recording.FullLinkTable(made...), second(0), second(1000)}} {
 		// A crowd of clients that each have one row of every kind makes each finding's rows too many.
 		c.table.Rows = append(slices.Clone(c.table.Rows), crowd(c.table)...)
-		db, now := connectTo(t, newDatabase(t, c.table).Config()), second(3000)
+		database, now := connectTo(t, newDatabase(t, c.table).Config()), second(3000)
 		tight := cached(0, &now)
 		tight.Slicing = thousandth
-		whole, screened := asker(t, db, cached(0, &now)), asker(t, db, tight)
+		whole, screened := asker(t, database, cached(0, &now)), asker(t, database, tight)
 		named := []where{{"clientid", "!=", []string{"flap-dev", "denied"}}, {"ip", "!=", []string{"127.0.0.31"}}}
 		for _, q := range []query{list("diagnose"), {QueryType: "diagnose", Limit: 70}, {QueryType: "diagnose", Filters: named}, total("diagnose", "severity", "finding")} {
 			q = q.between(c.from, c.to)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestARefreshReadsTheEdgesOfAllPeriodsWithOneStatement(t *testing.T) {
@@ -22,7 +22,7 @@ func TestARefreshReadsTheEdgesOfAllPeriodsWithOneStatement(t *testing.T) {
 		{QueryType: "disconnects", View: "series", Measure: "distinctClients", step: 5 * time.Second},
 		{QueryType: "disconnects", View: "series", Measure: "distinctClients", GroupBy: []string{"reason"}, step: time.Minute},
 	} {
-		clock := clockAt(noon.Add(time.Hour).UnixMilli(), slice.DefaultPolicy)
+		clock := clockAt(noon.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy)
 		plain, compared := openIn(t, database.Settings(nil), clock), openIn(t, database.Settings(nil), clock)
 		extra := func(later int64) int {
 			q := q.between(noon.Add(-time.Hour).UnixMilli()+later, noon.Add(time.Minute).UnixMilli()+later)
@@ -33,7 +33,7 @@ func TestARefreshReadsTheEdgesOfAllPeriodsWithOneStatement(t *testing.T) {
 		// A grouped series is ranked by its totals, which are read apart.
 		require.Equal(t, 1+len(q.GroupBy), extra(20_456), q)
 		// That one has read ahead, so those after it read no earlier period.
-		for _, later := range []int64{70_001, 8*slice.Minute + 5} {
+		for _, later := range []int64{70_001, 8*timegrid.Minute + 5} {
 			require.Zero(t, extra(later), q)
 		}
 	}
@@ -43,7 +43,7 @@ func TestARefreshReadsTheEdgesOfAllPeriodsWithOneStatement(t *testing.T) {
 func (d dice) refreshes(t *testing.T, s source, m model, q query, unit int64) (ahead int) {
 	for range 4 {
 		later := d.Int64N(6000)
-		q = q.between(slice.RoundUp(q.from.UnixMilli()+later, unit), slice.RoundUp(q.to.UnixMilli()+later, unit))
+		q = q.between(timegrid.RoundUp(q.from.UnixMilli()+later, unit), timegrid.RoundUp(q.to.UnixMilli()+later, unit))
 		if strings.Contains(s.ask(t, q).sql(), "read ahead") {
 			ahead++
 		}
@@ -53,7 +53,7 @@ func (d dice) refreshes(t *testing.T, s source, m model, q query, unit int64) (a
 }
 
 // An alert's ranges move by whole seconds.
-var refreshUnits = []int64{1, slice.Second}
+var refreshUnits = []int64{1, timegrid.Second}
 
 func TestRefreshesAgreeWithTheModelWhateverWasReadAhead(t *testing.T) {
 	t.Parallel()
@@ -62,7 +62,7 @@ func TestRefreshesAgreeWithTheModelWhateverWasReadAhead(t *testing.T) {
 	database, now := newDatabase(t, table), at(time.Hour)
 	m, ahead := model{facts: factsOf(table), now: time.UnixMilli(now)}, 0
 	for i, q := range slices.DeleteFunc(random.comparisons(), func(q query) bool { return q.Baseline != "score" && q.Only == "" || q.Against != "" }) {
-		policy := slice.DefaultPolicy
+		policy := timegrid.DefaultPolicy
 		if i%4 == 3 {
 			policy.MostRows = 60 // Too few to read most of them ahead.
 		}
@@ -73,9 +73,9 @@ func TestRefreshesAgreeWithTheModelWhateverWasReadAhead(t *testing.T) {
 
 func TestADistinctCountStaysExactAsItsPeriodsSlide(t *testing.T) {
 	t.Parallel()
-	random, start := roll(9), slice.RoundDown(at(0), slice.Hour)-4*slice.Hour
+	random, start := roll(9), timegrid.RoundDown(at(0), timegrid.Hour)-4*timegrid.Hour
 	// Rows and ranges lie on the same few instants, so that many rows are at an end of a range or of its core.
-	instant := func(minutes int) int64 { return start + int64(random.IntN(minutes))*slice.Minute - random.Int64N(2) }
+	instant := func(minutes int) int64 { return start + int64(random.IntN(minutes))*timegrid.Minute - random.Int64N(2) }
 	var rows []testdb.Row
 	for range 900 {
 		rows = append(rows, row(instant(200), authz, "clientid", fmt.Sprint("c", random.IntN(1+random.IntN(150))),
@@ -88,11 +88,11 @@ func TestADistinctCountStaysExactAsItsPeriodsSlide(t *testing.T) {
 		{QueryType: "denials", View: "totals", Measure: "distinct", Field: "action", GroupBy: []string{"clientid"}, Limit: 5, MinSamples: 2},
 		{QueryType: "denials", View: "series", Measure: "distinctClients", GroupBy: []string{"action"}, Limit: 1},
 	} {
-		s := openIn(t, database.Settings(nil), clockAt(at(0), slice.DefaultPolicy))
+		s := openIn(t, database.Settings(nil), clockAt(at(0), timegrid.DefaultPolicy))
 		q.Period, q.Periods, q.step = 37*60, 3, 5*time.Minute
 		for range 8 {
-			from := instant(25) + 2*slice.Hour
-			moved := q.between(from, from+instant(30)-start+11*slice.Minute).with("expected")
+			from := instant(25) + 2*timegrid.Hour
+			moved := q.between(from, from+instant(30)-start+11*timegrid.Minute).with("expected")
 			if compare(t, s, m, moved) && strings.Contains(s.ask(t, moved).sql(), "until_ms") {
 				slid++
 			}
@@ -126,7 +126,7 @@ func TestEveryStatisticIsReadAheadOnABusyTable(t *testing.T) {
 		for i, view := range []string{"totals", "series"} {
 			q.View, q.AckWindow, q.Period, q.Periods, q.step = view, 2, 22, 3, 5*time.Second
 			q := q.between(at(85*time.Second), at(115*time.Second)).with("expected").withDefaults()
-			s := openIn(t, database.Settings(nil), clockAt(now, slice.DefaultPolicy))
+			s := openIn(t, database.Settings(nil), clockAt(now, timegrid.DefaultPolicy))
 			require.Positive(t, random.refreshes(t, s, m, q, refreshUnits[(turn+i)%2]), q)
 		}
 	}

@@ -11,17 +11,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // cramped runs out of memory on a statement whose time bounds hold too many of a table's rows. The faults package
 // provokes GreptimeDB's own limit; this one works on either engine.
 type cramped struct {
-	*tables.DB
+	*db.DB
 	rows []testdb.Row
 	most int
 
@@ -31,37 +31,37 @@ type cramped struct {
 
 var timeBounds = regexp.MustCompile(`"timestamp" >= '([^']+)' AND "timestamp" < '([^']+)'`)
 
-func spansOf(statement string) (spans []slice.Span) {
+func spansOf(statement string) (spans []timegrid.Span) {
 	for _, bounds := range timeBounds.FindAllStringSubmatch(statement, -1) {
 		from, _ := time.Parse(time.RFC3339, bounds[1])
 		to, _ := time.Parse(time.RFC3339, bounds[2])
-		spans = append(spans, slice.Span{From: from.UnixMilli(), To: to.UnixMilli()})
+		spans = append(spans, timegrid.Span{From: from.UnixMilli(), To: to.UnixMilli()})
 	}
 	return spans
 }
 
-func (db *cramped) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
+func (database *cramped) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
 	spans, scanned := spansOf(string(statement)), 0
-	for _, one := range db.rows {
-		if slices.ContainsFunc(spans, func(span slice.Span) bool { return span.Holds(one[testdb.Time].(int64)) }) {
+	for _, one := range database.rows {
+		if slices.ContainsFunc(spans, func(span timegrid.Span) bool { return span.Holds(one[testdb.Time].(int64)) }) {
 			scanned++
 		}
 	}
-	if scanned <= db.most {
-		return db.DB.Query(ctx, statement, read)
+	if scanned <= database.most {
+		return database.DB.Query(ctx, statement, read)
 	}
-	db.mutex.Lock()
-	defer db.mutex.Unlock()
-	db.refused = append(db.refused, statement)
-	return &tables.Error{Fault: tables.OutOfMemory}
+	database.mutex.Lock()
+	defer database.mutex.Unlock()
+	database.refused = append(database.refused, statement)
+	return &database.Error{Fault: db.OutOfMemory}
 }
 
 // takeRefused gives the statements that ran out of memory since it was last called.
-func (db *cramped) takeRefused() []sqlgen.Expr {
-	db.mutex.Lock()
-	defer db.mutex.Unlock()
-	defer func() { db.refused = nil }()
-	return db.refused
+func (database *cramped) takeRefused() []sqlgen.Expr {
+	database.mutex.Lock()
+	defer database.mutex.Unlock()
+	defer func() { database.refused = nil }()
+	return database.refused
 }
 
 func TestRunningOutOfMemoryChangesNoAnswer(t *testing.T) {
@@ -70,9 +70,9 @@ func TestRunningOutOfMemoryChangesNoAnswer(t *testing.T) {
 	from, to := stretched(rows)
 	// This message's rows are few, and lie hours apart.
 	traced := messageID(from, 99)
-	rows = append(rows, row(from+5, delivered, "clientid", "a", "id", traced, "qos", 1), row(from+3*slice.Hour, acked, "clientid", "a", "id", traced, "qos", 1))
-	roomy, now := connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), to+slice.Hour
-	db := &cramped{DB: roomy, rows: rows, most: len(rows) / 5}
+	rows = append(rows, row(from+5, delivered, "clientid", "a", "id", traced, "qos", 1), row(from+3*timegrid.Hour, acked, "clientid", "a", "id", traced, "qos", 1))
+	roomy, now := connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), to+timegrid.Hour
+	database := &cramped{DB: roomy, rows: rows, most: len(rows) / 5}
 
 	queries := slices.DeleteFunc(random.questions(0, 0), func(q query) bool { return q.QueryType == "trace" })
 	queries = append(queries, list("diagnose").where("finding", "!=", "unheard"), list("pipeline"), list("ackRatio"), list("trace").where("msg_id", "=", traced), list("trace").where("outcome", "=", "denied"),
@@ -93,28 +93,28 @@ func TestRunningOutOfMemoryChangesNoAnswer(t *testing.T) {
 			}
 			settings := cached(c.cache, &now)
 			settings.Slicing.MostRows = c.mostRows
-			ask := asker(t, db, settings)
+			ask := asker(t, database, settings)
 			require.Equal(t, want, ask(q).content(), "%s with %v", q, c)
-			refused := db.takeRefused()
+			refused := database.takeRefused()
 			if c.cache == 0 && q.QueryType != "ackRatio" && q.QueryType != "latency" {
 				require.NotEmpty(t, refused, "%s never ran out of memory, so it proves nothing", q)
 			}
 			require.Equal(t, want, ask(q).content(), "%s again, with %v", q, c)
-			db.takeRefused()
+			database.takeRefused()
 		}
 	}
 }
 
 func TestAMinuteThatIsTooMuchIsReportedAndNothingIsSentTwice(t *testing.T) {
-	db, now := &cramped{DB: connectTo(t, public.Config()), rows: recorded.FullLink.Rows, most: 10}, at(time.Hour)
-	ask := asker(t, db, cached(0, &now))
+	database, now := &cramped{DB: connectTo(t, public.Config()), rows: recorded.FullLink.Rows, most: 10}, at(time.Hour)
+	ask := asker(t, database, cached(0, &now))
 	for _, q := range []query{total("drops"), total("drops").of("distinctClients"), list("drops"), list("latency"), list("trace"), {QueryType: "values"}} {
 		got := ask(q.on(recorded.FullLink))
 		require.ErrorContains(t, got.Error, "ran out of memory even for one minute", q)
 		require.ErrorContains(t, got.Error, "scan_memory_limit")
-		require.Equal(t, tables.OutOfMemory, tables.FaultOf(got.Error))
+		require.Equal(t, db.OutOfMemory, db.FaultOf(got.Error))
 		require.True(t, got.empty())
-		refused := db.takeRefused()
+		refused := database.takeRefused()
 		slices.Sort(refused)
 		require.Len(t, slices.Compact(slices.Clone(refused)), len(refused), q)
 	}
@@ -123,7 +123,7 @@ func TestAMinuteThatIsTooMuchIsReportedAndNothingIsSentTwice(t *testing.T) {
 func TestAFindingThatCannotBeHalvedIsLeftOutWithANotice(t *testing.T) {
 	rows := roll(11).history()
 	from, to := stretched(rows)
-	roomy, now := connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), to+slice.Hour
+	roomy, now := connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), to+timegrid.Hour
 	ask, diagnose := asker(t, &cramped{DB: roomy, rows: rows, most: len(rows) / 5}, cached(0, &now)), list("diagnose").between(from, to)
 
 	got, want := ask(diagnose), asker(t, roomy, cached(0, &now))(diagnose)

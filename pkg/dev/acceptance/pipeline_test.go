@@ -5,17 +5,17 @@ import (
 	"testing"
 	"time"
 
-	queries "github.com/mqttaudit/emqx-audit/pkg/query"
+	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 )
 
 func TestPipelineListsEachEventType(t *testing.T) {
@@ -40,7 +40,7 @@ func TestPipelineListsEachEventType(t *testing.T) {
 
 func TestTheAgeOfTheNewestRow(t *testing.T) {
 	database := newDatabase(t, recording.FullLinkTable(check(10, "a", "allow"), check(5000, "a", "allow")), recording.AuditTable())
-	s := openIn(t, database.Settings(nil), clockAt(second(5030), slice.DefaultPolicy))
+	s := openIn(t, database.Settings(nil), clockAt(second(5030), timegrid.DefaultPolicy))
 	age := func(from, to float64) answer { return s.ask(t, total("pipeline").between(second(from), second(to))) }
 	require.Equal(t, 2.5, age(0, 12.5).value())
 	require.Equal(t, 3990.0, age(3900, 4000).value(), "the range is empty")
@@ -70,22 +70,22 @@ func TestATimeColumnInTheWrongUnit(t *testing.T) {
 
 // withOptions gives PostgreSQL's tables the options that only GreptimeDB's can have.
 type withOptions struct {
-	*tables.DB
+	*db.DB
 	ttl        time.Duration
 	overwrites bool
 }
 
-func (db withOptions) Catalog(ctx context.Context) (*tables.Catalog, error) {
-	catalog, err := db.DB.Catalog(ctx)
+func (database withOptions) Catalog(ctx context.Context) (*db.Catalog, error) {
+	catalog, err := database.DB.Catalog(ctx)
 	for i := 0; err == nil && catalog.Engine.Dialect == sqlgen.PostgreSQL && i < len(catalog.Tables); i++ {
-		catalog.Tables[i].TTL, catalog.Tables[i].Overwrites = db.ttl, db.overwrites
+		catalog.Tables[i].TTL, catalog.Tables[i].Overwrites = database.ttl, database.overwrites
 	}
 	return catalog, err
 }
 
 // asker asks an auditor directly, for tests that stand between it and the database.
-func asker(t *testing.T, db fetch.Database, settings audit.Settings) func(query) answer {
-	auditor := audit.New(db, settings)
+func asker(t *testing.T, database fetch.Database, settings audit.Settings) func(query) answer {
+	auditor := audit.New(database, settings)
 	return func(q query) (found answer) {
 		q = q.withDefaults()
 		result, err := auditor.Ask(t.Context(), queries.Request{JSON: []byte(q.String()), From: q.from, To: q.to, Interval: q.step, RowLimit: 10_000})
@@ -94,18 +94,18 @@ func asker(t *testing.T, db fetch.Database, settings audit.Settings) func(query)
 	}
 }
 
-func connectTo(t *testing.T, config tables.Config) *tables.DB {
-	db, err := tables.Open(config)
+func connectTo(t *testing.T, config db.Config) *db.DB {
+	database, err := db.Open(config)
 	require.NoError(t, err)
-	t.Cleanup(db.Close)
-	return db
+	t.Cleanup(database.Close)
+	return database
 }
 
 func TestTheTablesOptions(t *testing.T) {
 	const day = 24 * time.Hour
 	table := recording.FullLinkTable(check(1, "a", "allow"))
 	table.Options = "'ttl'='7d'"
-	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, true}, audit.Settings{Settings: fetch.Settings{Slicing: slice.DefaultPolicy, Now: time.Now}})
+	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, true}, audit.Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}})
 
 	rows := ask(list("pipeline"))
 	require.Equal(t, []string{"overwrites", "retention"}, rows.codes())

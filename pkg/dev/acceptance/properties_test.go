@@ -12,8 +12,8 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
 
 func propertyCases() []where {
@@ -262,29 +262,29 @@ func TestTheCacheChangesNoPropertyAndKeepsOnlyWhatCanBeAskedAgain(t *testing.T) 
 	rows := roll(5).historyWithProperties()
 	from, to := stretched(rows)
 	table := recording.FullLinkTable(rows...)
-	database, now := newDatabase(t, table), to+slice.Hour
+	database, now := newDatabase(t, table), to+timegrid.Hour
 	db, m := connectTo(t, database.Config()), model{facts: factsOf(table), now: time.UnixMilli(now)}
 	off, warm := asker(t, db, cached(0, &now)), asker(t, db, cached(64<<20, &now))
-	start, served := slice.RoundUp(from, slice.Hour)+slice.Hour, 0
+	start, served := timegrid.RoundUp(from, timegrid.Hour)+timegrid.Hour, 0
 	for _, q := range propertyQuestions() {
 		q.AckWindow, q.Lookback, q.step = 240, 1800, 15*time.Minute
-		for _, end := range []int64{start + 3*slice.Hour, start + 6*slice.Hour - 1, start + 3*slice.Hour, start + 6*slice.Hour - 1} {
+		for _, end := range []int64{start + 3*timegrid.Hour, start + 6*timegrid.Hour - 1, start + 3*timegrid.Hour, start + 6*timegrid.Hour - 1} {
 			got := warm(q.between(start, end))
 			require.Equal(t, off(q.between(start, end)).content(), got.content(), q)
 			if got.fromCache() {
 				served++
 			}
 		}
-		moving := q.between(start, start+4*slice.Hour+1234)
+		moving := q.between(start, start+4*timegrid.Hour+1234)
 		warm(moving)
 		require.NotRegexp(t, `came from the cache\.\n[^;]*of_\w+_id`, warm(moving).sql(), q)
 	}
 	require.Greater(t, served, 15)
 
 	// A connect that arrives late, but in time, changes the label of rows that settled hours ago.
-	end := slice.RoundDown(to, slice.Hour) - slice.Hour
+	end := timegrid.RoundDown(to, timegrid.Hour) - timegrid.Hour
 	q := total("drops", "client.attr.fw").of("count").between(start, end)
-	now = end + 5*slice.Minute
+	now = end + 5*timegrid.Minute
 	want, _ := m.withProperties(q).totals(q)
 	require.Equal(t, want, warm(q).totalLines())
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(connectWith(end-1, "a", "new"))))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // messageID is an id that the broker could have made at a time.
@@ -60,8 +60,8 @@ func (d dice) history() (rows []testdb.Row) {
 	return rows[len(rows)/10:]
 }
 
-func (d dice) slicing() slice.Policy {
-	return slice.Policy{Widest: []int64{250, 1000, 3000, 60_000}[d.IntN(4)], PerStatement: 20 + d.Int64N(200), MostRows: 40 + d.IntN(200)}
+func (d dice) slicing() timegrid.Policy {
+	return timegrid.Policy{Widest: []int64{250, 1000, 3000, 60_000}[d.IntN(4)], PerStatement: 20 + d.Int64N(200), MostRows: 40 + d.IntN(200)}
 }
 
 // questions are about the range, with a random ack window and look-back.

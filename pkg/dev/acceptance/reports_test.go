@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // report is a situation that someone reported in public, moved to the recording's time.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // second is a time in the recording's range, for made-up rows.
@@ -140,7 +140,7 @@ func TestAvailabilityCountsOnlyKnownTime(t *testing.T) {
 	require.Equal(t, map[string]any{"u": 80.0 / 140, "(none)": 20.0 / 120}, s.ask(t, q).totals())
 
 	// Nothing is known of the future.
-	early := openIn(t, database.Settings(nil), clockAt(second(95), slice.DefaultPolicy))
+	early := openIn(t, database.Settings(nil), clockAt(second(95), timegrid.DefaultPolicy))
 	online := query{QueryType: "sessions", View: "series", GroupBy: []string{"clientid"}, Limit: 1, step: 5 * time.Second}.between(second(85), second(105))
 	require.Equal(t, []line{{"gap", []any{1.0, 1.0, nil, nil}}, {"(other)", []any{2.0, 1.0, nil, nil}}}, early.ask(t, online).seriesLines("clientid"))
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/setup"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/setup"
 )
 
 const done, waiting, wrong = setup.Done, setup.Waiting, setup.Wrong
@@ -37,8 +37,8 @@ func (s source) requireChecklist(t *testing.T, want ...setup.State) (checks []se
 func TestTheChecklistFollowsTheTableThatSetUpDefines(t *testing.T) {
 	database := newDatabase(t)
 	// On a whole minute, so that the rate's minutes are known.
-	now := slice.RoundDown(at(time.Hour), slice.Minute)
-	s := openIn(t, database.Settings(nil), clockAt(now, slice.DefaultPolicy))
+	now := timegrid.RoundDown(at(time.Hour), timegrid.Minute)
+	s := openIn(t, database.Settings(nil), clockAt(now, timegrid.DefaultPolicy))
 	requireStates := func(want ...setup.State) []setup.Check { return s.requireChecklist(t, want...) }
 	requireStates(waiting, waiting, waiting, waiting, waiting)
 
@@ -47,14 +47,14 @@ func TestTheChecklistFollowsTheTableThatSetUpDefines(t *testing.T) {
 	require.NoError(t, database.Define(t.Context(), plan.Steps[0].Entries[0].Value))
 	requireStates(done, done, waiting, waiting, waiting)
 
-	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(now-5*slice.Minute, connected), row(now-3*slice.Minute, connected))))
+	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(now-5*timegrid.Minute, connected), row(now-3*timegrid.Minute, connected))))
 	checks := requireStates(done, done, done, waiting, done)
 	require.Equal(t, "The newest row is 3 minutes old.", checks[2].Text)
 	require.Contains(t, checks[3].Text, "Seen in the last day: client.connected.\nNot seen in the last day: client.check_authn_complete, client.connack,")
 	require.Contains(t, checks[3].Text, "6.1.3")
 	require.Equal(t, "About 580, at the rate of the last 5 minutes (2 rows).", checks[4].Text)
 
-	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(now+slice.Day, connected))))
+	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(now+timegrid.Day, connected))))
 	requireStates(done, done, wrong, waiting, done)
 }
 

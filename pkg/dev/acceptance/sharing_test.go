@@ -9,22 +9,22 @@ import (
 	"testing/synctest"
 	"time"
 
-	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+	answers "github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	queries "github.com/mqttaudit/emqx-audit/pkg/query"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // slowed has each statement take a second of a test's made-up time, so that which of them overlap does not depend on
 // the machine. The real work is done outside the test's bubble, whose clock stands still meanwhile.
 type slowed struct {
-	*tables.DB
+	*db.DB
 	mutex sync.Mutex
 	work  chan func()
 	done  chan struct{}
@@ -37,52 +37,52 @@ func slow(t *testing.T) *slowed {
 	table.Rows = append(times(60, func(i float64) []testdb.Row {
 		return []testdb.Row{row(second(180+60*i), "client.ping", "clientid", "a")}
 	}), table.Rows...)
-	db := &slowed{DB: connectTo(t, newDatabase(t, table).Config()), work: make(chan func()), done: make(chan struct{})}
+	database := &slowed{DB: connectTo(t, newDatabase(t, table).Config()), work: make(chan func()), done: make(chan struct{})}
 	go func() {
-		for next := range db.work {
+		for next := range database.work {
 			next()
-			db.done <- struct{}{}
+			database.done <- struct{}{}
 		}
 	}()
-	t.Cleanup(func() { close(db.work) })
-	return db
+	t.Cleanup(func() { close(database.work) })
+	return database
 }
 
-func (db *slowed) outside(ctx context.Context, work func() error) (err error) {
+func (database *slowed) outside(ctx context.Context, work func() error) (err error) {
 	select {
 	case <-time.After(time.Second):
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	db.mutex.Lock()
-	defer db.mutex.Unlock()
-	db.work <- func() { err = work() }
-	<-db.done
+	database.mutex.Lock()
+	defer database.mutex.Unlock()
+	database.work <- func() { err = work() }
+	<-database.done
 	return err
 }
 
-func (db *slowed) Catalog(ctx context.Context) (catalog *tables.Catalog, err error) {
-	err = db.outside(ctx, func() (err error) {
-		catalog, err = db.DB.Catalog(context.Background())
+func (database *slowed) Catalog(ctx context.Context) (catalog *db.Catalog, err error) {
+	err = database.outside(ctx, func() (err error) {
+		catalog, err = database.DB.Catalog(context.Background())
 		return err
 	})
 	return catalog, err
 }
 
-func (db *slowed) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
+func (database *slowed) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
 	if strings.Contains(string(statement), " AS spelling ") {
 		return nil // The table holds no other spelling. Saying so at once keeps the tests' sums simple.
 	}
-	return db.outside(ctx, func() error {
-		db.sent = append(db.sent, statement.Render(server.Dialect).SQL)
-		return db.DB.Query(context.Background(), statement, read)
+	return database.outside(ctx, func() error {
+		database.sent = append(database.sent, statement.Render(server.Dialect).SQL)
+		return database.DB.Query(context.Background(), statement, read)
 	})
 }
 
 // take gives the statements sent since it was last called.
-func (db *slowed) take() []string {
-	defer func() { db.sent = nil }()
-	return db.sent
+func (database *slowed) take() []string {
+	defer func() { database.sent = nil }()
+	return database.sent
 }
 
 func countOf(statements []string, part string) int {
@@ -102,13 +102,13 @@ func overview(now int64) (panels []query) {
 		total("ackRatio", "subscriber"),
 	} {
 		q.step = time.Minute
-		panels = append(panels, q.on(recorded.FullLink).between(now-6*slice.Hour, now))
+		panels = append(panels, q.on(recorded.FullLink).between(now-6*timegrid.Hour, now))
 	}
 	return panels
 }
 
 func TestPanelsAndViewersShareStatements(t *testing.T) {
-	db, start := slow(t), at(20*time.Minute+1234*time.Millisecond)
+	database, start := slow(t), at(20*time.Minute+1234*time.Millisecond)
 	want := map[int64][]string{}
 	for _, now := range []int64{start, start + 30_000} {
 		for _, q := range overview(now) {
@@ -118,7 +118,7 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 
 	synctest.Test(t, func(t *testing.T) {
 		now := start
-		ask := asker(t, db, cached(64<<20, &now))
+		ask := asker(t, database, cached(64<<20, &now))
 		view := func(viewers int) []string {
 			var loading sync.WaitGroup
 			answers := make([]answer, 10*viewers)
@@ -129,7 +129,7 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 			for i, got := range answers {
 				require.Equal(t, want[now][i%10], got.content())
 			}
-			return db.take()
+			return database.take()
 		}
 
 		first := view(1)
@@ -144,15 +144,15 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 }
 
 func TestViewersWhoseRangesDifferBySecondsReadTheClosedTimeOnce(t *testing.T) {
-	db, now := slow(t), at(20*time.Minute)
+	database, now := slow(t), at(20*time.Minute)
 	viewed := func(viewer int) query {
 		end := now - int64(viewer)*1234
-		return total("drops", "topic").on(recorded.FullLink).between(end-6*slice.Hour, end)
+		return total("drops", "topic").on(recorded.FullLink).between(end-6*timegrid.Hour, end)
 	}
 	want := asker(t, db.DB, cached(0, &now))(viewed(0)).totals()
 	require.NotEmpty(t, want)
 	synctest.Test(t, func(t *testing.T) {
-		ask := asker(t, db, cached(64<<20, &now))
+		ask := asker(t, database, cached(64<<20, &now))
 		var loading sync.WaitGroup
 		answers := make([]answer, 20)
 		for i := range answers {
@@ -163,8 +163,8 @@ func TestViewersWhoseRangesDifferBySecondsReadTheClosedTimeOnce(t *testing.T) {
 			require.Equal(t, want, got.totals())
 		}
 		long := 0
-		for _, statement := range db.take() {
-			if spans := spansOf(statement); strings.Contains(statement, "population") && spans[0].Length() > slice.Hour {
+		for _, statement := range database.take() {
+			if spans := spansOf(statement); strings.Contains(statement, "population") && spans[0].Length() > timegrid.Hour {
 				long++
 			}
 		}
@@ -173,17 +173,17 @@ func TestViewersWhoseRangesDifferBySecondsReadTheClosedTimeOnce(t *testing.T) {
 }
 
 func TestAReportsPanelsShareTheirPassesOverDeliveries(t *testing.T) {
-	db, now, end := slow(t), at(time.Hour), slice.RoundUp(at(10*time.Minute), slice.Minute)
+	database, now, end := slow(t), at(time.Hour), timegrid.RoundUp(at(10*time.Minute), timegrid.Minute)
 	synctest.Test(t, func(t *testing.T) {
-		ask := asker(t, db, cached(64<<20, &now))
+		ask := asker(t, database, cached(64<<20, &now))
 		passes := func(question string, measures ...string) int {
 			for _, measure := range measures {
 				for _, view := range []string{"totals", "series"} {
 					q := query{QueryType: question, View: view, Measure: measure, step: time.Minute}
-					require.NoError(t, ask(q.on(recorded.FullLink).between(end-3*slice.Hour, end)).Error)
+					require.NoError(t, ask(q.on(recorded.FullLink).between(end-3*timegrid.Hour, end)).Error)
 				}
 			}
-			return countOf(db.take(), "GROUP BY 1, 2")
+			return countOf(database.take(), "GROUP BY 1, 2")
 		}
 		require.Equal(t, 3, passes("latency", "p50", "p95", "p99"), "three hours are read once")
 		require.Equal(t, 3, passes("ackRatio", "ratio", "deliveries", "deliveryRatio"))
@@ -191,20 +191,20 @@ func TestAReportsPanelsShareTheirPassesOverDeliveries(t *testing.T) {
 }
 
 func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
-	db, now, end := slow(t), at(time.Hour), slice.RoundUp(at(10*time.Minute), 15*slice.Minute)
+	database, now, end := slow(t), at(time.Hour), timegrid.RoundUp(at(10*time.Minute), 15*timegrid.Minute)
 	// Its six statements take three seconds, two at a time, and the catalog and the checkpoint take three more.
-	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-6*slice.Hour, end)
+	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-6*timegrid.Hour, end)
 	want := asker(t, db.DB, cached(0, &now))(acked).value()
 
 	synctest.Test(t, func(t *testing.T) {
-		auditor := audit.New(db, cached(64<<20, &now))
+		auditor := audit.New(database, cached(64<<20, &now))
 		ask := func() (answers.Result, error) {
 			ctx, cancel := context.WithTimeout(t.Context(), 5500*time.Millisecond)
 			defer cancel()
 			return auditor.Ask(ctx, queries.Request{JSON: []byte(acked.String()), From: acked.from, To: acked.to, RowLimit: 10})
 		}
 		_, err := ask()
-		require.Equal(t, tables.TimedOut, tables.FaultOf(err))
+		require.Equal(t, db.TimedOut, db.FaultOf(err))
 		require.ErrorContains(t, err, "a refresh will get further")
 		result, err := ask()
 		require.NoError(t, err)
@@ -213,12 +213,12 @@ func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
 }
 
 func TestAnAnswerOutlivesTheChecksOfItsZero(t *testing.T) {
-	db, now, nobody := slow(t), at(time.Hour), total("drops").where("clientid", "=", "nobody").withDefaults()
+	database, now, nobody := slow(t), at(time.Hour), total("drops").where("clientid", "=", "nobody").withDefaults()
 	synctest.Test(t, func(t *testing.T) {
 		// The catalog and the count take a second each, and so does the first check.
 		ctx, cancel := context.WithTimeout(t.Context(), 3500*time.Millisecond)
 		defer cancel()
-		result, err := audit.New(db, cached(0, &now)).Ask(ctx, queries.Request{JSON: []byte(nobody.String()), From: nobody.from, To: nobody.to, RowLimit: 10})
+		result, err := audit.New(database, cached(0, &now)).Ask(ctx, queries.Request{JSON: []byte(nobody.String()), From: nobody.from, To: nobody.to, RowLimit: 10})
 		require.NoError(t, err)
 		require.Zero(t, *result.Groups[0].Total)
 		require.Equal(t, answers.PartlySearched, result.Notices[0].Code)
@@ -234,14 +234,14 @@ func TestTimeThatRunsOutInThePluginIsATimeout(t *testing.T) {
 	now, online := at(time.Hour), total("sessions").withDefaults()
 	auditor := audit.New(connectTo(t, public.Config()), cached(64<<20, &now))
 	_, err := auditor.Ask(expired{context.Background()}, queries.Request{JSON: []byte(online.String()), From: online.from, To: online.to, RowLimit: 10})
-	require.Equal(t, tables.TimedOut, tables.FaultOf(err), err)
+	require.Equal(t, db.TimedOut, db.FaultOf(err), err)
 }
 
 func TestOneCallersCancelDoesNotFailTheRest(t *testing.T) {
-	db, now, denials := slow(t), at(time.Hour), total("denials").withDefaults()
+	database, now, denials := slow(t), at(time.Hour), total("denials").withDefaults()
 
 	synctest.Test(t, func(t *testing.T) {
-		auditor := audit.New(db, cached(0, &now))
+		auditor := audit.New(database, cached(0, &now))
 		request := queries.Request{JSON: []byte(denials.String()), From: denials.from, To: denials.to, RowLimit: 10}
 		// The catalog takes the first second, so this caller leaves in the middle of the statement that it started.
 		impatient, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
@@ -255,7 +255,7 @@ func TestOneCallersCancelDoesNotFailTheRest(t *testing.T) {
 		result, err := auditor.Ask(t.Context(), request)
 		require.NoError(t, err)
 		require.Equal(t, 26.0, *result.Groups[0].Total)
-		require.Equal(t, tables.TimedOut, tables.FaultOf(<-left))
-		require.Len(t, db.take(), 1)
+		require.Equal(t, db.TimedOut, db.FaultOf(<-left))
+		require.Len(t, database.take(), 1)
 	})
 }

@@ -11,12 +11,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 var (
@@ -127,20 +127,20 @@ func TestEverySpellingCountsWheneverItArrives(t *testing.T) {
 	require.Len(t, since(time.Hour).rows(), 2, "a new row shows at once")
 	require.Equal(t, []string{disconnected, disconnected, disconnected}, since(4*time.Hour).column("event"))
 
-	drops := list("drops").between(now-slice.Hour, now)
+	drops := list("drops").between(now-timegrid.Hour, now)
 	require.Empty(t, ask(drops).rows())
-	insert(row(now-40*slice.Minute, "message.delivery_dropped", "clientid", "a", "reason", "queue_full"))
-	now += slice.Minute
+	insert(row(now-40*timegrid.Minute, "message.delivery_dropped", "clientid", "a", "reason", "queue_full"))
+	now += timegrid.Minute
 	require.Len(t, ask(drops).rows(), 1, "a back-fill shows within a minute")
 }
 
 func TestACountIsNotCachedByASearchFromBeforeABackFill(t *testing.T) {
 	now := at(time.Hour)
-	table := recording.FullLinkTable(row(now-30*slice.Minute, disconnected, "clientid", "a"), row(now-slice.Second, connected, "clientid", "a"))
+	table := recording.FullLinkTable(row(now-30*timegrid.Minute, disconnected, "clientid", "a"), row(now-timegrid.Second, connected, "clientid", "a"))
 	database := newDatabase(t, table)
-	ask, ended := asker(t, connectTo(t, database.Config()), cached(1<<20, &now)), total("disconnects", "clientid").between(now-slice.Hour, now)
-	require.Len(t, ask(list("disconnects").between(now-slice.Hour, now)).rows(), 1)
-	table.Rows = []testdb.Row{row(now-40*slice.Minute, "client_disconnected", "clientid", "a")}
+	ask, ended := asker(t, connectTo(t, database.Config()), cached(1<<20, &now)), total("disconnects", "clientid").between(now-timegrid.Hour, now)
+	require.Len(t, ask(list("disconnects").between(now-timegrid.Hour, now)).rows(), 1)
+	table.Rows = []testdb.Row{row(now-40*timegrid.Minute, "client_disconnected", "clientid", "a")}
 	require.NoError(t, database.Insert(t.Context(), table))
 	require.Equal(t, map[string]any{"a": 2.0}, ask(ended).totals())
 }
@@ -154,13 +154,13 @@ func TestAScopeHidesAnEventInEverySpellingAndInNone(t *testing.T) {
 
 // searchCounter counts the searches for spellings.
 type searchCounter struct {
-	*tables.DB
+	*db.DB
 	searches *int
 }
 
-func (db searchCounter) Query(ctx context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
-	*db.searches += strings.Count(string(statement), " AS spelling ")
-	return db.DB.Query(ctx, statement, read)
+func (database searchCounter) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
+	*database.searches += strings.Count(string(statement), " AS spelling ")
+	return database.DB.Query(ctx, statement, read)
 }
 
 func TestClosedTimeIsSearchedForSpellingsOnceAMinute(t *testing.T) {

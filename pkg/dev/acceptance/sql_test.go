@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata/sql")
@@ -78,10 +78,10 @@ func TestTheSQLIsAsPinned(t *testing.T) {
 		settings := cached(1<<20, &now)
 		settings.OfferSQL, settings.Slicing.MostRows = true, cmp.Or(one.mostRows, settings.Slicing.MostRows)
 		one.step = 5 * time.Minute
-		asked := one.between(now-slice.Hour, now)
+		asked := one.between(now-timegrid.Hour, now)
 		asked.Purpose = "editAsSql"
 		if one.short {
-			asked = asked.between(now-15*slice.Minute-slice.Second/2, now-slice.Second/2)
+			asked = asked.between(now-15*timegrid.Minute-timegrid.Second/2, now-timegrid.Second/2)
 		}
 		got := asker(t, db, settings)(asked)
 		require.NoError(t, got.Error, name)

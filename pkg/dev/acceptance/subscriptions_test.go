@@ -12,7 +12,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func expecting() query { return query{QueryType: "trace", View: "rows", Expect: true} }
@@ -146,7 +146,7 @@ func TestABroadcastThatOfflineSubscribersNeverGotDoesNotLookDelivered(t *testing
 	s.subscribe(second(30), "newcomer", "cmd/all")
 	s.connect(second(4), "hq", true, 0)
 	id := s.publish(second(20), "hq", "cmd/all", "awake")
-	s.add(second(20)+45*slice.Minute, delivered, "late", "id", id, "topic", "cmd/all", "qos", 0, "from_clientid", "hq")
+	s.add(second(20)+45*timegrid.Minute, delivered, "late", "id", id, "topic", "cmd/all", "qos", 0, "from_clientid", "hq")
 	source := madeUp(t, s.rows...)
 
 	for _, q := range []query{expecting(), expecting().where("msg_id", "=", id).between(second(-7200), second(-3600))} {
@@ -206,8 +206,8 @@ func TestOneMemberServesASharedGroupAndIdleOnesAreListed(t *testing.T) {
 
 func TestWhatTheTableDoesNotShowOfASubscriptionIsSaid(t *testing.T) {
 	var s script
-	s.connect(second(1)-2*slice.Day, "old", false, 7*86_400)
-	s.subscribe(second(2)-2*slice.Day, "old", "first")
+	s.connect(second(1)-2*timegrid.Day, "old", false, 7*86_400)
+	s.subscribe(second(2)-2*timegrid.Day, "old", "first")
 	s.subscribe(second(2), "old", "second")
 	s.disconnect(second(3), "old")
 	s.connect(second(1), "quiet", true, 0)
@@ -370,12 +370,12 @@ func TestRandomSubscriptionsAgreeWithTheModelWhateverIsMissing(t *testing.T) {
 
 func TestAFewClientsSubscriptionsAreReadInLittleMemory(t *testing.T) {
 	var s script
-	from := at(0) - 20*slice.Hour
+	from := at(0) - 20*timegrid.Hour
 	s.connect(from, "worker", false, 86_400)
 	s.subscribe(from+1, "worker", "$share/g/jobs")
-	s.disconnect(from+9*slice.Hour, "worker")
+	s.disconnect(from+9*timegrid.Hour, "worker")
 	for i := range int64(200) {
-		s.connect(from+i*5*slice.Minute, fmt.Sprint("device-", i), true, 0)
+		s.connect(from+i*5*timegrid.Minute, fmt.Sprint("device-", i), true, 0)
 	}
 	now := at(time.Hour)
 	db := &cramped{DB: connectTo(t, newDatabase(t, recording.FullLinkTable(s.rows...)).Config()), rows: s.rows, most: 50}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 const renamedTime, nanosecondTable = "ts", "nanoseconds"
@@ -53,13 +53,13 @@ func TestEveryTableAgreesWithTheModel(t *testing.T) {
 	}
 }
 
-var slicings = []slice.Policy{
-	slice.DefaultPolicy,
-	{Widest: slice.Second, PerStatement: 67, MostRows: 10_000},
-	{Widest: 15 * slice.Second, PerStatement: 4, MostRows: 10_000},
+var slicings = []timegrid.Policy{
+	timegrid.DefaultPolicy,
+	{Widest: timegrid.Second, PerStatement: 67, MostRows: 10_000},
+	{Widest: 15 * timegrid.Second, PerStatement: 4, MostRows: 10_000},
 }
 
-func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []slice.Policy) {
+func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings []timegrid.Policy) {
 	// At this moment the last deliveries are still pending.
 	now := recorded.To.Add(20 * time.Second)
 	m := model{facts: factsOf(table), now: now}

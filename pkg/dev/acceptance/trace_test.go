@@ -11,7 +11,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func tallyOf(lines []string) map[string]any {
@@ -106,7 +106,7 @@ func TestAnIDIsFoundOutsideTheRangeWithoutReadingTheTable(t *testing.T) {
 	require.Equal(t, []string{"a | acked | 20"}, quick.pick("subscriber", "outcome", "ack_ms"))
 	require.Equal(t, []string{"partlySearched"}, quick.codes())
 	require.Contains(t, quick.sql(), time.UnixMilli(made-60_000).UTC().Format(time.RFC3339), "the scan starts at the id's time")
-	require.Equal(t, []string{"b", "a"}, s.ask(t, byID(settled).between(made+4*slice.Hour, made+6*slice.Hour)).column("subscriber"), "a short range is searched too")
+	require.Equal(t, []string{"b", "a"}, s.ask(t, byID(settled).between(made+4*timegrid.Hour, made+6*timegrid.Hour)).column("subscriber"), "a short range is searched too")
 	further := byID(settled)
 	further.Follow = 6 * hour
 	require.Equal(t, []string{"b", "a"}, s.ask(t, further).column("subscriber"))

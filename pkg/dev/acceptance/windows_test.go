@@ -8,11 +8,11 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
 )
 
-func clockAt(millis int64, slicing slice.Policy) plugin.Environment {
+func clockAt(millis int64, slicing timegrid.Policy) plugin.Environment {
 	return plugin.Environment{Now: func() time.Time { return time.UnixMilli(millis) }, Slicing: slicing}
 }
 
@@ -34,7 +34,7 @@ func TestTheEdgesOfTheAckWindow(t *testing.T) {
 	))
 	first := total("ackRatio", "subscriber").between(start, start+10)
 
-	settled := openIn(t, database.Settings(nil), clockAt(start+61_000, slice.DefaultPolicy))
+	settled := openIn(t, database.Settings(nil), clockAt(start+61_000, timegrid.DefaultPolicy))
 	require.Equal(t, map[string]any{
 		"same-millisecond": 1.0, "just-in-time": 1.0, "overlap": 1.0, "moved": 1.0,
 		"too-late": 0.0, "acked-before": 0.0, "sent-anew": 0.0, "after-qos-0": 0.0,
@@ -43,7 +43,7 @@ func TestTheEdgesOfTheAckWindow(t *testing.T) {
 	require.Equal(t, map[string]any{"moved": 1.0}, settled.ask(t, first.where("ip", "=", "10.0.0.1")).totals())
 	require.True(t, settled.ask(t, first.where("ip", "=", "10.0.0.2")).empty(), "a resend starts no delivery, whatever the filter")
 
-	waiting := openIn(t, database.Settings(nil), clockAt(start+60_000, slice.DefaultPolicy))
+	waiting := openIn(t, database.Settings(nil), clockAt(start+60_000, timegrid.DefaultPolicy))
 	first.GroupBy = nil
 	require.Nil(t, waiting.ask(t, first).value())
 	require.Equal(t, []string{"pending"}, waiting.ask(t, first).codes())

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestAZeroBeforeTheFirstRowSaysSo(t *testing.T) {
@@ -111,15 +111,15 @@ func TestAScopeThatCutsMessagesSaysSo(t *testing.T) {
 
 func TestARateDividesByTheTimeThatHasPassed(t *testing.T) {
 	database := newDatabase(t, recording.FullLinkTable(check(0, "a", "deny"), check(61, "a", "deny"), check(62, "a", "deny")))
-	start := slice.RoundDown(second(0), slice.Minute)
+	start := timegrid.RoundDown(second(0), timegrid.Minute)
 	now := second(70)
-	s, rate := openIn(t, database.Settings(nil), clockAt(now, slice.DefaultPolicy)), total("denials").of("rate")
+	s, rate := openIn(t, database.Settings(nil), clockAt(now, timegrid.DefaultPolicy)), total("denials").of("rate")
 	require.Equal(t, 3.0/70, s.ask(t, rate.between(second(0), second(280))).value())
 	require.Nil(t, s.ask(t, rate.between(second(100), second(200))).value())
 	rate.View, rate.step = "series", time.Minute
-	points, sum := s.ask(t, rate.between(start, start+4*slice.Minute)).seriesLines()[0].Numbers, 0.0
+	points, sum := s.ask(t, rate.between(start, start+4*timegrid.Minute)).seriesLines()[0].Numbers, 0.0
 	for i, point := range points {
-		if passed := min(now-start-int64(i)*slice.Minute, slice.Minute); passed > 0 {
+		if passed := min(now-start-int64(i)*timegrid.Minute, timegrid.Minute); passed > 0 {
 			sum += point.(float64) * float64(passed) / 1000
 		} else {
 			require.Nil(t, point)
@@ -138,12 +138,12 @@ func TestRowsThatTheBrokerHeldBackAreCounted(t *testing.T) {
 	require.True(t, afterOutage.fromCache())
 
 	// One node's rows come late while the others' keep arriving.
-	now += slice.Minute
+	now += timegrid.Minute
 	require.Equal(t, 4.0, ask(denials).value())
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(check(-600, "a", "deny"))))
-	now += slice.Minute
+	now += timegrid.Minute
 	require.Equal(t, 5.0, ask(denials).value())
-	now += slice.Minute
+	now += timegrid.Minute
 	require.True(t, ask(denials).fromCache(), "a recount that agrees drops nothing")
 }
 
@@ -167,7 +167,7 @@ func TestBytesOfTheRestAddUpWhenTheDatabaseRanks(t *testing.T) {
 	database := newDatabase(t, recording.RecommendedTable(times(30, func(i float64) []testdb.Row {
 		return []testdb.Row{row(second(1), publish, "clientid", fmt.Sprint(i), "payload_size", int(i)+1)}
 	})...))
-	narrow := slice.DefaultPolicy
+	narrow := timegrid.DefaultPolicy
 	narrow.MostRows = 10
 	q := query{QueryType: "publishes", Measure: "bytes", GroupBy: []string{"clientid"}, Limit: 1, step: time.Hour}.between(second(1), second(2))
 	got := openIn(t, database.Settings(nil), clockAt(at(time.Hour), narrow)).ask(t, q)

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/alerting"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // headStart lets the viewers' statements fill the pool before the first rule is evaluated.
@@ -87,7 +87,7 @@ func (p *process) evaluate(ctx context.Context, one alerting.Rule, at int64) err
 		if err != nil {
 			return err
 		}
-		if _, err := p.ask(ctx, string(query), slice.Span{From: at - asked.Ago.From*slice.Second, To: at - asked.Ago.To*slice.Second}, headers); err != nil {
+		if _, err := p.ask(ctx, string(query), timegrid.Span{From: at - asked.Ago.From*timegrid.Second, To: at - asked.Ago.To*timegrid.Second}, headers); err != nil {
 			return err
 		}
 	}

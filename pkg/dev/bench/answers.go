@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 // answers checks the plugin over a range that ends in the storm's second wave. A question that fails is printed as
 // such, and a wrong number ends the run.
 func (b *bench) answers(ctx context.Context) error {
-	span := slice.Span{From: b.fleet.Storm.From, To: b.fleet.Storm.To - 2*slice.Minute + 345}
+	span := timegrid.Span{From: b.fleet.Storm.From, To: b.fleet.Storm.To - 2*timegrid.Minute + 345}
 	expected, err := b.sql.load(ctx, []panel{byFirmware}, span)
 	if err != nil {
 		return err

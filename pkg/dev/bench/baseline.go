@@ -6,40 +6,40 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // baseline sends a statement for each panel, as Grafana's stock data source does.
-type baseline struct{ db *tables.DB }
+type baseline struct{ db *db.DB }
 
 const maxDataPoints = 1000
 
 func millis(column sqlgen.Expr) sqlgen.Expr { return sqlgen.EpochMillis(column, time.Millisecond) }
 
-func expand(statement sqlgen.Expr, span slice.Span) sqlgen.Expr {
+func expand(statement sqlgen.Expr, span timegrid.Span) sqlgen.Expr {
 	instant := func(at int64) sqlgen.Expr { return sqlgen.Timestamp(time.UnixMilli(at)) }
-	during := func(span slice.Span) string {
+	during := func(span timegrid.Span) string {
 		return string(sqlgen.Format(`"timestamp" >= %s AND "timestamp" < %s`, instant(span.From), instant(span.To)))
 	}
 	bucket := func(column sqlgen.Expr) string {
-		step := sqlgen.Int(slice.StepFor(span, 0, maxDataPoints))
+		step := sqlgen.Int(timegrid.StepFor(span, 0, maxDataPoints))
 		return string(sqlgen.Format("%s / %s * %s", millis(column), step, step))
 	}
 	return sqlgen.Expr(strings.NewReplacer(
-		"$range", during(span), "$lookbackRange", during(span.Widened(slice.Day, 0)), "$ackRange", during(span.Widened(slice.Minute, slice.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
+		"$range", during(span), "$lookbackRange", during(span.Widened(timegrid.Day, 0)), "$ackRange", during(span.Widened(timegrid.Minute, timegrid.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
 		"$from", string(instant(span.From)), "$to", string(instant(span.To)), "$millis", string(millis(`"timestamp"`)),
 	).Replace(string(statement)))
 }
 
-func (b baseline) load(ctx context.Context, panels []panel, span slice.Span) (load, error) {
+func (b baseline) load(ctx context.Context, panels []panel, span timegrid.Span) (load, error) {
 	// An urgent statement may use every connection.
-	ctx = tables.Urgent(ctx)
+	ctx = db.Urgent(ctx)
 	return loadAll(ctx, len(panels), func(ctx context.Context, i int) (numbers, error) {
 		found := numbers{}
 		isList := strings.Contains(string(panels[i].statement), "$millis")
-		err := b.db.Query(ctx, expand(panels[i].statement, span), func(row tables.Row) {
+		err := b.db.Query(ctx, expand(panels[i].statement, span), func(row db.Row) {
 			if isList {
 				found[string(row[0])]++
 				return

@@ -11,17 +11,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // connections is the plugin's default, and so the baseline's too.
 const connections = 4
 
 // spare is the time loaded past the ranges' end, for a refresh to move into.
-const spare = 20 * slice.Minute
+const spare = 20 * timegrid.Minute
 
 var fullLink = fleet.Layouts["full-link"]
 
@@ -73,12 +73,12 @@ func (b *bench) measure(ctx context.Context, chosen []measurement) (err error) {
 	}
 	config := b.database.Config()
 	config.MaxConnections = connections
-	db, err := tables.Open(config)
+	database, err := db.Open(config)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	b.sql = baseline{db}
+	defer database.Close()
+	b.sql = baseline{database}
 	if err := b.findEnd(ctx); err != nil {
 		return err
 	}
@@ -96,34 +96,34 @@ func (b *bench) measure(ctx context.Context, chosen []measurement) (err error) {
 
 // load has a connection of its own, as the settings that it makes reach only later ones.
 func (b *bench) load(ctx context.Context) error {
-	db, err := tables.Open(b.database.Config())
+	database, err := db.Open(b.database.Config())
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	catalog, err := db.Catalog(ctx)
+	defer database.Close()
+	catalog, err := database.Catalog(ctx)
 	if err != nil {
 		return err
 	}
 	b.titles = nil
 	fmt.Fprintf(b.out, "\nThe %s fleet in the %s table, on %s\n", b.name, b.Table.name, cmp.Or(b.database.label, catalog.Engine.String()))
-	if slices.ContainsFunc(catalog.Tables, func(table tables.Table) bool { return table.Name == fullLink.Table.Name }) {
+	if slices.ContainsFunc(catalog.Tables, func(table db.Table) bool { return table.Name == fullLink.Table.Name }) {
 		return nil
 	}
 	hour := time.Now().Truncate(time.Hour).UnixMilli()
 	made := b.fleetOf(b.name, hour)
-	return made.Load(ctx, b.database.loader, b.Table.apply(made.FullLink()), slice.Span{From: hour - b.history(b.name), To: hour}, b.out)
+	return made.Load(ctx, b.database.loader, b.Table.apply(made.FullLink()), timegrid.Span{From: hour - b.history(b.name), To: hour}, b.out)
 }
 
 func (b *bench) findEnd(ctx context.Context) error {
 	newest := sqlgen.Format(`SELECT %s AS at_ms FROM %s ORDER BY "timestamp" DESC LIMIT 1`, millis(`"timestamp"`), table)
-	return b.sql.db.Query(ctx, newest, func(row tables.Row) {
-		hour := slice.RoundDown(row.Int(0)+slice.Minute, slice.Hour)
+	return b.sql.db.Query(ctx, newest, func(row db.Row) {
+		hour := timegrid.RoundDown(row.Int(0)+timegrid.Minute, timegrid.Hour)
 		b.fleet, b.end = b.fleetOf(b.name, hour), endOf(hour)
 	})
 }
 
 // last is the range of a share of the day that ends at the given time.
-func (b *bench) last(share float64, end int64) slice.Span {
-	return slice.Span{From: end - int64(float64(b.Day.Milliseconds())*share), To: end}
+func (b *bench) last(share float64, end int64) timegrid.Span {
+	return timegrid.Span{From: end - int64(float64(b.Day.Milliseconds())*share), To: end}
 }

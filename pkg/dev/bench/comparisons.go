@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // withBaseline has six periods fit into the fleet's history.
@@ -52,7 +52,7 @@ func meanSeconds(loads []load) (mean float64) {
 
 // refreshes gives a first load, and then ten minutes of refreshes.
 func (b *bench) refreshes(ctx context.Context, query string) (loads []load, err error) {
-	const count, between = 40, 15 * slice.Second
+	const count, between = 40, 15 * timegrid.Second
 	_, err = b.inFreshProcess(ctx, patient, func(p *process) error {
 		for i := range int64(count + 1) {
 			one, err := p.load(ctx, []panel{{query: query}}, b.last(baselineShare, b.end-(count-i)*between))
@@ -78,7 +78,7 @@ func (b *bench) comparisons(ctx context.Context) error {
 	} {
 		var asked load
 		memory, err := b.inFreshProcess(ctx, patient, func(p *process) (err error) {
-			asked, err = p.load(ctx, []panel{one}, slice.Span{From: b.end - slice.Hour, To: b.end})
+			asked, err = p.load(ctx, []panel{one}, timegrid.Span{From: b.end - timegrid.Hour, To: b.end})
 			return err
 		})
 		if err != nil {

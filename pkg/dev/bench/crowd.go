@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // stormViewers is how many people open Connections during the storm.
@@ -24,7 +24,7 @@ type crowd struct {
 func behind(panels []panel, seconds int) []panel {
 	panels = slices.Clone(panels)
 	for i := range panels {
-		panels[i].earlier = int64(seconds) * slice.Second
+		panels[i].earlier = int64(seconds) * timegrid.Second
 	}
 	return panels
 }
@@ -107,7 +107,7 @@ func (b *bench) loadStaggered(ctx context.Context, viewers int) (first, refresh 
 		panels = append(panels, behind(overview, i)...)
 	}
 	_, err = b.inFreshProcess(ctx, patient, func(p *process) (err error) {
-		var span slice.Span
+		var span timegrid.Span
 		if first, _, span, err = b.refreshed(ctx, p, panels, 0.25); err != nil {
 			return err
 		}

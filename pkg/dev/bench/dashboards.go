@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // timing is a dashboard's runs. The baseline of each is the floor.
@@ -88,7 +88,7 @@ func (b *bench) timeDashboard(ctx context.Context, one dashboard) (timing, error
 		if err != nil {
 			return t, err
 		}
-		least, err := b.sql.load(ctx, floor, slice.Span{From: b.end - one.length.Milliseconds(), To: b.end})
+		least, err := b.sql.load(ctx, floor, timegrid.Span{From: b.end - one.length.Milliseconds(), To: b.end})
 		if err != nil {
 			return t, err
 		}
@@ -108,7 +108,7 @@ func (p *process) loadUntilWhole(ctx context.Context, one dashboard, attempts in
 	began, statements, timeouts := time.Now(), 0.0, 0
 	for timeouts < attempts {
 		now := p.now()
-		last = p.try(ctx, one.panels, slice.Span{From: now - one.length.Milliseconds(), To: now})
+		last = p.try(ctx, one.panels, timegrid.Span{From: now - one.length.Milliseconds(), To: now})
 		if statements += last.statements; !slices.Contains(last.errs, errTimedOut) {
 			break
 		}

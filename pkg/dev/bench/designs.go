@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // design is a choice of key and indexes for the full-link table.
@@ -56,7 +56,7 @@ func (d design) apply(layout fleet.Layout) fleet.Layout {
 }
 
 // designReads are the kinds of reading that a key or an index could help or harm.
-func designReads(span slice.Span) []panel {
+func designReads(span timegrid.Span) []panel {
 	device := fleet.Device(19_000)
 	return []panel{
 		{name: "Disconnects", query: `{"queryType": "disconnects", "view": "totals", "groupBy": ["clientid"]}`},
@@ -77,7 +77,7 @@ func CompareDesigns(ctx context.Context, options Options, out io.Writer) error {
 	if options.Engine != greptimeDB || options.Port != 0 {
 		return errors.New("keys and indexes are GreptimeDB's own, and each design needs a new server: set GREPTIME_BIN, and unset BENCH_PORT")
 	}
-	b := bench{Options: options, printer: printer{out: out}, end: time.Now().Truncate(time.Hour).UnixMilli() - slice.Hour}
+	b := bench{Options: options, printer: printer{out: out}, end: time.Now().Truncate(time.Hour).UnixMilli() - timegrid.Hour}
 	span := b.last(0.25, b.end)
 	reads, titles := designReads(span), []string{"Design", "Writing", "On disk"}
 	for _, read := range reads {
@@ -103,7 +103,7 @@ func CompareDesigns(ctx context.Context, options Options, out io.Writer) error {
 	return nil
 }
 
-func (b *bench) measureDesign(ctx context.Context, one design, span slice.Span, reads []panel) (answers load, err error) {
+func (b *bench) measureDesign(ctx context.Context, one design, span timegrid.Span, reads []panel) (answers load, err error) {
 	if b.database, err = b.openDatabase(ctx, ""); err != nil {
 		return answers, err
 	}
@@ -136,12 +136,12 @@ func (b *bench) measureDesign(ctx context.Context, one design, span slice.Span, 
 
 // sizeOnDisk leaves out the write-ahead log.
 func sizeOnDisk(ctx context.Context, database testdb.Database) (size string, err error) {
-	db, err := tables.Open(database.Config())
+	pool, err := db.Open(database.Config())
 	if err != nil {
 		return "", err
 	}
-	defer db.Close()
-	err = db.Query(ctx, "SELECT CAST(sum(sst_size + index_size) AS BIGINT) FROM information_schema.region_statistics", func(row tables.Row) {
+	defer pool.Close()
+	err = pool.Query(ctx, "SELECT CAST(sum(sst_size + index_size) AS BIGINT) FROM information_schema.region_statistics", func(row db.Row) {
 		size = fmt.Sprintf("%.0f MB", float64(row.Int(0))/1e6)
 	})
 	return size, err

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // The fleets, in the order in which they are measured. The small one is a tenth of the large one.
@@ -61,4 +61,4 @@ func (b *bench) describe(context.Context) error {
 }
 
 // endOf is where the ranges end, on no boundary, if the rows end at a whole hour.
-func endOf(hour int64) int64 { return hour - spare + 17*slice.Second + 345 }
+func endOf(hour int64) int64 { return hour - spare + 17*timegrid.Second + 345 }

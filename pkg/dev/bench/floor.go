@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 // A dashboard's floor is the time that it takes to read the rows that it needs once for each kind of pass. Each

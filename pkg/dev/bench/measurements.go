@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 type measurement struct {
@@ -38,7 +38,7 @@ var measurements = []measurement{
 }
 
 const (
-	refreshAfter = 30 * slice.Second
+	refreshAfter = 30 * timegrid.Second
 	viewerCount  = 20
 )
 
@@ -51,7 +51,7 @@ var (
 func (b *bench) hours(share float64) string { return fmt.Sprintf("%.3g h", b.Day.Hours()*share) }
 
 // refreshed loads the panels, waits until 30 seconds after that range's end, and gives the range of that moment.
-func (b *bench) refreshed(ctx context.Context, p *process, panels []panel, share float64) (first load, before, after slice.Span, err error) {
+func (b *bench) refreshed(ctx context.Context, p *process, panels []panel, share float64) (first load, before, after timegrid.Span, err error) {
 	before = b.last(share, p.now())
 	if first, err = p.load(ctx, panels, before); err != nil {
 		return first, before, after, err
@@ -63,7 +63,7 @@ func (b *bench) refreshed(ctx context.Context, p *process, panels []panel, share
 	return first, before, b.last(share, p.now()), ctx.Err()
 }
 
-func (b *bench) against(ctx context.Context, panels []panel, span slice.Span, ours load) (pair, error) {
+func (b *bench) against(ctx context.Context, panels []panel, span timegrid.Span, ours load) (pair, error) {
 	theirs, err := b.sql.load(ctx, panels, span)
 	if err != nil {
 		return pair{}, err
@@ -181,8 +181,8 @@ func (b *bench) alone(ctx context.Context, one panel, share float64, narrow func
 
 // ackedAt is the id of a message that was published in the second of a time, and acknowledged.
 func ackedAt(millis int64) (id string) {
-	second := slice.RoundDown(millis, slice.Second)
-	fleet.Article.Each(slice.Span{From: second, To: second + slice.Second}, func(e fleet.Event) {
+	second := timegrid.RoundDown(millis, timegrid.Second)
+	fleet.Article.Each(timegrid.Span{From: second, To: second + timegrid.Second}, func(e fleet.Event) {
 		if e.Kind == event.Acked {
 			id = e.ID
 		}

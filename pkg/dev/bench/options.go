@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // The engines that can be measured.

@@ -3,9 +3,9 @@ package bench
 import (
 	"fmt"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // panel is one question, for the plugin and as SQL. The statement's last column is a number, and the others name it.
@@ -17,7 +17,7 @@ type panel struct {
 	earlier int64
 }
 
-func (p panel) rangeOf(span slice.Span) slice.Span { return span.Widened(p.earlier, -p.earlier) }
+func (p panel) rangeOf(span timegrid.Span) timegrid.Span { return span.Widened(p.earlier, -p.earlier) }
 
 const (
 	table sqlgen.Expr = "emqx_full_link_events"

@@ -17,10 +17,10 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/grafana/grafana-plugin-sdk-go/genproto/pluginv2"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/host"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // process is a fresh plugin process with one data source. For it the data is live: its lateSeconds has the data's age
@@ -39,8 +39,8 @@ func (b *bench) start(ctx context.Context, settings map[string]any) (*process, e
 	if err != nil {
 		return nil, err
 	}
-	p := &process{Plugin: running, age: slice.RoundDown(time.Now().UnixMilli()-b.end, slice.Second)}
-	all := map[string]any{"lateSeconds": defaultLateSeconds + p.age/slice.Second}
+	p := &process{Plugin: running, age: timegrid.RoundDown(time.Now().UnixMilli()-b.end, timegrid.Second)}
+	all := map[string]any{"lateSeconds": defaultLateSeconds + p.age/timegrid.Second}
 	maps.Copy(all, settings)
 	p.source = backend.PluginContext{PluginID: plugin.ID, DataSourceInstanceSettings: new(b.database.Settings(all))}
 	// The baseline's pool is open already.
@@ -53,7 +53,7 @@ func (p *process) now() int64 { return time.Now().UnixMilli() - p.age }
 
 var errTimedOut = errors.New("timed out")
 
-func (p *process) ask(ctx context.Context, query string, span slice.Span, headers map[string]string) (numbers, error) {
+func (p *process) ask(ctx context.Context, query string, span timegrid.Span, headers map[string]string) (numbers, error) {
 	response, err := p.QueryData(ctx, &backend.QueryDataRequest{PluginContext: p.source, Headers: headers, Queries: []backend.DataQuery{{
 		RefID: "A", JSON: []byte(query), MaxDataPoints: maxDataPoints,
 		TimeRange: backend.TimeRange{From: time.UnixMilli(span.From), To: time.UnixMilli(span.To)},
@@ -72,7 +72,7 @@ func (p *process) ask(ctx context.Context, query string, span slice.Span, header
 }
 
 // try sends a request for each panel, as Grafana does. One that fails does not stop the others.
-func (p *process) try(ctx context.Context, panels []panel, span slice.Span) load {
+func (p *process) try(ctx context.Context, panels []panel, span timegrid.Span) load {
 	before, errs := p.used(ctx), make([]error, len(panels))
 	found, _ := loadAll(ctx, len(panels), func(ctx context.Context, i int) (answer numbers, _ error) {
 		answer, errs[i] = p.ask(ctx, panels[i].query, panels[i].rangeOf(span), nil)
@@ -84,7 +84,7 @@ func (p *process) try(ctx context.Context, panels []panel, span slice.Span) load
 }
 
 // load is try for panels that must all answer.
-func (p *process) load(ctx context.Context, panels []panel, span slice.Span) (load, error) {
+func (p *process) load(ctx context.Context, panels []panel, span timegrid.Span) (load, error) {
 	found := p.try(ctx, panels, span)
 	for i, err := range found.errs {
 		if err != nil {
@@ -128,7 +128,7 @@ func (p *process) used(ctx context.Context) usage {
 		return usage{math.NaN(), math.NaN(), math.NaN()}
 	}
 	sum := func(name string) float64 {
-		return sumOf(`(?m)^`+tables.MetricPrefix+name+`(?:\{.*\})? (\S+)$`, metrics.GetMetrics().GetPrometheus())
+		return sumOf(`(?m)^`+db.MetricPrefix+name+`(?:\{.*\})? (\S+)$`, metrics.GetMetrics().GetPrometheus())
 	}
 	return usage{
 		statements: sum("statement_duration_seconds_count"), rows: sum("rows_read_total"),

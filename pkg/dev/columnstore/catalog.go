@@ -6,8 +6,8 @@ import (
 
 	wire "github.com/jeroenrinzema/psql-wire"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/datafusion"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 // DataFusion has no catalog like GreptimeDB's, so the plugin's few statements about it are answered here.

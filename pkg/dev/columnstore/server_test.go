@@ -9,12 +9,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/columnstore"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // Otherwise the benchmark would time PostgreSQL's spelling, or the plugin with no cache, and nothing would fail.
@@ -23,14 +23,14 @@ func TestThePluginTakesItForGreptimeDBWithTablesThatMayBeCached(t *testing.T) {
 	require.NoError(t, err)
 	defer server.Stop()
 	small := fleet.Fleet{Seed: 1, Devices: 500, Consumers: 3, Publishes: 2, Deliveries: 1}
-	require.NoError(t, small.Load(t.Context(), server, fleet.Layouts["full-link"], slice.Span{From: slice.Day, To: slice.Day + slice.Minute}, io.Discard))
+	require.NoError(t, small.Load(t.Context(), server, fleet.Layouts["full-link"], timegrid.Span{From: timegrid.Day, To: timegrid.Day + timegrid.Minute}, io.Discard))
 
 	database, err := testdb.Attach(t.Context(), server.Port, "")
 	require.NoError(t, err)
-	db, err := tables.Open(database.Config())
+	pool, err := db.Open(database.Config())
 	require.NoError(t, err)
-	defer db.Close()
-	catalog, err := db.Catalog(t.Context())
+	defer pool.Close()
+	catalog, err := pool.Catalog(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, sqlgen.GreptimeDB, catalog.Engine.Dialect)
 	require.Len(t, catalog.Tables, 1)
@@ -52,11 +52,11 @@ func TestAFileIsSortedByTheKeyAndThenByTime(t *testing.T) {
 
 		database, err := testdb.Attach(t.Context(), server.Port, "")
 		require.NoError(t, err)
-		db, err := tables.Open(database.Config())
+		pool, err := db.Open(database.Config())
 		require.NoError(t, err)
-		defer db.Close()
+		defer pool.Close()
 		var stored []string
-		require.NoError(t, db.Query(t.Context(), `SELECT event, CAST("at" AS BIGINT) FROM t`, func(row tables.Row) { stored = append(stored, string(row[0])+string(row[1])) }))
+		require.NoError(t, pool.Query(t.Context(), `SELECT event, CAST("at" AS BIGINT) FROM t`, func(row db.Row) { stored = append(stored, string(row[0])+string(row[1])) }))
 		require.Equal(t, want, strings.Join(stored, " "))
 		require.Zero(t, server.Running())
 	}

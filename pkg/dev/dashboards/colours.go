@@ -3,8 +3,8 @@ package dashboards
 import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
 	"github.com/mqttaudit/emqx-audit/pkg/question/diagnose"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // A colour has one meaning on every dashboard.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // expand fills in variables as the front end does: a blank one leaves no value in a list.
@@ -49,7 +49,7 @@ type viewer struct {
 	typed map[string]string
 	adHoc []map[string]any
 	// during, unless it is nil, replaces the recording's range.
-	during *slice.Span
+	during *timegrid.Span
 }
 
 func (v viewer) see(t *testing.T, b board, target map[string]any) data.Frames {
@@ -138,7 +138,7 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 	v := viewer{source: open(t, public.Settings(nil)), table: recorded.Recommended}
 	simulated, span, err := fleet.CreateWeek(t.Context(), server, recorded.To.UnixMilli())
 	require.NoError(t, err)
-	week, lastHour := open(t, simulated.Settings(nil)), &slice.Span{From: span.To - slice.Hour, To: span.To}
+	week, lastHour := open(t, simulated.Settings(nil)), &timegrid.Span{From: span.To - timegrid.Hour, To: span.To}
 	eachQuery(t, func(b board, p panel, target map[string]any) {
 		frames := v.see(t, b, target)
 		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" {

@@ -7,7 +7,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/table"
 
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 )
 
 // rankingLength is how many groups a ranking lists. A notice says when there are more.

@@ -17,8 +17,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/dev/columnstore"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // The trials plant trouble in simulated fleets, and count how often the shipped rules and panels are right.
@@ -48,7 +48,7 @@ func eachFleet(t *testing.T, short int, trial func(*testing.T, fleet.Daily)) {
 	}
 }
 
-func loadTrial(t *testing.T, simulated fleet.Daily, span slice.Span, more ...fleet.Event) *source {
+func loadTrial(t *testing.T, simulated fleet.Daily, span timegrid.Span, more ...fleet.Event) *source {
 	database, err := server.CreateDatabase(t.Context(), strings.ToLower(strings.ReplaceAll(t.Name(), "/", "_")))
 	require.NoError(t, err)
 	var loader fleet.Loader = database
@@ -62,13 +62,13 @@ func loadTrial(t *testing.T, simulated fleet.Daily, span slice.Span, more ...fle
 	}
 	require.NoError(t, simulated.Load(t.Context(), loader, span, io.Discard, more...))
 	s := open(t, database.Settings(map[string]any{"timeoutSeconds": 600, "cacheMegabytes": 512}))
-	s.later = time.UnixMilli(span.To + slice.Hour)
+	s.later = time.UnixMilli(span.To + timegrid.Hour)
 	return s
 }
 
 // firings gives the times at which a rule begins to fire, if it runs each minute. Between two runs that are a pending
 // time apart and find nothing, it cannot fire, so those in between are spared.
-func (r rule) firings(t *testing.T, s *source, span slice.Span) (times []int64) {
+func (r rule) firings(t *testing.T, s *source, span timegrid.Span) (times []int64) {
 	pending, err := time.ParseDuration(r.For)
 	require.NoError(t, err)
 	holds := func(at int64) bool {
@@ -79,35 +79,35 @@ func (r rule) firings(t *testing.T, s *source, span slice.Span) (times []int64) 
 		require.NotContains(t, fallback, "error", r.Title)
 		return len(breaching) > 0
 	}
-	for at := span.From; at <= span.To; at += pending.Milliseconds() + slice.Minute {
+	for at := span.From; at <= span.To; at += pending.Milliseconds() + timegrid.Minute {
 		if !holds(at) {
 			continue
 		}
 		first := at
-		for holds(first - slice.Minute) {
-			first -= slice.Minute
+		for holds(first - timegrid.Minute) {
+			first -= timegrid.Minute
 		}
-		for holds(at + slice.Minute) {
-			at += slice.Minute
+		for holds(at + timegrid.Minute) {
+			at += timegrid.Minute
 		}
 		if at-first >= pending.Milliseconds() {
 			times = append(times, first+pending.Milliseconds())
 		}
-		at += slice.Minute
+		at += timegrid.Minute
 	}
 	return times
 }
 
 func TestTrialOfTheRulesThatNeedNoTuning(t *testing.T) {
 	eachFleet(t, 0, func(t *testing.T, simulated fleet.Daily) {
-		calmFrom := trialStart + sized(3, int64(6))*slice.Day + slice.Hour
-		calm := slice.Span{From: calmFrom, To: calmFrom + sized(2*slice.Hour, 7*slice.Day)}
+		calmFrom := trialStart + sized(3, int64(6))*timegrid.Day + timegrid.Hour
+		calm := timegrid.Span{From: calmFrom, To: calmFrom + sized(2*timegrid.Hour, 7*timegrid.Day)}
 		// A full trial has surges at all times of one day.
 		for i := range sized(int64(2), 36) {
-			from := calm.To + 20*slice.Minute + i*40*slice.Minute
-			simulated.Surges = append(simulated.Surges, fleet.Surge{Span: slice.Span{From: from, To: from + 12*slice.Minute}, Publishes: 0.5, Troubles: 3})
+			from := calm.To + 20*timegrid.Minute + i*40*timegrid.Minute
+			simulated.Surges = append(simulated.Surges, fleet.Surge{Span: timegrid.Span{From: from, To: from + 12*timegrid.Minute}, Publishes: 0.5, Troubles: 3})
 		}
-		all := slice.Span{From: trialStart, To: simulated.Surges[len(simulated.Surges)-1].To}
+		all := timegrid.Span{From: trialStart, To: simulated.Surges[len(simulated.Surges)-1].To}
 		s := loadTrial(t, simulated, all)
 		falseAlarms, caught, rules := 0, 0, slices.DeleteFunc(shippedRules(t), func(r rule) bool { return !strings.HasPrefix(r.Title, "Unusual") })
 		require.Len(t, rules, 5)
@@ -116,13 +116,13 @@ func TestTrialOfTheRulesThatNeedNoTuning(t *testing.T) {
 				// One series fills the cache with the minutes that the rule will read.
 				counts := maps.Clone(r.Data[0].Model)
 				counts["view"], counts["baseline"] = "series", nil
-				for from := all.From; from < all.To; from += 2 * slice.Hour {
-					require.NoError(t, s.ask(t, counts, time.UnixMilli(from), time.UnixMilli(from+2*slice.Hour), nil).Error)
+				for from := all.From; from < all.To; from += 2 * timegrid.Hour {
+					require.NoError(t, s.ask(t, counts, time.UnixMilli(from), time.UnixMilli(from+2*timegrid.Hour), nil).Error)
 				}
 			}
 			alarms, inTime := r.firings(t, s, calm), 0
 			for _, surge := range simulated.Surges {
-				inTime += min(len(r.firings(t, s, slice.Span{From: surge.From, To: surge.From + 10*slice.Minute})), 1)
+				inTime += min(len(r.firings(t, s, timegrid.Span{From: surge.From, To: surge.From + 10*timegrid.Minute})), 1)
 			}
 			t.Logf("%s: %d false alarms; fired within 10 minutes in %d of %d", r.Title, len(alarms), inTime, len(simulated.Surges))
 			falseAlarms, caught = falseAlarms+len(alarms), caught+inTime
@@ -188,17 +188,17 @@ func TestTrialOfTraits(t *testing.T) {
 			}
 		}
 		var events []fleet.Event
-		minuteOf := func(i int) int64 { return trialStart + slice.Day + int64(i)*slice.Minute }
+		minuteOf := func(i int) int64 { return trialStart + timegrid.Day + int64(i)*timegrid.Minute }
 		for i, one := range incidents {
 			for _, device := range one.devices {
 				events = append(events, simulated.Event(device, minuteOf(i), event.Disconnected, "tcp_closed"))
 			}
 		}
-		v := viewer{source: loadTrial(t, simulated, slice.Span{From: trialStart, To: minuteOf(len(incidents))}, events...), table: fleet.DailyTable.Table}
+		v := viewer{source: loadTrial(t, simulated, timegrid.Span{From: trialStart, To: minuteOf(len(incidents))}, events...), table: fleet.DailyTable.Table}
 		b, named, misnamed, empty := shipped(t)["emqx-audit-incident"], make([]int, 1+len(incidents[drawn:])/count), 0, 0
 		panel := b.Panels[slices.IndexFunc(b.Panels, func(p panel) bool { return p.Title == "In common: Broken connections" })]
 		for i, one := range incidents {
-			v.during = &slice.Span{From: minuteOf(i), To: minuteOf(i + 1)}
+			v.during = &timegrid.Span{From: minuteOf(i), To: minuteOf(i + 1)}
 			if found := v.see(t, b, panel.Targets[0]); isEmpty(found) && one.trait == "" {
 				empty++
 			} else if !isEmpty(found) && text(found[0], 0, 0)+" "+text(found[0], 1, 0) == one.trait {
@@ -219,21 +219,21 @@ func TestTrialOfGaps(t *testing.T) {
 		draw, skipped, total := rand.New(rand.NewPCG(simulated.Seed, 0)), map[string]string{}, 0
 		var events []fleet.Event
 		for device := range simulated.Devices {
-			phase, missed := 12*slice.Second+draw.Int64N(slice.Minute), 0
+			phase, missed := 12*timegrid.Second+draw.Int64N(timegrid.Minute), 0
 			for report := range int64(reports) {
 				if report > 0 && report < reports-3 && draw.IntN(200) == 0 || device == 0 && report == 4 {
 					missed++
 					continue
 				}
 				// Each report is early or late by up to a fifth of the period.
-				events = append(events, simulated.Event(device, trialStart+phase+report*slice.Minute+draw.Int64N(24_001)-12_000, event.Published, ""))
+				events = append(events, simulated.Event(device, trialStart+phase+report*timegrid.Minute+draw.Int64N(24_001)-12_000, event.Published, ""))
 			}
 			if total += missed; missed > 0 {
 				skipped[fleet.Device(device)] = fmt.Sprint(missed)
 			}
 		}
-		s := loadTrial(t, simulated, slice.Span{From: trialStart, To: trialStart + slice.Hour}, events...)
-		got := s.ask(t, map[string]any{"queryType": "gaps", "view": "totals", "groupBy": "clientid"}, time.UnixMilli(trialStart), time.UnixMilli(trialStart+reports*slice.Minute), nil)
+		s := loadTrial(t, simulated, timegrid.Span{From: trialStart, To: trialStart + timegrid.Hour}, events...)
+		got := s.ask(t, map[string]any{"queryType": "gaps", "view": "totals", "groupBy": "clientid"}, time.UnixMilli(trialStart), time.UnixMilli(trialStart+reports*timegrid.Minute), nil)
 		require.NoError(t, got.Error)
 		found := map[string]string{}
 		for row := range got.Frames[0].Rows() {

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/jackc/puddle/v2"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
 // Version is that of the DataFusion in requirements.txt.

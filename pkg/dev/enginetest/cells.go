@@ -43,7 +43,7 @@ func spellRows[Cell any](entry journal.Entry, rows [][]Cell, read func(Cell) (te
 	return spelled
 }
 
-// sortedIfList sorts the one column that is a list in no order, that of scan.Slices.Pack.
+// sortedIfList sorts the one column that is a list in no order, that of mapper.Slices.Pack.
 func sortedIfList(text, column string) string {
 	if column != "offsets" {
 		return text

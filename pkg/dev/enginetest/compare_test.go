@@ -7,9 +7,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/datafusion"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // A row is written as its two cells with a colon between, and NULL as a question mark.
@@ -29,7 +29,7 @@ func TestOnlyWhatSQLLeavesOpenMayDiffer(t *testing.T) {
 		{"ORDER BY n LIMIT 2", "1:a 2:b", "1:x 2:b", "1:a 2:b", "only under its LIMIT"},
 		{"ORDER BY n LIMIT 3", "1:a 2:b", "1:a 2:c", "1:a 2:c 2:b", "lacks the row"},
 	} {
-		entry := journal.Entry{Columns: []tables.Column{{Name: "n", OID: pgtype.Int8OID}, {Name: "c", OID: pgtype.TextOID}}}
+		entry := journal.Entry{Columns: []db.Column{{Name: "n", OID: pgtype.Int8OID}, {Name: "c", OID: pgtype.TextOID}}}
 		for row := range strings.FieldsSeq(c.postgres) {
 			number, text, _ := strings.Cut(row, ":")
 			entry.Rows = append(entry.Rows, []journal.Cell{{Text: number}, {Text: text, Null: text == "?"}})

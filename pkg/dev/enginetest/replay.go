@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/datafusion"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 const (

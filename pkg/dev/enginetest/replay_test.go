@@ -10,12 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/enginetest"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 func connects(clients ...string) testdb.Table {
@@ -39,12 +39,12 @@ func TestTheCheckCanFail(t *testing.T) {
 		databases++
 		database, err := server.CreateDatabase(t.Context(), fmt.Sprint("case", databases), connects("dev_1", "dev_2"))
 		require.NoError(t, err)
-		db, err := tables.Open(database.Config())
+		pool, err := db.Open(database.Config())
 		require.NoError(t, err)
-		defer db.Close()
-		require.NoError(t, db.Query(t.Context(), statement, func(tables.Row) {}))
+		defer pool.Close()
+		require.NoError(t, pool.Query(t.Context(), statement, func(db.Row) {}))
 		require.NoError(t, database.Insert(t.Context(), connects("dev_3")))
-		require.NoError(t, db.Query(t.Context(), statement, func(tables.Row) {}))
+		require.NoError(t, pool.Query(t.Context(), statement, func(db.Row) {}))
 		var out strings.Builder
 		err = enginetest.Replay(t.Context(), journal.Journal(folder), nil, &out)
 		return out.String(), err

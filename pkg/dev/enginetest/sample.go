@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 // instant matches a time, as a timestamp or in epoch milliseconds.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 func TestASampleSkipsOnlyWhatDiffersInItsTimes(t *testing.T) {

@@ -9,15 +9,15 @@ import (
 	"testing"
 	"time"
 
-	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+	answers "github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/frames"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 )
 
 type object = map[string]any

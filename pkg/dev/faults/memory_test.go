@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestGreptimeDBsMemoryLimits(t *testing.T) {
@@ -25,10 +25,10 @@ func TestGreptimeDBsMemoryLimits(t *testing.T) {
 	require.NoError(t, err)
 	from := timeRange.From.Truncate(time.Minute).UnixMilli()
 	small := fleet.Fleet{Seed: 3, Devices: 500, Consumers: 5, Publishes: 8, Deliveries: 4}
-	span := slice.Span{From: from, To: from + 2*slice.Hour}
+	span := timegrid.Span{From: from, To: from + 2*timegrid.Hour}
 	require.NoError(t, small.Load(ctx, database, fleet.Layouts["full-link"], span, io.Discard))
 	var traced string
-	small.Each(slice.Span{From: from + slice.Hour, To: from + slice.Hour + slice.Second}, func(e fleet.Event) {
+	small.Each(timegrid.Span{From: from + timegrid.Hour, To: from + timegrid.Hour + timegrid.Second}, func(e fleet.Event) {
 		if e.Kind.String() == "message.acked" {
 			traced = e.ID
 		}
@@ -62,7 +62,7 @@ func TestGreptimeDBsMemoryLimits(t *testing.T) {
 	}
 	requireOutOfMemory := func(statement sqlgen.Expr) {
 		_, err := execute(t, database.Config(), statement)
-		require.Equal(t, tables.OutOfMemory, tables.FaultOf(err), err)
+		require.Equal(t, db.OutOfMemory, db.FaultOf(err), err)
 	}
 
 	limit("[[region_engine]]\n[region_engine.mito]\nscan_memory_limit = \"3MB\"")

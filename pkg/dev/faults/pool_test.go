@@ -11,15 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
 // execute runs a statement without the plugin, and gives the first cell of each row.
-func execute(t *testing.T, config tables.Config, statement sqlgen.Expr) (cells []string, err error) {
-	db := must(tables.Open(config))
-	defer db.Close()
-	err = db.Query(t.Context(), statement, func(row tables.Row) { cells = append(cells, string(row[0])) })
+func execute(t *testing.T, config db.Config, statement sqlgen.Expr) (cells []string, err error) {
+	database := must(db.Open(config))
+	defer database.Close()
+	err = database.Query(t.Context(), statement, func(row db.Row) { cells = append(cells, string(row[0])) })
 	return cells, err
 }
 

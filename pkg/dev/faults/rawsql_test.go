@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	answers "github.com/mqttaudit/emqx-audit/pkg/answer"
+	answers "github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 
 	"github.com/grafana/dataplane/sdata/timeseries"
 	"github.com/grafana/grafana-plugin-sdk-go/backend"

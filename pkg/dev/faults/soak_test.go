@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 var soakTime = flag.Duration("soak", 6*time.Second, "how long TestACrowd lasts")
@@ -52,7 +52,7 @@ func (c *crowd) view(t *testing.T, random *rand.Rand) {
 		c.cancelled.Add(1)
 	default:
 		c.other.Add(1)
-		excused := outages%2 == 1 || outages != c.outages.Load() || s.Datasource != c.current.Load() || tables.FaultOf(got.Error) == tables.TimedOut
+		excused := outages%2 == 1 || outages != c.outages.Load() || s.Datasource != c.current.Load() || db.FaultOf(got.Error) == db.TimedOut
 		assert.True(t, excused, "%v: %v", e.query, got.Error)
 	}
 	time.Sleep(time.Duration(random.IntN(50)) * time.Millisecond)

@@ -18,9 +18,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // journal keeps what is logged at any level.
@@ -45,7 +45,7 @@ func (j *journal) FromContext(context.Context) log.Logger { return j }
 func metric(name string, labelValues ...string) (sum float64) {
 	for _, family := range must(prometheus.DefaultGatherer.Gather()) {
 		for _, series := range family.GetMetric() {
-			matches := family.GetName() == tables.MetricPrefix+name
+			matches := family.GetName() == db.MetricPrefix+name
 			for _, value := range labelValues {
 				matches = matches && strings.Contains(series.String(), `"`+value+`"`)
 			}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // Daily is a seeded fleet with a daily rhythm. Its busiest hour has 2.3 times the events of its quietest, and each day
@@ -27,7 +27,7 @@ type Daily struct {
 
 // Surge multiplies the rates for a time, in which there are no bursts.
 type Surge struct {
-	slice.Span
+	timegrid.Span
 	Publishes, Troubles float64
 }
 
@@ -36,13 +36,13 @@ const BadFirmware = "2.4.0"
 
 // CreateWeek adds the database "simulated", of the demo and the preview. Its roll-out began three hours before the end.
 // It is a database of its own, so that no question about the recording is answered from it.
-func CreateWeek(ctx context.Context, server *testdb.Server, end int64) (testdb.Database, slice.Span, error) {
-	end = slice.RoundDown(end, slice.Minute)
-	week := slice.Span{From: end - 7*slice.Day, To: end}
+func CreateWeek(ctx context.Context, server *testdb.Server, end int64) (testdb.Database, timegrid.Span, error) {
+	end = timegrid.RoundDown(end, timegrid.Minute)
+	week := timegrid.Span{From: end - 7*timegrid.Day, To: end}
 	database, err := server.CreateDatabase(ctx, "simulated")
 	if err == nil {
-		d := Daily{Seed: 1, Devices: 200, Publishes: 12, Troubles: 0.3, RollOut: end - 3*slice.Hour}
-		newcomer := d.Event(d.Devices, end-20*slice.Minute, event.Connected, "")
+		d := Daily{Seed: 1, Devices: 200, Publishes: 12, Troubles: 0.3, RollOut: end - 3*timegrid.Hour}
+		newcomer := d.Event(d.Devices, end-20*timegrid.Minute, event.Connected, "")
 		err = d.Load(ctx, database, week, io.Discard, newcomer)
 	}
 	return database, week, err
@@ -86,7 +86,7 @@ func (d Daily) Traits(device int) map[string]string {
 // upgrade gives the time at which a device gets the bad firmware, and whether it dies of that.
 func (d Daily) upgrade(device int) (at int64, dies bool) {
 	if draw := d.dice(forUpgrades, int64(device)); d.RollOut != 0 && draw.IntN(5) == 0 {
-		return d.RollOut + draw.Int64N(slice.Hour), draw.IntN(10) == 0
+		return d.RollOut + draw.Int64N(timegrid.Hour), draw.IntN(10) == 0
 	}
 	return math.MaxInt64, false
 }
@@ -110,7 +110,7 @@ func (d Daily) rate(kind, minute int64, of func(Surge) float64) float64 {
 	const minutesInDay, burstsInDay = 24 * 60, 12
 	usual := (1 - 0.4*math.Cos(2*math.Pi*float64(minute)/minutesInDay)) / 0.6 * math.Exp(0.05*d.dice(forDays, minute/minutesInDay).NormFloat64())
 	for _, surge := range d.Surges {
-		if surge.Holds(minute * slice.Minute) {
+		if surge.Holds(minute * timegrid.Minute) {
 			return usual * of(surge)
 		}
 	}
@@ -123,7 +123,7 @@ func (d Daily) rate(kind, minute int64, of func(Surge) float64) float64 {
 }
 
 // Each hands over the events of a span of whole minutes. A reconnect can come up to 2 seconds later.
-func (d Daily) Each(span slice.Span, emit func(Event)) {
+func (d Daily) Each(span timegrid.Span, emit func(Event)) {
 	if d.RollOut != 0 {
 		emit = d.withoutTheDead(emit)
 	}
@@ -143,7 +143,7 @@ func (d Daily) Each(span slice.Span, emit func(Event)) {
 		func(device int, at int64) { emit(d.Event(device, at, event.Connack, "not_authorized")) },
 		func(device int, at int64) { reconnect(device, at, "tcp_closed") },
 	}
-	for minute := span.From / slice.Minute; minute < span.To/slice.Minute; minute++ {
+	for minute := span.From / timegrid.Minute; minute < span.To/timegrid.Minute; minute++ {
 		for kind, happen := range kinds {
 			rate := d.Troubles * d.rate(int64(kind), minute, func(s Surge) float64 { return s.Troubles })
 			if kind == 0 {
@@ -151,7 +151,7 @@ func (d Daily) Each(span slice.Span, emit func(Event)) {
 			}
 			draw := d.dice(forKinds+2*int64(kind)+1, minute)
 			for part := draw.ExpFloat64() / rate; part < 1; part += draw.ExpFloat64() / rate {
-				happen(draw.IntN(d.Devices), minute*slice.Minute+int64(part*float64(slice.Minute)))
+				happen(draw.IntN(d.Devices), minute*timegrid.Minute+int64(part*float64(timegrid.Minute)))
 			}
 		}
 		d.routine(minute, reconnect)
@@ -160,17 +160,17 @@ func (d Daily) Each(span slice.Span, emit func(Event)) {
 
 // routine has each device reconnect once a day, and as the roll-out makes it.
 func (d Daily) routine(minute int64, reconnect func(device int, at int64, reason string)) {
-	start := minute * slice.Minute
+	start := minute * timegrid.Minute
 	for device := int(minute % (24 * 60)); device < d.Devices; device += 24 * 60 {
 		reconnect(device, start, "normal")
 	}
 	crashes := d.dice(forCrashes, minute)
-	for device := 0; d.RollOut != 0 && start+slice.Minute > d.RollOut && device < d.Devices; device++ {
-		if upgraded, _ := d.upgrade(device); slice.RoundDown(upgraded, slice.Minute) == start {
+	for device := 0; d.RollOut != 0 && start+timegrid.Minute > d.RollOut && device < d.Devices; device++ {
+		if upgraded, _ := d.upgrade(device); timegrid.RoundDown(upgraded, timegrid.Minute) == start {
 			reconnect(device, upgraded, "normal")
 		} else if upgraded < start && crashes.IntN(20) == 0 {
 			for range 1 + crashes.IntN(5) {
-				reconnect(device, start+crashes.Int64N(slice.Minute), event.KeepaliveTimeout)
+				reconnect(device, start+crashes.Int64N(timegrid.Minute), event.KeepaliveTimeout)
 			}
 		}
 	}
@@ -180,7 +180,7 @@ func (d Daily) withoutTheDead(emit func(Event)) func(Event) {
 	deaths := map[string]int64{}
 	for device := range d.Devices {
 		if at, dies := d.upgrade(device); dies {
-			deaths[Device(device)] = at + 10*slice.Minute
+			deaths[Device(device)] = at + 10*timegrid.Minute
 		}
 	}
 	return func(e Event) {
@@ -191,14 +191,14 @@ func (d Daily) withoutTheDead(emit func(Event)) func(Event) {
 }
 
 // Load creates DailyTable, and fills it with a span of whole minutes and with any further events.
-func (d Daily) Load(ctx context.Context, database Loader, span slice.Span, out io.Writer, more ...Event) error {
+func (d Daily) Load(ctx context.Context, database Loader, span timegrid.Span, out io.Writer, more ...Event) error {
 	// A batch has about half a million rows.
-	length := min(slice.RoundUp(int64(250_000/(d.Publishes+5*d.Troubles+1))*slice.Minute, slice.Hour), slice.Day)
-	var batches []slice.Span
+	length := min(timegrid.RoundUp(int64(250_000/(d.Publishes+5*d.Troubles+1))*timegrid.Minute, timegrid.Hour), timegrid.Day)
+	var batches []timegrid.Span
 	for from := span.From; from < span.To; from += length {
-		batches = append(batches, slice.Span{From: from, To: from + length}.Within(span))
+		batches = append(batches, timegrid.Span{From: from, To: from + length}.Within(span))
 	}
-	return load(ctx, database, DailyTable, batches, func(batch slice.Span, emit func(Event)) {
+	return load(ctx, database, DailyTable, batches, func(batch timegrid.Span, emit func(Event)) {
 		d.Each(batch, emit)
 		for _, e := range more {
 			if batch.Holds(e.At) {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // Fleet is a seeded source of events.
@@ -18,7 +18,7 @@ type Fleet struct {
 	// Of the publishes of each second, so many reach a consumer.
 	Publishes, Deliveries int
 	// Storm is empty unless the fleet is one of Stormy's.
-	Storm slice.Span
+	Storm timegrid.Span
 }
 
 // Article is the fleet of the lifecycle article.
@@ -75,15 +75,15 @@ type moment struct {
 
 // Each hands over the events of the publishes and connections that start in a span of whole seconds. Their last
 // events can be up to 15 seconds later.
-func (f Fleet) Each(span slice.Span, emit func(Event)) {
-	for second := span.From / slice.Second; second < span.To/slice.Second; second++ {
-		m := moment{Fleet: f, Rand: rand.New(rand.NewPCG(f.Seed, uint64(second))), second: second, start: second * slice.Second, emit: emit}
+func (f Fleet) Each(span timegrid.Span, emit func(Event)) {
+	for second := span.From / timegrid.Second; second < span.To/timegrid.Second; second++ {
+		m := moment{Fleet: f, Rand: rand.New(rand.NewPCG(f.Seed, uint64(second))), second: second, start: second * timegrid.Second, emit: emit}
 		publish, reconnects := m.publish, m.reconnects
 		if f.IsStormy() {
 			publish, reconnects = stormy{&m}.publish, stormy{&m}.reconnects
 		}
 		for n := range f.Publishes {
-			publish(m.start+int64(n)*slice.Second/int64(f.Publishes), n*f.Deliveries/f.Publishes != (n+1)*f.Deliveries/f.Publishes)
+			publish(m.start+int64(n)*timegrid.Second/int64(f.Publishes), n*f.Deliveries/f.Publishes != (n+1)*f.Deliveries/f.Publishes)
 		}
 		reconnects()
 		m.incidents()
@@ -155,7 +155,7 @@ func (m *moment) deliver(addressed Event) {
 	}
 	m.emit(sent)
 	if m.oneIn(resentIn) {
-		sent = sent.then(10*slice.Second, event.Delivered, "")
+		sent = sent.then(10*timegrid.Second, event.Delivered, "")
 		m.emit(sent)
 	}
 	if !m.oneIn(unackedIn) {
@@ -165,7 +165,7 @@ func (m *moment) deliver(addressed Event) {
 
 // due gives the clients, of so many, whose turn it is in this second of a period.
 func (m *moment) due(clients int, period int64) (first, end int) {
-	from := func(second int64) int { return int(slice.RoundUp(second*int64(clients), period) / period) }
+	from := func(second int64) int { return int(timegrid.RoundUp(second*int64(clients), period) / period) }
 	return from(m.second % period), from(m.second%period + 1)
 }
 
@@ -182,7 +182,7 @@ func (m *moment) routineReason() string {
 func (m *moment) reconnect(device int) {
 	id, site := Device(device), fmt.Sprintf("site-%02d", device%40)
 	reason := m.routineReason()
-	m.emit(Event{At: m.start - 1, Kind: event.Disconnected, Client: id, User: site, Peer: m.peer(device, m.second-1), Reason: reason, ConnectedAt: m.start - sessionSeconds*slice.Second})
+	m.emit(Event{At: m.start - 1, Kind: event.Disconnected, Client: id, User: site, Peer: m.peer(device, m.second-1), Reason: reason, ConnectedAt: m.start - sessionSeconds*timegrid.Second})
 	m.login(Event{At: m.start, Client: id, User: site, Peer: m.peer(device, m.second)}, "success")
 }
 

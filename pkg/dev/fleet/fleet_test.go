@@ -11,16 +11,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // Benchmarks keep this fleet's files between runs, and compare figures across releases.
 func TestTheArticlesRowsNeverChange(t *testing.T) {
 	sum := sha256.New()
 	for _, name := range []string{"full-link", "lifecycle", "audit", "traces"} {
-		layout, from := Layouts[name], slice.Day+incidentStart*slice.Second
-		Article.Each(slice.Span{From: from - 5*slice.Second, To: from + 5*slice.Second}, func(e Event) {
+		layout, from := Layouts[name], timegrid.Day+incidentStart*timegrid.Second
+		Article.Each(timegrid.Span{From: from - 5*timegrid.Second, To: from + 5*timegrid.Second}, func(e Event) {
 			fmt.Fprintln(sum, e.At)
 			for _, column := range layout.Table.Columns {
 				fmt.Fprintln(sum, layout.cell(e, column.Name))
@@ -39,7 +39,7 @@ type replay struct {
 	reasons              map[string]int
 }
 
-func (r replay) see(e Event, storm slice.Span) {
+func (r replay) see(e Event, storm timegrid.Span) {
 	current, isOpen := r.open[e.Client]
 	switch e.Kind {
 	case event.Connected:
@@ -66,13 +66,13 @@ func (r replay) see(e Event, storm slice.Span) {
 }
 
 func TestEveryClientReconnectsTwiceInTheStorm(t *testing.T) {
-	f := Stormy(5000, 9*slice.Day+30*slice.Minute)
+	f := Stormy(5000, 9*timegrid.Day+30*timegrid.Minute)
 	var events []Event
-	f.Each(f.Storm.Widened(10*slice.Minute, 20*slice.Minute), func(e Event) { events = append(events, e) })
+	f.Each(f.Storm.Widened(10*timegrid.Minute, 20*timegrid.Minute), func(e Event) { events = append(events, e) })
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.At, b.At) })
 
 	r := replay{t, map[string]Event{}, map[string]int{}, map[string]int{}, map[string]int{}}
-	probe, online := f.Storm.To-2*slice.Minute, 0
+	probe, online := f.Storm.To-2*timegrid.Minute, 0
 	for _, e := range events {
 		if r.see(e, f.Storm); e.At < probe {
 			online = len(r.open)
@@ -88,9 +88,9 @@ func TestEveryClientReconnectsTwiceInTheStorm(t *testing.T) {
 }
 
 func TestBatchesAreShortInTheStorm(t *testing.T) {
-	f := Stormy(Million, 30*slice.Minute)
-	batches := f.batches(slice.Span{To: 2 * slice.Hour})
+	f := Stormy(Million, 30*timegrid.Minute)
+	batches := f.batches(timegrid.Span{To: 2 * timegrid.Hour})
 	require.Len(t, batches, 1+20+2)
-	require.Equal(t, slice.Span{From: 30 * slice.Minute, To: 30*slice.Minute + 30*slice.Second}, batches[1])
-	require.Equal(t, slice.Span{From: slice.Hour, To: 2 * slice.Hour}, batches[22])
+	require.Equal(t, timegrid.Span{From: 30 * timegrid.Minute, To: 30*timegrid.Minute + 30*timegrid.Second}, batches[1])
+	require.Equal(t, timegrid.Span{From: timegrid.Hour, To: 2 * timegrid.Hour}, batches[22])
 }

@@ -3,8 +3,8 @@ package fleet
 import (
 	"fmt"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // The incidents run from 10 to 15 minutes past each hour, with one event of each kind a second unless it says otherwise.
@@ -44,11 +44,11 @@ func (m *moment) incidents() {
 	if elapsed%2 == 0 {
 		who := Event{At: at, Client: Flapper, User: "site-01", Peer: fmt.Sprintf("10.9.0.2:%d", 30_000+elapsed), ConnectedAt: at}
 		m.login(who, "success")
-		m.emit(who.then(slice.Second, event.Disconnected, "tcp_closed"))
+		m.emit(who.then(timegrid.Second, event.Disconnected, "tcp_closed"))
 	}
 	if elapsed%10 == 0 {
 		who := Event{At: at, Client: Twin, User: "site-02", Peer: fmt.Sprintf("10.9.1.%d:%d", 1+elapsed/10%2, 30_000+elapsed), ConnectedAt: at}
 		m.login(who, "success")
-		m.emit(who.then(10*slice.Second+2, event.Disconnected, "takenover"))
+		m.emit(who.then(10*timegrid.Second+2, event.Disconnected, "takenover"))
 	}
 }

@@ -9,25 +9,25 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // The time whose rows are loaded at once, and so lie in one file. GreptimeDB merges a busy table's files by the hour,
 // while a storm's rows are too new for that.
 const (
-	calmBatch  = slice.Hour
-	stormBatch = 30 * slice.Second
+	calmBatch  = timegrid.Hour
+	stormBatch = 30 * timegrid.Second
 )
 
-func (f Fleet) batches(span slice.Span) (all []slice.Span) {
+func (f Fleet) batches(span timegrid.Span) (all []timegrid.Span) {
 	for from := span.From; from < span.To; from = all[len(all)-1].To {
-		to := slice.RoundDown(from, calmBatch) + calmBatch
+		to := timegrid.RoundDown(from, calmBatch) + calmBatch
 		if f.Storm.Holds(from) {
 			to = from + stormBatch
 		} else if from < f.Storm.From {
 			to = min(to, f.Storm.From)
 		}
-		all = append(all, slice.Span{From: from, To: to}.Within(span))
+		all = append(all, timegrid.Span{From: from, To: to}.Within(span))
 	}
 	return all
 }
@@ -40,13 +40,13 @@ type Loader interface {
 }
 
 // Load creates the layout's table and fills it with a span of whole seconds. It reports its progress to out.
-func (f Fleet) Load(ctx context.Context, database Loader, layout Layout, span slice.Span, out io.Writer) error {
+func (f Fleet) Load(ctx context.Context, database Loader, layout Layout, span timegrid.Span, out io.Writer) error {
 	return load(ctx, database, layout, f.batches(span), f.Each, out)
 }
 
-type source func(span slice.Span, emit func(Event))
+type source func(span timegrid.Span, emit func(Event))
 
-func load(ctx context.Context, database Loader, layout Layout, spans []slice.Span, each source, out io.Writer) error {
+func load(ctx context.Context, database Loader, layout Layout, spans []timegrid.Span, each source, out io.Writer) error {
 	if err := database.Create(ctx, layout.Table); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func load(ctx context.Context, database Loader, layout Layout, spans []slice.Spa
 	return database.Settle(ctx, layout.Table)
 }
 
-func (each source) rows(layout Layout, span slice.Span) *testdb.Batch {
+func (each source) rows(layout Layout, span timegrid.Span) *testdb.Batch {
 	rows, cells := testdb.NewBatch(layout.Table), make([]string, len(layout.Table.Columns))
 	each(span, func(e Event) {
 		if layout.holds.Has(e.Kind) {

@@ -1,6 +1,6 @@
 package fleet
 
-import "github.com/mqttaudit/emqx-audit/pkg/slice"
+import "github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 
 // When each client of a stormy fleet is connected follows from its number alone. Consumers are numbered after devices.
 
@@ -9,10 +9,10 @@ const (
 	routineSeconds = 9 * 3600
 
 	// StormLength holds two waves. In each, every client loses its connection once, and is back before the wave ends.
-	StormLength = waves * waveSeconds * slice.Second
+	StormLength = waves * waveSeconds * timegrid.Second
 	waves       = 2
 	waveSeconds = 300
-	mostAway    = 14 * slice.Second
+	mostAway    = 14 * timegrid.Second
 	// Outages start in so many seconds of a wave.
 	outageSeconds = waveSeconds - 15
 	// waveShift moves each client's second from one wave to the next.
@@ -24,22 +24,22 @@ const (
 func (f Fleet) clients() int { return f.Devices + f.Consumers }
 
 // outage is the time that a client is away in a wave. It is empty for a takeover.
-func (f Fleet) outage(client, wave int) slice.Span {
+func (f Fleet) outage(client, wave int) timegrid.Span {
 	draws := f.draws(client, 1+wave)
 	second := wave*waveSeconds + (client+wave*waveShift)%outageSeconds
 	// The rows of a takeover lie either side of its instant, and stay within the second.
-	from := f.Storm.From + int64(second)*slice.Second + 1 + int64(draws.Uint64()%990)
+	from := f.Storm.From + int64(second)*timegrid.Second + 1 + int64(draws.Uint64()%990)
 	if draws.Uint64()%takeoverIn == 0 {
-		return slice.Span{From: from, To: from}
+		return timegrid.Span{From: from, To: from}
 	}
-	return slice.Span{From: from, To: from + slice.Second + int64(draws.Uint64()%uint64(mostAway-slice.Second))}
+	return timegrid.Span{From: from, To: from + timegrid.Second + int64(draws.Uint64()%uint64(mostAway-timegrid.Second))}
 }
 
 // connection gives the start of a client's newest connection at an instant, and whether it is still open.
 func (f Fleet) connection(client int, at int64) (since int64, open bool) {
-	const period = routineSeconds * slice.Second
-	phase := int64(client) * routineSeconds / int64(f.clients()) * slice.Second
-	if since = phase + slice.RoundDown(at-phase, period); f.Storm.Holds(since) {
+	const period = routineSeconds * timegrid.Second
+	phase := int64(client) * routineSeconds / int64(f.clients()) * timegrid.Second
+	if since = phase + timegrid.RoundDown(at-phase, period); f.Storm.Holds(since) {
 		since -= period
 	}
 	if at < f.Storm.From || since >= f.Storm.To {

@@ -3,8 +3,8 @@ package fleet
 import (
 	"fmt"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // Million is the size at which a stormy fleet has the article's consumers and message rate.
@@ -15,13 +15,13 @@ const Million = 1_000_000
 func Stormy(devices int, storm int64) Fleet {
 	share := func(whole, least int) int { return max(whole*devices/Million, least) }
 	return Fleet{
-		Seed: 2, Devices: devices, Storm: slice.Span{From: storm, To: storm + StormLength},
+		Seed: 2, Devices: devices, Storm: timegrid.Span{From: storm, To: storm + StormLength},
 		Consumers: share(Article.Consumers, groups), Publishes: share(Article.Publishes, 2), Deliveries: share(Article.Deliveries, 1),
 	}
 }
 
 // IsStormy reports whether Stormy made the fleet.
-func (f Fleet) IsStormy() bool { return f.Storm != slice.Span{} }
+func (f Fleet) IsStormy() bool { return f.Storm != timegrid.Span{} }
 
 // Each region's telemetry goes to one shared group. A client's region is its number's remainder.
 const groups = 10
@@ -38,7 +38,7 @@ func (s stormy) region(client int) int {
 
 // who is a client at an instant, on its connection that began at since.
 func (s stormy) who(client int, at, since int64) Event {
-	e := Event{At: at, ConnectedAt: since, Peer: address(client, 20_000+since/slice.Second%40_000), Profile: s.profile(client)}
+	e := Event{At: at, ConnectedAt: since, Peer: address(client, 20_000+since/timegrid.Second%40_000), Profile: s.profile(client)}
 	if client < s.Devices {
 		e.Client, e.User = Device(client), fmt.Sprintf("site-%02d", client%40)
 	} else {
@@ -75,7 +75,7 @@ func (s stormy) member(region int, at int64) (_ Event, found bool) {
 	first := s.skewed(members)
 	for i := range members {
 		client := s.Devices + (first+i)%members*groups + region
-		if since, open := s.connection(client, at+11*slice.Second); open && since+subscribesAfter < at {
+		if since, open := s.connection(client, at+11*timegrid.Second); open && since+subscribesAfter < at {
 			return s.who(client, at, since), true
 		}
 	}
@@ -90,7 +90,7 @@ func (s stormy) reconnects() {
 		}
 		return
 	}
-	elapsed := int((s.start - s.Storm.From) / slice.Second)
+	elapsed := int((s.start - s.Storm.From) / timegrid.Second)
 	wave, second := elapsed/waveSeconds, elapsed%waveSeconds
 	if second >= outageSeconds {
 		return

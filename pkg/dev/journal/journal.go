@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
 // FolderVariable is the environment variable that names the journal's folder. Without it nothing is kept.
@@ -23,7 +23,7 @@ type Entry struct {
 	Statement sqlgen.Expr
 	// Snapshot names the tables that it read.
 	Snapshot string
-	Columns  []tables.Column
+	Columns  []db.Column
 	Rows     [][]Cell
 }
 

@@ -12,11 +12,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
-// Recorder writes one database's statements to a journal. It is a tables.Tracer.
+// Recorder writes one database's statements to a journal. It is a db.Tracer.
 type Recorder struct {
 	journal Journal
 	// address is a connection string for the database's owner.
@@ -37,16 +37,16 @@ func (j Journal) Recorder(address string) *Recorder {
 func (r *Recorder) NoteChange() { r.changed.Store(true) }
 
 // TraceStatement keeps a statement that gives its rows, unless it reads the catalog, which each engine has its own of.
-func (r *Recorder) TraceStatement(statement sqlgen.Expr) (row func(tables.Row), end func([]tables.Column, error)) {
+func (r *Recorder) TraceStatement(statement sqlgen.Expr) (row func(db.Row), end func([]db.Column, error)) {
 	entry := Entry{Statement: statement}
-	row = func(values tables.Row) {
+	row = func(values db.Row) {
 		cells := make([]Cell, len(values))
 		for i, value := range values {
 			cells[i] = Cell{Text: string(value), Null: value == nil}
 		}
 		entry.Rows = append(entry.Rows, cells)
 	}
-	return row, func(columns []tables.Column, err error) {
+	return row, func(columns []db.Column, err error) {
 		if entry.Columns = columns; err != nil || readsCatalog(statement) {
 			return
 		}

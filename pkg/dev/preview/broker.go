@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // firstDay stands in for what a new user has outside Grafana: an empty database, its console, and a broker.

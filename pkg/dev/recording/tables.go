@@ -3,8 +3,8 @@ package recording
 import (
 	"slices"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
 )
 
 // The definitions below have the columns, indexes and options that EMQX publishes for each layout.

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/layout"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // DB is a fetch.Database.
@@ -20,7 +20,7 @@ type DB struct {
 	// Answer gets a statement with its values written in. Each row is its cells with commas between, and NULL is null.
 	Answer func(sql string) (rows []string, err error)
 	// Tables are what the catalog holds.
-	Tables []tables.Table
+	Tables []db.Table
 	// Newest, unless it is 0, is the time of the newest row. The cache's checkpoints are then answered here, unseen.
 	Newest int64
 
@@ -29,16 +29,16 @@ type DB struct {
 }
 
 // Table has all the columns of a layout, and is named after it.
-func Table(of *layout.Layout) scan.Table {
-	table := tables.Table{Name: of.Name, Identity: of.Name, TimeColumn: "ts", TimeUnit: time.Millisecond, Columns: map[string]tables.ColumnType{}}
+func Table(of *layout.Layout) mapper.Table {
+	table := db.Table{Name: of.Name, Identity: of.Name, TimeColumn: "ts", TimeUnit: time.Millisecond, Columns: map[string]db.ColumnType{}}
 	for _, source := range of.Sources {
-		table.Columns[source.Column] = tables.TextColumn
+		table.Columns[source.Column] = db.TextColumn
 	}
-	return scan.Table{Table: table, Layout: of}
+	return mapper.Table{Table: table, Layout: of}
 }
 
 // Row reads a row in Answer's form.
-func Row(text string) (row tables.Row) {
+func Row(text string) (row db.Row) {
 	for cell := range strings.SplitSeq(text, ",") {
 		if row = append(row, []byte(cell)); cell == "null" {
 			row[len(row)-1] = nil
@@ -48,24 +48,24 @@ func Row(text string) (row tables.Row) {
 }
 
 // Sent gives the statements since it was last called.
-func (db *DB) Sent() (sent []string) {
-	db.mutex.Lock()
-	defer db.mutex.Unlock()
-	sent, db.sent = db.sent, nil
+func (database *DB) Sent() (sent []string) {
+	database.mutex.Lock()
+	defer database.mutex.Unlock()
+	sent, database.sent = database.sent, nil
 	return sent
 }
 
 // Query asks Answer.
-func (db *DB) Query(_ context.Context, statement sqlgen.Expr, read func(tables.Row)) error {
+func (database *DB) Query(_ context.Context, statement sqlgen.Expr, read func(db.Row)) error {
 	sql := statement.Inline(sqlgen.GreptimeDB)
-	if db.Newest != 0 && (strings.HasSuffix(sql, "DESC LIMIT 1") || strings.Contains(sql, "AS all_rows")) {
-		read(Row(strconv.FormatInt(map[bool]int64{true: db.Newest}[strings.Contains(sql, "DESC")], 10)))
+	if database.Newest != 0 && (strings.HasSuffix(sql, "DESC LIMIT 1") || strings.Contains(sql, "AS all_rows")) {
+		read(Row(strconv.FormatInt(map[bool]int64{true: database.Newest}[strings.Contains(sql, "DESC")], 10)))
 		return nil
 	}
-	db.mutex.Lock()
-	db.sent = append(db.sent, sql)
-	db.mutex.Unlock()
-	rows, err := db.Answer(sql)
+	database.mutex.Lock()
+	database.sent = append(database.sent, sql)
+	database.mutex.Unlock()
+	rows, err := database.Answer(sql)
 	for _, row := range rows {
 		read(Row(row))
 	}
@@ -73,8 +73,8 @@ func (db *DB) Query(_ context.Context, statement sqlgen.Expr, read func(tables.R
 }
 
 // Catalog lists Tables.
-func (db *DB) Catalog(context.Context) (*tables.Catalog, error) {
-	return &tables.Catalog{Tables: db.Tables}, nil
+func (database *DB) Catalog(context.Context) (*db.Catalog, error) {
+	return &db.Catalog{Tables: database.Tables}, nil
 }
 
 // TableBytes knows no size.

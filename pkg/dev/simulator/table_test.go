@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 var assignment = regexp.MustCompile(`(\w+)=(?:\$\{\w+\})+(i?)`)
@@ -84,11 +84,11 @@ func TestGreptimeDBTakesTheEventAsATagOnlyInATableWithThatKey(t *testing.T) {
 		require.ErrorContains(t, database.WriteLines(ctx, c.refused), "semantic type", name)
 		require.NoError(t, database.WriteLines(ctx, c.taken+"\n"+c.taken), name)
 
-		db, err := tables.Open(database.Config())
+		pool, err := db.Open(database.Config())
 		require.NoError(t, err)
 		var rows int64
-		require.NoError(t, db.Query(ctx, "SELECT count(*) FROM emqx_full_link_events", func(row tables.Row) { rows = row.Int(0) }))
-		db.Close()
+		require.NoError(t, pool.Query(ctx, "SELECT count(*) FROM emqx_full_link_events", func(row db.Row) { rows = row.Int(0) }))
+		pool.Close()
 		require.EqualValues(t, 2, rows, "events of one millisecond must not overwrite each other")
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
 // Database is one of a server's databases.
@@ -26,12 +26,12 @@ func (s *Server) Database(name string) Database { return Database{s, name} }
 // Attach reaches the database "public" of a server that is already running on loopback.
 func Attach(ctx context.Context, port int, password string) (Database, error) {
 	database := (&Server{Port: port, password: password}).Database("public")
-	db, err := tables.Open(database.Config())
+	opened, err := db.Open(database.Config())
 	if err != nil {
 		return database, err
 	}
-	defer db.Close()
-	catalog, err := db.Catalog(ctx)
+	defer opened.Close()
+	catalog, err := opened.Catalog(ctx)
 	if err == nil {
 		database.Server.Dialect = catalog.Engine.Dialect
 	}
@@ -51,13 +51,13 @@ func (s *Server) CreateDatabase(ctx context.Context, name string, content ...Tab
 }
 
 // Config reaches the database as its owner.
-func (d Database) Config() tables.Config {
-	config := tables.Config{
+func (d Database) Config() db.Config {
+	config := db.Config{
 		Host: Host, Port: uint16(d.Server.Port), Database: d.Name, User: user, Password: d.Server.password,
-		TLSMode: tables.Disable, MaxConnections: 1, Timeout: 10 * time.Minute, Tracer: d.recorderKey().tracer(),
+		TLSMode: db.Disable, MaxConnections: 1, Timeout: 10 * time.Minute, Tracer: d.recorderKey().tracer(),
 	}
 	if d.Server.CACert != "" {
-		config.TLSMode, config.CACert = tables.VerifyFull, d.Server.CACert
+		config.TLSMode, config.CACert = db.VerifyFull, d.Server.CACert
 	}
 	return config
 }
@@ -84,22 +84,22 @@ func (d Database) Settings(jsonData map[string]any) backend.DataSourceInstanceSe
 }
 
 // openUntraced is for the tests' own statements, which no journal should keep.
-func (d Database) openUntraced() (*tables.DB, error) {
+func (d Database) openUntraced() (*db.DB, error) {
 	config := d.Config()
 	config.Tracer = nil
-	return tables.Open(config)
+	return db.Open(config)
 }
 
 // Exec runs statements in turn, and ignores their rows.
 func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
 	defer d.noteChange()
-	db, err := d.openUntraced()
+	database, err := d.openUntraced()
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer database.Close()
 	for _, statement := range statements {
-		if err := db.Query(ctx, statement, func(tables.Row) {}); err != nil {
+		if err := database.Query(ctx, statement, func(db.Row) {}); err != nil {
 			return fmt.Errorf("%.200s: %w", statement.Render(d.Server.Dialect).SQL, err)
 		}
 	}
@@ -108,12 +108,12 @@ func (d Database) Exec(ctx context.Context, statements ...sqlgen.Expr) error {
 
 // Running counts the server's statements that are under way and hold a text.
 func (d Database) Running(ctx context.Context, text string) (count int, err error) {
-	db, err := d.openUntraced()
+	database, err := d.openUntraced()
 	if err != nil {
 		return 0, err
 	}
-	defer db.Close()
+	defer database.Close()
 	list := sqlgen.ByDialect("information_schema.process_list WHERE", "pg_stat_activity WHERE state = 'active' AND")
-	err = db.Query(ctx, sqlgen.Format(`SELECT 1 FROM %s strpos("query", %s) > 0`, list, sqlgen.Bind(text)), func(tables.Row) { count++ })
+	err = database.Query(ctx, sqlgen.Format(`SELECT 1 FROM %s strpos("query", %s) > 0`, list, sqlgen.Bind(text)), func(db.Row) { count++ })
 	return count, err
 }

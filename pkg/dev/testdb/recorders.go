@@ -6,9 +6,9 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
 )
 
 // recorders holds a journal's recorder for each database, if a journal is being kept.
@@ -31,9 +31,9 @@ func (d Database) noteChange() {
 }
 
 // tracer is nil if no journal is being kept.
-func (k recorderKey) tracer() tables.Tracer {
+func (k recorderKey) tracer() db.Tracer {
 	recorder, _ := recorders.Load(k)
-	tracer, _ := recorder.(tables.Tracer)
+	tracer, _ := recorder.(db.Tracer)
 	return tracer
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
 // Table is a table's definition, in GreptimeDB's words, and its rows.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // declaration is all that sets one counting question apart.
@@ -85,11 +85,11 @@ func plainRows(d declaration, r *query.Run) rollup.Population {
 }
 
 // sizedRows counts for a notice the messages whose size was not written, as before the column was added.
-func sizedRows(reader scan.Reader, where sqlgen.Expr) rollup.Population {
+func sizedRows(reader mapper.Reader, where sqlgen.Expr) rollup.Population {
 	unsized := sqlgen.And(reader.Is(event.Messages), reader.Value(event.PayloadSize)+" IS NULL")
 	return rollup.Population{
 		Reader: reader, Listed: rollup.InNumerator,
-		Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			return reader.Select(window, where, reader.Projection(columns...), rollup.Flags(sqlgen.True, sqlgen.False, unsized))
 		},
 		Caveats: func(all rollup.Tally) []answer.Notice {

@@ -4,20 +4,20 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // connackWindow is how soon after an authentication row a connack row shows that connacks are being recorded.
-const connackWindow = 5 * slice.Second
+const connackWindow = 5 * timegrid.Second
 
 // loginAttempts counts connack rows, and authentication rows only where connacks are not recorded. A wrong password
 // writes both rows and a ban only a connack, so neither kind alone nor their sum is right. The rows are not paired by
@@ -29,7 +29,7 @@ func loginAttempts(d declaration, r *query.Run) rollup.Population {
 	refused := sqlgen.And(reader.Value(event.Reason)+" IS NOT NULL", reader.Where(append(outcome, d.only...)...))
 	return rollup.Population{
 		Reader: reader, Listed: rollup.InNumerator, Margin: fetch.Margin{After: connackWindow},
-		Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			if !r.Measure.IsRatio() && r.View.Aggregates() && len(r.GroupBy) > 0 {
 				// Otherwise every client that got in would be a group.
 				columns = sqlgen.Each(columns, func(column sqlgen.Expr) sqlgen.Expr { return sqlgen.ValueIf(refused, column) })
@@ -38,11 +38,11 @@ func loginAttempts(d declaration, r *query.Run) rollup.Population {
 				"%s AS wanted, %s AS refused, %s AS is_connack,\nmin(CASE WHEN %s THEN %s END) OVER (ORDER BY %s DESC) AS next_connack_ms",
 				reader.Where(others...), refused, isConnack, isConnack, reader.Millis(), reader.Millis()))
 			return sqlgen.Format("SELECT %s, %s\nFROM %s\nWHERE wanted AND at_ms < %s AND (is_connack OR next_connack_ms IS NULL OR next_connack_ms > at_ms + %s)",
-				scan.Projected(columns), rollup.Flags("refused", sqlgen.Unless("refused"), "NOT is_connack"), sqlgen.Subquery(logins, "logins"), window.End(), sqlgen.Int(connackWindow))
+				mapper.Projected(columns), rollup.Flags("refused", sqlgen.Unless("refused"), "NOT is_connack"), sqlgen.Subquery(logins, "logins"), window.End(), sqlgen.Int(connackWindow))
 		},
 		Caveats: func(all rollup.Tally) []answer.Notice {
 			return []answer.Notice{answer.Warn(answer.Substituted, "Where table %q has no connack rows, authentication rows are counted instead, so bans and bad CONNECTs are missing. %s",
-				reader.Name, probe.HowToRecord[event.Connack]).If(all.NoticeCount > 0)}
+				reader.Name, coverage.HowToRecord[event.Connack]).If(all.NoticeCount > 0)}
 		},
 	}
 }

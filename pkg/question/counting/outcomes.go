@@ -3,20 +3,20 @@ package counting
 import (
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // outcomes gets a question's tallies from a count of all events by how they ended, which a dashboard's panels share.
 type outcomes struct {
 	// own reads the question's events. read are those, and the others in its ratio's denominator.
-	own        scan.Reader
+	own        mapper.Reader
 	read       event.Kinds
 	conditions []filter.Condition
 	isRatio    bool
@@ -45,12 +45,12 @@ func (o outcomes) shared(groupBy []event.Field) *rollup.Shared {
 		return nil
 	}
 	columns := []sqlgen.Expr{all.EventColumn(), all.Of(explainedEvents).Value(event.Reason), all.Of(event.Authorized).Value(event.Action), all.Of(event.Authorized).Value(event.Result)}
-	statement := func(cut scan.Slices) sqlgen.Expr {
+	statement := func(cut mapper.Slices) sqlgen.Expr {
 		rows := all.Select(cut.Window, all.Where(inSQL...), all.Projection(columns...))
 		return cut.Aggregate(sqlgen.Columns(len(columns)), sqlgen.As(sqlgen.AsInteger("count(at_time)"), "counted"), sqlgen.Subquery(rows, "population"))
 	}
-	return &rollup.Shared{Sliced: fetch.Sliced{Table: all.Table, Statement: statement}, Decode: func(row tables.Row) (tables.Row, rollup.Tally) {
-		labels := make(tables.Row, len(groupBy))
+	return &rollup.Shared{Sliced: fetch.Sliced{Table: all.Table, Statement: statement}, Decode: func(row db.Row) (db.Row, rollup.Tally) {
+		labels := make(db.Row, len(groupBy))
 		for i, field := range groupBy {
 			labels[i] = outcomeOf(row, field)
 		}
@@ -58,7 +58,7 @@ func (o outcomes) shared(groupBy []event.Field) *rollup.Shared {
 	}}
 }
 
-func (o outcomes) tally(row tables.Row, conditions []filter.Condition) rollup.Tally {
+func (o outcomes) tally(row db.Row, conditions []filter.Condition) rollup.Tally {
 	kind, count := event.KindOf(string(row[0])), row.Int(len(outcomeFields))
 	isRead, inNumerator := o.read.Has(kind), o.own.Events.Has(kind)
 	for _, condition := range conditions {
@@ -76,7 +76,7 @@ func (o outcomes) tally(row tables.Row, conditions []filter.Condition) rollup.Ta
 }
 
 // outcomeOf reads a row of the count in the common vocabulary.
-func outcomeOf(row tables.Row, field event.Field) []byte {
+func outcomeOf(row db.Row, field event.Field) []byte {
 	switch kind := event.KindOf(string(row[0])); {
 	case field == event.Event:
 		return event.UsualName(row[0])

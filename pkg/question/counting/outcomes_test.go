@@ -6,15 +6,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/scripted"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/layout"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 func TestASharedRowFallsUnderTheRightPartOfARatio(t *testing.T) {
-	reader := scan.Reader{Table: scripted.Table(layout.All[0])}
+	reader := mapper.Reader{Table: scripted.Table(layout.All[0])}
 	losses := outcomes{own: reader.Of(event.Drops), read: event.Drops | event.Delivered, conditions: []filter.Condition{filter.Is(event.Class, event.Loss)}, isRatio: true}
 	deniedPublishes := outcomes{own: reader.Of(event.Authorized), read: event.Authorized, isRatio: true}
 	deniedPublishes.conditions = []filter.Condition{filter.Is(event.Result, event.Deny), filter.Is(event.Action, event.Publish)}

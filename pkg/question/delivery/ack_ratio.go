@@ -1,13 +1,13 @@
 package delivery
 
 import (
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // AckRatio is the share of deliveries that were acknowledged.
@@ -56,9 +56,9 @@ var deliveryRatioMeasure = rollup.Measure{
 func acknowledgements(q *query.Run) rollup.Population {
 	r := run{q}
 	rows := r.population(func(deliveries source) rollup.Source {
-		return func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		return func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			settled := r.settled(window)
-			return sqlgen.Format("SELECT %s, %s\nFROM %s", scan.Projected(columns),
+			return sqlgen.Format("SELECT %s, %s\nFROM %s", mapper.Projected(columns),
 				rollup.Flags(sqlgen.And(settled, "first_ack_ms IS NOT NULL"), sqlgen.And(settled, "first_ack_ms IS NULL"), sqlgen.Unless(settled)),
 				sqlgen.Subquery(deliveries(window, columns, true), "deliveries"))
 		}

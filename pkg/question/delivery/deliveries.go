@@ -1,17 +1,17 @@
 package delivery
 
 import (
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // ClockSkew is how far apart the clocks of a cluster's nodes are taken to be.
-const ClockSkew = slice.Minute
+const ClockSkew = timegrid.Minute
 
 // Fields are those that make a delivery.
 var Fields = []event.Field{event.MessageID, event.Subscriber, event.QoS}
@@ -21,10 +21,10 @@ type run struct{ *query.Run }
 // source selects a row for each delivery that starts in a window: at_time, at_ms, the columns, message, subscriber
 // and, if asked for, first_ack_ms, which is NULL unless an ack came in time. It reads one ack window past each
 // end, which makes a window's rows independent of its neighbours.
-type source func(window scan.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr
+type source func(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr
 
 // deliveries follows the definition. It reads only the given pairs of message and subscriber, if there are any.
-func (r run) deliveries(pairs []string, window scan.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
+func (r run) deliveries(pairs []string, window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
 	sent, acks := r.Reader.Of(event.Delivered), r.Reader.Of(event.Acked)
 	message, subscriber := sent.Value(event.MessageID), sent.Value(event.Subscriber)
 	// Filters read the starting row, so they wait until it is found. Those on the pair itself cannot change which
@@ -38,7 +38,7 @@ func (r run) deliveries(pairs []string, window scan.Window, columns []sqlgen.Exp
 		sqlgen.And(sent.Value(event.QoS)+" > 0", message+" IS NOT NULL", subscriber+" IS NOT NULL", sent.Where(onPair...), isAmong(pairs, message, subscriber)),
 		sent.Projection(columns...), sqlgen.As(message, "message"), sqlgen.As(subscriber, "subscriber"), sqlgen.As(sent.Where(onStart...), "wanted"), sqlgen.As(previous, "previous_ms")), "sends")
 	starts := sqlgen.Format("wanted AND at_ms >= %s AND (previous_ms IS NULL OR previous_ms < at_ms - %s)", window.Start(), ackWindow)
-	selected := sqlgen.List(scan.Projected(columns), "message", "subscriber")
+	selected := sqlgen.List(mapper.Projected(columns), "message", "subscriber")
 	if !withAcks {
 		return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", selected, sends, starts)
 	}
@@ -54,11 +54,11 @@ GROUP BY %s`, selected, sends, sqlgen.Subquery(acknowledgements, "acks"), ackWin
 // FirstPending is the start of the earliest delivery whose ack window may be open. It moves by whole seconds, so that
 // viewers who refresh together send the same statement.
 func FirstPending(r *query.Run) int64 {
-	return slice.RoundDown(r.Session.Now, slice.Second) - r.AckWindow
+	return timegrid.RoundDown(r.Session.Now, timegrid.Second) - r.AckWindow
 }
 
 // settled holds for the deliveries whose ack window has passed.
-func (r run) settled(window scan.Window) sqlgen.Expr {
+func (r run) settled(window mapper.Window) sqlgen.Expr {
 	switch {
 	case window.Symbolic:
 		return "at_ms < " + sqlgen.NowMillis + " - " + sqlgen.Int(r.AckWindow)
@@ -72,7 +72,7 @@ func (r run) settled(window scan.Window) sqlgen.Expr {
 func (r run) pending(all rollup.Tally, isCounted bool) answer.Notice {
 	const text = "Deliveries of the last %d seconds "
 	if isCounted && r.View != answer.Rows {
-		return answer.Inform(answer.Pending, text+"(%d) may still be acknowledged, and count neither way.", r.AckWindow/slice.Second, all.NoticeCount).If(all.NoticeCount > 0)
+		return answer.Inform(answer.Pending, text+"(%d) may still be acknowledged, and count neither way.", r.AckWindow/timegrid.Second, all.NoticeCount).If(all.NoticeCount > 0)
 	}
-	return answer.Inform(answer.Pending, text+"may still be acknowledged, and are left out.", r.AckWindow/slice.Second).If(r.Span.To > FirstPending(r.Run))
+	return answer.Inform(answer.Pending, text+"may still be acknowledged, and are left out.", r.AckWindow/timegrid.Second).If(r.Span.To > FirstPending(r.Run))
 }

@@ -5,18 +5,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/listing"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Latency is how long deliveries took.
@@ -107,10 +107,10 @@ func (r run) joinsPublishes() bool {
 func lacksReceivedTime(ctx context.Context, r *query.Run, _ event.Kinds) (string, error) {
 	if table := r.Reader.Table; !(run{r}).joinsPublishes() {
 		if written, err := r.Probe().IsWritten(ctx, event.ReceivedAt); !written {
-			return probe.NeverWritten(table, event.ReceivedAt), err
+			return coverage.NeverWritten(table, event.ReceivedAt), err
 		}
 	} else if !table.AlwaysHolds(event.Published) {
-		return probe.MissingField(table, event.ReceivedAt, event.Delivered), nil
+		return coverage.MissingField(table, event.ReceivedAt, event.Delivered), nil
 	}
 	return "", nil
 }
@@ -118,14 +118,14 @@ func lacksReceivedTime(ctx context.Context, r *query.Run, _ event.Kinds) (string
 // measured selects a population's rows from a source that gives the time taken. A row without one is in the
 // remainder, unless it is pending.
 func measured(columns []sqlgen.Expr, taken, isPending, inNotice, rows sqlgen.Expr) sqlgen.Expr {
-	return sqlgen.Format("SELECT %s, %s, %s\nFROM %s", scan.Projected(columns), sqlgen.As(taken, rollup.Sample),
+	return sqlgen.Format("SELECT %s, %s, %s\nFROM %s", mapper.Projected(columns), sqlgen.As(taken, rollup.Sample),
 		rollup.Flags(taken+" IS NOT NULL", sqlgen.And(taken+" IS NULL", sqlgen.Unless(isPending)), inNotice), rows)
 }
 
 // deliveryLatencies counts for a notice the pending deliveries at the ack stage, and at the others the times below 0.
 func (r run) deliveryLatencies() rollup.Population {
 	found := r.population(func(deliveries source) rollup.Source {
-		return func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		return func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			rows, from := r.withStageStart(deliveries, window, columns)
 			taken, pending := "(at_ms - "+from+")", sqlgen.False
 			if r.Stage != query.BrokerStage {
@@ -160,10 +160,10 @@ func (r run) deliveryLatencies() rollup.Population {
 
 // publishedWithin is how far back a delivery's publish row is looked for. With less than a minute, only the quick
 // deliveries would be measured.
-func (r run) publishedWithin() int64 { return max(r.Lookback, slice.Minute) }
+func (r run) publishedWithin() int64 { return max(r.Lookback, timegrid.Minute) }
 
 // withStageStart gives a source of deliveries, and its column that holds when the stage began.
-func (r run) withStageStart(deliveries source, window scan.Window, columns []sqlgen.Expr) (rows, from sqlgen.Expr) {
+func (r run) withStageStart(deliveries source, window mapper.Window, columns []sqlgen.Expr) (rows, from sqlgen.Expr) {
 	withAcks := r.Stage != query.BrokerStage
 	switch {
 	case r.Stage == query.AckStage:
@@ -184,7 +184,7 @@ func (r run) deviceLatencies() rollup.Population {
 	reader := r.Reader
 	return rollup.Population{
 		Reader: reader,
-		Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			taken := sqlgen.As(reader.Value(event.ReceivedAt)+" - "+reader.Value(event.DeviceTime), "taken")
 			return measured(columns, "taken", sqlgen.False, "taken < 0", sqlgen.Subquery(reader.Select(window, reader.Where(r.Conditions...), reader.Projection(columns...), taken), "publishes"))
 		},
@@ -217,10 +217,10 @@ func (r run) listSlowest(ctx context.Context, p rollup.Population) error {
 	}
 	table := &answer.Table{Columns: slices.Concat([]event.Field{event.Time}, fields, []event.Field{event.Latency})}
 	taken := func(row []any) int64 { return table.Cell(row, event.Latency).(int64) }
-	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span slice.Span) sqlgen.Expr {
+	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span timegrid.Span) sqlgen.Expr {
 		return sqlgen.Format("SELECT at_ms, %s, sample\nFROM %s\nWHERE is_counted\nORDER BY %s\nLIMIT %s",
-			sqlgen.List(names...), sqlgen.Subquery(p.Rows(scan.Fixed(span), sqlgen.Each(fields, p.Reader.Value)), "population"), sqlgen.List(order...), sqlgen.Int(r.Limit+1))
-	}, func(row tables.Row) {
+			sqlgen.List(names...), sqlgen.Subquery(p.Rows(mapper.Fixed(span), sqlgen.Each(fields, p.Reader.Value)), "population"), sqlgen.List(order...), sqlgen.Int(r.Limit+1))
+	}, func(row db.Row) {
 		cells := make([]any, len(row))
 		for i, field := range table.Columns {
 			cells[i] = answer.CellOf(field, row, i)

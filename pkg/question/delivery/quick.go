@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Finding where each delivery starts takes a window function and a join. But nearly every pair of message and
@@ -19,12 +19,12 @@ import (
 // population builds its rows on a source of deliveries. An hour a statement bounds the pairs that the database holds.
 func (r run) population(build func(source) rollup.Source) rollup.Population {
 	general := func(pairs []string) rollup.Source {
-		return build(func(window scan.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
+		return build(func(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
 			return r.deliveries(pairs, window, columns, withAcks)
 		})
 	}
 	return rollup.Population{
-		Reader: r.Reader, Margin: fetch.Margin{Before: r.AckWindow, After: r.AckWindow}, Longest: slice.Hour,
+		Reader: r.Reader, Margin: fetch.Margin{Before: r.AckWindow, After: r.AckWindow}, Longest: timegrid.Hour,
 		Rows: general(nil), Shortcut: &rollup.Shortcut{Quick: build(r.quickDeliveries), Recheck: general},
 	}
 }
@@ -49,7 +49,7 @@ func isAmong(pairs []string, message, subscriber sqlgen.Expr) sqlgen.Expr {
 
 // quickDeliveries is a source. It gives a pair that may have several deliveries, or whose sends differ in what
 // is read of them, as one row with its key in rollup.AmbiguousKey; without that column it leaves the pair out.
-func (r run) quickDeliveries(window scan.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
+func (r run) quickDeliveries(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
 	sent, both := r.Reader.Of(event.Delivered), r.Reader.Of(event.Delivered)
 	if withAcks {
 		both.Events |= event.Acked

@@ -7,24 +7,24 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/question/presence"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 const (
 	fewestDeliveries = 5
 	healthyPercent   = 90
 	// inFlight is how long before a connection is lost a delivery may be left unacked through no fault of the handler.
-	inFlight = 5 * slice.Second
+	inFlight = 5 * timegrid.Second
 	// usualKeepalive, in seconds, stands in where the connect is out of sight.
 	usualKeepalive = 60
 	// mostCheckedShare divides a statement's most rows into the most clients whose connections are looked at: 10,000.
@@ -93,7 +93,7 @@ func (r *run) countCutOff(ctx context.Context) (map[string]int64, error) {
 	connections := r.Run
 	connections.Conditions, connections.Span = []filter.Condition{filter.Is(event.ClientID, r.named...)}, r.Span.Widened(0, r.AckWindow)
 	histories, err := presence.ReadConnections(ctx, &connections, r.most)
-	dying := map[string][]slice.Span{}
+	dying := map[string][]timegrid.Span{}
 	for _, id := range r.named {
 		if spans := dyingSpans(histories[id]); spans != nil {
 			dying[id] = spans
@@ -103,14 +103,14 @@ func (r *run) countCutOff(ctx context.Context) (map[string]int64, error) {
 		return nil, err
 	}
 	p, counts := r.Question.Population(&r.Run), map[string]int64{}
-	read := fetch.Sliced{Table: r.Reader.Table, Margin: p.Margin, Longest: p.Longest, InHalves: true, Statement: func(cut scan.Slices) sqlgen.Expr {
+	read := fetch.Sliced{Table: r.Reader.Table, Margin: p.Margin, Longest: p.Longest, InHalves: true, Statement: func(cut mapper.Slices) sqlgen.Expr {
 		unacked := sqlgen.Subquery(p.Rows(cut.Window, []sqlgen.Expr{r.Reader.Value(event.Subscriber)}), "population") + "\nWHERE " + rollup.InRemainder
 		return sqlgen.Format("SELECT %s, c1, at_ms\nFROM %s", cut.Column(), unacked)
 	}}
-	grid := slice.Aligned(r.Span, r.Session.Slicing.Width(slice.Minute, slice.Buckets{}))
-	return counts, r.Session.ReadSlices(ctx, read, []slice.Grid{grid}, func(_ int64, row tables.Row) error {
+	grid := timegrid.Aligned(r.Span, r.Session.Slicing.Width(timegrid.Minute, timegrid.Buckets{}))
+	return counts, r.Session.ReadSlices(ctx, read, []timegrid.Grid{grid}, func(_ int64, row db.Row) error {
 		spans, at := dying[string(row[0])], row.Int(1)
-		if next, _ := slices.BinarySearchFunc(spans, at+1, func(span slice.Span, at int64) int { return cmp.Compare(span.To, at) }); next < len(spans) && spans[next].Holds(at) {
+		if next, _ := slices.BinarySearchFunc(spans, at+1, func(span timegrid.Span, at int64) int { return cmp.Compare(span.To, at) }); next < len(spans) && spans[next].Holds(at) {
 			counts[string(row[0])]++
 		}
 		return nil
@@ -119,7 +119,7 @@ func (r *run) countCutOff(ctx context.Context) (map[string]int64, error) {
 
 // dyingSpans are the times, in order, just before the client's connections ended other than by its own goodbye. Before a
 // keepalive timeout the link had been dead for 1.5 keepalives.
-func dyingSpans(client *presence.History) (spans []slice.Span) {
+func dyingSpans(client *presence.History) (spans []timegrid.Span) {
 	if client == nil {
 		return nil
 	}
@@ -129,9 +129,9 @@ func dyingSpans(client *presence.History) (spans []slice.Span) {
 		}
 		length := inFlight
 		if keepalive := int64(one.Opened.Keepalive); slices.Contains(event.KeepaliveTimeouts, one.Closed.Reason) {
-			length += cmp.Or(max(keepalive, 0), usualKeepalive) * slice.Second * 3 / 2
+			length += cmp.Or(max(keepalive, 0), usualKeepalive) * timegrid.Second * 3 / 2
 		}
-		spans = append(spans, slice.Span{From: one.Closed.At - length, To: one.Closed.At + 1})
+		spans = append(spans, timegrid.Span{From: one.Closed.At - length, To: one.Closed.At + 1})
 	}
-	return slice.Union(spans, 0)
+	return timegrid.Union(spans, 0)
 }

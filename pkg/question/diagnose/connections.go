@@ -7,24 +7,24 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/presence"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 const (
 	fewestRepeats = 3
 
-	takeoverWindow = 10 * slice.Minute
+	takeoverWindow = 10 * timegrid.Minute
 	// From one address a few takeovers are just reconnects.
 	takeoversFromOneAddress = 10
 	// The broker's own flapping detection has these defaults.
-	flappingWindow   = slice.Minute
+	flappingWindow   = timegrid.Minute
 	flappingConnects = 15
 
-	shortestIdleTimer = 30 * slice.Second
+	shortestIdleTimer = 30 * timegrid.Second
 	idleTimerPercent  = 5
 )
 

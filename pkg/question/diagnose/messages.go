@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 var deliveryDrops = query.Question{Events: event.DeliveryDropped, Needs: []event.Field{event.ClientID, event.Reason}}
@@ -84,13 +84,13 @@ var unheard = Finding{
 // day after it. A retained message finds none either, and is delivered when somebody subscribes.
 func neverDelivered(r *run) rollup.Population {
 	dropped, sent := r.Reader, r.Reader.Of(event.Delivered)
-	until := r.Span.To + slice.Day
+	until := r.Span.To + timegrid.Day
 	// Every statement reads all the deliveries, so there is only one.
-	return rollup.Population{Reader: dropped, Margin: fetch.Margin{After: until - r.Span.From}, Longest: r.Span.Length(), Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+	return rollup.Population{Reader: dropped, Margin: fetch.Margin{After: until - r.Span.From}, Longest: r.Span.Length(), Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 		drops := dropped.Select(window, sqlgen.And(dropped.Where(r.Conditions...), dropped.Where(filter.Is(event.Reason, event.NoSubscribers))),
 			dropped.Projection(columns...), sqlgen.As(dropped.Value(event.MessageID), "message"))
-		sends := sent.Select(scan.Fixed(slice.Span{From: r.Span.From - delivery.ClockSkew, To: until}), sqlgen.True, sqlgen.As(sent.Value(event.MessageID), "sent_message"))
+		sends := sent.Select(mapper.Fixed(timegrid.Span{From: r.Span.From - delivery.ClockSkew, To: until}), sqlgen.True, sqlgen.As(sent.Value(event.MessageID), "sent_message"))
 		return sqlgen.Format("SELECT %s, %s\nFROM %s LEFT JOIN %s ON sent_message = message\nWHERE sent_message IS NULL",
-			scan.Projected(columns), rollup.Flags(sqlgen.True, sqlgen.False, sqlgen.False), sqlgen.Subquery(drops, "unrouted"), sqlgen.Subquery(sends, "sends"))
+			mapper.Projected(columns), rollup.Flags(sqlgen.True, sqlgen.False, sqlgen.False), sqlgen.Subquery(drops, "unrouted"), sqlgen.Subquery(sends, "sends"))
 	}}
 }

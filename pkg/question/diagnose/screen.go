@@ -6,15 +6,15 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // A finding's rows are few in a calm fleet, and are then read through the cache. Where they are many, the database finds
@@ -44,7 +44,7 @@ func (v verdict) worst(most int) []suspect {
 
 // examine gives at least the worst few clients with their evidence.
 func (r *run) examine(ctx context.Context, finding *Finding, few int) (verdict, error) {
-	tooMany := fetch.KeyOf("too many suspects", finding.Code, r.Reader.Identity, r.Where(), slice.StepAtLeast(r.Span.Length()))
+	tooMany := fetch.KeyOf("too many suspects", finding.Code, r.Reader.Identity, r.Where(), timegrid.StepAtLeast(r.Span.Length()))
 	if finding.screen == nil || !r.Session.NotedWithin(tooMany, rollup.TooLargeLife) {
 		found, err := finding.find(ctx, r)
 		if finding.screen == nil || !errors.Is(err, fetch.ErrTooManyRows) {
@@ -60,7 +60,7 @@ func (r *run) examine(ctx context.Context, finding *Finding, few int) (verdict, 
 	var clients []string
 	err = r.Session.Send(ctx, sqlgen.Format("SELECT client, %s AS harm, %s AS suspects\nFROM %s\nORDER BY harm DESC, %s\nLIMIT %s",
 		sqlgen.AsInteger("weight"), sqlgen.AsInteger("count(client) OVER ()"), sqlgen.Subquery(rows, "screened"), sqlgen.Bytewise("client"), sqlgen.Int(max(few, 1))),
-		func(row tables.Row) {
+		func(row db.Row) {
 			found.suspects, found.count = append(found.suspects, suspect{client: string(row[0]), weight: row.Int(1)}), int(row.Int(2))
 			clients = append(clients, string(row[0]))
 		})
@@ -102,7 +102,7 @@ func (r *run) forClients(clients []string, read func(narrowed *run) error) error
 
 // ofClients selects a population's rows in the range, with the client as c1 and then the columns.
 func (r *run) ofClients(p rollup.Population, columns ...sqlgen.Expr) sqlgen.Expr {
-	rows := p.Rows(scan.Fixed(r.Span), append([]sqlgen.Expr{p.Reader.Value(event.ClientID)}, columns...))
+	rows := p.Rows(mapper.Fixed(r.Span), append([]sqlgen.Expr{p.Reader.Value(event.ClientID)}, columns...))
 	return sqlgen.Subquery(rows, "population") + "\nWHERE c1 IS NOT NULL AND " + rollup.InNumerator
 }
 

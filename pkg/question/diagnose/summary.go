@@ -3,7 +3,7 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 var summaryColumns = []event.Field{event.SeverityField, event.Finding, event.Clients, event.ClientID, event.Evidence, event.Advice}

@@ -8,14 +8,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/question/counting"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Question lists and counts missed reports.
@@ -68,7 +68,7 @@ func (r run) gaps() sqlgen.Expr {
 	for i, field := range r.GroupBy {
 		label := sqlgen.Expr("client")
 		if field != event.ClientID {
-			read, label = append(read, r.reports.Reader.Value(field)), scan.OfNewest("newest", len(packed))
+			read, label = append(read, r.reports.Reader.Value(field)), mapper.OfNewest("newest", len(packed))
 			packed = append(packed, sqlgen.AsText("c"+sqlgen.Int(len(read))))
 		}
 		labels = append(labels, sqlgen.As(label, "c"+sqlgen.Int(i+1)))
@@ -76,9 +76,9 @@ func (r run) gaps() sqlgen.Expr {
 	// No gap lies within one period, so a first and a last publish stand for each. The look-back needs only its last.
 	slots := sqlgen.Format("SELECT c1 AS client, CASE WHEN at_ms < %s THEN -1 ELSE (at_ms - %s) / %s END AS slot, min(at_ms) AS first_ms, max(at_ms) AS began_ms", from, from, period)
 	if packed != nil {
-		slots += ", " + sqlgen.As(scan.Newest("at_ms", packed), "newest")
+		slots += ", " + sqlgen.As(mapper.Newest("at_ms", packed), "newest")
 	}
-	slots += sqlgen.Format("\nFROM %s\nWHERE c1 IS NOT NULL\nGROUP BY 1, 2", sqlgen.Subquery(r.reports.Rows(scan.Fixed(r.Past()).Widened(r.Lookback, 0), read), "reports"))
+	slots += sqlgen.Format("\nFROM %s\nWHERE c1 IS NOT NULL\nGROUP BY 1, 2", sqlgen.Subquery(r.reports.Rows(mapper.Fixed(r.Past()).Widened(r.Lookback, 0), read), "reports"))
 
 	// One window over all clients is quicker than one for each.
 	next := func(column sqlgen.Expr) sqlgen.Expr {
@@ -88,13 +88,13 @@ func (r run) gaps() sqlgen.Expr {
 		sqlgen.ValueIf(next("client")+" = client", next("first_ms")), sqlgen.Subquery(slots, "slots"))
 	missed := sqlgen.Format("(COALESCE(end_ms, %s - 1) - began_ms - %s) / %s", to, sqlgen.Int(r.Every/2), period)
 	return sqlgen.Format("SELECT followed.*, %s AS missed\nFROM %s\nWHERE %s", missed, sqlgen.Subquery(followed, "followed"),
-		sqlgen.And(missed+" > 0", to+" > "+from, scan.WhereColumns(r.OnResult, map[event.Field]sqlgen.Expr{event.End: "end_ms", event.Missed: missed})))
+		sqlgen.And(missed+" > 0", to+" > "+from, mapper.WhereColumns(r.OnResult, map[event.Field]sqlgen.Expr{event.End: "end_ms", event.Missed: missed})))
 }
 
 func (r run) list(ctx context.Context) error {
 	table := &answer.Table{Columns: columns}
 	err := r.Session.Send(ctx, sqlgen.Format("SELECT began_ms, end_ms, client, missed\nFROM %s\nORDER BY began_ms DESC, %s DESC\nLIMIT %s",
-		sqlgen.Subquery(r.gaps(), "gaps"), sqlgen.Bytewise("client"), sqlgen.Int(r.Limit+1)), func(row tables.Row) {
+		sqlgen.Subquery(r.gaps(), "gaps"), sqlgen.Bytewise("client"), sqlgen.Int(r.Limit+1)), func(row db.Row) {
 		cells := make([]any, len(columns))
 		for i, field := range columns {
 			cells[i] = answer.CellOf(field, row, i)

@@ -3,12 +3,12 @@ package gaps
 import (
 	"context"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // dues selects each gap's labels, the number of its reports that fell due in the range as counted, and as over_ms the
@@ -51,16 +51,16 @@ func (r run) marksIn(width, grain int64, isShown sqlgen.Expr) sqlgen.Expr {
 	rows := sqlgen.Format("SELECT %s\nFROM (SELECT 0 AS starts UNION ALL SELECT 1 AS starts) ends CROSS JOIN %s\nWHERE counted > 0", sqlgen.List(items...), sqlgen.Subquery(r.dues(), "dues"))
 	sums := sqlgen.Format("%s AS signs, %s AS periods", sqlgen.AsInteger("sum(sign)"), sqlgen.AsInteger("sum(sign * (at_ms / "+period+"))"))
 	// A last mark lies up to a period past the range.
-	return scan.SlicesOf(slice.Aligned(r.Span.Widened(0, r.Every), width)).Aggregate(append([]sqlgen.Expr{"shown", "phase"}, names...), sums, sqlgen.Subquery(rows, "marks"))
+	return mapper.SlicesOf(timegrid.Aligned(r.Span.Widened(0, r.Every), width)).Aggregate(append([]sqlgen.Expr{"shown", "phase"}, names...), sums, sqlgen.Subquery(rows, "marks"))
 }
 
 func (r run) fill(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Expr, rest *rollup.Group) error {
 	buckets := groups.Buckets
 	width := r.Session.Slicing.Width(r.Step, buckets)
-	grain := slice.GCD(width, r.Every)
+	grain := timegrid.GCD(width, r.Every)
 	// found has each group's marks by bucket and phase.
 	found := map[*rollup.Group]map[int]map[int64]marks{}
-	err := r.Session.SendWhole(ctx, r.marksIn(width, grain, isShown), func(row tables.Row) {
+	err := r.Session.SendWhole(ctx, r.marksIn(width, grain, isShown), func(row db.Row) {
 		group, labels, sums := rest, row[3:3+len(r.GroupBy)], row[3+len(r.GroupBy):]
 		if row.Int(1) == 1 {
 			group = groups.Of(answer.Labels(labels)...)

@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	ownActivity = event.Authorized | event.Subscriptions | event.AboutPublisher | event.Acked | event.Ping
 	connections = event.Connected | event.Disconnected
 	// willMargin is how close to a disconnect the rows of its will are written.
-	willMargin = slice.Second
+	willMargin = timegrid.Second
 )
 
 // sign is what a row in a client's name shows.
@@ -57,7 +57,7 @@ func (r run) readActivity(ctx context.Context, found Histories, hold *holding, a
 	if anyTimedOut {
 		extent = withLastSeen
 	}
-	read := fetch.Sliced{Table: r.Reader.Table, Margin: fetch.Margin{After: willMargin}, InHalves: true, Kept: hold.bytes, Statement: func(cut scan.Slices) sqlgen.Expr {
+	read := fetch.Sliced{Table: r.Reader.Table, Margin: fetch.Margin{After: willMargin}, InHalves: true, Kept: hold.bytes, Statement: func(cut mapper.Slices) sqlgen.Expr {
 		rows, keys := r.activityRows(cut.Window, extent, 0)
 		times := sqlgen.Format("min(at_ms) AS first_ms, max(at_ms) AS last_ms, max(%s) AS seen_ms", sqlgen.ValueIf(isOwnDoing(extent), "at_ms"))
 		return cut.Aggregate(append(keys, "shows"), times, rows)
@@ -66,7 +66,7 @@ func (r run) readActivity(ctx context.Context, found Histories, hold *holding, a
 	if onClient, _ := r.ConditionsOn(event.ClientID); onClient == nil {
 		read.Longest = r.historyWidth()
 	}
-	return r.Session.ReadSlices(ctx, read, []slice.Grid{slice.Aligned(r.rangeWithLookback(), r.historyWidth())}, func(_ int64, row tables.Row) error {
+	return r.Session.ReadSlices(ctx, read, []timegrid.Grid{timegrid.Aligned(r.rangeWithLookback(), r.historyWidth())}, func(_ int64, row db.Row) error {
 		read, rest := readingOf(row[1:2+labels]), row[2+labels:]
 		client, err := hold.historyOf(found, row[0])
 		switch client.lastSeen = max(client.lastSeen, rest.Int(3)); sign(rest.Int(0)) {
@@ -92,7 +92,7 @@ func (h *History) addActivity(next activity) {
 
 // activityRows is a source of the rows in clients' names, and of some more events, with what each shows. The keys name
 // aboutClient's columns.
-func (r run) activityRows(window scan.Window, extent reach, more event.Kinds) (source sqlgen.Expr, keys []sqlgen.Expr) {
+func (r run) activityRows(window mapper.Window, extent reach, more event.Kinds) (source sqlgen.Expr, keys []sqlgen.Expr) {
 	reader := r.Reader.Of(ownActivity | more)
 	if extent != sessionsOnly {
 		reader.Events |= event.Logins
@@ -126,7 +126,7 @@ func isOwnDoing(extent reach) sqlgen.Expr {
 
 // besideTimeouts takes a second scan, and sets timed_out on the rows of wills. A client that timed out had been silent
 // for longer than willMargin, so it did not cause what is written in its name just before.
-func (r run) besideTimeouts(window scan.Window, activity sqlgen.Expr) sqlgen.Expr {
+func (r run) besideTimeouts(window mapper.Window, activity sqlgen.Expr) sqlgen.Expr {
 	ended := r.Reader.Of(event.Disconnected)
 	whose, _ := r.aboutClient(ended)
 	timeouts := ended.Select(window.Widened(0, willMargin), sqlgen.And(whose, ended.Where(filter.Is(event.Reason, event.KeepaliveTimeout))),

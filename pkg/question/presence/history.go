@@ -8,15 +8,15 @@ import (
 	"slices"
 	"unique"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 type run struct{ *query.Run }
@@ -53,7 +53,7 @@ type reading struct {
 const missingFieldsCode = 2
 
 // readingOf decodes aboutClient's columns after the first.
-func readingOf(row tables.Row) reading {
+func readingOf(row db.Row) reading {
 	return reading{Wanted: row.Int(0)%missingFieldsCode == 1, missingFields: row.Int(0) >= missingFieldsCode, labels: answer.Labels(row[1:])}
 }
 
@@ -79,7 +79,7 @@ func (c Connection) Class() string {
 type Histories map[string]*History
 
 // untold counts the sessions in a span that lack a field which the query reads.
-func (h Histories) untold(span slice.Span) (count gaps) {
+func (h Histories) untold(span timegrid.Span) (count gaps) {
 	for _, client := range h {
 		for _, one := range client.Sessions() {
 			if one.Opened.missingFields && one.overlaps(span) {
@@ -125,11 +125,11 @@ func connectFields(field event.Field) bool {
 	return field.Common() && field.Definition().On.Has(event.Connected) && !event.OneOf(event.Event, event.Time, event.SeverityField)(field)
 }
 
-func (r run) rangeWithLookback() slice.Span { return r.Span.Widened(r.Lookback, 0) }
+func (r run) rangeWithLookback() timegrid.Span { return r.Span.Widened(r.Lookback, 0) }
 
 // aboutClient gives the condition that narrows a scan to the clients asked about, and the columns that say of a row
 // whose it is, whether the other filters keep it, and what its labels are.
-func (r run) aboutClient(reader scan.Reader) (where sqlgen.Expr, columns []sqlgen.Expr) {
+func (r run) aboutClient(reader mapper.Reader) (where sqlgen.Expr, columns []sqlgen.Expr) {
 	onClient, others := r.ConditionsOn(event.ClientID)
 	client := reader.Value(event.ClientID)
 	// A connack names a client that sent no id as "". Its other rows have the id that the broker made up.
@@ -161,7 +161,7 @@ func (r run) labelFields() []event.Field {
 
 func interned(value []byte) string { return unique.Make(string(value)).Value() }
 
-func keepaliveOf(row tables.Row, i int) int32 {
+func keepaliveOf(row db.Row, i int) int32 {
 	if row[i] == nil {
 		return -1
 	}
@@ -181,7 +181,7 @@ func (r run) readConnections(ctx context.Context, hold *holding) (found Historie
 	about := len(columns)
 	columns = append(columns, sqlgen.OneIf(reader.Is(event.Connected)), reader.Value(event.Peername),
 		reader.Of(event.Disconnected).Value(event.Reason), reader.Of(event.Connected).Value(event.Keepalive), reader.Value(event.ConnectedAt))
-	read := fetch.Sliced{Table: reader.Table, InHalves: true, Kept: hold.bytes, Statement: func(cut scan.Slices) sqlgen.Expr {
+	read := fetch.Sliced{Table: reader.Table, InHalves: true, Kept: hold.bytes, Statement: func(cut mapper.Slices) sqlgen.Expr {
 		return sqlgen.Format("SELECT %s, at_ms, %s\nFROM %s", cut.Column(), sqlgen.List(sqlgen.Columns(len(columns))...),
 			sqlgen.Subquery(reader.Select(cut.Window, where, reader.Projection(columns...)), "connections"))
 	}}
@@ -189,9 +189,9 @@ func (r run) readConnections(ctx context.Context, hold *holding) (found Historie
 	if err != nil {
 		return Histories{}, false, err
 	}
-	grid := slice.Aligned(r.rangeWithLookback().Widened(0, willMargin), r.historyWidth()).WithNarrowEnds(slicer.Closed(fetch.Margin{}))
+	grid := timegrid.Aligned(r.rangeWithLookback().Widened(0, willMargin), r.historyWidth()).WithNarrowEnds(slicer.Closed(fetch.Margin{}))
 	found = Histories{}
-	err = r.Session.ReadSlices(ctx, read, []slice.Grid{grid}, func(_ int64, row tables.Row) error {
+	err = r.Session.ReadSlices(ctx, read, []timegrid.Grid{grid}, func(_ int64, row db.Row) error {
 		details := row[1+about:]
 		one := Connection{
 			At: row.Int(0), reading: readingOf(row[2 : 1+about]),
@@ -223,7 +223,7 @@ func (r run) readConnections(ctx context.Context, hold *holding) (found Historie
 }
 
 func (r run) historyWidth() int64 {
-	return r.Session.Slicing.Width(r.rangeWithLookback().Length()/slicesPerHistory, slice.Buckets{})
+	return r.Session.Slicing.Width(r.rangeWithLookback().Length()/slicesPerHistory, timegrid.Buckets{})
 }
 
 // compareBools puts false first.

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // The rows of one connection have the same address and the same start. That is its connected_at, which a row may lack.
 
 // stampMargin is how far a connect row's time may be from its connected_at, and a takeover's disconnect from its connect.
-const stampMargin = slice.Second
+const stampMargin = timegrid.Second
 
 // anchor is a connect's start, and the time near which a disconnect's connect is looked for.
 func (c Connection) anchor() int64 { return cmp.Or(c.connectedAt, c.At) }

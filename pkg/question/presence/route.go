@@ -5,14 +5,14 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // ways are the two ways to one answer.
@@ -35,7 +35,7 @@ func (r run) takeCensus(ctx context.Context) (census, error) {
 	if r.Reader.Of(connections).Lacks(event.ConnectedAt) != 0 {
 		unstamped = sqlgen.True
 	}
-	rows := rollup.Population{Reader: all, Rows: func(window scan.Window, columns []sqlgen.Expr) sqlgen.Expr {
+	rows := rollup.Population{Reader: all, Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 		return all.Select(window, all.Where(onClient...), all.Projection(columns...), rollup.Flags(isConnection, sqlgen.Unless(isConnection), sqlgen.And(isConnection, unstamped)))
 	}}
 	groups, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: rows}, r.rangeWithLookback())
@@ -53,7 +53,7 @@ func (r run) answer(ctx context.Context, by ways) error {
 		return err
 	}
 	if hidden := ownActivity & r.Reader.OutOfScope &^ event.Ping; hidden != 0 {
-		r.Notify(answer.Warn(answer.PartlyRecorded, "A client may have been active later than it seems: %s", probe.MissingEvents(r.Reader.Table, hidden)))
+		r.Notify(answer.Warn(answer.PartlyRecorded, "A client may have been active later than it seems: %s", coverage.MissingEvents(r.Reader.Table, hidden)))
 	}
 	plain, read := r.withoutProperties()
 	inDatabase := func() error {

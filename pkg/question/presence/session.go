@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // never is far from overflowing, so that the database can reckon with it.
@@ -56,7 +56,7 @@ func (s Session) until() int64 {
 
 // overlaps reports whether the session may have been open at any time in the span. A connect whose disconnect has
 // another address, as when a client roams, gives way to the session of that disconnect.
-func (s Session) overlaps(span slice.Span) bool {
+func (s Session) overlaps(span timegrid.Span) bool {
 	roamed := s.Closed == nil && s.nextBasis == dated && s.next <= s.Opened.At
 	return s.Opened.At < span.To && s.until() >= span.From && !roamed
 }
@@ -111,17 +111,17 @@ func (h *History) withActivity(paired []Session) (found []Session) {
 type landmarks struct {
 	firstConnect int64
 	// first and last are the earliest and the latest start and end that its disconnects tell of.
-	first, last slice.Span
+	first, last timegrid.Span
 }
 
 func (h *History) landmarks() landmarks {
-	marks := landmarks{firstConnect: never, first: slice.Span{From: never, To: never}}
+	marks := landmarks{firstConnect: never, first: timegrid.Span{From: never, To: never}}
 	for _, row := range h.Rows {
 		if start := min(row.anchor(), row.At); row.IsConnect {
 			marks.firstConnect = min(marks.firstConnect, row.At)
 		} else {
-			marks.first = slice.Span{From: min(marks.first.From, start), To: min(marks.first.To, row.At)}
-			marks.last = slice.Span{From: max(marks.last.From, start), To: max(marks.last.To, row.At)}
+			marks.first = timegrid.Span{From: min(marks.first.From, start), To: min(marks.first.To, row.At)}
+			marks.last = timegrid.Span{From: max(marks.last.From, start), To: max(marks.last.To, row.At)}
 		}
 	}
 	return marks
@@ -134,7 +134,7 @@ func (h *History) isUnannounced(marks landmarks) bool {
 
 // activeSession is the one that only activity shows, or nil.
 func (h *History) activeSession(marks landmarks) *Session {
-	covers := func(session slice.Span) bool { return session.Widened(0, willMargin+1).Holds(h.activeFrom) }
+	covers := func(session timegrid.Span) bool { return session.Widened(0, willMargin+1).Holds(h.activeFrom) }
 	switch quiet := marks.last.To + willMargin; {
 	case marks.firstConnect == never && h.activeFrom <= quiet && h.activeUntil > quiet:
 		return new(h.latest.session(h.activeUntil))
@@ -168,12 +168,12 @@ func (p phase) state() string {
 
 // stretch is a time that a client spent in one phase, after one session began.
 type stretch struct {
-	slice.Span
+	timegrid.Span
 	phase phase
 }
 
 // stretches are the parts of a span that lie between the session's beginning and the next's.
-func (s Session) stretches(span slice.Span) []stretch {
+func (s Session) stretches(span timegrid.Span) []stretch {
 	ended, during, after := min(s.until(), s.next), connected, cutOff
 	switch {
 	case s.lost():
@@ -183,6 +183,6 @@ func (s Session) stretches(span slice.Span) []stretch {
 	case s.Closed != nil && s.Closed.Class() == event.Clean:
 		after = away
 	}
-	both := []stretch{{slice.Span{From: s.Opened.At, To: ended}.Within(span), during}, {slice.Span{From: ended, To: s.next}.Within(span), after}}
+	both := []stretch{{timegrid.Span{From: s.Opened.At, To: ended}.Within(span), during}, {timegrid.Span{From: ended, To: s.next}.Within(span), after}}
 	return slices.DeleteFunc(both, stretch.Empty)
 }

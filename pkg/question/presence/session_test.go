@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 func TestADisconnectEndsTheConnectFromItsOwnAddress(t *testing.T) {
@@ -20,7 +20,7 @@ func TestADisconnectEndsTheConnectFromItsOwnAddress(t *testing.T) {
 	}}
 	var got []string
 	for _, one := range history.Sessions() {
-		for _, part := range one.stretches(slice.Span{To: 60}) {
+		for _, part := range one.stretches(timegrid.Span{To: 60}) {
 			got = append(got, fmt.Sprint(part.From, part.To, " ", part.phase.state()))
 		}
 	}

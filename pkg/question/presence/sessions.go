@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // Sessions lists and counts connections.
@@ -23,7 +23,7 @@ var Sessions = &query.Question{
 		{Name: "online", Title: "Online", Meaning: "The sessions open at the end of the time range, or of each step.", Snapshot: true},
 		{
 			Name: "availability", Title: "Availability", Meaning: "The time online as a share of the time in which the state is known.",
-			Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: slice.Minute,
+			Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
 		},
 		uptime,
 	},
@@ -45,7 +45,7 @@ var Sessions = &query.Question{
 
 var uptime = rollup.Measure{
 	Name: "uptime", Title: "Uptime", Meaning: "Availability, leaving out the time offline after a clean disconnect.",
-	Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: slice.Minute,
+	Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
 }
 
 // lacksOwnFields refuses a filter or an order on a column that the table gives no way to fill.
@@ -53,7 +53,7 @@ func lacksOwnFields(_ context.Context, r *query.Run, _ event.Kinds) (string, err
 	sources := map[event.Field]event.Field{event.Reason: event.Reason, event.Class: event.Reason, event.Takeovers: event.Reason, event.Addresses: event.Peername}
 	for _, own := range append(filter.FieldsOf(r.OnResult), r.SortBy) {
 		if source := sources[own]; source != "" && !(run{r}).records(source) {
-			return probe.MissingField(r.Reader.Table, source, event.Disconnected), nil
+			return coverage.MissingField(r.Reader.Table, source, event.Disconnected), nil
 		}
 	}
 	return "", nil

@@ -1,15 +1,15 @@
 package presence
 
 import (
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // landmarks selects each client's landmarks and its first and last activity. If rows can differ in what the query
 // reads, it also selects that of the earliest and the latest activity, as History.addActivity chooses them.
 func (s statements) landmarks(extent reach) sqlgen.Expr {
-	rows, keys := s.activityRows(scan.Fixed(s.rangeWithLookback()), extent, connections)
+	rows, keys := s.activityRows(mapper.Fixed(s.rangeWithLookback()), extent, connections)
 	type mark struct{ name, aggregate, value sqlgen.Expr }
 	of := func(shown sign, value sqlgen.Expr) sqlgen.Expr {
 		return sqlgen.ValueIf("shows = "+sqlgen.Int(shown), value)

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // summaries is run.summaryOf, with a row for every client.
@@ -22,7 +22,7 @@ func (s statements) summaries() sqlgen.Expr {
 	ofAny := func(condition sqlgen.Expr) sqlgen.Expr { return "max(" + sqlgen.OneIf(condition) + ") = 1" }
 	items := []sqlgen.Expr{
 		"max(seen_ms) AS seen_ms", sqlgen.As(sqlgen.CountIf(isUntold), "untold"), sqlgen.As(ofAny("in_range AND peer = ''"), "unaddressed"),
-		sqlgen.As(sqlgen.AsInteger("count(DISTINCT "+sqlgen.ValueIf("in_range AND peer <> ''", scan.AddressOf("peer"))+")"), "known_addresses"),
+		sqlgen.As(sqlgen.AsInteger("count(DISTINCT "+sqlgen.ValueIf("in_range AND peer <> ''", mapper.AddressOf("peer"))+")"), "known_addresses"),
 		sqlgen.As(ofAny(sqlgen.And(isWanted("reading"), sqlgen.Or(isNewest, "in_range"))), "has_wanted_session"),
 		sqlgen.As(ofAny("wanted_logins = 1"), "has_wanted_login"),
 	}
@@ -50,7 +50,7 @@ func (s statements) clientFields() map[event.Field]sqlgen.Expr {
 func (s statements) answerClients(ctx context.Context) (unknown gaps, err error) {
 	fields, filtered := s.clientFields(), s.clientFields()
 	filtered[event.Silent] = sqlgen.Format("COALESCE(%s, %s)", fields[event.Silent], inSeconds(sqlgen.Int(s.longestSilence())))
-	passes := sqlgen.And("(has_wanted_session OR opened_ms IS NULL AND has_wanted_login)", scan.WhereColumns(s.OnResult, filtered))
+	passes := sqlgen.And("(has_wanted_session OR opened_ms IS NULL AND has_wanted_login)", mapper.WhereColumns(s.OnResult, filtered))
 	kept, lacks := sqlgen.OneIf(sqlgen.And(passes, s.properties.pass())), s.properties.gapsOf("untold", passes)
 	summaries := s.properties.joinedTo(sqlgen.Subquery(s.summaries(), "summaries"))
 	if s.View == answer.Totals {
@@ -70,7 +70,7 @@ func (s statements) answerClients(ctx context.Context) (unknown gaps, err error)
 	source := sqlgen.Format("SELECT summaries.*, %s AS kept, %s AS gaps, %s AS sort_key, %s AS addresses\nFROM %s", kept, lacks, key, fields[event.Addresses], summaries)
 	cells := sqlgen.List(append([]sqlgen.Expr{"client", "seen_ms", "connects", "disconnects", "takeovers", "addresses"}, sessionCells...)...)
 	table := &answer.Table{Columns: clientColumns}
-	count, unknown, err := s.readFirst(ctx, source, cells, "sort_key"+direction+" NULLS LAST, "+sqlgen.Bytewise("client"), s.Limit, func(row tables.Row) {
+	count, unknown, err := s.readFirst(ctx, source, cells, "sort_key"+direction+" NULLS LAST, "+sqlgen.Bytewise("client"), s.Limit, func(row db.Row) {
 		one := summary{client: string(row[0]), lastSeen: row.Int(1), connects: row.Int(2), disconnects: row.Int(3), takeovers: row.Int(4), addresses: answer.CellOf(event.Addresses, row, 5)}
 		if row[6] != nil {
 			one.newest = new(sessionOf(row[6:]))

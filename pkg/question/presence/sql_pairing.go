@@ -3,11 +3,11 @@ package presence
 import (
 	"context"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // statements answers in the database. They use no join that a planner could make quadratic.
@@ -47,7 +47,7 @@ func (s statements) connections() sqlgen.Expr {
 	where, columns := s.aboutClient(reader)
 	stamp, isEnd := reader.Value(event.ConnectedAt), reader.Is(event.Disconnected)
 	ofClass := func(class string) sqlgen.Expr { return sqlgen.And(isEnd, ends.Where(filter.Is(event.Class, class))) }
-	rows := reader.Select(scan.Fixed(s.rangeWithLookback()), where, s.named(columns), sqlgen.As(reader.Millis(), "at_ms"), sqlgen.As(isEnd, "is_end"),
+	rows := reader.Select(mapper.Fixed(s.rangeWithLookback()), where, s.named(columns), sqlgen.As(reader.Millis(), "at_ms"), sqlgen.As(isEnd, "is_end"),
 		sqlgen.Format("COALESCE(%s, '') AS peer", reader.Value(event.Peername)), sqlgen.As(sqlgen.ValueIf(stamp+" > 0", stamp), "stamp_ms"),
 		sqlgen.As(s.Reader.Of(event.Connected).Value(event.Keepalive), "asked_keepalive"),
 		sqlgen.Format("COALESCE(%s, '') AS why, COALESCE(%s, '') AS why_class", ends.Value(event.Reason), ends.Value(event.Class)),

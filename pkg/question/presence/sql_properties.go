@@ -1,17 +1,17 @@
 package presence
 
 import (
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // properties are those that the query reads. They are the same on all of a client's rows, so they are joined to its
 // sessions, which are far fewer.
 type properties struct {
-	reader     scan.Reader
+	reader     mapper.Reader
 	conditions []filter.Condition
 }
 
@@ -19,7 +19,7 @@ type properties struct {
 func (r run) withoutProperties() (run, properties) {
 	plain, read := *r.Run, properties{reader: r.Reader}
 	read.conditions, plain.Conditions = filter.Split(r.Conditions, event.Field.IsProperty)
-	plain.Reader.Properties = scan.Properties{}
+	plain.Reader.Properties = mapper.Properties{}
 	return run{&plain}, read
 }
 

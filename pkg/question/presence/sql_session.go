@@ -3,8 +3,8 @@ package presence
 import (
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 )
 
 // This file is session.go in SQL.
@@ -88,7 +88,7 @@ var isUntold = "(in_range AND reading >= " + sqlgen.Int(missingFieldsCode) + ")"
 // sessionCells are the columns that sessionOf reads.
 var sessionCells = []sqlgen.Expr{"basis", "opened_ms", "peer", "asked_keepalive", "closed_ms", "end_reason", "next_ms", "next_basis"}
 
-func sessionOf(row tables.Row) Session {
+func sessionOf(row db.Row) Session {
 	found := Session{basis: basis(row.Int(0)), Opened: Connection{At: row.Int(1), peer: string(row[2]), Keepalive: keepaliveOf(row, 3)}, next: row.Int(6), nextBasis: basis(row.Int(7))}
 	if row[4] != nil {
 		found.Closed = &Connection{At: row.Int(4), Reason: string(row[5])}

@@ -3,11 +3,11 @@ package presence
 import (
 	"context"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 func (s statements) answerSessions(ctx context.Context) (unknown gaps, err error) {
@@ -33,7 +33,7 @@ func (s statements) passesOwnFilters() sqlgen.Expr {
 	unlessLost := func(column sqlgen.Expr) sqlgen.Expr {
 		return sqlgen.Format("CASE WHEN during = %s THEN %s ELSE %s END", sqlgen.Int(unended), sqlgen.Literal(event.NotKnown), column)
 	}
-	return sqlgen.And(isWanted("reading"), scan.WhereColumns(s.OnResult, map[event.Field]sqlgen.Expr{
+	return sqlgen.And(isWanted("reading"), mapper.WhereColumns(s.OnResult, map[event.Field]sqlgen.Expr{
 		event.Reason: unlessLost("end_reason"), event.Class: unlessLost("end_class"), event.End: "closed_ms",
 		event.Duration: sqlgen.ValueIf("basis <= "+sqlgen.Int(dated), inSeconds("closed_ms - opened_ms")),
 	}))
@@ -46,16 +46,16 @@ func inSeconds(millis sqlgen.Expr) sqlgen.Expr {
 // mostParts bounds the rows that a series or a timeline is drawn from.
 const mostParts = 1_000_000
 
-func (s statements) readAll(ctx context.Context, statement sqlgen.Expr, take func(tables.Row)) error {
+func (s statements) readAll(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
 	return s.Session.SendUpTo(ctx, statement+"\nLIMIT "+sqlgen.Int(mostParts+1), mostParts, take)
 }
 
 // readFirst hands over the first of a source's rows that are kept, and counts them all. The source has the numbers kept
 // (1 or 0) and gaps.
-func (s statements) readFirst(ctx context.Context, source, cells, order sqlgen.Expr, most int, take func(tables.Row)) (kept int64, unknown gaps, err error) {
+func (s statements) readFirst(ctx context.Context, source, cells, order sqlgen.Expr, most int, take func(db.Row)) (kept int64, unknown gaps, err error) {
 	statement := sqlgen.Format("SELECT kept, %s AS all_kept, %s AS all_gaps, %s\nFROM %s\nWHERE kept + gaps > 0\nORDER BY kept DESC, %s\nLIMIT %s",
 		sqlgen.AsInteger("sum(kept) OVER ()"), sqlgen.AsInteger("sum(gaps) OVER ()"), cells, sqlgen.Subquery(source, "candidates"), order, sqlgen.Int(most))
-	err = s.Session.Send(ctx, statement, func(row tables.Row) {
+	err = s.Session.Send(ctx, statement, func(row db.Row) {
 		if kept, unknown = row.Int(1), gaps(row.Int(2)); row.Int(0) == 1 {
 			take(row[3:])
 		}
@@ -68,7 +68,7 @@ func (s statements) listSessions(ctx context.Context) (unknown gaps, err error) 
 	source := sqlgen.Format("SELECT %s, %s AS kept, %s AS gaps\nFROM %s", cells, sqlgen.OneIf(sqlgen.And("in_range", s.keepsSession())), s.sessionGaps(), s.properties.joinedTo(s.sessions(sessionsOnly)))
 	var list []clientSession
 	_, unknown, err = s.readFirst(ctx, source, cells, sqlgen.Format("opened_ms DESC, %s DESC, next_ms DESC, %s DESC", sqlgen.Bytewise("client"), sqlgen.Bytewise("peer")), s.Limit+1,
-		func(row tables.Row) { list = append(list, clientSession{string(row[0]), sessionOf(row[1:])}) })
+		func(row db.Row) { list = append(list, clientSession{string(row[0]), sessionOf(row[1:])}) })
 	if err == nil {
 		s.showSessions(list)
 	}
@@ -102,7 +102,7 @@ func (s statements) drawTimelines(ctx context.Context) (unknown gaps, err error)
 	statement := sqlgen.Format("SELECT lanes, all_gaps, has_lane, %s\nFROM %s\nWHERE place = 1 OR place <= %s AND has_lane = 1\nORDER BY place, opened_ms, next_ms", cells, sqlgen.Subquery(counted, "counted"), sqlgen.Int(s.Limit))
 	var shown []timeline
 	var lanes int64
-	err = s.readAll(ctx, statement, func(row tables.Row) {
+	err = s.readAll(ctx, statement, func(row db.Row) {
 		if lanes, unknown = row.Int(0), gaps(row.Int(1)); row.Int(2) == 0 {
 			return
 		}

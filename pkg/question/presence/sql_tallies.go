@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // sharedSlices is more than a panel's series has, so that a dashboard's totals and series send the same statement.
@@ -32,7 +32,7 @@ func (s statements) groupColumns() (items sqlgen.Expr) {
 func (s statements) tallySessions(ctx context.Context) (unknown gaps, err error) {
 	if len(s.GroupBy) == 0 {
 		groups := s.NewGroups()
-		unknown, err = s.readLevels(ctx, groups, sqlgen.True, s.Span.Length()/sharedSlices, func(tables.Row) *rollup.Group { return groups.Of() }, true)
+		unknown, err = s.readLevels(ctx, groups, sqlgen.True, s.Span.Length()/sharedSlices, func(db.Row) *rollup.Group { return groups.Of() }, true)
 		if err != nil {
 			return 0, err
 		}
@@ -43,7 +43,7 @@ func (s statements) tallySessions(ctx context.Context) (unknown gaps, err error)
 		return 0, err
 	}
 	groups.FillBuckets = func(_ []*rollup.Group, rest *rollup.Group) error {
-		_, err := s.readLevels(ctx, groups, isShown, s.Step, func(labels tables.Row) *rollup.Group {
+		_, err := s.readLevels(ctx, groups, isShown, s.Step, func(labels db.Row) *rollup.Group {
 			if labels == nil {
 				return rest
 			}
@@ -95,16 +95,16 @@ FROM (SELECT 0 AS edge UNION ALL SELECT 1 AS edge UNION ALL SELECT 2 AS edge) ed
 WHERE kept + gaps > 0`, sqlgen.List(items...), s.clipped("CASE edge WHEN 0 THEN opened_ms WHEN 1 THEN ended_ms ELSE next_ms END"), sqlgen.Subquery(kept, "wanted"))
 	sums := sqlgen.Format("%s AS sessions, %s AS since, %s AS all_gaps", sqlgen.CountIf("at_ms < "+sqlgen.Int(s.Past().To)),
 		sqlgen.AsInteger(sqlgen.Format("sum(%s)", sqlgen.ValueIf("at_ms < "+sqlgen.Int(s.Past().To), "at_ms - "+start))), sqlgen.AsInteger("sum(gaps)"))
-	return scan.SlicesOf(slice.Aligned(s.Span, width)).Aggregate(append([]sqlgen.Expr{"was", "became", "shown"}, names...), sums, sqlgen.Subquery(changes, "changes"))
+	return mapper.SlicesOf(timegrid.Aligned(s.Span, width)).Aggregate(append([]sqlgen.Expr{"was", "became", "shown"}, names...), sums, sqlgen.Subquery(changes, "changes"))
 }
 
 // change is the sessions that entered a phase in one span, less those that left it, and their time until the span's end.
 type change struct{ sessions, millis int64 }
 
 // readLevels fills the buckets, and if asked the total, of the groups that groupOf gives. It gets nil for those not shown.
-func (s statements) readLevels(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Expr, width int64, groupOf func(labels tables.Row) *rollup.Group, intoTotal bool) (unknown gaps, err error) {
+func (s statements) readLevels(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Expr, width int64, groupOf func(labels db.Row) *rollup.Group, intoTotal bool) (unknown gaps, err error) {
 	spans, changes := s.spans(groups.Buckets), map[*rollup.Group][][phases]change{}
-	err = s.readAll(ctx, s.changes(isShown, s.Session.Slicing.Width(width, groups.Buckets)), func(row tables.Row) {
+	err = s.readAll(ctx, s.changes(isShown, s.Session.Slicing.Width(width, groups.Buckets)), func(row db.Row) {
 		labels, sums := row[4:4+len(s.GroupBy)], row[4+len(s.GroupBy):]
 		if unknown += gaps(sums.Int(2)); row.Int(3) == 0 {
 			labels = nil

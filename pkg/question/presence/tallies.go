@@ -5,16 +5,16 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // spans are the parts of the buckets, or of the range if there are none, that have passed.
-func (r run) spans(buckets slice.Buckets) (spans []slice.Span) {
+func (r run) spans(buckets timegrid.Buckets) (spans []timegrid.Span) {
 	if buckets.Step == 0 {
-		return []slice.Span{r.Past()}
+		return []timegrid.Span{r.Past()}
 	}
 	for i := 0; i < buckets.Len() && buckets.Covered(i).From < r.Past().To; i++ {
 		spans = append(spans, buckets.Covered(i).Within(r.Past()))
@@ -23,8 +23,8 @@ func (r run) spans(buckets slice.Buckets) (spans []slice.Span) {
 }
 
 // firstSpanAfter is the place of the first that ends after a time.
-func firstSpanAfter(spans []slice.Span, millis int64) int {
-	first, _ := slices.BinarySearchFunc(spans, millis+1, func(span slice.Span, at int64) int { return cmp.Compare(span.To, at) })
+func firstSpanAfter(spans []timegrid.Span, millis int64) int {
+	first, _ := slices.BinarySearchFunc(spans, millis+1, func(span timegrid.Span, at int64) int { return cmp.Compare(span.To, at) })
 	return first
 }
 
@@ -92,7 +92,7 @@ func (r run) tallySessions(ctx context.Context, found Histories) error {
 }
 
 // atEndOf is 1 if the stretch lasts to the span's end.
-func (s stretch) atEndOf(span slice.Span) int64 {
+func (s stretch) atEndOf(span timegrid.Span) int64 {
 	if s.Holds(span.To - 1) {
 		return 1
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // SharedGroups shows how each shared group's messages are divided.
@@ -72,7 +72,7 @@ func (r run) members(ctx context.Context) (members []member, err error) {
 	rows := sqlgen.Format("SELECT %s, row_number() OVER (PARTITION BY client, stored ORDER BY began DESC) AS recency\nFROM %s", sqlgen.List(items...), source)
 	statement := selectFrom(rows, "members", names...) +
 		sqlgen.Format("\nWHERE recency = 1\nORDER BY %s\nLIMIT %s", sqlgen.List(sqlgen.Each(names[:3], sqlgen.Bytewise)...), sqlgen.Int(r.Limit+1))
-	err = r.Session.Send(ctx, statement, func(row tables.Row) {
+	err = r.Session.Send(ctx, statement, func(row db.Row) {
 		members = append(members, member{group{string(row[0]), string(row[1])}, string(row[2]), answer.CellOf(event.End, row, 3), answer.CellOf(event.EndedBy, row, 4)})
 	})
 	return members, err

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // A moment is a time in milliseconds times perMilli, plus a step. So one number orders the events of a millisecond as
@@ -31,20 +31,20 @@ const (
 	Events = event.Subscriptions | connections
 
 	// stampMargin is how long after its connected_at a connect row may be written.
-	stampMargin = slice.Second
+	stampMargin = timegrid.Second
 	// kicked is the disconnect reason of a client whose session the broker removes, whatever its expiry interval.
 	kicked = "kicked"
 )
 
 // history writes the statements that follow clients through a span of time.
 type history struct {
-	reader scan.Reader
-	span   slice.Span
+	reader mapper.Reader
+	span   timegrid.Span
 	now    int64
 	// clients keeps the rows of some clients, and topics the subscribes and unsubscribes of some filters.
 	clients, topics sqlgen.Expr
 	// active, unless it is nil, are the only parts of the span that hold such rows.
-	active []slice.Span
+	active []timegrid.Span
 }
 
 func momentOf(millis int64, step int) sqlgen.Expr { return sqlgen.Int(millis*perMilli + int64(step)) }
@@ -100,9 +100,9 @@ func (h history) events(kinds event.Kinds, items ...sqlgen.Expr) sqlgen.Expr {
 		items = append(items, sqlgen.As(reader.Of(connections).Value(event.Peername), "peer"))
 	}
 	isReplaced := sqlgen.And(reader.Is(event.Disconnected), disconnects.Where(filter.Is(event.Class, event.Replaced)))
-	window, where := scan.Fixed(h.span), sqlgen.And(reader.Value(event.ClientID)+" IS NOT NULL", h.clients, sqlgen.Or(reader.Is(connections), h.topics), sqlgen.Unless(isReplaced))
+	window, where := mapper.Fixed(h.span), sqlgen.And(reader.Value(event.ClientID)+" IS NOT NULL", h.clients, sqlgen.Or(reader.Is(connections), h.topics), sqlgen.Unless(isReplaced))
 	if h.active != nil {
-		window = scan.Among(h.active)
+		window = mapper.Among(h.active)
 	}
 	return reader.Select(window, where, items...)
 }

@@ -5,16 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Message is one that the broker routed.
@@ -30,7 +30,7 @@ type Message struct {
 type Search struct {
 	// Messages are in the order in which their misses are wanted. Spans hold their deliveries and drops.
 	Messages []Message
-	Spans    []slice.Span
+	Spans    []timegrid.Span
 	// Tests are on the fields of a subscribe row. A miss is kept if, for each, its message or its subscriber passes; or, for a
 	// negated one, neither does.
 	Tests []filter.Condition
@@ -50,9 +50,9 @@ func (s Search) Misses(ctx context.Context, r *query.Run) (misses []Miss, err er
 		return nil, err
 	}
 	r.Notify(answer.Inform(answer.Lookback, "A subscription made more than %s before the oldest message is not seen. To see older ones, raise Look back in the query.", answer.InWords(r.Lookback)))
-	span := slice.Span{From: s.Messages[0].Earliest}
+	span := timegrid.Span{From: s.Messages[0].Earliest}
 	for _, message := range s.Messages {
-		span = slice.Span{From: min(span.From, message.Earliest), To: max(span.To, message.Latest+1)}
+		span = timegrid.Span{From: min(span.From, message.Earliest), To: max(span.To, message.Latest+1)}
 	}
 	h := history{reader: r.Reader, span: span.Widened(r.Lookback, 0), now: r.Session.Now, clients: sqlgen.True}
 	candidates, err := s.filtersInUse(ctx, r, h.span)
@@ -67,7 +67,7 @@ func (s Search) Misses(ctx context.Context, r *query.Run) (misses []Miss, err er
 		}
 	}
 	var unsure int64
-	err = r.Session.Send(ctx, s.statement(h.amongSubscribers(sqlgen.True), filters, pairs)+"\nLIMIT "+sqlgen.Int(r.Limit+1), func(row tables.Row) {
+	err = r.Session.Send(ctx, s.statement(h.amongSubscribers(sqlgen.True), filters, pairs)+"\nLIMIT "+sqlgen.Int(r.Limit+1), func(row db.Row) {
 		if unsure = row.Int(3); row[2] != nil {
 			misses = append(misses, Miss{int(row.Int(0)), string(row[1]), filters[row.Int(2)]})
 		}
@@ -85,9 +85,9 @@ func recordsSubscriptions(ctx context.Context, r *query.Run) (recorded bool, err
 			missing |= kind
 		}
 	}
-	r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that were sent nothing are left out: %s", probe.MissingEvents(r.Reader.Table, missing)).If(missing != 0))
+	r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that were sent nothing are left out: %s", coverage.MissingEvents(r.Reader.Table, missing)).If(missing != 0))
 	for _, field := range sessionTerms {
-		r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that have disconnected since they subscribed are left out: %s", probe.MissingField(r.Reader.Table, field, event.Connected)).
+		r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that have disconnected since they subscribed are left out: %s", coverage.MissingField(r.Reader.Table, field, event.Connected)).
 			If(missing == 0 && r.Reader.Of(event.Connected).Lacks(field) != 0))
 	}
 	return missing == 0, nil
@@ -98,7 +98,7 @@ const testedLevels = 8
 
 // filtersInUse lists the stored filters each of whose levels is a wildcard or that of some message. One regex for a
 // thousand topics would be too large for either engine.
-func (s Search) filtersInUse(ctx context.Context, r *query.Run, span slice.Span) (filters []string, err error) {
+func (s Search) filtersInUse(ctx context.Context, r *query.Run, span timegrid.Span) (filters []string, err error) {
 	var tests []sqlgen.Expr
 	for i := range testedLevels {
 		levels := []string{"", "+", "#"}
@@ -111,10 +111,10 @@ func (s Search) filtersInUse(ctx context.Context, r *query.Run, span slice.Span)
 	}
 	reader := r.Reader.Of(event.Subscribed)
 	stored := reader.Value(event.Topic)
-	err = fetch.InHalves(ctx, r.Session.SendWhole, span, func(span slice.Span) sqlgen.Expr {
-		rows := reader.Select(scan.Fixed(span), sqlgen.True, sqlgen.As(stored, "stored"), sqlgen.As(filterOf(stored), "bare"))
+	err = fetch.InHalves(ctx, r.Session.SendWhole, span, func(span timegrid.Span) sqlgen.Expr {
+		rows := reader.Select(mapper.Fixed(span), sqlgen.True, sqlgen.As(stored, "stored"), sqlgen.As(filterOf(stored), "bare"))
 		return selectFrom(rows, "subscribes", "DISTINCT stored") + "\nWHERE " + sqlgen.And(tests...)
-	}, func(row tables.Row) { filters = append(filters, string(row[0])) }, nil)
+	}, func(row db.Row) { filters = append(filters, string(row[0])) }, nil)
 	return distinct(filters), err
 }
 
@@ -171,7 +171,7 @@ WHERE began < latest AND gone_by > earliest`,
 		ids[i] = message.ID
 	}
 	reader := h.reader.Of(event.AboutSubscriber)
-	reached := reader.Select(scan.Among(s.Spans), reader.Where(filter.Is(event.MessageID, ids...)),
+	reached := reader.Select(mapper.Among(s.Spans), reader.Where(filter.Is(event.MessageID, ids...)),
 		sqlgen.As(placeAmong(reader.Value(event.MessageID), ids), "message_no"), sqlgen.As(reader.Value(event.Subscriber), "client"),
 		sqlgen.As(sqlgen.AsInteger("NULL"), "filter_no"), "0 AS is_shared", "0 AS is_sure", "0 AS is_wanted", "1 AS is_reached")
 

@@ -4,15 +4,15 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // These steps have a history read less. None of them changes an answer.
@@ -25,17 +25,17 @@ const mostNamed = 1000
 func (h history) amongSubscribers(test sqlgen.Expr) history {
 	reader := h.reader.Of(event.Subscribed)
 	client := reader.Value(event.ClientID)
-	h.clients = sqlgen.And(h.clients, sqlgen.Format("%s IN (\n%s\n)", client, reader.Select(scan.Fixed(h.span), sqlgen.And(h.clients, h.topics, test), client)))
+	h.clients = sqlgen.And(h.clients, sqlgen.Format("%s IN (\n%s\n)", client, reader.Select(mapper.Fixed(h.span), sqlgen.And(h.clients, h.topics, test), client)))
 	return h
 }
 
 // timeOfSubscribe is that of the nth newest subscribe, or the history's start if it has fewer.
 func (h history) timeOfSubscribe(ctx context.Context, session *fetch.Session, nth int) (millis int64, err error) {
 	reader := h.reader.Of(event.Subscribed)
-	newest := reader.Select(scan.Fixed(h.span), h.topics, reader.Projection()) + "\nORDER BY at_time DESC\nLIMIT " + sqlgen.Int(nth)
+	newest := reader.Select(mapper.Fixed(h.span), h.topics, reader.Projection()) + "\nORDER BY at_time DESC\nLIMIT " + sqlgen.Int(nth)
 	statement := selectFrom(newest, "newest", "min(at_ms) AS oldest_ms", sqlgen.As(sqlgen.AsInteger("count(at_ms)"), "found")) + "\nLIMIT 1"
 	millis = h.span.From
-	err = session.Send(ctx, statement, func(row tables.Row) {
+	err = session.Send(ctx, statement, func(row db.Row) {
 		if row.Int(1) == int64(nth) {
 			millis = row.Int(0)
 		}
@@ -66,20 +66,20 @@ func (h history) amongFewSubscribers(ctx context.Context, session *fetch.Session
 // whenActive keeps the times at which the history's clients have rows.
 func (h history) whenActive(ctx context.Context, session *fetch.Session) (history, error) {
 	reader := h.reader.Of(Events)
-	rows := labelled(rollup.Selection(reader, h.clients, sqlgen.True), reader.Millis()+" / "+sqlgen.Int(slice.Minute))
+	rows := labelled(rollup.Selection(reader, h.clients, sqlgen.True), reader.Millis()+" / "+sqlgen.Int(timegrid.Minute))
 	minutes, err := rollup.Count(ctx, session, rollup.Spec{Population: rows, GroupBy: []event.Field{event.Time}}, h.span)
-	var spans []slice.Span
+	var spans []timegrid.Span
 	for one := range minutes.Each() {
 		minute, _ := strconv.ParseInt(one.Labels[0], 10, 64) // The database has divided a whole number.
-		spans = append(spans, slice.Span{From: minute * slice.Minute, To: (minute + 1) * slice.Minute}.Within(h.span))
+		spans = append(spans, timegrid.Span{From: minute * timegrid.Minute, To: (minute + 1) * timegrid.Minute}.Within(h.span))
 	}
-	h.active = append([]slice.Span{}, slice.Few(spans)...)
+	h.active = append([]timegrid.Span{}, timegrid.Few(spans)...)
 	return h, err
 }
 
 // labelled puts labels that no field gives in place of those of a spec's fields.
 func labelled(population rollup.Population, labels ...sqlgen.Expr) rollup.Population {
 	rows := population.Rows
-	population.Rows = func(window scan.Window, _ []sqlgen.Expr) sqlgen.Expr { return rows(window, labels) }
+	population.Rows = func(window mapper.Window, _ []sqlgen.Expr) sqlgen.Expr { return rows(window, labels) }
 	return population
 }

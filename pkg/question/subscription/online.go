@@ -4,19 +4,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // States holds the moments at which some clients connected and disconnected, oldest first.
 type States map[string][]int64
 
 // ReadStates reads what tells whether the clients were online at any time in a span.
-func ReadStates(ctx context.Context, r *query.Run, clients []string, span slice.Span) (States, error) {
+func ReadStates(ctx context.Context, r *query.Run, clients []string, span timegrid.Span) (States, error) {
 	states := States{}
 	if len(clients) == 0 || !r.Reader.Holds().Has(connections) {
 		return states, nil
@@ -26,7 +26,7 @@ func ReadStates(ctx context.Context, r *query.Run, clients []string, span slice.
 	rows := h.changes(h.events(connections))
 	rows = selectFrom(rows, "changes", "client", "moment", sqlgen.As(ofNext("moment"), "next_moment"))
 	statement := selectFrom(rows, "followed", "client", "moment") + "\nWHERE " + sqlgen.Unless("next_moment < "+momentOf(span.From, expiryStep))
-	err := r.Session.SendWhole(ctx, statement, func(row tables.Row) { states[string(row[0])] = append(states[string(row[0])], row.Int(1)) })
+	err := r.Session.SendWhole(ctx, statement, func(row db.Row) { states[string(row[0])] = append(states[string(row[0])], row.Int(1)) })
 	for _, moments := range states {
 		slices.Sort(moments)
 	}

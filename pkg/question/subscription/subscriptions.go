@@ -4,16 +4,16 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 var (
@@ -49,7 +49,7 @@ func isOfSubscribe(field event.Field) bool {
 func lacksSessionTerms(_ context.Context, r *query.Run, _ event.Kinds) (string, error) {
 	for _, field := range sessionTerms {
 		if r.View.Aggregates() && r.Reader.Of(event.Connected).Lacks(field) != 0 {
-			return probe.MissingField(r.Reader.Table, field, event.Connected) + " Until then, the rows view lists what is known.", nil
+			return coverage.MissingField(r.Reader.Table, field, event.Connected) + " Until then, the rows view lists what is known.", nil
 		}
 	}
 	return "", nil
@@ -109,7 +109,7 @@ func (r run) history(onClient []filter.Condition) history {
 	}
 	// To leave some clients out is to ask about the fleet.
 	if slices.ContainsFunc(onClient, func(c filter.Condition) bool { return !c.Negated }) {
-		h.span.From = slice.AllTime.From
+		h.span.From = timegrid.AllTime.From
 	} else {
 		r.Notify(answer.Inform(answer.Lookback, "A subscription made more than %s before the time range is not seen. %s", answer.InWords(r.Lookback), answer.LookFurther))
 	}
@@ -204,7 +204,7 @@ func (r run) newest(ctx context.Context, h history) ([][]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	recent := h.amongSubscribers(r.Reader.During(slice.Span{From: since, To: h.span.To}))
+	recent := h.amongSubscribers(r.Reader.During(timegrid.Span{From: since, To: h.span.To}))
 	rows, err := r.readRows(ctx, recent, "began >= "+momentOf(since, subscribeStep))
 	if err != nil || len(rows) > r.Limit || since == h.span.From {
 		return rows, err
@@ -217,7 +217,7 @@ func (r run) readRows(ctx context.Context, h history, where sqlgen.Expr) (rows [
 	items, _ := named(values)
 	statement := sqlgen.Format("SELECT %s\nFROM %s AND %s\nORDER BY began DESC, %s DESC, %s DESC\nLIMIT %s",
 		sqlgen.List(items...), source, where, sqlgen.Bytewise("client"), sqlgen.Bytewise("stored"), sqlgen.Int(r.Limit+1))
-	err = r.Session.Send(ctx, statement, func(row tables.Row) {
+	err = r.Session.Send(ctx, statement, func(row db.Row) {
 		cells := make([]any, 0, len(listed)+1)
 		for i, field := range listed {
 			cells = append(cells, answer.CellOf(field, row, i))

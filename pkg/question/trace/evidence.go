@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
-	"github.com/mqttaudit/emqx-audit/pkg/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // listEvidence answers with the broker's rows behind the fates, wherever in time they lie: those of the messages, the
@@ -19,10 +19,10 @@ import (
 func (r run) listEvidence(ctx context.Context, found []fate) error {
 	reader := r.Reader.Of(event.Messages | event.Authorized | event.Disconnected)
 	var ids, subscribers, gone []string
-	var lives, refusals, endings []slice.Span
+	var lives, refusals, endings []timegrid.Span
 	for _, one := range found {
 		if one.outcome == event.OutcomeDenied {
-			refusals = append(refusals, slice.Span{From: one.at, To: one.at + 1})
+			refusals = append(refusals, timegrid.Span{From: one.at, To: one.at + 1})
 			continue
 		}
 		ids, lives = append(ids, one.message), append(lives, one.life().Widened(delivery.ClockSkew, r.AckWindow))
@@ -30,18 +30,18 @@ func (r run) listEvidence(ctx context.Context, found []fate) error {
 			subscribers = append(subscribers, *one.subscriber)
 		}
 		if one.disconnected != 0 {
-			gone, endings = append(gone, text(one.subscriber)), append(endings, slice.Span{From: one.disconnected, To: one.disconnected + 1})
+			gone, endings = append(gone, text(one.subscriber)), append(endings, timegrid.Span{From: one.disconnected, To: one.disconnected + 1})
 		}
 	}
-	parts, whole := []sqlgen.Expr{sqlgen.False}, slice.Span{}
-	add := func(kinds event.Kinds, spans []slice.Span, where ...sqlgen.Expr) {
-		if spans = slice.Few(spans); len(spans) == 0 {
+	parts, whole := []sqlgen.Expr{sqlgen.False}, timegrid.Span{}
+	add := func(kinds event.Kinds, spans []timegrid.Span, where ...sqlgen.Expr) {
+		if spans = timegrid.Few(spans); len(spans) == 0 {
 			return
 		}
 		if whole.Empty() {
 			whole = spans[0]
 		}
-		whole = slice.Span{From: min(whole.From, spans[0].From), To: max(whole.To, spans[len(spans)-1].To)}
+		whole = timegrid.Span{From: min(whole.From, spans[0].From), To: max(whole.To, spans[len(spans)-1].To)}
 		parts = append(parts, sqlgen.And(reader.Is(kinds), reader.DuringAny(spans), sqlgen.And(where...)))
 	}
 	add(event.Messages, lives, reader.Where(isOneOf(event.MessageID, ids)), sqlgen.Or(reader.Is(event.AboutPublisher), reader.Where(isOneOf(event.Subscriber, subscribers))))
@@ -58,8 +58,8 @@ func (r run) listEvidence(ctx context.Context, found []fate) error {
 }
 
 // life runs from a message's publish to its last event for the subscriber.
-func (f fate) life() slice.Span {
-	return slice.Span{From: min(cmp.Or(f.received, f.at), f.at), To: max(f.at, f.lastSend, f.acked, f.dropped) + 1}
+func (f fate) life() timegrid.Span {
+	return timegrid.Span{From: min(cmp.Or(f.received, f.at), f.at), To: max(f.at, f.lastSend, f.acked, f.dropped) + 1}
 }
 
 func isOneOf(field event.Field, values []string) filter.Condition {

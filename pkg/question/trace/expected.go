@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/question/subscription"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // mostExpected is the most messages whose subscribers are looked for at once: each binds its id and its topic's levels.
@@ -51,7 +51,7 @@ type publication struct {
 
 // addExpected adds the fates of the subscribers that were sent nothing, and says who was online. ids are the messages
 // that were followed, through spans.
-func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID bool, spans []slice.Span) ([]fate, error) {
+func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID bool, spans []timegrid.Span) ([]fate, error) {
 	onSubscriber, others := filter.Split(r.Conditions, readsSubscriber)
 	onDrop, onMessage := filter.Split(others, event.OneOf(event.Reason, event.Class))
 	expects := r.keepsOutcome(event.OutcomeNotSent) && !slices.ContainsFunc(onDrop, func(c filter.Condition) bool { return !c.Negated })
@@ -64,7 +64,7 @@ func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID b
 			return nil, err
 		}
 		r.Notify(answer.Warn(answer.Truncated, "Subscribers that were sent nothing were looked for among the newest %d messages only. Filter by topic or publisher, or shorten the time range.", len(newest)).If(more))
-		ids, spans = slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids, newest)))), slice.Few(slices.Concat(spans, r.wholeLives(newest, []slice.Span{recent.Widened(r.AckWindow, r.AckWindow)})))
+		ids, spans = slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids, newest)))), timegrid.Few(slices.Concat(spans, r.wholeLives(newest, []timegrid.Span{recent.Widened(r.AckWindow, r.AckWindow)})))
 	}
 	published, err := r.readPublications(ctx, ids, spans, onMessage, onSubscriber)
 	if err != nil {
@@ -81,7 +81,7 @@ func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID b
 }
 
 // readPublications gives them newest first.
-func (r run) readPublications(ctx context.Context, ids []string, spans []slice.Span, onMessage, onSubscriber []filter.Condition) (found []publication, err error) {
+func (r run) readPublications(ctx context.Context, ids []string, spans []timegrid.Span, onMessage, onSubscriber []filter.Condition) (found []publication, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -101,8 +101,8 @@ func (r run) readPublications(ctx context.Context, ids []string, spans []slice.S
 		}
 		items = append(items, sqlgen.As(passes, "p"+sqlgen.Int(i+1)))
 	}
-	statement := reader.Select(scan.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), items...) + "\nGROUP BY 1"
-	err = r.Session.SendWhole(ctx, statement, func(row tables.Row) {
+	statement := reader.Select(mapper.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), items...) + "\nGROUP BY 1"
+	err = r.Session.SendWhole(ctx, statement, func(row db.Row) {
 		one := publication{subscription.Message{ID: string(row[0]), Topic: string(row[1]), Earliest: row.Int(3), Latest: row.Int(3)}, row.Text(2), row.Int(5) == 1 && row[1] != nil}
 		if row[3] == nil {
 			// The id may be much older than the publish, as a will's is, and the first delivery much later.
@@ -120,7 +120,7 @@ func (r run) readPublications(ctx context.Context, ids []string, spans []slice.S
 	return found, err
 }
 
-func (r run) notSent(ctx context.Context, published []publication, spans []slice.Span, onSubscriber []filter.Condition) (found []fate, err error) {
+func (r run) notSent(ctx context.Context, published []publication, spans []timegrid.Span, onSubscriber []filter.Condition) (found []fate, err error) {
 	published = slices.DeleteFunc(slices.Clone(published), func(one publication) bool { return !one.isExpected })
 	r.Notify(answer.Warn(answer.Truncated, "Subscribers that were sent nothing were looked for among the newest %d messages only. Add a filter, or shorten the time range.", mostExpected).If(len(published) > mostExpected))
 	search := subscription.Search{Spans: spans}
@@ -144,13 +144,15 @@ func (r run) notSent(ctx context.Context, published []publication, spans []slice
 
 // addStates says whether each publisher, and each subscriber that was sent nothing, was online at the time of publishing.
 func (r run) addStates(ctx context.Context, found []fate, published []publication) error {
-	times := map[string]slice.Span{}
+	times := map[string]timegrid.Span{}
 	for _, one := range published {
-		times[one.ID] = slice.Span{From: one.Earliest, To: one.Latest}
+		times[one.ID] = timegrid.Span{From: one.Earliest, To: one.Latest}
 	}
-	timeOf := func(one fate) slice.Span { return cmp.Or(times[one.message], slice.Span{From: one.at, To: one.at}) }
+	timeOf := func(one fate) timegrid.Span {
+		return cmp.Or(times[one.message], timegrid.Span{From: one.at, To: one.at})
+	}
 	var clients []string
-	var all slice.Span
+	var all timegrid.Span
 	for _, one := range found {
 		if one.publisher != nil {
 			clients = append(clients, *one.publisher)
@@ -159,10 +161,10 @@ func (r run) addStates(ctx context.Context, found []fate, published []publicatio
 			clients = append(clients, *one.subscriber)
 		}
 		at := timeOf(one)
-		all = slice.Span{From: min(cmp.Or(all.From, at.From), at.From), To: max(all.To, at.To+1)}
+		all = timegrid.Span{From: min(cmp.Or(all.From, at.From), at.From), To: max(all.To, at.To+1)}
 	}
 	states, err := subscription.ReadStates(ctx, r.Run, clients, all)
-	stateOf := func(client *string, at slice.Span) string {
+	stateOf := func(client *string, at timegrid.Span) string {
 		if client == nil || states.At(*client, at.From) != states.At(*client, at.To) {
 			return event.NotKnown
 		}

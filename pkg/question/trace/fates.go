@@ -5,17 +5,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/counting"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
-	"github.com/mqttaudit/emqx-audit/pkg/scan"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/tables"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // fate is what became of one message for one subscriber, or of a message that reached none. Times are 0 where there
@@ -48,7 +48,7 @@ func (f fate) compare(other fate) int {
 
 // fates is a source with a row for each message and subscriber among the rows of a window that pass where. A pair is listed if
 // any of its rows is wanted.
-func (r run) fates(window scan.Window, where, wanted sqlgen.Expr) sqlgen.Expr {
+func (r run) fates(window mapper.Window, where, wanted sqlgen.Expr) sqlgen.Expr {
 	reader := r.Reader.Of(event.Messages)
 	message, at := reader.Value(event.MessageID), reader.Millis()
 	timeOf := func(kinds event.Kinds) sqlgen.Expr { return sqlgen.ValueIf(reader.Is(kinds), at) }
@@ -82,7 +82,7 @@ max(%s) AS drop_ms, max(%s) AS loss_ms, COALESCE(max(%s), max(%s)) AS drop_reaso
 }
 
 // firstSearch is the newest part of the range, which on a busy broker already holds more messages than are shown.
-const firstSearch = 2 * slice.Minute
+const firstSearch = 2 * timegrid.Minute
 
 // narrows reports whether a condition may narrow the scan. An outcome needs all of a pair's rows, so the condition must
 // read the same on each. And a negated one that hid a subscriber would make the publish look undelivered.
@@ -91,7 +91,7 @@ func (r run) narrows(c filter.Condition) bool {
 }
 
 // newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.
-func (r run) newestMessages(ctx context.Context) (ids []string, searched slice.Span, more bool, err error) {
+func (r run) newestMessages(ctx context.Context) (ids []string, searched timegrid.Span, more bool, err error) {
 	reader, most := r.Reader.Of(event.Messages), r.Limit
 	if r.ExpectSubscribers {
 		most = min(most, mostMessages) // Their publications are read with one statement.
@@ -104,13 +104,13 @@ func (r run) newestMessages(ctx context.Context) (ids []string, searched slice.S
 		return r.keepsOutcome(outcome) || open && (r.keepsOutcome(event.OutcomeAcked) || r.keepsOutcome(event.OutcomeDropped))
 	})
 	for length := firstSearch; ; length *= 16 {
-		searched, ids = slice.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
+		searched, ids = timegrid.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
 		seen := map[string]bool{}
-		err := fetch.InHalves(ctx, r.Session.Send, searched, func(span slice.Span) sqlgen.Expr {
-			fates := r.fates(scan.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)))
+		err := fetch.InHalves(ctx, r.Session.Send, searched, func(span timegrid.Span) sqlgen.Expr {
+			fates := r.fates(mapper.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)))
 			return sqlgen.Format("SELECT message, max(first_ms) AS newest_ms\nFROM %s AND %s\nGROUP BY message\nORDER BY newest_ms DESC, %s DESC\nLIMIT %s",
 				fates, mayBeKept, sqlgen.Bytewise("message"), sqlgen.Int(most+1))
-		}, func(row tables.Row) {
+		}, func(row db.Row) {
 			if id := string(row[0]); !seen[id] {
 				seen[id], ids = true, append(ids, id)
 			}
@@ -122,36 +122,36 @@ func (r run) newestMessages(ctx context.Context) (ids []string, searched slice.S
 }
 
 // fatesOf gives at least the newest limit+1 fates of the messages that the filters keep.
-func (r run) fatesOf(ctx context.Context, ids []string, spans []slice.Span) ([]fate, error) {
+func (r run) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) ([]fate, error) {
 	found, err := r.readFates(ctx, ids, spans)
 	if !fetch.IsOutOfMemory(err) {
 		return found, err
 	}
 	// A fate needs all of a message's rows at once. Finding the seconds that hold them can be done in halves.
 	reader := r.Reader.Of(event.Messages)
-	var seconds []slice.Span
+	var seconds []timegrid.Span
 	for _, whole := range spans {
-		err := fetch.InHalves(ctx, r.Session.SendWhole, whole, func(span slice.Span) sqlgen.Expr {
-			rows := reader.Select(scan.Fixed(span), reader.Where(filter.Is(event.MessageID, ids...)), sqlgen.As(reader.Millis(), "at_ms"))
+		err := fetch.InHalves(ctx, r.Session.SendWhole, whole, func(span timegrid.Span) sqlgen.Expr {
+			rows := reader.Select(mapper.Fixed(span), reader.Where(filter.Is(event.MessageID, ids...)), sqlgen.As(reader.Millis(), "at_ms"))
 			return "SELECT DISTINCT at_ms / 1000 * 1000 AS second_ms\nFROM " + sqlgen.Subquery(rows, "traced")
-		}, func(row tables.Row) {
-			seconds = append(seconds, slice.Span{From: row.Int(0), To: row.Int(0) + slice.Second}.Within(whole))
+		}, func(row db.Row) {
+			seconds = append(seconds, timegrid.Span{From: row.Int(0), To: row.Int(0) + timegrid.Second}.Within(whole))
 		}, nil)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return r.readFates(ctx, ids, slice.Few(seconds))
+	return r.readFates(ctx, ids, timegrid.Few(seconds))
 }
 
-func (r run) readFates(ctx context.Context, ids []string, spans []slice.Span) (found []fate, err error) {
+func (r run) readFates(ctx context.Context, ids []string, spans []timegrid.Span) (found []fate, err error) {
 	reader := r.Reader.Of(event.Messages)
-	fates := r.fates(scan.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...))
+	fates := r.fates(mapper.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...))
 	statement := sqlgen.Format(`SELECT message, outcome, drop_reason, topic_name, publisher, subscriber, level, sends, first_ms, received_ms, first_send_ms, last_send_ms, ack_ms, drop_ms
 FROM %s AND %s
 ORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST
 LIMIT %s`, fates, isOutcome(r.keepsOutcome), sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"), sqlgen.Int(r.Limit+1))
-	err = r.Session.Send(ctx, statement, func(row tables.Row) {
+	err = r.Session.Send(ctx, statement, func(row db.Row) {
 		one := fate{
 			message: string(row[0]), outcome: string(row[1]), topic: row.Text(3), publisher: row.Text(4), subscriber: row.Text(5), qos: answer.CellOf(event.QoS, row, 6),
 			sends: row.Int(7), at: row.Int(8), received: row.Int(9), firstSend: row.Int(10), lastSend: row.Int(11), acked: row.Int(12), dropped: row.Int(13),
@@ -174,41 +174,41 @@ func (r run) isDeniedPublish() sqlgen.Expr {
 func (r run) deniedPublishes(ctx context.Context) (found []fate, err error) {
 	reader, where := r.Reader.Of(event.Authorized), r.isDeniedPublish()
 	if !reader.Holds().Has(event.Authorized) || reader.AvailableOn(event.Result)&reader.AvailableOn(event.Action) == 0 {
-		r.Notify(answer.Warn(answer.PartlyRecorded, "Denied publishes are left out: %s", probe.MissingEvents(reader.Table, event.Authorized)))
+		r.Notify(answer.Warn(answer.PartlyRecorded, "Denied publishes are left out: %s", coverage.MissingEvents(reader.Table, event.Authorized)))
 		return nil, nil
 	}
 	if where == sqlgen.False || !r.keepsOutcome(event.OutcomeDenied) {
 		return nil, nil
 	}
-	err = fetch.InHalves(ctx, r.Session.Send, r.Span, func(span slice.Span) sqlgen.Expr {
-		rows := reader.Select(scan.Fixed(span), where, reader.Projection(reader.Value(event.ClientID), reader.Value(event.Topic)))
+	err = fetch.InHalves(ctx, r.Session.Send, r.Span, func(span timegrid.Span) sqlgen.Expr {
+		rows := reader.Select(mapper.Fixed(span), where, reader.Projection(reader.Value(event.ClientID), reader.Value(event.Topic)))
 		return sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC\nLIMIT %s",
 			sqlgen.Subquery(rows, "denied"), sqlgen.Bytewise("c1"), sqlgen.Bytewise("c2"), sqlgen.Int(r.Limit+1-len(found)))
-	}, func(row tables.Row) {
+	}, func(row db.Row) {
 		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(0), publisher: row.Text(1), topic: row.Text(2)})
 	}, func() bool { return len(found) > r.Limit })
 	return found, err
 }
 
 // addDisconnects gives each unacked delivery the subscriber's first disconnect after its last send.
-func (r run) addDisconnects(ctx context.Context, found []fate, spans []slice.Span) error {
+func (r run) addDisconnects(ctx context.Context, found []fate, spans []timegrid.Span) error {
 	waiting := map[string][]*fate{}
 	var subscribers []string
-	after := slice.Span{From: r.Session.Now}
+	after := timegrid.Span{From: r.Session.Now}
 	for i := range found {
 		if one := &found[i]; one.outcome == event.OutcomeUnacked && one.subscriber != nil {
 			if waiting[*one.subscriber] == nil {
 				subscribers = append(subscribers, *one.subscriber)
 			}
 			waiting[*one.subscriber] = append(waiting[*one.subscriber], one)
-			after = slice.Span{From: min(after.From, one.lastSend), To: spans[len(spans)-1].To}
+			after = timegrid.Span{From: min(after.From, one.lastSend), To: spans[len(spans)-1].To}
 		}
 	}
 	reader := r.Reader.Of(event.Disconnected)
 	if subscribers == nil || !reader.Holds().Has(event.Disconnected) {
 		return nil
 	}
-	take := func(row tables.Row) {
+	take := func(row db.Row) {
 		at, reason := row.Int(0), string(row[2])
 		for _, one := range waiting[string(row[1])] {
 			if at >= one.lastSend && (one.disconnected == 0 || cmp.Or(cmp.Compare(at, one.disconnected), cmp.Compare(reason, one.reason)) < 0) {
@@ -216,8 +216,8 @@ func (r run) addDisconnects(ctx context.Context, found []fate, spans []slice.Spa
 			}
 		}
 	}
-	return fetch.InHalves(ctx, r.Session.SendWhole, after, func(span slice.Span) sqlgen.Expr {
-		rows := reader.Select(scan.Fixed(span), reader.Where(filter.Is(event.ClientID, subscribers...)), reader.Projection(reader.Value(event.ClientID), reader.Value(event.Reason)))
+	return fetch.InHalves(ctx, r.Session.SendWhole, after, func(span timegrid.Span) sqlgen.Expr {
+		rows := reader.Select(mapper.Fixed(span), reader.Where(filter.Is(event.ClientID, subscribers...)), reader.Projection(reader.Value(event.ClientID), reader.Value(event.Reason)))
 		return "SELECT at_ms, c1, c2\nFROM " + sqlgen.Subquery(rows, "disconnects")
 	}, take, nil)
 }

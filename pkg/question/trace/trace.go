@@ -4,21 +4,21 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/event"
-	"github.com/mqttaudit/emqx-audit/pkg/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/probe"
-	"github.com/mqttaudit/emqx-audit/pkg/query"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
-	"github.com/mqttaudit/emqx-audit/pkg/slice"
-	"github.com/mqttaudit/emqx-audit/pkg/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 const (
 	// mostMessages keeps a list of ids within what one statement can bind.
 	mostMessages = 10_000
 	// shortRange is the longest range that is searched for a message whatever its id says.
-	shortRange = 6 * slice.Hour
+	shortRange = 6 * timegrid.Hour
 )
 
 type run struct{ *query.Run }
@@ -46,10 +46,10 @@ func (r run) answer(ctx context.Context) error {
 	r.Notify(answer.Warn(answer.UnknownValue, "No row has the outcome notSent unless Expect subscribers is on in the query.").
 		If(!r.ExpectSubscribers && slices.ContainsFunc(r.OnResult, func(c filter.Condition) bool { return !c.Negated && slices.Contains(c.Texts, event.OutcomeNotSent) })))
 	var found []fate
-	var searched []slice.Span
+	var searched []timegrid.Span
 	more := false
 	if !byID {
-		var recent slice.Span
+		var recent timegrid.Span
 		if ids, recent, more, err = r.newestMessages(ctx); err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (r run) checkPublishes(ctx context.Context) (err error) {
 		has, err = r.Probe().SeemsToHave(ctx, event.Published)
 	}
 	r.Notify(answer.Inform(answer.PartlyRecorded, "Table %q has no publish rows, so a message that is still queued, or that ended with its session, leaves no row. %s",
-		r.Reader.Name, probe.HowToRecord[event.Published]).If(!has))
+		r.Reader.Name, coverage.HowToRecord[event.Published]).If(!has))
 	return err
 }
 
@@ -123,7 +123,7 @@ func (r run) namedMessages() (ids []string, named bool, err error) {
 
 // followMessages reads the messages' events from the time that each id holds. An id gives no upper bound, so the search goes
 // further only if that leaves something open.
-func (r run) followMessages(ctx context.Context, ids []string, searched []slice.Span) ([]fate, error) {
+func (r run) followMessages(ctx context.Context, ids []string, searched []timegrid.Span) ([]fate, error) {
 	var found []fate
 	var err error
 	// Whoever came from a late delivery's row has it in their range.
@@ -150,19 +150,19 @@ func (r run) followMessages(ctx context.Context, ids []string, searched []slice.
 }
 
 // wholeLives is the furthest that messages are followed.
-func (r run) wholeLives(ids []string, searched []slice.Span) []slice.Span {
-	return r.livesOf(ids, max(r.Follow, slice.Day), append(slices.Clone(searched), r.Span.Widened(0, r.AckWindow)))
+func (r run) wholeLives(ids []string, searched []timegrid.Span) []timegrid.Span {
+	return r.livesOf(ids, max(r.Follow, timegrid.Day), append(slices.Clone(searched), r.Span.Widened(0, r.AckWindow)))
 }
 
 // livesOf gives the stretches of time that follow the ids' own, joined with others.
-func (r run) livesOf(ids []string, length int64, others []slice.Span) []slice.Span {
+func (r run) livesOf(ids []string, length int64, others []timegrid.Span) []timegrid.Span {
 	spans := slices.Clone(others)
 	for _, id := range ids {
 		if made, ok := event.MessageTime(id); ok && made <= r.Session.Now+delivery.ClockSkew {
-			spans = append(spans, slice.Span{From: made - delivery.ClockSkew, To: made + length})
+			spans = append(spans, timegrid.Span{From: made - delivery.ClockSkew, To: made + length})
 		}
 	}
-	return slice.Few(spans)
+	return timegrid.Few(spans)
 }
 
 func allSettled(ids []string, found []fate) bool {
@@ -178,11 +178,11 @@ func allSettled(ids []string, found []fate) bool {
 }
 
 // notifyOfSearch says where the search for a message's later copies stopped, if that is in the past.
-func (r run) notifyOfSearch(ids []string, spans []slice.Span) {
+func (r run) notifyOfSearch(ids []string, spans []timegrid.Span) {
 	stopped, oldest := r.Session.Now, r.Session.Now
 	for _, id := range ids {
 		made, _ := event.MessageTime(id)
-		if i := slices.IndexFunc(spans, func(span slice.Span) bool { return span.Holds(made) }); i >= 0 {
+		if i := slices.IndexFunc(spans, func(span timegrid.Span) bool { return span.Holds(made) }); i >= 0 {
 			stopped, oldest = min(stopped, spans[i].To), min(oldest, made)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 func TestAMessageIsOneTraceWithASpanForEachSubscriber(t *testing.T) {

@@ -1,0 +1,67 @@
+package answer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+)
+
+// Table holds rows. A cell is nil, or a string, int64, float64, bool or time.Time as its column's definition says.
+type Table struct {
+	Columns []event.Field
+	Rows    [][]any
+}
+
+// Cell is a row's value in one of the table's columns.
+func (t *Table) Cell(row []any, field event.Field) any { return row[slices.Index(t.Columns, field)] }
+
+// Keeps reports whether a row passes the conditions, which must be on the table's columns.
+func (t *Table) Keeps(row []any, conditions []filter.Condition) bool {
+	return !slices.ContainsFunc(conditions, func(c filter.Condition) bool { return !c.KeepsCell(t.Cell(row, c.Field)) })
+}
+
+// SetTable answers with the table's rows, turned round if asked.
+func (r *Result) SetTable(table *Table, reverse bool) {
+	if reverse {
+		slices.Reverse(table.Rows)
+	}
+	r.Table, r.Matched = table, r.Matched || len(table.Rows) > 0
+}
+
+// CellOf reads column i of a database's row as a cell of the field's type.
+func CellOf(field event.Field, row db.Row, i int) any {
+	switch kind := field.Definition().Type; {
+	case row[i] == nil:
+		return nil
+	case kind == event.Number:
+		return row.Int(i)
+	case kind == event.Instant:
+		return Instant(row.Int(i))
+	case kind == event.Boolean:
+		return string(row[i]) == "true"
+	}
+	return string(row[i])
+}
+
+// CellIf is a value where it is known, and nil elsewhere.
+func CellIf(known bool, value any) any {
+	if !known {
+		return nil
+	}
+	return value
+}
+
+// MeaningOf is the cell that explains a reason.
+func MeaningOf(kind event.Kinds, reason string) any {
+	explanation, known := event.Explain(kind, reason)
+	return CellIf(known, explanation.Meaning)
+}
+
+// Instant is the time of epoch milliseconds.
+func Instant(millis int64) time.Time { return time.UnixMilli(millis).UTC() }
+
+// Seconds converts milliseconds.
+func Seconds(millis int64) float64 { return float64(millis) / 1000 }

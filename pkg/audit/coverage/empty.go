@@ -1,0 +1,61 @@
+package coverage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+)
+
+// emptyStep is how much time one statement searches for empty stretches.
+const emptyStep = 6 * timegrid.Hour
+
+// EmptyStretches lists, oldest first, the times of a minute or more in the range in which the table has no row at all.
+// A shorter range is listed if it is empty as a whole.
+func (p Probe) EmptyStretches(ctx context.Context) ([]timegrid.Span, error) {
+	empty, until := []timegrid.Span{}, p.Span.To
+	note := func(from int64) {
+		if stretch := (timegrid.Span{From: from, To: until}); stretch.Length() >= timegrid.Minute || stretch == p.Span && !stretch.Empty() {
+			empty = append(empty, stretch)
+		}
+	}
+	for rest := p.Span; !rest.Empty(); {
+		window := timegrid.Span{From: rest.To - emptyStep, To: rest.To}.Within(rest)
+		minutes, err := p.busyMinutes(ctx, window)
+		if err != nil {
+			return nil, err
+		}
+		for _, busy := range minutes {
+			note(busy.To)
+			until = busy.From
+		}
+		if rest.To = window.From; minutes != nil || rest.Empty() {
+			continue
+		}
+		newest, err := fetch.NewestTime(ctx, p.Session.Search, p.Table, rest, sqlgen.True)
+		if err != nil {
+			return nil, err
+		} else if newest == nil {
+			break
+		}
+		rest.To = *newest + 1
+	}
+	note(p.Span.From)
+	slices.Reverse(empty)
+	return empty, nil
+}
+
+// busyMinutes gives, newest first, the span from the first row to the last of each minute that has any.
+func (p Probe) busyMinutes(ctx context.Context, window timegrid.Span) (minutes []timegrid.Span, err error) {
+	err = fetch.InHalves(ctx, p.Session.Send, window, func(span timegrid.Span) sqlgen.Expr {
+		rows := sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s", p.Table.Millis(), p.Table.From(), p.Table.During(span))
+		return sqlgen.Format("SELECT at_ms / %s AS minute_number, min(at_ms) AS first_ms, max(at_ms) AS last_ms\nFROM %s\nGROUP BY 1\nLIMIT %s",
+			sqlgen.Int(timegrid.Minute), sqlgen.Subquery(rows, "all_rows"), sqlgen.Int(emptyStep/timegrid.Minute+1))
+	}, func(row db.Row) { minutes = append(minutes, timegrid.Span{From: row.Int(1), To: row.Int(2) + 1}) }, nil)
+	slices.SortFunc(minutes, func(a, b timegrid.Span) int { return cmp.Compare(b.From, a.From) })
+	return minutes, err
+}

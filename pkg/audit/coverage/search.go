@@ -1,0 +1,157 @@
+package coverage
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+const (
+	// RecentWindow is where the newest row of a working pipeline is, so that the rest of the table need not be read.
+	RecentWindow = 10 * timegrid.Minute
+	// slowSearch is how long a fruitless search of a whole table may take and still be repeated.
+	slowSearch = time.Second
+	// sampleRows is how many rows show well enough whether a large table's rules write an event.
+	sampleRows = 200_000
+)
+
+// Probe searches one table. Span is the question's range, where a row is likeliest to be found.
+type Probe struct {
+	Session *fetch.Session
+	Table   mapper.Table
+	Span    timegrid.Span
+}
+
+// IsWritten checks a column that a rule may leave empty. Any other is taken to be written.
+func (p Probe) IsWritten(ctx context.Context, field event.Field) (bool, error) {
+	sources := p.Table.Sources(field)
+	if optional := slices.IndexFunc(sources, func(s layout.Source) bool { return s.Optional }); optional >= 0 {
+		return p.HasRow(ctx, sqlgen.Identifier(sources[optional].Column)+" IS NOT NULL")
+	}
+	return true, nil
+}
+
+func (p Probe) exists(ctx context.Context, within timegrid.Span, condition sqlgen.Expr) (found bool, err error) {
+	err = fetch.InHalves(ctx, p.Session.Search, within, func(span timegrid.Span) sqlgen.Expr {
+		return p.Table.AnyRow(sqlgen.And(p.Table.During(span), condition))
+	}, func(db.Row) { found = true }, func() bool { return found })
+	return found, err
+}
+
+func (p Probe) key(parts ...any) fetch.Key {
+	return fetch.KeyOf(p.Table.Identity, p.Table.From(), parts)
+}
+
+// HasRow reports whether any row of the table meets the condition. After a slow search that found none, only the time
+// since is searched.
+func (p Probe) HasRow(ctx context.Context, condition sqlgen.Expr) (found bool, err error) {
+	s, key := p.Session, p.key("absent until", condition)
+	searchedUntil, wasSlow := s.Notes.Get(key)
+	if wasSlow {
+		found, err = p.exists(ctx, timegrid.Span{From: searchedUntil, To: timegrid.RoundUp(s.Now, timegrid.Day) + timegrid.Day}, condition)
+	} else if found, err = p.exists(ctx, p.Span, condition); !found && err == nil {
+		began := s.Settings.Now()
+		found, err = p.exists(ctx, timegrid.AllTime, condition)
+		wasSlow = s.Settings.Now().Sub(began) >= slowSearch
+	}
+	if found {
+		s.Notes.Remove(key)
+	} else if wasSlow && err == nil {
+		s.Notes.Add(key, timegrid.RoundDown(s.Now-s.Late.Milliseconds(), timegrid.Minute))
+	}
+	return found, err
+}
+
+// SeemsToHave is HasRow for an event on which no number depends. Of a large table it searches only a sample, the
+// newest minutes and the range's last ones. Each of those has a note of its own, so one range's verdict is not another's.
+func (p Probe) SeemsToHave(ctx context.Context, kind event.Kinds) (found bool, err error) {
+	s, condition := p.Session, p.Table.Is(kind)
+	// The blank span stands for the sample.
+	for _, span := range slices.Compact([]timegrid.Span{{}, around(s.Now), around(min(p.Span.To, s.Now))}) {
+		if s.NotedWithin(p.key(condition, span, true), RecentWindow) {
+			return true, nil
+		} else if s.NotedWithin(p.key(condition, span, false), RecentWindow) {
+			continue
+		}
+		var isWholeTable bool
+		if span.Empty() {
+			found, isWholeTable, err = p.sample(ctx, condition)
+		} else {
+			found, err = p.exists(ctx, span, condition)
+		}
+		if err != nil || isWholeTable {
+			return found, err
+		}
+		if s.Notes.Add(p.key(condition, span, found), s.Now); found {
+			break
+		}
+	}
+	return found, nil
+}
+
+// around holds the recent window before a time, and is the same for times that are close.
+func around(at int64) timegrid.Span {
+	edge := timegrid.RoundDown(at, RecentWindow)
+	return timegrid.Span{From: edge - RecentWindow, To: edge + RecentWindow}
+}
+
+func (p Probe) sample(ctx context.Context, condition sqlgen.Expr) (found, isWholeTable bool, err error) {
+	rows := sqlgen.Format("SELECT %s AS hit FROM %s LIMIT %s", sqlgen.OneIf(condition), p.Table.From(), sqlgen.Int(sampleRows))
+	statement := sqlgen.Format("SELECT %s AS sampled, %s AS found FROM %s LIMIT 1", sqlgen.AsInteger("count(hit)"), sqlgen.AsInteger("max(hit)"), sqlgen.Subquery(rows, "some_rows"))
+	err = p.Session.Search(ctx, statement, func(row db.Row) { isWholeTable, found = row.Int(0) < sampleRows, row.Int(1) == 1 })
+	if fetch.IsOutOfMemory(err) {
+		return false, false, nil
+	}
+	return found, isWholeTable, err
+}
+
+// HasRowBefore reports whether the table reaches back past a time. A row that was found answers for all later times.
+func (p Probe) HasRowBefore(ctx context.Context, at int64) (found bool, err error) {
+	s, key := p.Session, p.key("a row at", timegrid.RoundDown(p.Session.Now, RecentWindow))
+	if known, ok := s.Notes.Get(key); ok && known < at {
+		return true, nil
+	}
+	err = fetch.InHalves(ctx, s.Search, timegrid.Span{To: at}, func(span timegrid.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s LIMIT 1", p.Table.Millis(), p.Table.From(), p.Table.During(span))
+	}, func(row db.Row) {
+		found = true
+		s.Notes.Add(key, row.Int(0))
+	}, func() bool { return found })
+	return found, err
+}
+
+// HasAnyRow reports whether the question's range has a row. The one that is found answers for as long as a moving
+// range holds it.
+func (p Probe) HasAnyRow(ctx context.Context) (bool, error) {
+	s, key := p.Session, p.key("a row near", timegrid.RoundDown(p.Span.To, RecentWindow))
+	if known, ok := s.Notes.Get(key); p.Span.Empty() || ok && p.Span.Holds(known) {
+		return !p.Span.Empty(), nil
+	}
+	recent := timegrid.Span{From: p.Span.To - RecentWindow, To: p.Span.To}.Within(p.Span)
+	newest, err := fetch.NewestTime(ctx, s.Search, p.Table, recent, sqlgen.True)
+	if newest != nil {
+		s.Notes.Add(key, *newest)
+	}
+	if newest != nil || err != nil || recent == p.Span {
+		return newest != nil, err
+	}
+	return p.exists(ctx, p.Span, sqlgen.True)
+}
+
+// HasConnect reports whether a connect from which properties are read meets the condition.
+func (p Probe) HasConnect(ctx context.Context, condition sqlgen.Expr) (bool, error) {
+	return p.exists(ctx, p.Table.Properties.Connects().Span, sqlgen.And(p.Table.Is(event.Connected), condition))
+}
+
+// HasRowInRange reports whether a row of the question's range meets the condition.
+func (p Probe) HasRowInRange(ctx context.Context, condition sqlgen.Expr) (bool, error) {
+	return p.exists(ctx, p.Span, condition)
+}

@@ -1,0 +1,178 @@
+package query
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+)
+
+// Option is a key of a query, beyond its view, measure, groups and filters.
+type Option struct {
+	Name, Title, Meaning string
+	// Kind is number, duration, text, choice, field, or caption for words that a panel shows.
+	// Default is shown to someone who has left the option blank.
+	Kind, Default string
+	Choices       []string
+	// Views are those in which the option does something. With RatioOnly it does nothing for other measures.
+	Views     []answer.View
+	RatioOnly bool
+	// Measure, unless it is blank, is the only one that reads the option.
+	Measure string
+	// With, unless it is blank, names an option without which this one does nothing.
+	With string
+	// Reshapes is set if the option makes the answer a different one. It is then an error in any other view.
+	Reshapes bool
+}
+
+// The stages of a message's way.
+const (
+	AckStage    = "ack"
+	BrokerStage = "broker"
+	TotalStage  = "total"
+	DeviceStage = "device"
+)
+
+// The options. Where a default is a number or a duration, it is also the one that Parse fills in.
+var (
+	Limit = Option{
+		Name: "limit", Title: "Limit", Kind: "number", Default: "auto", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Logs, answer.Timeline, answer.Trace, answer.Traits, answer.Evidence},
+		Meaning: "The most groups or rows to show. The default is 20 series or timelines, 1000 rows, or the data source's Row limit for totals.",
+	}
+	Order = Option{
+		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Choices: []string{"asc", "desc"}, Views: []answer.View{answer.Rows, answer.Logs, answer.Evidence},
+		Meaning: "The order of the rows. Whichever it is, a limit on events keeps the newest.",
+	}
+	MinSamples = Option{
+		Name: "minSamples", Title: "Min. samples", Kind: "number", Default: "0", Views: []answer.View{answer.Series, answer.Totals}, RatioOnly: true,
+		Meaning: "Leaves out groups whose ratio has a smaller denominator than this.",
+	}
+	Timezone = Option{
+		Name: "timezone", Title: "Time zone", Kind: "text", Default: "dashboard's", Views: []answer.View{answer.Series},
+		Meaning: "The zone whose hours and days the buckets follow, such as Asia/Kolkata. An alert rule without one uses UTC.",
+	}
+	Lookback = Option{
+		Name: "lookbackSeconds", Title: "Look back", Kind: "duration", Default: "1d", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Timeline, answer.Trace, answer.Evidence},
+		Meaning: "How far before the time range to read too, for what began earlier.",
+	}
+	AckWindow = Option{
+		Name: "ackWindowSeconds", Title: "Ack window", Kind: "duration", Default: "60s", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Trace, answer.Traits, answer.Summary, answer.Evidence},
+		Meaning: "How long a subscriber has to acknowledge a delivery. A resend within this time is not a new delivery.",
+	}
+	Follow = Option{
+		Name: "followSeconds", Title: "Follow for", Kind: "duration", Default: "30m", Views: []answer.View{answer.Rows, answer.Trace, answer.Evidence},
+		Meaning: "How long after a message was made its events are searched for. A message whose fate is still open then is followed for a day, and through the time range.",
+	}
+	ExpectSubscribers = Option{
+		Name: "expectSubscribers", Title: "Expect subscribers", Kind: "choice", Default: "false", Choices: []string{"false", "true"}, Views: []answer.View{answer.Rows, answer.Trace, answer.Evidence},
+		Meaning: "Adds a row for each client that was subscribed and was sent nothing, and says whether it and the publisher were online. It reads the look-back too.",
+	}
+	Messages = Option{
+		Name: "messages", Title: "Messages", Kind: "number", Default: "all", Views: []answer.View{answer.Trace},
+		Meaning: "How many of the newest messages are drawn. Grafana's trace view draws them all as if they were one.",
+	}
+	EmptyText = Option{
+		Name: "emptyText", Title: "If empty", Kind: "caption", Default: "no data", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Timeline, answer.Traits, answer.Summary},
+		Meaning: "The words that a panel shows in place of an empty answer. With them it also says Not recorded, or that an id was not seen, where that is the cause. An alert rule ignores it.",
+	}
+	Every = Option{
+		Name: "everySeconds", Title: "Every", Kind: "duration", Default: "60s", Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Meaning: "The time from one report to the next. A report is missed once it is half of this time late.",
+	}
+	Stage = Option{
+		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Choices: []string{AckStage, BrokerStage, TotalStage, DeviceStage},
+		Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Meaning: "ack: from delivery to its ack. broker: from the broker's receiving the message to delivery. total: from receiving to the ack. " +
+			"device: from the device's own clock to receiving.",
+	}
+	SortBy = Option{
+		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: string(event.LastSeen), Views: []answer.View{answer.Rows},
+		Choices: strings.Split(event.ListFields([]event.Field{event.LastSeen, event.ClientID, event.State, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses}), ", "),
+		Meaning: "The column that orders the clients: the largest or newest first, and text from A to Z. A limit keeps the first.",
+	}
+	Retained = Option{
+		Name: "retained", Title: "Retained", Kind: "choice", Default: "include", Choices: []string{"include", "exclude"}, Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Meaning: "Whether retained messages count. One may have waited for days before anybody subscribed. Unlike a filter on retain, exclude also works on a table that does not record it, with a notice.",
+	}
+	CountedField = Option{
+		Name: "field", Title: "Field", Kind: "field", Default: string(event.ClientID), Views: []answer.View{answer.Series, answer.Totals}, Measure: "distinct",
+		Meaning: "The field whose different values are counted.",
+	}
+	Field = Option{Name: "field", Title: "Field", Kind: "field", Default: string(event.ClientID), Views: []answer.View{answer.Rows}, Meaning: "The field whose values are listed."}
+)
+
+const (
+	defaultSeries = 20
+	defaultRows   = 1000
+)
+
+// or is the text, or the option's default if that is blank.
+func (o Option) or(text lenient.Text) lenient.Text {
+	return lenient.Text(cmp.Or(text.Trimmed(), o.Default))
+}
+
+// millis reads a duration of at most so many seconds.
+func (o Option) millis(text lenient.Text, most int) (int64, error) {
+	seconds, err := o.or(text).Seconds(o.Name, 0, most)
+	return int64(seconds) * timegrid.Second, err
+}
+
+// positiveMillis is like millis, for a duration where 0 makes no sense and so also means the default.
+func (o Option) positiveMillis(text lenient.Text, most int) (int64, error) {
+	if millis, err := o.millis(text, most); millis > 0 || err != nil {
+		return millis, err
+	}
+	return o.millis("", most)
+}
+
+func (p *parser) options() error {
+	saved, defaultLimit := p.saved, map[answer.View]int{answer.Series: defaultSeries, answer.Timeline: defaultSeries, answer.Totals: p.request.RowLimit}[p.View]
+	limit, limitErr := saved.Limit.Positive(Limit.Name, cmp.Or(defaultLimit, defaultRows), maxWhole)
+	minSamples, samplesErr := saved.MinSamples.Int(MinSamples.Name, 0, maxWhole)
+	lookback, lookbackErr := Lookback.millis(saved.LookbackSeconds, maxWhole)
+	var windowErr, followErr, everyErr, messagesErr, stageErr, sortErr, retainedErr, expectErr error
+	p.AckWindow, windowErr = AckWindow.positiveMillis(saved.AckWindowSeconds, int(timegrid.Day/timegrid.Second))
+	p.Follow, followErr = Follow.positiveMillis(saved.FollowSeconds, maxWhole)
+	if p.Question.has(Every) {
+		p.Every, everyErr = Every.positiveMillis(saved.EverySeconds, maxWhole)
+	}
+	if p.Question.has(Messages) {
+		p.Messages, messagesErr = saved.Messages.Positive(Messages.Name, maxWhole, maxWhole)
+	}
+	if p.Question.has(Stage) {
+		p.Stage, stageErr = lenient.ChooseName(Stage.Name, saved.Stage, Stage.Choices...)
+	}
+	if p.Question.has(Retained) {
+		var choice string
+		choice, retainedErr = lenient.ChooseName(Retained.Name, saved.Retained, Retained.Choices...)
+		p.SkipRetained = choice != Retained.Default
+	}
+	if p.Question.has(ExpectSubscribers) {
+		p.ExpectSubscribers, expectErr = saved.ExpectSubscribers.Bool(ExpectSubscribers.Name)
+	}
+	if p.Question.has(SortBy) {
+		var name string
+		name, sortErr = lenient.ChooseName(SortBy.Name, saved.SortBy, SortBy.Choices...)
+		p.SortBy = event.Field(name)
+	}
+	orders := []string{"desc", "asc"}
+	if p.Question.OldestFirst || p.SortBy != "" && p.SortBy.Definition().Type == event.Text {
+		slices.Reverse(orders)
+	}
+	order, orderErr := lenient.ChooseName(Order.Name, saved.Order, orders...)
+
+	p.Limit, p.Ascending, p.Lookback = min(limit, p.request.RowLimit), order == "asc", lookback
+	if p.RowLimit = p.request.RowLimit; !p.request.ForAlert {
+		p.EmptyText = saved.EmptyText.Trimmed()
+	}
+	if p.Measure.IsRatio() && p.Question.has(MinSamples) {
+		p.MinSamples = int64(minSamples)
+	}
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr), lenient.At(SortBy.Name, sortErr), lenient.At(Order.Name, orderErr),
+		lenient.At(Retained.Name, retainedErr), expectErr)
+}

@@ -1,0 +1,195 @@
+package query
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+)
+
+// Request is a saved query and the circumstances in which it is asked.
+type Request struct {
+	JSON []byte
+	// QueryType, Interval and MaxPoints may also be in the JSON.
+	QueryType string
+	Interval  time.Duration
+	MaxPoints int64
+	From, To  time.Time
+	// RowLimit is the most rows or groups that the caller takes.
+	RowLimit int
+	// ForAlert is set if nobody reads the answer, which then gets no caption.
+	ForAlert bool
+}
+
+// savedQuery is the public format, whose keys are these names with a small first letter. Unknown keys are allowed, since
+// Grafana adds its own.
+type savedQuery struct {
+	Version, QueryType, View, Measure, Table               lenient.Text
+	GroupBy                                                lenient.List[lenient.Text]
+	Filters, AdhocFilters                                  lenient.List[filter.Filter]
+	Stage, SortBy, Field, Limit, Order, MinSamples         lenient.Text
+	LookbackSeconds, FollowSeconds, AckWindowSeconds       lenient.Text
+	Timezone, IntervalMs, MaxDataPoints, Retained, Purpose lenient.Text
+	ExpectSubscribers, EverySeconds, Messages, EmptyText   lenient.Text
+	Baseline, Against, Periods, PeriodSeconds, Only        lenient.Text
+	// Filter is an easy slip that, if ignored like other unknown keys, would drop every filter.
+	Filter json.RawMessage
+}
+
+const (
+	formatVersion = 1
+	maxWhole      = math.MaxInt32
+	maxQueryBytes = 1 << 20
+)
+
+type parser struct {
+	Query
+	saved   savedQuery
+	request Request
+}
+
+// Parse checks a query against the question that it names. Each error that is about one key is marked with lenient.At.
+func Parse(request Request, questions []*Question) (Query, error) {
+	if len(request.JSON) > maxQueryBytes {
+		return Query{}, fmt.Errorf("the query is larger than %d MB: give its filters fewer values, or use a prefix or a regex in their place", maxQueryBytes>>20)
+	}
+	p := parser{request: request}
+	if len(request.JSON) > 0 {
+		if err := lenient.Unmarshal(request.JSON, &p.saved); err != nil {
+			return Query{}, fmt.Errorf(`the query's JSON cannot be read (%w): correct it, or start again from {"queryType": "events"}`, err)
+		}
+	}
+	if version, err := p.saved.Version.Int("version", formatVersion, maxWhole); err != nil || version > formatVersion {
+		return Query{}, fmt.Errorf("the query has format version %q, and this release reads version %d: update the plugin", p.saved.Version, formatVersion)
+	}
+	if request.To.Before(request.From) {
+		return Query{}, errors.New("the time range ends before it starts: swap its ends")
+	}
+	p.Table, p.Span = p.saved.Table.Trimmed(), timegrid.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
+	p.WantsSQL = p.saved.Purpose == "editAsSql"
+	if err := p.question(questions); err != nil {
+		return Query{}, err
+	}
+	// An editor marks every wrong part at once. A comparison can only be checked against good groups.
+	if err := errors.Join(p.filters(), cmp.Or(p.groups(), p.comparison()), p.options(), p.step()); err != nil {
+		return Query{}, err
+	}
+	if p.Question.Variant != nil {
+		p.Question = p.Question.Variant(p.Query)
+	}
+	if p.View == answer.Traits {
+		ofConnects := *p.Question
+		ofConnects.Joins, ofConnects.Needs = ofConnects.Joins|event.Connected, append(slices.Clone(ofConnects.Needs), event.ClientID)
+		p.Question = &ofConnects
+	}
+	return p.Query, nil
+}
+
+func (p *parser) question(questions []*Question) (err error) {
+	// A question has no default.
+	name := lenient.Text(cmp.Or(p.saved.QueryType.Trimmed(), strings.TrimSpace(p.request.QueryType), answer.NoValue))
+	if p.Question, err = lenient.Choose("question (queryType)", name, questions, func(q *Question) string { return q.Name }); err != nil {
+		return lenient.At("queryType", err)
+	}
+	if p.View, err = lenient.ChooseName(p.Question.Name+" view", p.saved.View, p.Question.Views...); err != nil || p.Question.Measures == nil {
+		return lenient.At("view", err)
+	}
+	measure, err := lenient.Choose(p.Question.Name+" measure", p.saved.Measure, p.Question.Measures, func(m rollup.Measure) string { return m.Name })
+	if p.View.Aggregates() {
+		p.Measure = measure
+	}
+	return lenient.At("measure", err)
+}
+
+func (p *parser) filters() error {
+	if p.saved.Filter != nil {
+		return errors.New(`the query has the key "filter": call it "filters"`)
+	}
+	question := p.Question
+	add := func(onEvents *[]filter.Condition, conditions []filter.Condition) {
+		own, others := filter.Split(question.Aliases.Apply(conditions), question.Owns)
+		p.OnResult, *onEvents = append(p.OnResult, own...), others
+	}
+	conditions, problems := filter.Parse(p.saved.Filters, question.Events, question.Own...)
+	for _, condition := range conditions {
+		if !question.FiltersBy(condition.Field) {
+			choices := event.ListFields(question.Fields(question.FiltersBy))
+			problems = errors.Join(problems, lenient.At(condition.Key, fmt.Errorf("%s cannot filter by %s: choose one of %s", question.Name, condition.Field, choices)))
+		}
+	}
+	add(&p.Conditions, conditions)
+	for _, f := range p.saved.Filters {
+		p.ignored = append(p.ignored, answer.Warn(answer.FilterIgnored, "%s", f.Warning).If(f.Warning != ""))
+	}
+
+	// A dashboard's ad hoc filters reach every panel, whatever it asks.
+	for i, f := range p.saved.AdhocFilters {
+		if field, err := event.ParseField(string(f.Field), question.Own...); len(f.Values) > 0 && (err != nil || !question.FiltersBy(field)) {
+			p.ignored = append(p.ignored, answer.Warn(answer.FilterIgnored, "The ad hoc filter on %s is not applied: the %s question has no such field.", f.Field, question.Name))
+			p.saved.AdhocFilters[i] = filter.Filter{} // The others keep their numbers.
+		}
+	}
+	conditions, err := filter.ParseAdHoc(p.saved.AdhocFilters, question.Events, question.Own...)
+	add(&p.adHoc, conditions)
+	return errors.Join(problems, err)
+}
+
+// KeyOf names the first part of the query that reads one of its Fields, for lenient.At.
+func (q Query) KeyOf(field event.Field) string {
+	if on, _ := filter.Split(slices.Concat(q.Conditions, q.adHoc), event.OneOf(field)); on != nil {
+		return on[0].Key
+	}
+	if slices.Contains(q.GroupBy, field) {
+		return "groupBy"
+	}
+	return Field.Name
+}
+
+func (p *parser) groups() (err error) {
+	question := p.Question
+	for _, name := range p.saved.GroupBy {
+		if name.Trimmed() == "" {
+			continue
+		}
+		switch field, err := parseGroupable("groupBy", name, question.Own); {
+		case err != nil:
+			return err
+		case !p.View.Aggregates() || slices.Contains(p.GroupBy, field):
+		case !question.GroupsBy(field):
+			choices := cmp.Or(event.ListFields(question.Fields(question.GroupsBy)), "none")
+			return lenient.At("groupBy", fmt.Errorf("%s cannot group by %s: remove it from Group by (the choices: %s)", question.Name, field, choices))
+		default:
+			p.GroupBy = append(p.GroupBy, field)
+		}
+	}
+	if question.has(Field) && (question.Measures == nil || p.Measure.Name == CountedField.Measure) {
+		p.Field, err = parseGroupable(Field.Name, Field.or(p.saved.Field), nil)
+		p.Measure.Statistic.Field = p.Field
+	}
+	return err
+}
+
+func parseGroupable(key string, name lenient.Text, own []event.Field) (event.Field, error) {
+	field, err := event.ParseField(string(name), own...)
+	switch {
+	case err != nil:
+	case field.FiltersOnly():
+		err = fmt.Errorf("%q is for filters only: choose one of %s", name, event.ListFields(field.Stored()))
+	case !field.Groupable():
+		err = fmt.Errorf("%q is a time: use the series view to group by time", name)
+	default:
+		return field, nil
+	}
+	return "", fmt.Errorf("%s: %w", key, lenient.At(key, err))
+}

@@ -1,0 +1,155 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+)
+
+// Question is one kind of query.
+type Question struct {
+	Name, Title, Meaning string
+	// Keywords are further words by which someone may search for the question, with spaces between.
+	Keywords string
+	// Views and Measures each start with the default.
+	Views    []answer.View
+	Measures []rollup.Measure
+	Options  []Option
+	// Events are those that the question counts or lists, and that its filters and groups read.
+	Events event.Kinds
+	// Own are the fields that filters read from the answer's rows rather than from events. OwnValues replaces a
+	// field's closed set of values.
+	Own       []event.Field
+	OwnValues map[event.Field][]string
+	// Filterable and Groupable narrow the fields that a query may name. Nil allows every common field.
+	Filterable, Groupable func(event.Field) bool
+	// Aliases name the field that a filter means here.
+	Aliases Aliases
+	// SplitsOutcome makes filters and groups on an outcome field act on a ratio's numerator only.
+	SplitsOutcome bool
+	OldestFirst   bool
+	// Variant gives the question that a query's measure or options turn this one into.
+	Variant func(Query) *Question
+
+	// Joins are further events that the question cannot do without, and AlsoInWhole those that only its ratio reads.
+	Joins, AlsoInWhole event.Kinds
+	// Needs are the fields that the question reads whatever the query says, and JoinsNeed those that it reads of Joins.
+	// AlsoReads are those that it can do without, but whose broken values it must report.
+	Needs, JoinsNeed, AlsoReads []event.Field
+	// Prefers are those without which it answers with a notice.
+	Prefers []event.Field
+	// Only are conditions that all its counted rows pass.
+	Only []filter.Condition
+	// Lacks says what else a table is missing that the question cannot do without, or is blank.
+	Lacks func(ctx context.Context, r *Run, held event.Kinds) (string, error)
+	// CountsUnconnected is set if the question gives the notice noConnect by itself, as it rests on rows before the range.
+	CountsUnconnected bool
+	// AnyTable is set if the question is about the table itself, whichever events it holds.
+	AnyTable bool
+	StandIn  *StandIn
+	// NoBaseline is set if the question's numbers are not worth comparing with earlier ones.
+	NoBaseline bool
+	// CountsUntil, unless it is nil, gives the time from which the query's measure counts nothing yet.
+	CountsUntil func(*Run) int64
+
+	// A question has either a Population, which every view knows how to show, or an Answer of its own.
+	Population func(*Run) rollup.Population
+	Answer     func(context.Context, *Run) error
+	// List gives the rows view of an Answer whose rows each stand at one instant, so that an export can read them in pages.
+	List func(context.Context, *Run) (listing.List, error)
+}
+
+// StandIn is a question that is answered in another's place when a table has none of the other's events.
+type StandIn struct {
+	Question *Question
+	// Aliases name the stand-in's field for each of the original's that it lacks.
+	Aliases Aliases
+	Notice  string
+}
+
+// Aliases put one field in another's place.
+type Aliases map[event.Field]event.Field
+
+// Of is the field itself if it has no alias. A property follows its owner.
+func (a Aliases) Of(field event.Field) event.Field {
+	if owner := a[field.Owner()]; slices.Contains(event.Owners, owner) {
+		return event.PropertyOf(owner, field.Base())
+	}
+	return cmp.Or(a[field], field)
+}
+
+// Apply restates conditions.
+func (a Aliases) Apply(conditions []filter.Condition) []filter.Condition {
+	conditions = slices.Clone(conditions)
+	for i := range conditions {
+		conditions[i].Field = a.Of(conditions[i].Field)
+	}
+	return conditions
+}
+
+// FiltersBy reports whether a filter may name the field. It may name a property if it may name the owner.
+func (q *Question) FiltersBy(field event.Field) bool {
+	if field.IsProperty() {
+		return q.FiltersBy(field.Owner())
+	}
+	return q.Owns(field) || field.Common() && (q.Filterable == nil || q.Filterable(q.Aliases.Of(field)))
+}
+
+// GroupsBy reports whether a query may group by the field.
+func (q *Question) GroupsBy(field event.Field) bool {
+	if q.Groupable != nil {
+		return field.Groupable() && q.Groupable(field)
+	}
+	return field.Groupable() && field.Common() && q.Measures != nil
+}
+
+// Fields lists the common fields, then the question's own, that pass a test such as FiltersBy.
+func (q *Question) Fields(test func(event.Field) bool) []event.Field {
+	var fields []event.Field
+	for _, definition := range event.Fields {
+		fields = append(fields, definition.Field)
+	}
+	fields = append(fields, slices.DeleteFunc(slices.Clone(q.Own), event.Field.Common)...)
+	return slices.DeleteFunc(fields, func(field event.Field) bool { return !test(field) })
+}
+
+// Values is the closed set of a field's values in this question, or nil.
+func (q *Question) Values(field event.Field) []string {
+	if values, ok := q.OwnValues[field]; ok {
+		return values
+	}
+	return field.Definition().Values
+}
+
+// Owns reports whether the field is one of Own.
+func (q *Question) Owns(field event.Field) bool { return slices.Contains(q.Own, field) }
+
+// AllOptions are Options, those of a baseline wherever there are numbers to compare, the look-back wherever a property
+// can be read, and the text for an empty answer.
+func (q *Question) AllOptions() []Option {
+	all := slices.Clone(q.Options)
+	if q.takesBaseline() {
+		all = append(all, baselineOptions...)
+	}
+	if q.has(Lookback) || !slices.ContainsFunc(q.Fields(q.FiltersBy), event.Field.IsProperty) {
+		return append(all, EmptyText)
+	}
+	lookback := Lookback
+	lookback.Views, lookback.Meaning = q.Views, "How far before the time range a client's connect is looked for, to read a property such as client.attr.fw."
+	if q.has(Only) {
+		lookback.Meaning += " Only compares the range with this time."
+	}
+	return append(all, lookback, EmptyText)
+}
+
+func (q *Question) takesBaseline() bool { return q.Measures != nil && !q.NoBaseline }
+
+func (q *Question) has(option Option) bool {
+	return slices.ContainsFunc(q.Options, func(o Option) bool { return o.Name == option.Name })
+}

@@ -1,0 +1,84 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// Run is a query set against one table.
+type Run struct {
+	Query
+	Reader   mapper.Reader
+	Session  *fetch.Session
+	Result   *answer.Result
+	Failures *alerting.Failures
+	// collection is nil unless the groups are wanted in place of an answer.
+	collection *Collection
+}
+
+// Probe searches the run's table.
+func (r *Run) Probe() coverage.Probe {
+	return coverage.Probe{Session: r.Session, Table: r.Reader.Table, Span: r.Span}
+}
+
+// Past is the part of the range that has happened.
+func (r *Run) Past() timegrid.Span {
+	return timegrid.Span{From: r.Span.From, To: min(r.Span.To, r.Session.Now)}
+}
+
+// Notify adds notices to the result.
+func (r *Run) Notify(notices ...answer.Notice) { r.Result.Notify(notices...) }
+
+// Where holds for the rows that pass the query's filters and some more.
+func (r *Run) Where(more ...filter.Condition) sqlgen.Expr {
+	return r.Reader.Where(slices.Concat(r.Conditions, more)...)
+}
+
+// Answer fills the result, with all that it left out.
+func (r *Run) Answer(ctx context.Context) (err error) {
+	if r.Question.Answer != nil {
+		err = r.Question.Answer(ctx, r)
+	} else if p := r.Question.Population(r); r.View.Aggregates() {
+		err = r.Aggregate(ctx, p)
+	} else {
+		var table *answer.Table
+		if table, err = listing.Newest(ctx, r.Session, p, r.Span, r.Limit, r.Result); err == nil {
+			r.Result.SetTable(table, r.Ascending)
+		}
+	}
+	return err
+}
+
+// CountRows answers with the number of a table's rows in each group. The grouped columns must hold text.
+func (r *Run) CountRows(table *answer.Table) error {
+	groups := r.NewGroups()
+	for _, row := range table.Rows {
+		labels := make([]string, len(r.GroupBy))
+		for i, field := range r.GroupBy {
+			labels[i] = answer.Label(table.Cell(row, field).(string))
+		}
+		groups.Of(labels...).Total.Numerator++
+	}
+	return r.Present(groups)
+}
+
+// Editable is the query as one raw SQL statement. It is blank if the query takes more than one.
+func (r *Run) Editable() sqlgen.Expr {
+	switch {
+	case r.Question.Population == nil || !r.Ranking().StandsAlone() || r.Baseline != "" || r.Turnover != "" || r.View == answer.Traits:
+		return ""
+	case r.View.Aggregates():
+		return r.Spec(r.Question.Population(r)).Editable(r.Ranking())
+	}
+	return listing.Editable(r.Question.Population(r), r.Limit)
+}

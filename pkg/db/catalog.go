@@ -1,0 +1,128 @@
+package db
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+)
+
+// Catalog is what a database holds.
+type Catalog struct {
+	Engine Engine
+	// Tables are those with a time column, by name.
+	Tables []Table
+	// Hidden names the tables whose columns the login may not see. Only PostgreSQL tells of those.
+	Hidden []string
+}
+
+// Table is a table with a time column.
+type Table struct {
+	Name string
+	// Identity changes when the table, or one of its columns, is dropped and made again.
+	// It is blank where the login cannot see it.
+	Identity string
+	Columns  map[string]ColumnType
+	// Roles say how GreptimeDB keeps each column. PostgreSQL has none.
+	Roles      map[string]Role
+	TimeColumn string
+	TimeUnit   time.Duration
+	// TTL is 0 where rows are kept for ever, or where the login cannot see the table's options.
+	TTL time.Duration
+	// Overwrites is set where a row replaces an earlier one with the same key and time.
+	Overwrites bool
+}
+
+// ColumnType is as much of a column's type as decides whether it needs a cast.
+type ColumnType int
+
+// The column types.
+const (
+	OtherColumn ColumnType = iota
+	TextColumn
+	IntegerColumn
+)
+
+// Role is GreptimeDB's semantic type of a column. A writer must send each column in its role.
+type Role string
+
+// The roles. A tag is part of the primary key.
+const (
+	Tag       Role = "TAG"
+	Field     Role = "FIELD"
+	TimeIndex Role = "TIMESTAMP"
+)
+
+// maxCatalogRows is far above any real schema. Every statement needs a limit.
+const maxCatalogRows = 1_000_000
+
+// Catalog reads the database's tables afresh.
+func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
+	engine, err := db.engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]*Table{}
+	err = db.Query(ctx, columnsStatement, func(row Row) {
+		name := string(row[0])
+		if found[name] == nil {
+			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
+		}
+		found[name].addColumn(string(row[1]), string(row[2]), Role(row[3]))
+	})
+	if err != nil {
+		return nil, err
+	}
+	catalog := &Catalog{Engine: engine}
+	if engine.Dialect == sqlgen.PostgreSQL {
+		catalog.Hidden, err = db.readRelations(ctx, found)
+	} else {
+		err = db.readOptions(ctx, found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if found[name].TimeColumn != "" {
+			catalog.Tables = append(catalog.Tables, *found[name])
+		}
+	}
+	return catalog, nil
+}
+
+// columnsStatement gives each column's type and role. On PostgreSQL a time in seconds or milliseconds goes by
+// GreptimeDB's name for it, so that the table gets the very statements that it would get there.
+var columnsStatement = sqlgen.Format("SELECT table_name, column_name, %s FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY ordinal_position LIMIT %s",
+	sqlgen.ByDialect("greptime_data_type, semantic_type",
+		"CASE left(data_type, 9) || datetime_precision WHEN 'timestamp0' THEN 'TimestampSecond' WHEN 'timestamp3' THEN 'TimestampMillisecond' ELSE data_type END, ''"),
+	sqlgen.Int(maxCatalogRows))
+
+var (
+	usualTimeColumns = []string{"timestamp", "ts", "greptime_timestamp"}
+	timeUnits        = map[string]time.Duration{
+		"timestampsecond":             time.Second,
+		"timestampmillisecond":        time.Millisecond,
+		"timestampmicrosecond":        time.Microsecond,
+		"timestampnanosecond":         time.Nanosecond,
+		"timestamp without time zone": time.Microsecond,
+		"timestamp with time zone":    time.Microsecond,
+	}
+	columnTypes = map[string]ColumnType{
+		"string": TextColumn, "text": TextColumn, "character varying": TextColumn,
+		"int64": IntegerColumn, "int32": IntegerColumn, "bigint": IntegerColumn, "integer": IntegerColumn,
+	}
+)
+
+// addColumn takes as PostgreSQL's time column the first with a usual name, or else the first of all.
+func (t *Table) addColumn(name, dataType string, role Role) {
+	dataType = strings.ToLower(dataType)
+	t.Columns[name], t.Roles[name] = columnTypes[dataType], role
+	unit, isTime := timeUnits[dataType]
+	better := t.TimeColumn == "" || slices.Contains(usualTimeColumns, name) && !slices.Contains(usualTimeColumns, t.TimeColumn)
+	if isTime && (role == TimeIndex || role == "" && better) {
+		t.TimeColumn, t.TimeUnit = name, unit
+	}
+}

@@ -1,0 +1,93 @@
+package fetch
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// Session is one attempt at one question. It keeps the statements behind the answer.
+type Session struct {
+	*Fetcher
+	// Now is when the attempt began, in epoch milliseconds.
+	Now int64
+	// FromCache is set once a slice has come from the cache.
+	FromCache atomic.Bool
+
+	mutex                sync.Mutex
+	statements, searches []sqlgen.Expr
+	steps                []step
+	ahead                readAhead
+
+	// table is nil until Reads has named it.
+	table        *mapper.Table
+	ownSpellings spellings
+}
+
+// Open begins a session.
+func (f *Fetcher) Open() *Session { return &Session{Fetcher: f, Now: f.Now().UnixMilli()} }
+
+// Record adds statements to those behind the answer.
+func (s *Session) Record(statements ...sqlgen.Expr) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.statements = append(s.statements, statements...)
+}
+
+// Statements lists those that answered, and then the searches.
+func (s *Session) Statements() []sqlgen.Expr { return slices.Concat(s.statements, s.searches) }
+
+// NotedWithin reports whether the key has a note that is younger than the age.
+func (s *Session) NotedWithin(key Key, age int64) bool {
+	at, found := s.Notes.Get(key)
+	return found && at > s.Now-age
+}
+
+// Sender runs a statement, and hands each row to take.
+type Sender func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error
+
+// Send is the Sender for a statement with a limit of its own.
+func (s *Session) Send(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+	return s.SendUpTo(ctx, statement, math.MaxInt, take)
+}
+
+// SendUpTo is Send for a statement that must fail if it gives more than so many rows.
+func (s *Session) SendUpTo(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
+	statement, err := s.respell(ctx, statement)
+	if s.Record(statement); err != nil {
+		return err
+	}
+	return s.Fetch(ctx, statement, mostRows, take)
+}
+
+// SendWhole is the Sender for a statement whose every row is needed. It fails rather than answer from some of them.
+func (s *Session) SendWhole(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+	return s.SendUpTo(ctx, s.bounded(statement), s.Slicing.MostRows, take)
+}
+
+// Search is the Sender for a statement of one row that asks what a table holds.
+func (s *Session) Search(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+	s.searches = append(s.searches, statement)
+	return s.Fetch(ctx, statement, 1, take)
+}
+
+// bounded asks for one row more than may be taken, which shows that there were too many.
+func (s *Session) bounded(statement sqlgen.Expr) sqlgen.Expr {
+	return statement + "\nLIMIT " + sqlgen.Int(s.Slicing.MostRows+1)
+}
+
+// WithShareOfTime ends a context once a share of the time that it has left has passed.
+func WithShareOfTime(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
+	deadline, ends := ctx.Deadline()
+	if !ends {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, time.Duration(share*float64(time.Until(deadline))))
+}

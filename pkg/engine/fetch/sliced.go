@@ -1,0 +1,251 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// Margin is how far past its edges a slice's statement reads.
+type Margin struct{ Before, After int64 }
+
+// Slicer cuts one table's time into grids. It is a plain value, so planning needs no database.
+type Slicer struct {
+	timegrid.Policy
+	// Settled is the time whose rows have all arrived and have not expired. It is empty if nothing may be cached.
+	Settled timegrid.Span
+}
+
+// Closed is the time whose slices can be cached, since all that they read is settled.
+func (s Slicer) Closed(m Margin) timegrid.Span { return s.Settled.Widened(-m.Before, -m.After) }
+
+// Caches reports whether any of a span can be cached.
+func (s Slicer) Caches(span timegrid.Span, m Margin) bool { return !span.Within(s.Closed(m)).Empty() }
+
+// Sliced is a statement whose rows each belong to one slice of time, whichever other slices it is sent for.
+type Sliced struct {
+	Table mapper.Table
+	// Statement's first column is the slice's start.
+	Statement func(mapper.Slices) sqlgen.Expr
+	// Shortcut, unless it is nil, gets the same rows sooner.
+	Shortcut *Shortcut
+	Margin   Margin
+	// Longest is the most time that one statement should cover, or 0 for a day. What a statement has read is cached even
+	// if its question then times out.
+	Longest int64
+	// InHalves reads a grid that gives too many rows in parts, rather than fail.
+	InHalves bool
+	// Indivisible is set if the rows of a slice's pieces would not add up to those of the slice.
+	Indivisible bool
+	// Steps, unless it is nil, lets closed time be read ahead.
+	Steps *Steps
+	// Kept gives the bytes that the caller holds now, if it adds rows up. If it is nil, every row counts as kept.
+	Kept func() int64
+}
+
+// CacheKey names what the statement works out, whatever the time.
+func (read Sliced) CacheKey() string {
+	return read.Table.Identity + " " + string(read.Statement(mapper.SlicesOf(timegrid.Aligned(timegrid.Span{To: 2}, 1))))
+}
+
+// fetched is the rows of a grid, and the statements that it took.
+type fetched struct {
+	parts      cache.Parts
+	statements []sqlgen.Expr
+}
+
+const (
+	// statementsAtOnce lets a refresh read its two edges together, and leaves connections for the other panels.
+	statementsAtOnce = 2
+	// longRange is the length past which a range is likely to begin before the table's first row.
+	longRange = 8 * timegrid.Day
+)
+
+// ReadSlices hands over the rows of every slice of the grids, less their first column, in no order. take is never
+// called twice at once, and must not keep a row.
+func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []timegrid.Grid, take func(start int64, row db.Row) error) error {
+	first, err := s.skipToFirstRow(ctx, read.Table, grids)
+	if err != nil {
+		return err
+	}
+	slicer, err := s.Slicer(ctx, read.Table)
+	if err != nil {
+		return err
+	}
+	key := read.CacheKey()
+	r := &reading{Session: s, Sliced: read, scope: s.cache.Scope(key, slicer.Closed(read.Margin)), to: newHandover(ctx, s.DB, read.Kept, take)}
+	step := step{key: key, scope: r.scope}
+	// Each statement that reads properties scans the connects of the whole range, so it may as well cover that.
+	longest := max(cmp.Or(read.Longest, timegrid.Day), read.Table.Properties.Connects().Length())
+	var chunks []timegrid.Grid
+	var cached []cache.Parts
+	for _, grid := range grids {
+		kept, missing, err := r.split(ctx, grid.Since(first))
+		if err != nil {
+			return err
+		}
+		cached, step.grids, step.missing = append(cached, kept), append(step.grids, grid.Since(first)), step.missing+lengthOf(missing)
+		width := max(grid.Width, grid.Wide)
+		for _, gap := range missing {
+			chunks = append(chunks, gap.Chunks(min(min(s.Slicing.PerStatement, grid.Length()/width+1)*width, longest))...)
+		}
+	}
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(statementsAtOnce)
+	for _, chunk := range chunks {
+		group.Go(func() error { return r.readChunk(running, chunk) })
+	}
+	for _, kept := range cached {
+		group.Go(func() error { return r.to.hand(running, kept) })
+	}
+	// A read that failed for another cause than time gives way to a different one.
+	if err = group.Wait(); err == nil || ctx.Err() != nil {
+		s.recordStep(step)
+	}
+	return err
+}
+
+// skipToFirstRow gives a time before which the grids need not be read. For a short range that is not worth a statement.
+func (s *Session) skipToFirstRow(ctx context.Context, table mapper.Table, grids []timegrid.Grid) (first int64, err error) {
+	if len(grids) == 0 {
+		return 0, nil
+	}
+	if first = grids[0].From; grids[len(grids)-1].To-first <= longRange {
+		return first, nil
+	}
+	oldest := s.Now
+	err = s.Search(ctx, table.Earliest(), func(row db.Row) { oldest = row.Int(0) })
+	if IsOutOfMemory(err) {
+		return first, nil
+	}
+	return max(first, min(oldest, s.Now-s.Late.Milliseconds())), err
+}
+
+// reading is one call of ReadSlices.
+type reading struct {
+	*Session
+	Sliced
+	scope cache.CacheScope
+	to    *handover
+}
+
+// split gives what the cache has of a grid, and what it lacks.
+func (r *reading) split(ctx context.Context, grid timegrid.Grid) (kept cache.Parts, missing []timegrid.Grid, err error) {
+	if kept, missing, err = r.scope.Split(ctx, grid); err != nil {
+		return nil, nil, r.DB.Interrupted(ctx)
+	}
+	if cacheHits.Add(float64(len(kept))); len(kept) > 0 {
+		r.FromCache.Store(true)
+		r.Record(sqlgen.Format("-- Not sent: %s slices of this statement came from the cache.\n%s", sqlgen.Int(len(kept)), r.Statement(mapper.SlicesOf(grid))))
+	}
+	return kept, missing, nil
+}
+
+// readChunk looks in the cache again, since other questions may have filled it while this one waited.
+func (r *reading) readChunk(ctx context.Context, chunk timegrid.Grid) (err error) {
+	defer catchPanic(&err)
+	if ctx.Err() != nil {
+		return r.DB.Interrupted(ctx)
+	}
+	return r.readMissing(ctx, chunk, false)
+}
+
+func (r *reading) readMissing(ctx context.Context, grid timegrid.Grid, reserved bool) error {
+	kept, missing, err := r.split(ctx, grid)
+	if err == nil {
+		err = r.to.hand(ctx, kept)
+	}
+	for i := 0; i < len(missing) && err == nil; i++ {
+		err = r.readGap(ctx, missing[i], reserved)
+	}
+	return err
+}
+
+func (r *reading) readGap(ctx context.Context, grid timegrid.Grid, reserved bool) error {
+	if parts, found := r.ahead.partsOf(r.scope, grid); found {
+		return r.to.hand(ctx, parts)
+	}
+	statement, halves := r.bounded(r.Statement(mapper.SlicesOf(grid))), grid.Halves()
+	// An alert must not wait for a statement that is queued behind dashboards.
+	end, other := r.underway.begin(fmt.Sprint(db.IsUrgent(ctx), r.scope.ID), grid.Span, r.scope.Kept(grid))
+	if other != nil {
+		select {
+		case <-other:
+			return r.readMissing(ctx, grid, reserved)
+		case <-ctx.Done():
+			return r.DB.Interrupted(ctx)
+		}
+	}
+	got, release, err := receive(ctx, r.DB, &r.slices, string(r.scope.ID[:])+string(statement), reserved, func(ctx context.Context, in *intake) (fetched, error) {
+		return r.query(ctx, grid, in)
+	})
+	if end(); got.statements == nil {
+		got.statements = []sqlgen.Expr{statement} // This caller left before the end.
+	}
+	if r.Record(got.statements...); err == nil {
+		defer release()
+		return r.to.hand(ctx, got.parts)
+	}
+	release()
+	if tooLarge := IsOutOfMemory(err) || r.InHalves && errors.Is(err, ErrTooManyRows); !tooLarge || halves == nil {
+		return againWithRoom(ctx, r.DB, err, func() error { return r.readMissing(ctx, grid, true) })
+	}
+	if err := r.readMissing(ctx, halves[0], reserved); err != nil {
+		return err
+	}
+	return r.readMissing(ctx, halves[1], reserved)
+}
+
+// query reads a grid from the database, and caches its closed slices.
+func (r *reading) query(ctx context.Context, grid timegrid.Grid, in *intake) (got fetched, err error) {
+	send := func(ctx context.Context, text sqlgen.Expr, take func(db.Row)) error {
+		text, err := r.respell(ctx, r.bounded(text))
+		if got.statements = append(got.statements, text); err != nil {
+			return err
+		}
+		err = r.Fetcher.query(ctx, text, r.Slicing.MostRows, in.admit(take))
+		if r.Shortcut != nil && errors.Is(err, ErrTooManyRows) {
+			return cmp.Or(in.verdict(nil), err) // A shortcut looks at the rows even then.
+		}
+		return in.verdict(err)
+	}
+	parts, err := r.get(ctx, mapper.SlicesOf(grid), send)
+	if IsOutOfMemory(err) && grid.Halves() == nil && !r.Indivisible {
+		parts, err = r.getInPieces(ctx, grid, send, err)
+	}
+	if err == nil {
+		got.parts = parts
+		r.scope.Keep(grid, parts)
+		r.reportCacheSize()
+	}
+	return got, err
+}
+
+// getInPieces gives the rows of a grid of one slice, which the database failed to read at once.
+func (read Sliced) getInPieces(ctx context.Context, grid timegrid.Grid, send Sender, failure error) (cache.Parts, error) {
+	var rows cache.Rows
+	start := grid.SliceAt(grid.From).From
+	_, err := spanReader(func(span timegrid.Span) (bool, error) {
+		parts, err := read.get(ctx, mapper.SlicesOf(grid.Piece(span)), send)
+		if err != nil || parts[start] == nil {
+			return false, err
+		}
+		for row := range parts[start].All() {
+			rows.Append(row)
+		}
+		if rows.Size() > maxResultBytes {
+			return false, failure
+		}
+		return false, nil
+	}).halves(grid.Span, failure)
+	return cache.Parts{start: &rows}, err
+}

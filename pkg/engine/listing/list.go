@@ -1,0 +1,122 @@
+package listing
+
+import (
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// List is a population's rows, and the fields that are shown of them.
+type List struct {
+	rollup.Population
+	// fields start with time. sample, unless it is blank, is the last of them and shows the population's Sample.
+	fields []event.Field
+	sample event.Field
+	// inDetails gives, for each field, the events on which an empty cell means broken JSON details.
+	inDetails []event.Kinds
+}
+
+var unlisted = event.OneOf(event.Client, event.User, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
+
+// Of shows every field that the table keeps, starting with time and event.
+func Of(p rollup.Population) List {
+	l := List{Population: p}
+	for _, definition := range event.Fields {
+		if field := definition.Field; !unlisted(field) && !field.IsProperty() && p.Reader.AvailableOn(field) != 0 && (field != event.Payload || p.Reader.PayloadLength > 0) {
+			l.fields, l.inDetails = append(l.fields, field), append(l.inDetails, p.Reader.InDetails(field))
+		}
+	}
+	return l
+}
+
+// Measured shows the time, some fields, and what was measured.
+func Measured(p rollup.Population, fields []event.Field, sample event.Field) List {
+	p.Listed = rollup.InNumerator // The others have no sample.
+	all := slices.Concat([]event.Field{event.Time}, fields, []event.Field{sample})
+	return List{Population: p, fields: all, sample: sample, inDetails: make([]event.Kinds, len(all))}
+}
+
+// Columns are the fields, with the meaning of a reason beside it.
+func (l List) Columns() []event.Field {
+	if reason := slices.Index(l.fields, event.Reason); reason >= 0 {
+		return slices.Insert(slices.Clone(l.fields), reason+1, event.Meaning)
+	}
+	return slices.Clone(l.fields)
+}
+
+// selected names the columns of the statement, but for the last.
+func (l List) selected() []sqlgen.Expr {
+	names := append([]sqlgen.Expr{"at_ms"}, sqlgen.Columns(len(l.fields))...)
+	if l.sample != "" {
+		return slices.Insert(names[:len(l.fields)], len(l.fields)-1, rollup.Sample)
+	}
+	return names
+}
+
+// statement selects the fields, then 1 or 0 for whether the payload was cut and whether a notice must mention the row.
+func (l List) statement(span timegrid.Span) sqlgen.Expr {
+	payloadCut := sqlgen.False
+	if slices.Contains(l.fields, event.Payload) {
+		payloadCut = l.Reader.PayloadWasCut()
+	}
+	stored := slices.DeleteFunc(slices.Clone(l.fields[1:]), event.OneOf(l.sample))
+	columns := append(sqlgen.Each(stored, l.Reader.Value), sqlgen.OneIf(payloadCut))
+	return sqlgen.Format("SELECT %s, %s AS flagged\nFROM %s\nWHERE %s",
+		sqlgen.List(l.selected()...), sqlgen.OneIf(rollup.InNotice), sqlgen.Subquery(l.Rows(mapper.Fixed(span), columns), "population"), l.Listed)
+}
+
+// text is a field's cell in a row of the statement, or blank if the field is not listed.
+func (l List) text(row db.Row, field event.Field) string {
+	if i := slices.Index(l.fields, field); i >= 0 {
+		return string(row[i])
+	}
+	return ""
+}
+
+// marks are what notices must say of some rows.
+type marks struct {
+	noticeCount            int64
+	payloadCut, unreadable bool
+}
+
+func (m *marks) add(other marks) {
+	*m = marks{m.noticeCount + other.noticeCount, m.payloadCut || other.payloadCut, m.unreadable || other.unreadable}
+}
+
+// decode gives a cell for each of the Columns.
+func (l List) decode(row db.Row) (cells []any, marked marks) {
+	marked = marks{payloadCut: row.Int(len(l.fields)) == 1, noticeCount: row.Int(len(l.fields) + 1)}
+	cells, kind := make([]any, 0, len(l.fields)+1), event.KindOf(l.text(row, event.Event))
+	for i, field := range l.fields {
+		marked.unreadable = marked.unreadable || row[i] == nil && l.inDetails[i].Has(kind)
+		cells = append(cells, answer.CellOf(field, row, i))
+		if field == event.Reason {
+			cells = append(cells, answer.MeaningOf(kind, string(row[i])))
+		}
+	}
+	return cells, marked
+}
+
+func (l List) notify(result *answer.Result, all marks) {
+	result.Notify(l.Notices(rollup.Tally{NoticeCount: all.noticeCount})...)
+	result.Notify(
+		answer.Warn(answer.Truncated, "Payloads are cut to %d characters. Payload length, in the data source's settings, sets how many.", l.Reader.PayloadLength).If(all.payloadCut),
+		answer.Warn(answer.Unreadable, "Some cells are empty because those rows' JSON details are broken or incomplete. Check the rules that write table %q.", l.Reader.Name).If(all.unreadable))
+}
+
+// Editable is the list as one raw SQL statement, whose range follows the dashboard's.
+func Editable(p rollup.Population, limit int) sqlgen.Expr {
+	fields := Of(p).fields[1:]
+	items := sqlgen.Columns(len(fields))
+	for i, field := range fields {
+		items[i] = sqlgen.As(items[i], mapper.ColumnName(field))
+	}
+	return sqlgen.Format("SELECT at_time AS \"time\", %s\nFROM %s\nWHERE %s\nORDER BY at_time DESC\nLIMIT %s",
+		sqlgen.List(items...), sqlgen.Subquery(p.Rows(mapper.Symbolic, sqlgen.Each(fields, p.Reader.Value)), "population"), p.Listed, sqlgen.Int(limit))
+}

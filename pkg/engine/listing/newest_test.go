@@ -1,0 +1,41 @@
+package listing
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/scripted"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+func TestAMillisecondThatTheLimitCutsIsReadWhole(t *testing.T) {
+	rows := rollup.Selection(mapper.Reader{Table: scripted.Table(layout.All[0]), Events: event.Connections}, sqlgen.True, sqlgen.True)
+	row := func(millis int, name string) string {
+		return fmt.Sprint(millis, ",client.", name, strings.Repeat(",null", len(Of(rows).fields)))
+	}
+	db := &scripted.DB{Answer: func(sql string) ([]string, error) {
+		if strings.Contains(sql, "ORDER BY") {
+			return []string{row(9, "connected"), row(5, "connected"), row(5, "connected")}, nil
+		}
+		return []string{row(5, "connected"), row(5, "disconnected"), row(5, "connected")}, nil
+	}}
+	var result answer.Result
+	session := fetch.New(db, fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}).Open()
+	table, err := Newest(t.Context(), session, rows, timegrid.Span{To: 10}, 2, &result)
+	require.NoError(t, err)
+	require.Len(t, table.Rows, 2)
+	require.Equal(t, []any{answer.Instant(9), "client.connected"}, table.Rows[0][:2])
+	require.Equal(t, []any{answer.Instant(5), "client.disconnected"}, table.Rows[1][:2])
+	require.Equal(t, answer.Truncated, result.Notices[0].Code)
+}

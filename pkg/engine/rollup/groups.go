@@ -1,0 +1,149 @@
+package rollup
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"maps"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// maxCells bounds the groups, and the buckets of each, that are held until they can be ranked.
+const maxCells = 1_000_000
+
+// Groups is partial results added up by group.
+type Groups struct {
+	Statistic
+	GroupBy []event.Field
+	Span    timegrid.Span
+	// Buckets is the zero value for totals.
+	Buckets timegrid.Buckets
+	// FillBuckets is set where the groups are too many to have a series each. It is called with those that are shown,
+	// and with the group that sums the rest, or nil.
+	FillBuckets func(shown []*Group, rest *Group) error
+
+	byLabels map[string]*Group
+	// byCells finds a group by a row's own bytes, which are put together in key.
+	byCells map[string]*Group
+	key     []byte
+	// numbers stand for the values of a distinct count in its histogram.
+	numbers          map[string]int64
+	points, barCount int
+	// most is 0 for no bound but maxCells.
+	most int
+	// textBytes is the length of all the keys of byCells and numbers.
+	textBytes int
+	// ranked is set if the database sent only the worst groups.
+	ranked *ranked
+}
+
+// Group is the rows that agree in the fields that are grouped by.
+type Group struct {
+	Labels []string
+	Total  Tally
+	// buckets and bars are by a series' bucket number, and lack the empty ones.
+	buckets map[int]Tally
+	bars    map[int][]bar
+}
+
+// NewGroups has no group yet. It needs no population.
+func NewGroups(spec Spec, span timegrid.Span) *Groups {
+	return &Groups{
+		Statistic: spec.Statistic, GroupBy: spec.GroupBy, Span: span, Buckets: spec.buckets(span),
+		byLabels: map[string]*Group{}, byCells: map[string]*Group{}, numbers: map[string]int64{}, most: spec.MostGroups,
+	}
+}
+
+func (g *Groups) isSeries() bool { return g.Buckets.Step > 0 }
+
+// Each visits the groups in no order.
+func (g *Groups) Each() iter.Seq[*Group] { return maps.Values(g.byLabels) }
+
+// KeyOf tells a group from all others.
+func KeyOf(labels []string) string { return fmt.Sprintf("%q", labels) }
+
+// Of finds or makes the group with these labels.
+func (g *Groups) Of(labels ...string) *Group {
+	key := KeyOf(labels)
+	if g.byLabels[key] == nil {
+		g.byLabels[key] = &Group{Labels: labels}
+	}
+	return g.byLabels[key]
+}
+
+// ofCells is Of for a row's cells, and is quick for cells that it has seen.
+func (g *Groups) ofCells(labels db.Row) *Group {
+	g.key = appendKey(g.key[:0], labels)
+	group := g.byCells[string(g.key)]
+	if group == nil {
+		group = g.Of(answer.Labels(labels)...)
+		g.byCells[string(g.key)], g.textBytes = group, g.textBytes+len(g.key)
+	}
+	return group
+}
+
+func appendKey(key []byte, labels db.Row) []byte {
+	for _, label := range labels {
+		if key = append(key, 0); label != nil {
+			key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
+		}
+	}
+	return key
+}
+
+func (g *Groups) addRow(start int64, labels db.Row, counts Tally, intoTotals, intoBuckets bool) error {
+	if counts == (Tally{}) {
+		return nil
+	}
+	group := g.ofCells(labels)
+	if intoTotals {
+		group.Total = g.Add(group.Total, counts)
+	}
+	if held := len(group.buckets); intoBuckets {
+		g.AddToBucket(group, g.Buckets.Index(start), counts)
+		g.points += len(group.buckets) - held
+	}
+	if g.most > 0 && len(g.byLabels) > g.most {
+		return TooManyGroups(g.most)
+	}
+	if len(g.byLabels)+g.points > maxCells {
+		return fmt.Errorf("%w (over %d numbers to rank): add a filter, group by fewer fields, or raise a series' interval", fetch.ErrTooManyRows, maxCells)
+	}
+	return nil
+}
+
+// TooManyGroups is a fetch.ErrTooManyRows.
+func TooManyGroups(most int) error {
+	return fmt.Errorf("%w (over %d groups): add a filter, or group by fewer fields", fetch.ErrTooManyRows, most)
+}
+
+// AddToBucket adds to one point of a group's series.
+func (g *Groups) AddToBucket(group *Group, bucket int, part Tally) {
+	if group.buckets == nil {
+		group.buckets = map[int]Tally{}
+	}
+	group.buckets[bucket] = g.Add(group.buckets[bucket], part)
+}
+
+func (g *Groups) absorb(into, other *Group) {
+	into.Total = g.Add(into.Total, other.Total)
+	for bucket, part := range other.buckets {
+		g.AddToBucket(into, bucket, part)
+	}
+}
+
+// All is the tally of every group together.
+func (g *Groups) All() (sum Tally) {
+	if g.ranked != nil {
+		return g.ranked.all
+	}
+	for group := range g.Each() {
+		sum = g.Add(sum, group.Total)
+	}
+	return sum
+}

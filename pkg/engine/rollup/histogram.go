@@ -1,0 +1,102 @@
+package rollup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+)
+
+// Percentiles and distinct counts do not add up, but counts of each whole millisecond or of each value do. Either
+// statistic follows exactly from such a histogram.
+
+// mostBars bounds the counts that one query holds.
+const mostBars = 2_000_000
+
+// bar is how often one value came up in one slice.
+type bar struct{ value, count int64 }
+
+func (s Spec) byValue() Spec {
+	s.Statistic = Statistic{kind: histogram, Field: s.Statistic.Field}
+	return s
+}
+
+func (p planner) histogram(grid timegrid.Grid, inHalves bool) Read {
+	finer, labelCount := p.byValue(), len(p.GroupBy)
+	sliced := finer.sliced()
+	sliced.InHalves = inHalves
+	return Read{sliced, []timegrid.Grid{grid}, func(groups *Groups, start int64, row db.Row) error {
+		labels, counts := finer.decode(row)
+		if one, counted := groups.barOf(labels[labelCount], counts); counted {
+			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, one); err != nil {
+				return err
+			}
+		}
+		return groups.addRow(start, labels[:labelCount], counts, true, p.Step > 0)
+	}}
+}
+
+// barOf is that of a histogram's row, unless the row has no value or nothing in its numerator.
+func (g *Groups) barOf(value []byte, counts Tally) (_ bar, counted bool) {
+	if value == nil || counts.Numerator == 0 {
+		return bar{}, false
+	}
+	return bar{g.numberOf(value), counts.Numerator}, true
+}
+
+// numberOf is a sample itself, or a number that stands for a value of a distinct count.
+func (g *Groups) numberOf(counted []byte) int64 {
+	if g.kind != distinctValues {
+		return db.Row{counted}.Int(0)
+	}
+	if g.numbers[string(counted)] == 0 {
+		g.numbers[string(counted)], g.textBytes = int64(len(g.numbers))+1, g.textBytes+len(counted)
+	}
+	return g.numbers[string(counted)]
+}
+
+func (g *Groups) addBar(group *Group, start int64, one bar) error {
+	if g.barCount++; g.barCount > mostBars {
+		return fmt.Errorf("%w (over %d different values): add a filter, group by fewer fields, or shorten the time range", fetch.ErrTooManyRows, mostBars)
+	}
+	if group.bars == nil {
+		group.bars = map[int][]bar{}
+	}
+	bucket := g.Buckets.Index(start)
+	group.bars[bucket] = append(group.bars[bucket], one)
+	return nil
+}
+
+// reduceBars works out the statistic of each group and bucket that has a histogram.
+func (g *Groups) reduceBars() {
+	for group := range g.Each() {
+		var all []bar
+		for bucket, bars := range group.bars {
+			if all = append(all, bars...); g.isSeries() {
+				g.AddToBucket(group, bucket, Tally{Statistic: g.of(bars)})
+			}
+		}
+		group.Total.Statistic, group.bars = group.Total.Statistic+g.of(all), nil
+	}
+}
+
+// of is 0 for no bars.
+func (s Statistic) of(bars []bar) int64 {
+	slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
+	if s.kind == distinctValues {
+		return int64(len(slices.CompactFunc(bars, func(a, b bar) bool { return a.value == b.value })))
+	}
+	var all, reached int64
+	for _, one := range bars {
+		all += one.count
+	}
+	for _, one := range bars {
+		if reached += one.count; reached*100 >= all*int64(s.percent) {
+			return one.value
+		}
+	}
+	return 0
+}

@@ -1,0 +1,42 @@
+package question
+
+import (
+	"context"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// Alerts is the health of the alert rules.
+var Alerts = &query.Question{
+	Name: "alerts", Title: "Alert health", Events: event.All,
+	Meaning:    "The alert rules whose query on this data source failed at its last run. Such a rule cannot fire. The time range does not apply.",
+	Views:      []answer.View{answer.Rows, answer.Totals},
+	Measures:   []rollup.Measure{{Name: "count", Title: "Blind rules", Meaning: "How many rules cannot see."}},
+	Options:    []query.Option{query.Limit},
+	Own:        []event.Field{event.Rule},
+	Filterable: event.OneOf(), Groupable: event.OneOf(event.Rule), AnyTable: true, NoBaseline: true,
+	Answer: listBlindRules,
+}
+
+func listBlindRules(ctx context.Context, r *query.Run) error {
+	// In an outage every rule fails, and one other reports that. Failing here too keeps it to that one.
+	if _, err := r.Probe().HasRowInRange(ctx, sqlgen.True); err != nil {
+		return err
+	}
+	table := &answer.Table{Columns: []event.Field{event.Time, event.Rule, event.Meaning}}
+	for _, failure := range r.Failures.Current(answer.Instant(r.Session.Now)) {
+		if row := []any{answer.Instant(failure.At.UnixMilli()), failure.Rule, failure.Cause}; table.Keeps(row, r.OnResult) {
+			table.Rows = append(table.Rows, row)
+		}
+	}
+	if r.Result.Matched = true; r.View == answer.Totals {
+		return r.CountRows(table)
+	}
+	table.Rows = answer.KeepFirst(r.Result, table.Rows, r.Limit, "first", "rules")
+	r.Result.Table = table
+	return nil
+}

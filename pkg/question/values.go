@@ -1,0 +1,53 @@
+package question
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// Values lists the values of a field.
+var Values = &query.Question{
+	Name: "values", Title: "Field values", Events: event.All,
+	Meaning:     "The different values that a field has in the time range, for variables and pickers.",
+	Views:       []answer.View{answer.Rows},
+	Options:     []query.Option{query.Field, query.Limit, query.Order},
+	OldestFirst: true,
+	Answer:      listValues,
+}
+
+func listValues(ctx context.Context, r *query.Run) error {
+	reader := r.Reader
+	value := reader.Value(r.Field)
+	sortKey, compare := sqlgen.Bytewise("c1"), strings.Compare
+	if r.Field.Definition().Type == event.Number {
+		sortKey, compare = "c1", func(a, b string) int { return cmp.Compare(db.Row{[]byte(a)}.Int(0), db.Row{[]byte(b)}.Int(0)) }
+	}
+	var found []string
+	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span timegrid.Span) sqlgen.Expr {
+		found := reader.Select(mapper.Fixed(span), r.Where(), sqlgen.As(value, "c1")) + "\nGROUP BY 1"
+		return sqlgen.Format("SELECT c1 FROM %s\nWHERE c1 IS NOT NULL\nORDER BY %s\nLIMIT %s", sqlgen.Subquery(found, "found"), sortKey, sqlgen.Int(r.Limit+1))
+	}, func(row db.Row) { found = append(found, string(row[0])) }, func() bool {
+		slices.SortFunc(found, compare)
+		found = slices.Compact(found)
+		found = found[:min(len(found), r.Limit+1)]
+		return false
+	})
+	r.Notify(answer.Cut("Only the first %d values are listed.", r.Limit).If(len(found) > r.Limit))
+	table := &answer.Table{Columns: []event.Field{event.ValueText, event.Value}}
+	for _, one := range found[:min(len(found), r.Limit)] {
+		table.Rows = append(table.Rows, []any{one, one})
+	}
+	r.Result.SetTable(table, !r.Ascending)
+	return err
+}

@@ -1,0 +1,127 @@
+// Package filter checks a query's filters and reduces each to a plain test: equality, a part of the text, a
+// comparison or a regex.
+package filter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+)
+
+// Filter is a filter as it is saved in a query.
+type Filter struct {
+	Field  lenient.Text                `json:"field"`
+	Op     lenient.Text                `json:"op"`
+	Values lenient.List[*lenient.Text] `json:"values"`
+	// Error and Warning are set by the front end as it expands variables. Error says why the filter cannot be applied,
+	// which its empty values would otherwise hide.
+	Error   lenient.Text `json:"error,omitempty"`
+	Warning lenient.Text `json:"warning,omitempty"`
+}
+
+// UnmarshalJSON refuses unknown keys: a misspelt "values" would otherwise turn the filter off unnoticed.
+func (f *Filter) UnmarshalJSON(data []byte) error {
+	type plain Filter
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode((*plain)(f)) != nil {
+		return fmt.Errorf(`cannot read the filter %s: write it as {"field": "topic", "op": "=", "values": ["a/b"]}`, data)
+	}
+	return nil
+}
+
+// The limits are far above what a dashboard sends, and keep a statement within what the engines take.
+const (
+	mostFilters = 100
+	mostValues  = 10_000
+	// mostPatternBytes bounds the regex that one filter's values become.
+	mostPatternBytes = 128 << 10
+)
+
+// Parse checks the filters of a question that reads these events and has these fields of its own. It leaves out
+// the filters that have no values. With the errors of all that are wrong, it gives the conditions of the others.
+func Parse(filters []Filter, events event.Kinds, own ...event.Field) ([]Condition, error) {
+	return parseList("filters", "filter", filters, events, own)
+}
+
+// ParseAdHoc is Parse for a query's ad hoc filters.
+func ParseAdHoc(filters []Filter, events event.Kinds, own ...event.Field) ([]Condition, error) {
+	return parseList("adhocFilters", "ad hoc filter", filters, events, own)
+}
+
+func parseList(key, noun string, filters []Filter, events event.Kinds, own []event.Field) (conditions []Condition, problems error) {
+	if len(filters) > mostFilters {
+		return nil, fmt.Errorf("there are %d %ss, and the most is %d: put several values in one filter", len(filters), noun, mostFilters)
+	}
+	for i, filter := range filters {
+		if len(filter.Values) == 0 && filter.Error == "" && (filter.Field.Trimmed() == "" || variable.MatchString(filter.Field.Trimmed())) {
+			continue // An editor's row, or a dashboard's boxes, that nobody has filled in yet.
+		}
+		condition, err := filter.parse(events, own)
+		condition.Key = fmt.Sprintf("%s[%d]", key, i)
+		if err != nil {
+			problems = errors.Join(problems, fmt.Errorf("%s %d: %w", noun, i+1, lenient.At(condition.Key, err)))
+		} else if len(filter.Values) > 0 {
+			conditions = append(conditions, condition)
+		}
+	}
+	return conditions, problems
+}
+
+func (f Filter) parse(events event.Kinds, own []event.Field) (Condition, error) {
+	if f.Error != "" {
+		return Condition{}, errors.New(string(f.Error))
+	}
+	field, err := event.ParseField(string(f.Field), own...)
+	if err != nil {
+		return Condition{}, err
+	}
+	if len(f.Values) > mostValues {
+		return Condition{}, fmt.Errorf("%s has %d values, and the most is %d: use a prefix or a regex in their place", field, len(f.Values), mostValues)
+	}
+	op, err := lenient.Choose(string(field)+" op", f.Op, OpsFor(field), func(op OpDefinition) string { return string(op.Op) })
+	if err != nil {
+		return Condition{}, err
+	}
+	var typed []string
+	for _, value := range f.Values {
+		if value == nil {
+			return Condition{}, errors.New("a value is null: give text, or an empty list to turn the filter off")
+		}
+		if strings.ContainsRune(string(*value), 0) {
+			return Condition{}, fmt.Errorf("the value %q holds a NUL character, which cannot be searched for: remove it", *value)
+		}
+		typed = append(typed, string(*value))
+	}
+	return op.condition(field, typed, events)
+}
+
+func (op OpDefinition) condition(field event.Field, typed []string, events event.Kinds) (Condition, error) {
+	condition := Condition{Field: field, Op: op.Op, Negated: op.negated, Order: op.order, Typed: typed}
+	var patterns []string
+	for _, value := range typed {
+		pattern, err := op.add(&condition, value, events)
+		if err != nil {
+			return Condition{}, err
+		}
+		if pattern != "" {
+			patterns = append(patterns, "(?:"+pattern+")")
+		}
+	}
+	if patterns != nil {
+		whole := `\A(?:` + strings.Join(patterns, "|") + `)\z`
+		if len(whole) <= mostPatternBytes {
+			condition.Pattern, _ = regexp.Compile(whole) // Each part is valid, so only its size can fail it.
+		}
+		if condition.Pattern == nil {
+			return Condition{}, fmt.Errorf("the values for %s are too large to match together: use fewer or shorter ones", field)
+		}
+	}
+	return condition, nil
+}

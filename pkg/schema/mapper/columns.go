@@ -1,0 +1,24 @@
+package mapper
+
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+)
+
+// WhereColumns is Reader.Where for fields that a statement has worked out.
+func WhereColumns(conditions []filter.Condition, values map[event.Field]sqlgen.Expr) sqlgen.Expr {
+	return sqlgen.And(sqlgen.Each(conditions, func(condition filter.Condition) sqlgen.Expr {
+		value := "(" + values[condition.Field] + ")"
+		if condition.Numbers == nil && condition.Field.Definition().Decimal {
+			value = sqlgen.Format("regexp_replace(%s, '[.]0$', '')", sqlgen.AsText(value)) // DataFusion writes 9 as 9.0.
+		}
+		if condition.Negated {
+			return sqlgen.Unless(Reader{}.test(condition, value))
+		}
+		return Reader{}.test(condition, value)
+	})...)
+}
+
+// AddressOf is the field ip of a peername.
+func AddressOf(peername sqlgen.Expr) sqlgen.Expr { return withoutPort(peername) }

@@ -1,0 +1,51 @@
+package mapper
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// scans gives a source of rows, and what is left of the conditions to be tested on it.
+//
+// GreptimeDB skips no file for spans of time that are joined by OR, and uses no index for an OR across columns. So
+// each alternative gets a scan of its own. GreptimeDB plans the arms of a union apart, and hands them neither the
+// filters nor the list of columns from above, so each arm has both.
+func (r Reader) scans(bounds, where, selected sqlgen.Expr) (rows, left sqlgen.Expr) {
+	pushed, left := bounds, sqlgen.True
+	alternatives, rest := sqlgen.SplitAlternatives(where)
+	for _, part := range []sqlgen.Expr{alternatives, rest} {
+		// Properties are joined to the rows after the union.
+		if r.readsProperties(part) {
+			left = sqlgen.And(left, part)
+		} else {
+			pushed = sqlgen.And(pushed, part)
+		}
+	}
+	cases := sqlgen.Cases(pushed)
+	if len(cases) == 1 {
+		return r.scoped(), sqlgen.And(bounds, where)
+	}
+	read := sqlgen.List(r.Time(), selected, left)
+	if r.readsProperties(read) {
+		read = sqlgen.List(read, sqlgen.List(sqlgen.Each(event.Owners, r.Value)...))
+	}
+	columns := sqlgen.List(r.columnsIn(read)...)
+	arms := sqlgen.Each(cases, func(one sqlgen.Expr) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s FROM %s WHERE %s", columns, r.scoped(), one)
+	})
+	return sqlgen.Subquery(sqlgen.Join(arms, "\nUNION ALL\n"), "scans"), left
+}
+
+// columnsIn lists the table's columns that an expression reads.
+func (t Table) columnsIn(read sqlgen.Expr) (columns []sqlgen.Expr) {
+	for _, name := range slices.Sorted(maps.Keys(t.Columns)) {
+		if sqlgen.Quotable(name) && strings.Contains(string(read), string(sqlgen.Identifier(name))) {
+			columns = append(columns, sqlgen.Identifier(name))
+		}
+	}
+	return columns
+}
