@@ -53,7 +53,7 @@ func (database *cramped) Query(ctx context.Context, statement sqlgen.Expr, read 
 	database.mutex.Lock()
 	defer database.mutex.Unlock()
 	database.refused = append(database.refused, statement)
-	return &database.Error{Fault: db.OutOfMemory}
+	return &db.Error{Fault: db.OutOfMemory}
 }
 
 // takeRefused gives the statements that ran out of memory since it was last called.

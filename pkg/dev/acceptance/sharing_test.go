@@ -112,7 +112,7 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 	want := map[int64][]string{}
 	for _, now := range []int64{start, start + 30_000} {
 		for _, q := range overview(now) {
-			want[now] = append(want[now], asker(t, db.DB, cached(0, &now))(q).content())
+			want[now] = append(want[now], asker(t, database.DB, cached(0, &now))(q).content())
 		}
 	}
 
