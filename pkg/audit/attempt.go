@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
@@ -59,7 +60,7 @@ func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Sessi
 
 // choice is the table that a query reads.
 type choice struct {
-	query.Coverage
+	coverage.Coverage
 	// passedOver is set if a table that records every topic was tried first.
 	passedOver bool
 }
@@ -93,7 +94,7 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 	case err != nil:
 		return err
 	case chosen.Unrecorded && chosen.Reader.IsScoped():
-		return chosen.CheckReach(ctx) // The scope may be why.
+		return coverage.CheckReach(ctx, chosen.Run) // The scope may be why.
 	case chosen.Unrecorded:
 		return nil
 	case a.OfferSQL:
@@ -104,7 +105,7 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 		}
 	}
 	if err = answerOf(chosen.Query)(ctx, chosen.Run); err == nil && !result.Unrecorded {
-		err = chosen.AddCaveats(ctx, chosen.passedOver)
+		err = coverage.AddCaveats(ctx, chosen.Run, chosen.passedOver)
 	}
 	if err != nil || !a.remembered || !run.Session.FromCache.Load() {
 		return err
@@ -133,13 +134,13 @@ func answerOf(q query.Query) func(context.Context, *query.Run) error {
 
 // choose takes the first candidate that records all that the query needs; failing that, the first that records some of
 // it; failing that, the first.
-func choose(ctx context.Context, run query.Run, candidates []mapper.Table) (chosen query.Coverage, err error) {
+func choose(ctx context.Context, run query.Run, candidates []mapper.Table) (chosen coverage.Coverage, err error) {
 	for i, table := range candidates {
 		if i > 0 && !chosen.Unrecorded && !table.Holds().Has(run.AskedEvents()) {
 			continue
 		}
 		run.Reader.Table = table
-		found, err := run.Cover(ctx)
+		found, err := coverage.Of(ctx, run)
 		if err != nil || found.Complete() {
 			return found, err
 		}

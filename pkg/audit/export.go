@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -107,9 +108,9 @@ func (e *Export) Finish(ctx context.Context) (*answer.Result, []timegrid.Span, e
 	}
 	settled := e.Session.Now - e.Session.Late.Milliseconds()
 	e.Notify(answer.Warn(answer.StillArriving, "Rows from after %s may not have reached the table yet. For a final record, export again later.", answer.InUTC(settled)).If(e.Span.To > settled))
-	if err := e.AddCaveats(ctx, e.passedOver); err != nil {
+	if err := coverage.AddCaveats(ctx, e.Run, e.passedOver); err != nil {
 		return nil, nil, err
 	}
-	empty, err := e.Probe().EmptyStretches(ctx)
+	empty, err := coverage.ProbeOf(e.Run).EmptyStretches(ctx)
 	return e.Result, empty, err
 }

@@ -40,6 +40,9 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 	}
 	fresh := &schema{readAt: readAt, engine: catalog.Engine, hidden: catalog.Hidden}
 	for _, table := range mapper.Recognise(catalog) {
+		if err := a.findFirstRow(ctx, table); err != nil {
+			return nil, err
+		}
 		fresh.tables = append(fresh.tables, table.Scoped(a.settings.Scope))
 	}
 	for _, table := range catalog.Tables {
@@ -51,7 +54,18 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 	return fresh, nil
 }
 
-// candidates is the named table, or all recognised tables if the name is blank.
+// findFirstRow tells a table's companion from when on it is read.
+func (a *Auditor) findFirstRow(ctx context.Context, table mapper.Table) error {
+	if table.Companion == nil {
+		return nil
+	}
+	companion := mapper.Table{Table: table.Companion.Table, Layout: table.Layout}
+	first, err := fetch.OldestTime(ctx, a.fetcher.DB.Query, companion)
+	table.Companion.FirstRow = first
+	return err
+}
+
+// candidates is the named table, or all recognised tables but companions if the name is blank.
 func (s *schema) candidates(name string) ([]mapper.Table, error) {
 	if slices.Contains(s.hidden, name) {
 		return nil, fmt.Errorf("the data source's user may not read table %q: grant it SELECT on that table", name)
@@ -64,7 +78,7 @@ func (s *schema) candidates(name string) ([]mapper.Table, error) {
 			s.othersSeen(), layoutNames())
 	}
 	if name == "" {
-		return s.tables, nil
+		return slices.DeleteFunc(slices.Clone(s.tables), func(table mapper.Table) bool { return table.IsCompanion }), nil
 	}
 	var names []string
 	var alike []mapper.Table

@@ -44,6 +44,7 @@ const (
 	OtherColumn ColumnType = iota
 	TextColumn
 	IntegerColumn
+	BooleanColumn
 )
 
 // Role is GreptimeDB's semantic type of a column. A writer must send each column in its role.
@@ -113,6 +114,7 @@ var (
 	columnTypes = map[string]ColumnType{
 		"string": TextColumn, "text": TextColumn, "character varying": TextColumn,
 		"int64": IntegerColumn, "int32": IntegerColumn, "bigint": IntegerColumn, "integer": IntegerColumn,
+		"boolean": BooleanColumn,
 	}
 )
 

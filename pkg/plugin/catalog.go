@@ -138,7 +138,12 @@ func describeField(field event.Field, values []string) fieldEntry {
 
 func describeRawSQL() questionEntry {
 	raw := rawsql.Question
-	entry := describeQuestion(&query.Question{Name: raw.Name, Title: raw.Title, Meaning: raw.Meaning, Views: raw.Views, Options: []query.Option{raw.Option}, Filterable: event.OneOf()})
+	entry := describeQuestion(&query.Question{
+		Name: raw.Name, Title: raw.Title,
+		Meaning:    raw.Meaning,
+		Offer:      query.Offer{Views: raw.Views, Options: []query.Option{raw.Option}},
+		Vocabulary: query.Vocabulary{Filterable: event.OneOf()},
+	})
 	entry.Raw, entry.FilterFields, entry.Options = true, []event.Field{}, entry.Options[:1] // It takes none of the common options.
 	for i := range entry.Views {
 		entry.Views[i].Aggregates = false

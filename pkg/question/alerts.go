@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
@@ -13,18 +14,21 @@ import (
 // Alerts is the health of the alert rules.
 var Alerts = &query.Question{
 	Name: "alerts", Title: "Alert health", Events: event.All,
-	Meaning:    "The alert rules whose query on this data source failed at its last run. Such a rule cannot fire. The time range does not apply.",
-	Views:      []answer.View{answer.Rows, answer.Totals},
-	Measures:   []rollup.Measure{{Name: "count", Title: "Blind rules", Meaning: "How many rules cannot see."}},
-	Options:    []query.Option{query.Limit},
-	Own:        []event.Field{event.Rule},
-	Filterable: event.OneOf(), Groupable: event.OneOf(event.Rule), AnyTable: true, NoBaseline: true,
-	Answer: listBlindRules,
+	Meaning: "The alert rules whose query on this data source failed at its last run. Such a rule cannot fire. The time range does not apply.",
+	Offer: query.Offer{
+		Views:      []answer.View{answer.Rows, answer.Totals},
+		Measures:   []rollup.Measure{{Name: "count", Title: "Blind rules", Meaning: "How many rules cannot see."}},
+		Options:    []query.Option{query.Limit},
+		NoBaseline: true,
+	},
+	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Rule}, Filterable: event.OneOf(), Groupable: event.OneOf(event.Rule)},
+	Requirements: query.Requirements{AnyTable: true},
+	Method:       query.Method{Answer: listBlindRules},
 }
 
 func listBlindRules(ctx context.Context, r *query.Run) error {
 	// In an outage every rule fails, and one other reports that. Failing here too keeps it to that one.
-	if _, err := r.Probe().HasRowInRange(ctx, sqlgen.True); err != nil {
+	if _, err := coverage.ProbeOf(r).HasRowInRange(ctx, sqlgen.True); err != nil {
 		return err
 	}
 	table := &answer.Table{Columns: []event.Field{event.Time, event.Rule, event.Meaning}}

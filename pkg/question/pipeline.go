@@ -28,12 +28,16 @@ var (
 // Pipeline is the health of the audit.
 var Pipeline = &query.Question{
 	Name: "pipeline", Title: "Audit health", Events: event.All,
-	Meaning:    "Whether the audit itself can be trusted: which events the table records, when each was last written, and how many a day.",
-	Views:      []answer.View{answer.Rows, answer.Totals},
-	Measures:   []rollup.Measure{ageMeasure, bytesMeasure, ttlMeasure},
-	Options:    []query.Option{query.Lookback},
-	Filterable: event.OneOf(event.Node, event.Client), Groupable: event.OneOf(), AnyTable: true, NoBaseline: true,
-	Answer: checkPipeline,
+	Meaning: "Whether the audit itself can be trusted: which events the table records, when each was last written, and how many a day.",
+	Offer: query.Offer{
+		Views:      []answer.View{answer.Rows, answer.Totals},
+		Measures:   []rollup.Measure{ageMeasure, bytesMeasure, ttlMeasure},
+		Options:    []query.Option{query.Lookback},
+		NoBaseline: true,
+	},
+	Vocabulary:   query.Vocabulary{Filterable: event.OneOf(event.Node, event.Client), Groupable: event.OneOf()},
+	Requirements: query.Requirements{AnyTable: true},
+	Method:       query.Method{Answer: checkPipeline},
 }
 
 func checkPipeline(ctx context.Context, r *query.Run) (err error) {
@@ -45,7 +49,7 @@ func checkPipeline(ctx context.Context, r *query.Run) (err error) {
 	if err := checkTimeUnit(ctx, r); err != nil {
 		return err
 	}
-	if _, err := r.UnknownEvents(ctx); err != nil {
+	if _, err := coverage.UnknownEvents(ctx, r); err != nil {
 		return err
 	}
 	var value *float64
@@ -80,7 +84,7 @@ func ageOfNewestRow(ctx context.Context, r *query.Run) (*float64, error) {
 		r.Notify(coverage.NoRows(r.Reader.Table, "before the end of the time range"))
 		return nil, nil
 	}
-	err = r.CheckSubjects(ctx)
+	err = coverage.CheckSubjects(ctx, r)
 	r.Notify(answer.Warn(answer.UnknownValue, "Table %q has no row of this client before the end of the time range.", r.Reader.Name).If(r.Result.Unseen == answer.Unseen{}))
 	return nil, err
 }
@@ -163,7 +167,7 @@ func listEventTypes(ctx context.Context, r *query.Run) error {
 		kind, last := event.KindOf(name), rollup.LatestTime.Add(inRange[name], before[name])
 		recorded := last.Numerator > 0 || r.Reader.Holds().Has(kind)
 		if last.Numerator == 0 && recorded && r.Reader.Optional().Has(kind) {
-			if recorded, err = r.Probe().SeemsToHave(ctx, kind); err != nil {
+			if recorded, err = coverage.ProbeOf(r).SeemsToHave(ctx, kind); err != nil {
 				return err
 			}
 		}

@@ -19,11 +19,13 @@ import (
 // Values lists the values of a field.
 var Values = &query.Question{
 	Name: "values", Title: "Field values", Events: event.All,
-	Meaning:     "The different values that a field has in the time range, for variables and pickers.",
-	Views:       []answer.View{answer.Rows},
-	Options:     []query.Option{query.Field, query.Limit, query.Order},
-	OldestFirst: true,
-	Answer:      listValues,
+	Meaning: "The different values that a field has in the time range, for variables and pickers.",
+	Offer: query.Offer{
+		Views:       []answer.View{answer.Rows},
+		Options:     []query.Option{query.Field, query.Limit, query.Order},
+		OldestFirst: true,
+	},
+	Method: query.Method{Answer: listValues},
 }
 
 func listValues(ctx context.Context, r *query.Run) error {

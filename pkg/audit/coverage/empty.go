@@ -9,6 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // emptyStep is how much time one statement searches for empty stretches.
@@ -36,23 +37,35 @@ func (p Probe) EmptyStretches(ctx context.Context) ([]timegrid.Span, error) {
 		if rest.To = window.From; minutes != nil || rest.Empty() {
 			continue
 		}
-		newest, err := fetch.NewestTime(ctx, p.Session.Search, p.Table, rest, sqlgen.True)
-		if err != nil {
+		if rest.To, err = p.endOfRows(ctx, rest); err != nil {
 			return nil, err
-		} else if newest == nil {
-			break
 		}
-		rest.To = *newest + 1
 	}
 	note(p.Span.From)
 	slices.Reverse(empty)
 	return empty, nil
 }
 
+// endOfRows is just after a span's newest row, or its start if it has none.
+func (p Probe) endOfRows(ctx context.Context, span timegrid.Span) (end int64, _ error) {
+	end = span.From
+	for _, table := range p.reach() {
+		newest, err := fetch.NewestTime(ctx, p.Session.Search, table, span, sqlgen.True)
+		if err != nil {
+			return 0, err
+		} else if newest != nil {
+			end = max(end, *newest+1)
+		}
+	}
+	return end, nil
+}
+
 // busyMinutes gives, newest first, the span from the first row to the last of each minute that has any.
 func (p Probe) busyMinutes(ctx context.Context, window timegrid.Span) (minutes []timegrid.Span, err error) {
 	err = fetch.InHalves(ctx, p.Session.Send, window, func(span timegrid.Span) sqlgen.Expr {
-		rows := sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s", p.Table.Millis(), p.Table.From(), p.Table.During(span))
+		rows := sqlgen.Join(sqlgen.Each(p.reach(), func(table mapper.Table) sqlgen.Expr {
+			return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s", table.Millis(), table.From(), table.During(span))
+		}), "\nUNION ALL\n")
 		return sqlgen.Format("SELECT at_ms / %s AS minute_number, min(at_ms) AS first_ms, max(at_ms) AS last_ms\nFROM %s\nGROUP BY 1\nLIMIT %s",
 			sqlgen.Int(timegrid.Minute), sqlgen.Subquery(rows, "all_rows"), sqlgen.Int(emptyStep/timegrid.Minute+1))
 	}, func(row db.Row) { minutes = append(minutes, timegrid.Span{From: row.Int(1), To: row.Int(2) + 1}) }, nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
@@ -28,6 +29,13 @@ type Probe struct {
 	Session *fetch.Session
 	Table   mapper.Table
 	Span    timegrid.Span
+	// Events are those whose recorded time the question rests on.
+	Events event.Kinds
+}
+
+// ProbeOf searches a run's table.
+func ProbeOf(r *query.Run) Probe {
+	return Probe{Session: r.Session, Table: r.Reader.Table, Span: r.Span, Events: r.AskedEvents() | r.DenominatorEvents()}
 }
 
 // IsWritten checks a column that a rule may leave empty. Any other is taken to be written.
@@ -39,15 +47,38 @@ func (p Probe) IsWritten(ctx context.Context, field event.Field) (bool, error) {
 	return true, nil
 }
 
-func (p Probe) exists(ctx context.Context, within timegrid.Span, condition sqlgen.Expr) (found bool, err error) {
-	err = fetch.InHalves(ctx, p.Session.Search, within, func(span timegrid.Span) sqlgen.Expr {
-		return p.Table.AnyRow(sqlgen.And(p.Table.During(span), condition))
-	}, func(db.Row) { found = true }, func() bool { return found })
+// anyOf searches the tables in turn, until one has a row that the statement selects.
+func (p Probe) anyOf(ctx context.Context, tables []mapper.Table, within timegrid.Span, statement func(mapper.Table, timegrid.Span) sqlgen.Expr) (found db.Row, err error) {
+	for i := 0; i < len(tables) && found == nil && err == nil; i++ {
+		err = fetch.InHalves(ctx, p.Session.Search, within, func(span timegrid.Span) sqlgen.Expr { return statement(tables[i], span) },
+			func(row db.Row) { found = slices.Clone(row) }, func() bool { return found != nil })
+	}
 	return found, err
 }
 
+func (p Probe) exists(ctx context.Context, within timegrid.Span, condition sqlgen.Expr) (bool, error) {
+	found, err := p.anyOf(ctx, p.Table.Parts(), within, func(table mapper.Table, span timegrid.Span) sqlgen.Expr {
+		return table.AnyRow(sqlgen.And(table.During(span), condition))
+	})
+	return found != nil, err
+}
+
+// reach is the table, and its companion if that holds all of the Events.
+func (p Probe) reach() []mapper.Table { return p.Table.Reach(p.Events) }
+
+// anyTime is that of some row in a span that shows the Events to be recorded, or nil.
+func (p Probe) anyTime(ctx context.Context, within timegrid.Span) (*int64, error) {
+	found, err := p.anyOf(ctx, p.reach(), within, func(table mapper.Table, span timegrid.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s LIMIT 1", table.Millis(), table.From(), table.During(span))
+	})
+	if found == nil {
+		return nil, err
+	}
+	return new(found.Int(0)), err
+}
+
 func (p Probe) key(parts ...any) fetch.Key {
-	return fetch.KeyOf(p.Table.Identity, p.Table.From(), parts)
+	return fetch.KeyOf(p.Table.Key(), p.Table.From(), len(p.reach()), parts)
 }
 
 // HasRow reports whether any row of the table meets the condition. After a slow search that found none, only the time
@@ -114,18 +145,16 @@ func (p Probe) sample(ctx context.Context, condition sqlgen.Expr) (found, isWhol
 }
 
 // HasRowBefore reports whether the table reaches back past a time. A row that was found answers for all later times.
-func (p Probe) HasRowBefore(ctx context.Context, at int64) (found bool, err error) {
+func (p Probe) HasRowBefore(ctx context.Context, at int64) (bool, error) {
 	s, key := p.Session, p.key("a row at", timegrid.RoundDown(p.Session.Now, RecentWindow))
 	if known, ok := s.Notes.Get(key); ok && known < at {
 		return true, nil
 	}
-	err = fetch.InHalves(ctx, s.Search, timegrid.Span{To: at}, func(span timegrid.Span) sqlgen.Expr {
-		return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s LIMIT 1", p.Table.Millis(), p.Table.From(), p.Table.During(span))
-	}, func(row db.Row) {
-		found = true
-		s.Notes.Add(key, row.Int(0))
-	}, func() bool { return found })
-	return found, err
+	earlier, err := p.anyTime(ctx, timegrid.Span{To: at})
+	if earlier != nil {
+		s.Notes.Add(key, *earlier)
+	}
+	return earlier != nil, err
 }
 
 // HasAnyRow reports whether the question's range has a row. The one that is found answers for as long as a moving
@@ -140,10 +169,10 @@ func (p Probe) HasAnyRow(ctx context.Context) (bool, error) {
 	if newest != nil {
 		s.Notes.Add(key, *newest)
 	}
-	if newest != nil || err != nil || recent == p.Span {
-		return newest != nil, err
+	if newest == nil && err == nil && (recent != p.Span || len(p.reach()) > 1) {
+		newest, err = p.anyTime(ctx, p.Span)
 	}
-	return p.exists(ctx, p.Span, sqlgen.True)
+	return newest != nil, err
 }
 
 // HasConnect reports whether a connect from which properties are read meets the condition.

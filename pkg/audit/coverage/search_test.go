@@ -37,10 +37,10 @@ func TestOneRangesVerdictIsNotAnothers(t *testing.T) {
 			}
 			return nil, nil
 		}})
-		first, err := Probe{session, table, c.viewedFirst}.SeemsToHave(t.Context(), event.Published)
+		first, err := Probe{Session: session, Table: table, Span: c.viewedFirst}.SeemsToHave(t.Context(), event.Published)
 		require.NoError(t, err)
 		require.Equal(t, c.written == today, first)
-		found, err := Probe{session, table, c.written}.SeemsToHave(t.Context(), event.Published)
+		found, err := Probe{Session: session, Table: table, Span: c.written}.SeemsToHave(t.Context(), event.Published)
 		require.NoError(t, err)
 		require.True(t, found)
 	}

@@ -130,24 +130,24 @@ func (p *parser) filters() error {
 	}
 	add(&p.Conditions, conditions)
 	for _, f := range p.saved.Filters {
-		p.ignored = append(p.ignored, answer.Warn(answer.FilterIgnored, "%s", f.Warning).If(f.Warning != ""))
+		p.Ignored = append(p.Ignored, answer.Warn(answer.FilterIgnored, "%s", f.Warning).If(f.Warning != ""))
 	}
 
 	// A dashboard's ad hoc filters reach every panel, whatever it asks.
 	for i, f := range p.saved.AdhocFilters {
 		if field, err := event.ParseField(string(f.Field), question.Own...); len(f.Values) > 0 && (err != nil || !question.FiltersBy(field)) {
-			p.ignored = append(p.ignored, answer.Warn(answer.FilterIgnored, "The ad hoc filter on %s is not applied: the %s question has no such field.", f.Field, question.Name))
+			p.Ignored = append(p.Ignored, answer.Warn(answer.FilterIgnored, "The ad hoc filter on %s is not applied: the %s question has no such field.", f.Field, question.Name))
 			p.saved.AdhocFilters[i] = filter.Filter{} // The others keep their numbers.
 		}
 	}
 	conditions, err := filter.ParseAdHoc(p.saved.AdhocFilters, question.Events, question.Own...)
-	add(&p.adHoc, conditions)
+	add(&p.AdHoc, conditions)
 	return errors.Join(problems, err)
 }
 
 // KeyOf names the first part of the query that reads one of its Fields, for lenient.At.
 func (q Query) KeyOf(field event.Field) string {
-	if on, _ := filter.Split(slices.Concat(q.Conditions, q.adHoc), event.OneOf(field)); on != nil {
+	if on, _ := filter.Split(slices.Concat(q.Conditions, q.AdHoc), event.OneOf(field)); on != nil {
 		return on[0].Key
 	}
 	if slices.Contains(q.GroupBy, field) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/scripted"
@@ -87,7 +88,7 @@ func FuzzQuery(f *testing.F) {
 		}
 		require.True(t, q.Limit > 0 && q.Limit <= rowLimit)
 		require.Contains(t, q.Question.Views, q.View)
-		run, err := query.Run{Query: q, Reader: mapper.Reader{Table: scripted.Table(layout.All[0])}, Session: fetcher.Open()}.Cover(t.Context())
+		run, err := coverage.Of(t.Context(), query.Run{Query: q, Reader: mapper.Reader{Table: scripted.Table(layout.All[0])}, Session: fetcher.Open()})
 		require.NoError(t, err)
 		db.Sent()
 		statement := sqlgen.List(append(sqlgen.Each(slices.DeleteFunc(q.GroupBy, q.Question.Owns), run.Reader.Value), run.Where())...).Render(sqlgen.GreptimeDB)

@@ -39,19 +39,19 @@ type Query struct {
 	Every                                   int64
 	Comparison
 
-	// adHoc join the conditions if the table has their fields. ignored says which no table could apply.
-	adHoc   []filter.Condition
-	ignored []answer.Notice
+	// AdHoc join the conditions if the table has their fields. Ignored says which no table could apply.
+	AdHoc   []filter.Condition
+	Ignored []answer.Notice
 }
 
 // Fields lists what the query itself, with its ad hoc filters, asks to read of events.
 func (q Query) Fields() []event.Field {
-	fields := slices.Concat(filter.FieldsOf(q.Conditions), filter.FieldsOf(q.adHoc), q.GroupBy, []event.Field{q.Field})
+	fields := slices.Concat(filter.FieldsOf(q.Conditions), filter.FieldsOf(q.AdHoc), q.GroupBy, []event.Field{q.Field})
 	return slices.DeleteFunc(fields, func(field event.Field) bool { return field == "" || q.Question.Owns(field) })
 }
 
-// fieldsRead lists the fields of rows on which the answer depends, each once.
-func (q Query) fieldsRead() []event.Field {
+// FieldsRead lists the fields of rows on which the answer depends, each once.
+func (q Query) FieldsRead() []event.Field {
 	fields := slices.Concat(q.Question.Needs, q.Fields())
 	if field := q.Measure.Statistic.Field; field != "" {
 		fields = append(fields, field)
@@ -78,8 +78,8 @@ func (q Query) ConditionsOn(fields ...event.Field) (on, rest []filter.Condition)
 	return filter.Split(q.Conditions, event.OneOf(fields...))
 }
 
-// namedEvents are those that an = filter lists, or that another filter singles out. kept are those that all filters keep.
-func (q Query) namedEvents() (named, kept event.Kinds) {
+// NamedEvents are those that an = filter lists, or that another filter singles out. kept are those that all filters keep.
+func (q Query) NamedEvents() (named, kept event.Kinds) {
 	kept = event.All
 	onEvent, _ := q.ConditionsOn(event.Event)
 	for _, condition := range onEvent {
@@ -94,7 +94,7 @@ func (q Query) namedEvents() (named, kept event.Kinds) {
 // AskedEvents are the events whose absence from a table would make the answer less than was asked for.
 func (q Query) AskedEvents() event.Kinds {
 	all := q.Question.Events
-	named, kept := q.namedEvents()
+	named, kept := q.NamedEvents()
 	asked := all &^ event.Unknown
 	if all.Has(event.Unknown) {
 		asked |= named
@@ -103,8 +103,8 @@ func (q Query) AskedEvents() event.Kinds {
 	return cmp.Or(asked&^(event.Incidental&^named), asked, all&event.Unknown, all)
 }
 
-// standingIn puts the query in the terms of its question's stand-in.
-func (q Query) standingIn() Query {
+// StandingIn puts the query in the terms of its question's stand-in.
+func (q Query) StandingIn() Query {
 	standIn := q.Question.StandIn
 	restated := func(conditions []filter.Condition) []filter.Condition {
 		// A filter on the event is about the original's, so it keeps every row that stands in for that, or none.
@@ -114,7 +114,7 @@ func (q Query) standingIn() Query {
 		}
 		return standIn.Aliases.Apply(others)
 	}
-	q.Conditions, q.adHoc, q.GroupBy, q.Question = restated(q.Conditions), restated(q.adHoc), slices.Clone(q.GroupBy), standIn.Question
+	q.Conditions, q.AdHoc, q.GroupBy, q.Question = restated(q.Conditions), restated(q.AdHoc), slices.Clone(q.GroupBy), standIn.Question
 	for i, field := range q.GroupBy {
 		q.GroupBy[i] = standIn.Aliases.Of(field)
 	}

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -17,12 +16,27 @@ type Question struct {
 	Name, Title, Meaning string
 	// Keywords are further words by which someone may search for the question, with spaces between.
 	Keywords string
-	// Views and Measures each start with the default.
-	Views    []answer.View
-	Measures []rollup.Measure
-	Options  []Option
 	// Events are those that the question counts or lists, and that its filters and groups read.
 	Events event.Kinds
+
+	Offer
+	Vocabulary
+	Requirements
+	Method
+}
+
+// Offer is what a query may choose. Views and Measures each start with the default.
+type Offer struct {
+	Views       []answer.View
+	Measures    []rollup.Measure
+	Options     []Option
+	OldestFirst bool
+	// NoBaseline is set if the question's numbers are not worth comparing with earlier ones.
+	NoBaseline bool
+}
+
+// Vocabulary is the fields that a query may name.
+type Vocabulary struct {
 	// Own are the fields that filters read from the answer's rows rather than from events. OwnValues replaces a
 	// field's closed set of values.
 	Own       []event.Field
@@ -33,10 +47,10 @@ type Question struct {
 	Aliases Aliases
 	// SplitsOutcome makes filters and groups on an outcome field act on a ratio's numerator only.
 	SplitsOutcome bool
-	OldestFirst   bool
-	// Variant gives the question that a query's measure or options turn this one into.
-	Variant func(Query) *Question
+}
 
+// Requirements are what a table must record for a question.
+type Requirements struct {
 	// Joins are further events that the question cannot do without, and AlsoInWhole those that only its ratio reads.
 	Joins, AlsoInWhole event.Kinds
 	// Needs are the fields that the question reads whatever the query says, and JoinsNeed those that it reads of Joins.
@@ -48,21 +62,23 @@ type Question struct {
 	Only []filter.Condition
 	// Lacks says what else a table is missing that the question cannot do without, or is blank.
 	Lacks func(ctx context.Context, r *Run, held event.Kinds) (string, error)
-	// CountsUnconnected is set if the question gives the notice noConnect by itself, as it rests on rows before the range.
+	// CountsUnconnected is set if the question gives the notice noConnect by itself.
 	CountsUnconnected bool
 	// AnyTable is set if the question is about the table itself, whichever events it holds.
 	AnyTable bool
 	StandIn  *StandIn
-	// NoBaseline is set if the question's numbers are not worth comparing with earlier ones.
-	NoBaseline bool
-	// CountsUntil, unless it is nil, gives the time from which the query's measure counts nothing yet.
-	CountsUntil func(*Run) int64
+}
 
-	// A question has either a Population, which every view knows how to show, or an Answer of its own.
+// Method is how a question is answered. It has either a Population, which every view knows how to show, or an Answer.
+type Method struct {
 	Population func(*Run) rollup.Population
 	Answer     func(context.Context, *Run) error
 	// List gives the rows view of an Answer whose rows each stand at one instant, so that an export can read them in pages.
 	List func(context.Context, *Run) (listing.List, error)
+	// Variant gives the question that a query's measure or options turn this one into.
+	Variant func(Query) *Question
+	// CountsUntil, unless it is nil, gives the time from which the query's measure counts nothing yet.
+	CountsUntil func(*Run) int64
 }
 
 // StandIn is a question that is answered in another's place when a table has none of the other's events.
@@ -71,26 +87,6 @@ type StandIn struct {
 	// Aliases name the stand-in's field for each of the original's that it lacks.
 	Aliases Aliases
 	Notice  string
-}
-
-// Aliases put one field in another's place.
-type Aliases map[event.Field]event.Field
-
-// Of is the field itself if it has no alias. A property follows its owner.
-func (a Aliases) Of(field event.Field) event.Field {
-	if owner := a[field.Owner()]; slices.Contains(event.Owners, owner) {
-		return event.PropertyOf(owner, field.Base())
-	}
-	return cmp.Or(a[field], field)
-}
-
-// Apply restates conditions.
-func (a Aliases) Apply(conditions []filter.Condition) []filter.Condition {
-	conditions = slices.Clone(conditions)
-	for i := range conditions {
-		conditions[i].Field = a.Of(conditions[i].Field)
-	}
-	return conditions
 }
 
 // FiltersBy reports whether a filter may name the field. It may name a property if it may name the owner.

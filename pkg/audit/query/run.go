@@ -6,7 +6,6 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
@@ -24,11 +23,6 @@ type Run struct {
 	Failures *alerting.Failures
 	// collection is nil unless the groups are wanted in place of an answer.
 	collection *Collection
-}
-
-// Probe searches the run's table.
-func (r *Run) Probe() coverage.Probe {
-	return coverage.Probe{Session: r.Session, Table: r.Reader.Table, Span: r.Span}
 }
 
 // Past is the part of the range that has happened.

@@ -3,6 +3,7 @@ package sqlgen
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // And holds when every condition does.
@@ -103,4 +104,9 @@ func AsText(value Expr) Expr { return Format("CAST(%s AS VARCHAR)", value) }
 // Occurrences counts one character in a text.
 func Occurrences(text Expr, character rune) Expr {
 	return Format("(char_length(%s) - char_length(replace(%s, %s, '')))", text, text, Literal(string(character)))
+}
+
+// AsTimestamp casts a time to another unit.
+func AsTimestamp(value Expr, unit time.Duration) Expr {
+	return Format("CAST(%s AS TIMESTAMP(%s))", value, Int(len(Int(time.Second/unit))-1))
 }

@@ -149,7 +149,7 @@ func TestViewersWhoseRangesDifferBySecondsReadTheClosedTimeOnce(t *testing.T) {
 		end := now - int64(viewer)*1234
 		return total("drops", "topic").on(recorded.FullLink).between(end-6*timegrid.Hour, end)
 	}
-	want := asker(t, db.DB, cached(0, &now))(viewed(0)).totals()
+	want := asker(t, database.DB, cached(0, &now))(viewed(0)).totals()
 	require.NotEmpty(t, want)
 	synctest.Test(t, func(t *testing.T) {
 		ask := asker(t, database, cached(64<<20, &now))
@@ -194,7 +194,7 @@ func TestAQuestionThatTimedOutGoesOnWhereItStopped(t *testing.T) {
 	database, now, end := slow(t), at(time.Hour), timegrid.RoundUp(at(10*time.Minute), 15*timegrid.Minute)
 	// Its six statements take three seconds, two at a time, and the catalog and the checkpoint take three more.
 	acked := total("ackRatio").of("acked").on(recorded.FullLink).between(end-6*timegrid.Hour, end)
-	want := asker(t, db.DB, cached(0, &now))(acked).value()
+	want := asker(t, database.DB, cached(0, &now))(acked).value()
 
 	synctest.Test(t, func(t *testing.T) {
 		auditor := audit.New(database, cached(64<<20, &now))

@@ -65,3 +65,11 @@ func (read spanReader) halves(span timegrid.Span, failure error) (enough bool, e
 	}
 	return enough, err
 }
+
+// OldestTime is that of a table's first row, or the end of time if it has none.
+func OldestTime(ctx context.Context, send Sender, table mapper.Table) (oldest int64, err error) {
+	oldest = timegrid.AllTime.To
+	err = InHalves(ctx, send, timegrid.AllTime, func(span timegrid.Span) sqlgen.Expr { return table.Earliest(table.During(span)) },
+		func(row db.Row) { oldest = min(oldest, row.Int(0)) }, nil)
+	return oldest, err
+}

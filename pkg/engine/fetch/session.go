@@ -10,6 +10,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -90,4 +91,13 @@ func WithShareOfTime(ctx context.Context, share float64) (context.Context, conte
 		return ctx, func() {}
 	}
 	return context.WithTimeout(ctx, time.Duration(share*float64(time.Until(deadline))))
+}
+
+// FirstRow is the time of the oldest row of some tables, or the end of time if they have none.
+func (s *Session) FirstRow(ctx context.Context, tables []mapper.Table) (first int64, err error) {
+	first = timegrid.AllTime.To
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = s.Search(ctx, tables[i].Earliest(sqlgen.True), func(row db.Row) { first = min(first, row.Int(0)) })
+	}
+	return first, err
 }

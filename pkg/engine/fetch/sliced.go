@@ -54,7 +54,7 @@ type Sliced struct {
 
 // CacheKey names what the statement works out, whatever the time.
 func (read Sliced) CacheKey() string {
-	return read.Table.Identity + " " + string(read.Statement(mapper.SlicesOf(timegrid.Aligned(timegrid.Span{To: 2}, 1))))
+	return read.Table.Key() + " " + string(read.Statement(mapper.SlicesOf(timegrid.Aligned(timegrid.Span{To: 2}, 1))))
 }
 
 // fetched is the rows of a grid, and the statements that it took.
@@ -122,8 +122,7 @@ func (s *Session) skipToFirstRow(ctx context.Context, table mapper.Table, grids 
 	if first = grids[0].From; grids[len(grids)-1].To-first <= longRange {
 		return first, nil
 	}
-	oldest := s.Now
-	err = s.Search(ctx, table.Earliest(), func(row db.Row) { oldest = row.Int(0) })
+	oldest, err := s.FirstRow(ctx, table.Parts())
 	if IsOutOfMemory(err) {
 		return first, nil
 	}

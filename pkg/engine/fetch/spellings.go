@@ -55,7 +55,7 @@ func (s *Session) closedSpellings() *spellings {
 	return fresh
 }
 
-func (s *Session) spellingsKey(table mapper.Table) Key { return KeyOf(table.Identity, s.closedUntil()) }
+func (s *Session) spellingsKey(table mapper.Table) Key { return KeyOf(table.Key(), s.closedUntil()) }
 
 // closedUntil is where the clock ends the time whose rows have all arrived.
 func (s *Session) closedUntil() int64 {
@@ -87,14 +87,19 @@ func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Ex
 }
 
 // readSpellings shares a search with the identical ones in flight. Its few rows are charged to no budget.
-func (s *Session) readSpellings(ctx context.Context, span timegrid.Span) ([]string, error) {
-	statement := s.table.OtherSpellings(span)
-	names, err := Share(ctx, s.DB, &s.spellingSearches, string(statement), func(ctx context.Context) (names []string, err error) {
-		err = s.DB.Query(ctx, statement, func(row db.Row) { names = append(names, string(row[0])) })
-		return names, err
-	})
-	if IsOutOfMemory(err) {
-		return event.All.Spellings(), nil // Asking for too many is only slower.
+func (s *Session) readSpellings(ctx context.Context, span timegrid.Span) (all []string, _ error) {
+	for _, part := range s.table.Parts() {
+		statement := part.OtherSpellings(span)
+		names, err := Share(ctx, s.DB, &s.spellingSearches, string(statement), func(ctx context.Context) (names []string, err error) {
+			err = s.DB.Query(ctx, statement, func(row db.Row) { names = append(names, string(row[0])) })
+			return names, err
+		})
+		if IsOutOfMemory(err) {
+			return event.All.Spellings(), nil // Asking for too many is only slower.
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, names...)
 	}
-	return names, err
+	return all, nil
 }

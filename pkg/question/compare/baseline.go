@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -41,7 +42,7 @@ func (c *comparison) comparedUntil() int64 {
 
 // addPeriods adds the earlier ones in which the table has a row.
 func (c *comparison) addPeriods(ctx context.Context) error {
-	compared, probe := timegrid.Span{From: c.Span.From, To: c.comparedUntil()}, c.Probe()
+	compared, probe := timegrid.Span{From: c.Span.From, To: c.comparedUntil()}, coverage.ProbeOf(c.Run)
 	for back := int64(1); back <= int64(c.Periods) && !compared.Empty(); back++ {
 		move := func(s timegrid.Span) timegrid.Span { return s.Earlier(back*c.Period, c.Zone) }
 		probe.Span = move(compared)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
@@ -128,7 +129,7 @@ func (c *comparison) passOnNotices() {
 
 // checkEarlier says where a zero in an earlier span may mean that nothing was recorded yet.
 func (c *comparison) checkEarlier(ctx context.Context) error {
-	oldest, probe := c.spans[len(c.spans)-1].whole, c.Probe()
+	oldest, probe := c.spans[len(c.spans)-1].whole, coverage.ProbeOf(c.Run)
 	reaches, err := probe.HasRowBefore(ctx, oldest.Span.From+max(oldest.Span.Length()/10, 1))
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
@@ -20,7 +21,7 @@ func WithLookback(ctx context.Context, r *query.Run) error {
 	r.Notify(answer.Inform(answer.Lookback, "The time range is compared with the %s before it. Look back in the query sets that time.", answer.InWords(r.Lookback)))
 
 	// A group is new or missing because one span has none of its rows.
-	probe, which := r.Probe(), "time range"
+	probe, which := coverage.ProbeOf(r), "time range"
 	if r.Turnover == query.New {
 		probe.Span, which = c.spans[1].whole.Span, "look-back"
 	}

@@ -39,19 +39,30 @@ func (d declaration) question() *query.Question {
 		d.populate = plainRows
 	}
 	question := &query.Question{
-		Name: d.name, Title: d.title, Meaning: d.meaning, Keywords: d.keywords, Events: d.events,
-		Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Logs},
-		Measures: []rollup.Measure{
-			{Name: "count", Title: "Count", Meaning: "How many there were."},
-			{Name: "rate", Title: "Rate", Meaning: "How many there were a second.", Unit: event.PerSecond, Per: rollup.PerSecond},
-			{Name: "distinctClients", Title: "Clients", Meaning: "How many different client ids they concerned.", Statistic: rollup.DistinctClients},
-			{Name: query.CountedField.Measure, Title: "Different values", Meaning: "How many different values of one field they had.", Statistic: rollup.DistinctClients},
-			bytesMeasure,
-			{Name: "perClient", Title: "Per client", Meaning: "The count divided by the clients that had any event in the same group and time.", Per: rollup.PerActiveClient},
+		Name: d.name, Title: d.title, Keywords: d.keywords, Events: d.events,
+		Meaning: d.meaning,
+		Offer: query.Offer{
+			Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Logs},
+			Measures: []rollup.Measure{
+				{Name: "count", Title: "Count", Meaning: "How many there were."},
+				{Name: "rate", Title: "Rate", Meaning: "How many there were a second.", Unit: event.PerSecond, Per: rollup.PerSecond},
+				{Name: "distinctClients", Title: "Clients", Meaning: "How many different client ids they concerned.", Statistic: rollup.DistinctClients},
+				{Name: query.CountedField.Measure, Title: "Different values", Meaning: "How many different values of one field they had.", Statistic: rollup.DistinctClients},
+				bytesMeasure,
+				{Name: "perClient", Title: "Per client", Meaning: "The count divided by the clients that had any event in the same group and time.", Per: rollup.PerActiveClient},
+			},
+			Options:     []query.Option{query.CountedField, query.Limit, query.Order, query.Timezone, query.Only},
+			OldestFirst: d.oldestFirst,
 		},
-		Options:     []query.Option{query.CountedField, query.Limit, query.Order, query.Timezone, query.Only},
-		AlsoInWhole: d.alsoInWhole, SplitsOutcome: true, OldestFirst: d.oldestFirst, StandIn: d.standIn, Needs: filter.FieldsOf(d.only), Only: d.only, Lacks: d.lacks,
-		Population: func(r *query.Run) rollup.Population { return d.populate(d, r) },
+		Vocabulary: query.Vocabulary{SplitsOutcome: true},
+		Requirements: query.Requirements{
+			AlsoInWhole: d.alsoInWhole,
+			StandIn:     d.standIn,
+			Needs:       filter.FieldsOf(d.only),
+			Only:        d.only,
+			Lacks:       d.lacks,
+		},
+		Method: query.Method{Population: func(r *query.Run) rollup.Population { return d.populate(d, r) }},
 	}
 	if d.rowsFirst {
 		question.Views = []answer.View{answer.Rows, answer.Logs, answer.Series, answer.Totals}

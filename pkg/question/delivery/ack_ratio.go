@@ -15,34 +15,37 @@ var AckRatio = &query.Question{
 	Name: "ackRatio", Title: "Ack ratio", Events: event.Delivered,
 	Meaning: "Of the QoS 1 and 2 messages that the broker sent to subscribers (delivered), the share that they confirmed in time (acked). " +
 		"Resends count once. Its rows are the unacked ones.",
-	Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
-	Measures: []rollup.Measure{
-		{Name: "ratio", Title: "Ack ratio", Meaning: "Acked deliveries as a share of acked and unacked ones.", Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true},
-		{Name: "deliveries", Title: "Deliveries", Meaning: "Deliveries whose ack window has passed: acked plus unacked.", Shows: rollup.Whole},
-		{Name: "acked", Title: "Acked", Meaning: "Deliveries that were acknowledged within the window."},
-		{Name: "unacked", Title: "Unacked", Meaning: "Deliveries that were not acknowledged within the window.", Shows: rollup.Remainder},
-		{Name: "pending", Title: "Pending", Meaning: "Deliveries whose ack window is still open. They count in no other measure.", Shows: rollup.NoticeCount},
-		deliveryRatioMeasure,
+	Offer: query.Offer{
+		Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
+		Measures: []rollup.Measure{
+			{Name: "ratio", Title: "Ack ratio", Meaning: "Acked deliveries as a share of acked and unacked ones.", Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true},
+			{Name: "deliveries", Title: "Deliveries", Meaning: "Deliveries whose ack window has passed: acked plus unacked.", Shows: rollup.Whole},
+			{Name: "acked", Title: "Acked", Meaning: "Deliveries that were acknowledged within the window."},
+			{Name: "unacked", Title: "Unacked", Meaning: "Deliveries that were not acknowledged within the window.", Shows: rollup.Remainder},
+			{Name: "pending", Title: "Pending", Meaning: "Deliveries whose ack window is still open. They count in no other measure.", Shows: rollup.NoticeCount},
+			deliveryRatioMeasure,
+		},
+		Options: []query.Option{query.Limit, query.Order, query.Timezone, query.MinSamples, query.AckWindow},
 	},
-	Options:    []query.Option{query.Limit, query.Order, query.Timezone, query.MinSamples, query.AckWindow},
-	OwnValues:  map[event.Field][]string{event.QoS: {"1", "2"}},
-	Needs:      Fields,
-	Joins:      event.Acked,
-	Population: acknowledgements,
-	CountsUntil: func(r *query.Run) int64 {
-		if r.Measure.IsRatio() || r.Measure.Shows == rollup.NoticeCount {
-			return r.Session.Now
-		}
-		return FirstPending(r)
-	},
-	Variant: func(q query.Query) *query.Question {
-		if q.Measure.Name != deliveryRatioMeasure.Name {
-			return q.Question
-		}
-		withLosses := *q.Question
-		withLosses.Joins, withLosses.JoinsNeed = event.Acked|event.DeliveryDropped, []event.Field{event.Reason, event.QoS}
-		withLosses.AlsoInWhole, withLosses.Population = event.DeliveryDropped, acknowledgementsAndLosses
-		return &withLosses
+	Vocabulary:   query.Vocabulary{OwnValues: map[event.Field][]string{event.QoS: {"1", "2"}}},
+	Requirements: query.Requirements{Needs: Fields, Joins: event.Acked},
+	Method: query.Method{
+		Population: acknowledgements,
+		CountsUntil: func(r *query.Run) int64 {
+			if r.Measure.IsRatio() || r.Measure.Shows == rollup.NoticeCount {
+				return r.Session.Now
+			}
+			return FirstPending(r)
+		},
+		Variant: func(q query.Query) *query.Question {
+			if q.Measure.Name != deliveryRatioMeasure.Name {
+				return q.Question
+			}
+			withLosses := *q.Question
+			withLosses.Joins, withLosses.JoinsNeed = event.Acked|event.DeliveryDropped, []event.Field{event.Reason, event.QoS}
+			withLosses.AlsoInWhole, withLosses.Population = event.DeliveryDropped, acknowledgementsAndLosses
+			return &withLosses
+		},
 	},
 }
 

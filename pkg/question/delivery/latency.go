@@ -23,31 +23,34 @@ import (
 var Latency = &query.Question{
 	Name: "latency", Title: "Latency", Keywords: "delay lag", Events: event.Delivered,
 	Meaning: "How long QoS 1 and 2 deliveries took over one stage of their way. Rows are the slowest.",
-	Views:   []answer.View{answer.Series, answer.Totals, answer.Rows},
-	Measures: []rollup.Measure{
-		percentileMeasure("p95", 95, "The time within which 95 in 100 were done."),
-		percentileMeasure("p50", 50, "The time within which half were done."),
-		percentileMeasure("p99", 99, "The time within which 99 in 100 were done."),
-		{Name: "max", Title: "Slowest", Meaning: "The longest time.", Unit: event.Milliseconds, Statistic: rollup.SampleMax},
-		{Name: "avg", Title: "Mean", Meaning: "The mean time.", Unit: event.Milliseconds, Per: rollup.PerNumerator, Statistic: rollup.SampleSum},
+	Offer: query.Offer{
+		Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Measures: []rollup.Measure{
+			percentileMeasure("p95", 95, "The time within which 95 in 100 were done."),
+			percentileMeasure("p50", 50, "The time within which half were done."),
+			percentileMeasure("p99", 99, "The time within which 99 in 100 were done."),
+			{Name: "max", Title: "Slowest", Meaning: "The longest time.", Unit: event.Milliseconds, Statistic: rollup.SampleMax},
+			{Name: "avg", Title: "Mean", Meaning: "The mean time.", Unit: event.Milliseconds, Per: rollup.PerNumerator, Statistic: rollup.SampleSum},
+		},
+		Options: []query.Option{query.Stage, query.Retained, query.Limit, query.Order, query.Timezone, query.AckWindow, query.Lookback},
 	},
-	Options: []query.Option{query.Stage, query.Retained, query.Limit, query.Order, query.Timezone, query.AckWindow, query.Lookback},
-	Needs:   Fields,
-	Joins:   event.Acked,
-	Answer:  measureLatency,
-	List: func(ctx context.Context, r *query.Run) (listing.List, error) {
-		p, err := run{r}.latencies(ctx)
-		return listing.Measured(p, listedFields(p), event.Latency), err
-	},
-	Variant: func(q query.Query) *query.Question {
-		staged := *q.Question
-		switch q.Stage {
-		case query.BrokerStage, query.TotalStage:
-			staged.Lacks = lacksReceivedTime
-		case query.DeviceStage:
-			staged.Events, staged.Joins, staged.Needs = event.Published, 0, []event.Field{event.DeviceTime, event.ReceivedAt}
-		}
-		return &staged
+	Requirements: query.Requirements{Needs: Fields, Joins: event.Acked},
+	Method: query.Method{
+		Answer: measureLatency,
+		List: func(ctx context.Context, r *query.Run) (listing.List, error) {
+			p, err := run{r}.latencies(ctx)
+			return listing.Measured(p, listedFields(p), event.Latency), err
+		},
+		Variant: func(q query.Query) *query.Question {
+			staged := *q.Question
+			switch q.Stage {
+			case query.BrokerStage, query.TotalStage:
+				staged.Lacks = lacksReceivedTime
+			case query.DeviceStage:
+				staged.Events, staged.Joins, staged.Needs = event.Published, 0, []event.Field{event.DeviceTime, event.ReceivedAt}
+			}
+			return &staged
+		},
 	},
 }
 
@@ -76,7 +79,7 @@ func (r run) latencies(ctx context.Context) (p rollup.Population, err error) {
 		p = r.deliveryLatencies()
 	}
 	if r.joinsPublishes() {
-		written, err := r.Probe().IsWritten(ctx, event.ReceivedAt)
+		written, err := coverage.ProbeOf(r.Run).IsWritten(ctx, event.ReceivedAt)
 		if err != nil {
 			return p, err
 		}
@@ -90,7 +93,7 @@ func (r run) skipRetained(ctx context.Context) error {
 	if !r.SkipRetained {
 		return nil
 	}
-	written, err := r.Probe().IsWritten(ctx, event.Retain)
+	written, err := coverage.ProbeOf(r.Run).IsWritten(ctx, event.Retain)
 	if written && r.Reader.AvailableOn(event.Retain) != 0 {
 		r.Conditions = append(slices.Clone(r.Conditions), filter.IsNot(event.Retain, "true"))
 	} else {
@@ -106,7 +109,7 @@ func (r run) joinsPublishes() bool {
 
 func lacksReceivedTime(ctx context.Context, r *query.Run, _ event.Kinds) (string, error) {
 	if table := r.Reader.Table; !(run{r}).joinsPublishes() {
-		if written, err := r.Probe().IsWritten(ctx, event.ReceivedAt); !written {
+		if written, err := coverage.ProbeOf(r).IsWritten(ctx, event.ReceivedAt); !written {
 			return coverage.NeverWritten(table, event.ReceivedAt), err
 		}
 	} else if !table.AlwaysHolds(event.Published) {

@@ -29,8 +29,14 @@ const (
 )
 
 var (
-	connects = query.Question{Events: event.Connected, Needs: []event.Field{event.ClientID}}
-	endings  = query.Question{Events: event.Connected, Needs: connects.Needs, Joins: event.Disconnected, JoinsNeed: []event.Field{event.Reason}}
+	connects = query.Question{
+		Events:       event.Connected,
+		Requirements: query.Requirements{Needs: []event.Field{event.ClientID}},
+	}
+	endings = query.Question{
+		Events:       event.Connected,
+		Requirements: query.Requirements{Needs: connects.Needs, Joins: event.Disconnected, JoinsNeed: []event.Field{event.Reason}},
+	}
 )
 
 var duplicateClientID = Finding{

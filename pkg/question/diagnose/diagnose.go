@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/question/presence"
@@ -57,32 +58,35 @@ type run struct {
 
 // Question is the diagnosis.
 var Question = &query.Question{
-	Name: "diagnose", Title: "Diagnosis",
-	Events:   event.Authenticated | event.Connected | event.Disconnected | event.Authorized | event.Drops | event.Delivered,
-	Meaning:  "What is wrong with one client or the whole fleet, worst first, with the evidence and what to change. A healthy client has no findings.",
-	Views:    []answer.View{answer.Rows, answer.Totals, answer.Summary},
-	Measures: []rollup.Measure{{Name: "count", Title: "Findings", Meaning: "How many findings there are. A client has each at most once."}},
-	Options:  []query.Option{query.Limit, query.AckWindow},
-	Own:      []event.Field{event.SeverityField, event.Finding},
-	OwnValues: map[event.Field][]string{event.SeverityField: {string(event.Critical), string(event.Warning), string(event.Info)}, event.Finding: func() (codes []string) {
-		for _, finding := range Findings {
-			codes = append(codes, finding.Code)
-		}
-		return codes
-	}()},
-	Filterable: event.OneOf(event.ClientID, event.Username, event.Peername, event.IP, event.Subnet, event.Node, event.Attribute, event.Topic, event.TopicLevel),
-	Groupable:  event.OneOf(event.SeverityField, event.Finding, event.ClientID),
-	Aliases:    query.Aliases{event.Client: event.ClientID, event.User: event.Username},
-	AlsoReads:  []event.Field{event.Reason, event.Result, event.MessageID, event.QoS},
-	NoBaseline: true,
-	Answer:     diagnose,
+	Name: "diagnose", Title: "Diagnosis", Events: event.Authenticated | event.Connected | event.Disconnected | event.Authorized | event.Drops | event.Delivered,
+	Meaning: "What is wrong with one client or the whole fleet, worst first, with the evidence and what to change. A healthy client has no findings.",
+	Offer: query.Offer{
+		Views:      []answer.View{answer.Rows, answer.Totals, answer.Summary},
+		Measures:   []rollup.Measure{{Name: "count", Title: "Findings", Meaning: "How many findings there are. A client has each at most once."}},
+		Options:    []query.Option{query.Limit, query.AckWindow},
+		NoBaseline: true,
+	},
+	Vocabulary: query.Vocabulary{
+		Own: []event.Field{event.SeverityField, event.Finding},
+		OwnValues: map[event.Field][]string{event.SeverityField: {string(event.Critical), string(event.Warning), string(event.Info)}, event.Finding: func() (codes []string) {
+			for _, finding := range Findings {
+				codes = append(codes, finding.Code)
+			}
+			return codes
+		}()},
+		Filterable: event.OneOf(event.ClientID, event.Username, event.Peername, event.IP, event.Subnet, event.Node, event.Attribute, event.Topic, event.TopicLevel),
+		Groupable:  event.OneOf(event.SeverityField, event.Finding, event.ClientID),
+		Aliases:    query.Aliases{event.Client: event.ClientID, event.User: event.Username},
+	},
+	Requirements: query.Requirements{AlsoReads: []event.Field{event.Reason, event.Result, event.MessageID, event.QoS}},
+	Method:       query.Method{Answer: diagnose},
 }
 
 // look gives the clients that have a finding or, if the table does not record what it takes, the notice that says so.
 func (r *run) look(ctx context.Context, outer *query.Run, finding *Finding, few int) (verdict, *answer.Notice, error) {
 	r.Run = *outer
 	r.Question, r.Measure, r.GroupBy, r.OnResult, r.Lookback, r.Result = finding.reads, rollup.Measure{}, nil, nil, r.lookback, &answer.Result{}
-	covered, err := r.Cover(ctx)
+	covered, err := coverage.Of(ctx, r.Run)
 	if err != nil {
 		return verdict{}, nil, err
 	} else if covered.Unrecorded {

@@ -17,7 +17,10 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
-var deliveryDrops = query.Question{Events: event.DeliveryDropped, Needs: []event.Field{event.ClientID, event.Reason}}
+var deliveryDrops = query.Question{
+	Events:       event.DeliveryDropped,
+	Requirements: query.Requirements{Needs: []event.Field{event.ClientID, event.Reason}},
+}
 
 var queueOverflow = Finding{
 	Code: "queueOverflow", Title: "Queue overflow", IsLoss: true, Severity: event.Critical, reads: &deliveryDrops,
@@ -62,7 +65,10 @@ const fewestUnheard = 3
 
 var unheard = Finding{
 	Code: "unheard", Title: "Unheard messages", Severity: event.Info,
-	reads:   &query.Question{Events: event.MessageDropped, Needs: []event.Field{event.ClientID, event.Reason, event.MessageID}, Joins: event.Delivered},
+	reads: &query.Question{
+		Events:       event.MessageDropped,
+		Requirements: query.Requirements{Needs: []event.Field{event.ClientID, event.Reason, event.MessageID}, Joins: event.Delivered},
+	},
 	Meaning: "3 or more of the client's messages found no subscriber, and were never delivered.",
 	advice:  "This is normal where a rule or a sink consumes the topic, as those are not subscribers. Otherwise compare the topic with the subscribers' filters, case included. Start subscribers first and give them persistent sessions, or publish with the retain flag.",
 	screen:  atLeast(fewestUnheard, neverDelivered),

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
@@ -27,13 +28,17 @@ var columns = []event.Field{event.Time, event.End, event.ClientID, event.Missed}
 func among(reports *query.Question) *query.Question {
 	question := &query.Question{
 		Name: "gaps", Title: "Missed reports", Events: reports.Events,
-		Meaning:  "The times in which a client that should publish regularly did not. Filter by topic to say which publishes are its reports.",
-		Views:    []answer.View{answer.Rows, answer.Totals, answer.Series},
-		Measures: []rollup.Measure{{Name: "missed", Title: "Missed reports", Meaning: "The missed reports that fell due in the time range."}},
-		Options:  []query.Option{query.Every, query.Limit, query.Order, query.Timezone, query.Lookback},
-		Own:      []event.Field{event.End, event.Missed},
-		Needs:    append(slices.Clone(reports.Needs), event.ClientID), Only: reports.Only,
-		Answer: func(ctx context.Context, r *query.Run) error { return run{r, reports.Population(r)}.answer(ctx) },
+		Meaning: "The times in which a client that should publish regularly did not. Filter by topic to say which publishes are its reports.",
+		Offer: query.Offer{
+			Views:    []answer.View{answer.Rows, answer.Totals, answer.Series},
+			Measures: []rollup.Measure{{Name: "missed", Title: "Missed reports", Meaning: "The missed reports that fell due in the time range."}},
+			Options:  []query.Option{query.Every, query.Limit, query.Order, query.Timezone, query.Lookback},
+		},
+		Vocabulary:   query.Vocabulary{Own: []event.Field{event.End, event.Missed}},
+		Requirements: query.Requirements{Needs: append(slices.Clone(reports.Needs), event.ClientID), Only: reports.Only},
+		Method: query.Method{
+			Answer: func(ctx context.Context, r *query.Run) error { return run{r, reports.Population(r)}.answer(ctx) },
+		},
 	}
 	if reports.StandIn != nil {
 		standIn := *reports.StandIn
@@ -50,7 +55,7 @@ type run struct {
 
 func (r run) answer(ctx context.Context) error {
 	unseen := "A client that has not published since " + answer.InWords(r.Lookback) + " before the time range is not seen."
-	if err := r.NotifyOfLookback(ctx, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Where(r.Question.Only...)), unseen); err != nil {
+	if err := coverage.NotifyOfLookback(ctx, r.Run, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Where(r.Question.Only...)), unseen); err != nil {
 		return err
 	}
 	if r.View == answer.Rows {

@@ -15,18 +15,31 @@ import (
 // Clients lists and counts clients.
 var Clients = &query.Question{
 	Name: "clients", Title: "Clients", Events: event.Connected,
-	Meaning:    "Every client that was seen, with its state and how long it has been silent. Filter by silent to find those that went quiet.",
-	Views:      []answer.View{answer.Rows, answer.Totals},
-	Measures:   []rollup.Measure{{Name: "count", Title: "Clients", Meaning: "How many clients there are."}},
-	Options:    []query.Option{query.SortBy, query.Order, query.Limit, query.Lookback},
-	Own:        []event.Field{event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses},
-	Filterable: connectFields,
-	Groupable: func(field event.Field) bool {
-		return field == event.State || field == event.ClientID || field.Owner() == event.ClientID
+	Meaning: "Every client that was seen, with its state and how long it has been silent. Filter by silent to find those that went quiet.",
+	Offer: query.Offer{
+		Views:    []answer.View{answer.Rows, answer.Totals},
+		Measures: []rollup.Measure{{Name: "count", Title: "Clients", Meaning: "How many clients there are."}},
+		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Lookback},
 	},
-	Aliases: Sessions.Aliases, Needs: Sessions.Needs, Joins: Sessions.Joins, Prefers: Sessions.Prefers, Lacks: lacksOwnFields, CountsUnconnected: true,
-	Answer: func(ctx context.Context, r *query.Run) error {
-		return run{r}.answer(ctx, ways{statements.answerClients, run.clientsFrom})
+	Vocabulary: query.Vocabulary{
+		Own:        []event.Field{event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses},
+		Filterable: connectFields,
+		Groupable: func(field event.Field) bool {
+			return field == event.State || field == event.ClientID || field.Owner() == event.ClientID
+		},
+		Aliases: Sessions.Aliases,
+	},
+	Requirements: query.Requirements{
+		Needs:             Sessions.Needs,
+		Joins:             Sessions.Joins,
+		Prefers:           Sessions.Prefers,
+		Lacks:             lacksOwnFields,
+		CountsUnconnected: true,
+	},
+	Method: query.Method{
+		Answer: func(ctx context.Context, r *query.Run) error {
+			return run{r}.answer(ctx, ways{statements.answerClients, run.clientsFrom})
+		},
 	},
 }
 

@@ -49,7 +49,7 @@ func (r run) answer(ctx context.Context, by ways) error {
 	if r.View == answer.Rows { // That is where someone would look for them.
 		unseen = "The REST API, rules and bridges publish without a connection, and are no clients. " + unseen
 	}
-	if err := r.NotifyOfLookback(ctx, r.Reader.Is(connections), unseen); err != nil {
+	if err := coverage.NotifyOfLookback(ctx, r.Run, r.Reader.Is(connections), unseen); err != nil {
 		return err
 	}
 	if hidden := ownActivity & r.Reader.OutOfScope &^ event.Ping; hidden != 0 {

@@ -18,28 +18,40 @@ import (
 var Sessions = &query.Question{
 	Name: "sessions", Title: "Sessions", Keywords: "uptime availability offline", Events: event.Connected,
 	Meaning: "Each connect, paired with the disconnect that ended it. A client that is taken over stays online.",
-	Views:   []answer.View{answer.Rows, answer.Timeline, answer.Totals, answer.Series},
-	Measures: []rollup.Measure{
-		{Name: "online", Title: "Online", Meaning: "The sessions open at the end of the time range, or of each step.", Snapshot: true},
-		{
-			Name: "availability", Title: "Availability", Meaning: "The time online as a share of the time in which the state is known.",
-			Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
+	Offer: query.Offer{
+		Views: []answer.View{answer.Rows, answer.Timeline, answer.Totals, answer.Series},
+		Measures: []rollup.Measure{
+			{Name: "online", Title: "Online", Meaning: "The sessions open at the end of the time range, or of each step.", Snapshot: true},
+			{
+				Name: "availability", Title: "Availability", Meaning: "The time online as a share of the time in which the state is known.",
+				Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
+			},
+			uptime,
 		},
-		uptime,
+		Options: []query.Option{query.Limit, query.Order, query.Timezone, query.Lookback},
 	},
-	Options:    []query.Option{query.Limit, query.Order, query.Timezone, query.Lookback},
-	Own:        []event.Field{event.Reason, event.Class, event.Duration, event.End},
-	OwnValues:  map[event.Field][]string{event.Class: append(event.ClassesOf(event.Disconnected), event.NotKnown)},
-	Filterable: connectFields, Groupable: connectFields,
-	Aliases: query.Aliases{event.Client: event.ClientID, event.User: event.Username},
-	Needs:   []event.Field{event.ClientID},
-	Joins:   event.Disconnected, Prefers: []event.Field{event.Peername, event.Reason}, Lacks: lacksOwnFields, CountsUnconnected: true,
-	Answer: func(ctx context.Context, r *query.Run) error {
-		if r.View == answer.Totals && r.Past().Empty() && len(r.GroupBy) == 0 {
-			r.Result.Groups = []answer.Group{{}} // Nothing is known of a time that has not come, or that has no length.
-			return nil
-		}
-		return run{r}.answer(ctx, ways{statements.answerSessions, run.sessionsFrom})
+	Vocabulary: query.Vocabulary{
+		Own:        []event.Field{event.Reason, event.Class, event.Duration, event.End},
+		OwnValues:  map[event.Field][]string{event.Class: append(event.ClassesOf(event.Disconnected), event.NotKnown)},
+		Filterable: connectFields,
+		Groupable:  connectFields,
+		Aliases:    query.Aliases{event.Client: event.ClientID, event.User: event.Username},
+	},
+	Requirements: query.Requirements{
+		Needs:             []event.Field{event.ClientID},
+		Joins:             event.Disconnected,
+		Prefers:           []event.Field{event.Peername, event.Reason},
+		Lacks:             lacksOwnFields,
+		CountsUnconnected: true,
+	},
+	Method: query.Method{
+		Answer: func(ctx context.Context, r *query.Run) error {
+			if r.View == answer.Totals && r.Past().Empty() && len(r.GroupBy) == 0 {
+				r.Result.Groups = []answer.Group{{}} // Nothing is known of a time that has not come, or that has no length.
+				return nil
+			}
+			return run{r}.answer(ctx, ways{statements.answerSessions, run.sessionsFrom})
+		},
 	},
 }
 

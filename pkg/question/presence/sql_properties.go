@@ -2,6 +2,7 @@ package presence
 
 import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
@@ -57,5 +58,5 @@ func (r run) notifyOfGaps(all gaps) {
 	untold := all % perUnconnected
 	r.Notify(answer.Warn(answer.PartlyRecorded, "Some sessions (%d) have no connect in sight, and their other rows lack a field that the query reads. "+
 		"They pass no filter on it, and are grouped as %s. %s", untold, answer.NoValue, answer.LookFurther).If(untold > 0))
-	r.NotifyOfNoConnect(r.Question.Name, int64(all/perUnconnected), event.ClientID)
+	coverage.NotifyOfNoConnect(r.Run, r.Question.Name, int64(all/perUnconnected), event.ClientID)
 }

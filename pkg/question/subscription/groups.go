@@ -16,13 +16,11 @@ import (
 // SharedGroups shows how each shared group's messages are divided.
 var SharedGroups = &query.Question{
 	Name: "sharedGroups", Title: "Shared groups", Events: event.Subscribed,
-	Meaning: "The members of each shared subscription, and each one's share of its deliveries. A member that got nothing is listed too.",
-	Views:   []answer.View{answer.Rows},
-	Options: []query.Option{query.Limit, query.Lookback},
-	// A filter on the members would change their shares.
-	Own: []event.Field{event.Topic, event.ShareGroup}, Filterable: isOfFilter,
-	Needs: Subscriptions.Needs, Joins: Subscriptions.Joins | event.Delivered, Prefers: sessionTerms,
-	Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answerGroups(ctx) },
+	Meaning:      "The members of each shared subscription, and each one's share of its deliveries. A member that got nothing is listed too.",
+	Offer:        query.Offer{Views: []answer.View{answer.Rows}, Options: []query.Option{query.Limit, query.Lookback}},
+	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Topic, event.ShareGroup}, Filterable: isOfFilter},
+	Requirements: query.Requirements{Needs: Subscriptions.Needs, Joins: Subscriptions.Joins | event.Delivered, Prefers: sessionTerms},
+	Method:       query.Method{Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answerGroups(ctx) }},
 }
 
 // group is a shared subscription. The same name with another filter is another group.

@@ -62,7 +62,7 @@ func (s Search) Misses(ctx context.Context, r *query.Run) (misses []Miss, err er
 	}
 	h.topics = r.Reader.Of(event.Subscriptions).Where(filter.Is(event.Topic, filters...))
 	if slices.ContainsFunc(filter.FieldsOf(s.Tests), event.Field.IsProperty) {
-		if err := r.CheckConnects(ctx, "subscribes", event.Subscribed, h.topics, h.span); err != nil {
+		if err := coverage.CheckConnects(ctx, r, "subscribes", event.Subscribed, h.topics, h.span); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +79,7 @@ func (s Search) Misses(ctx context.Context, r *query.Run) (misses []Miss, err er
 func recordsSubscriptions(ctx context.Context, r *query.Run) (recorded bool, err error) {
 	missing := Events &^ r.Reader.Holds()
 	for kind := range (Events & r.Reader.Holds() & r.Reader.Optional()).Each() {
-		if recorded, err = r.Probe().HasRow(ctx, r.Reader.Is(kind)); err != nil {
+		if recorded, err = coverage.ProbeOf(r).HasRow(ctx, r.Reader.Is(kind)); err != nil {
 			return false, err
 		} else if !recorded {
 			missing |= kind

@@ -26,19 +26,28 @@ var (
 // Subscriptions lists and counts subscriptions.
 var Subscriptions = &query.Question{
 	Name: "subscriptions", Title: "Subscriptions", Events: event.Subscribed,
-	Meaning:    "Who was subscribed to what, from when, and what ended it. A subscription outlives its connection for as long as its session does.",
-	Views:      []answer.View{answer.Rows, answer.Totals},
-	Measures:   []rollup.Measure{countMeasure, endedMeasure},
-	Options:    []query.Option{query.Limit, query.Order, query.Lookback},
-	Own:        []event.Field{event.Time, event.End, event.Topic, event.ShareGroup, event.EndedBy},
-	Filterable: isOfSubscribe,
-	Groupable: func(field event.Field) bool {
-		return field == event.ShareGroup || field == event.EndedBy || isOfSubscribe(field)
+	Meaning: "Who was subscribed to what, from when, and what ended it. A subscription outlives its connection for as long as its session does.",
+	Offer: query.Offer{
+		Views:    []answer.View{answer.Rows, answer.Totals},
+		Measures: []rollup.Measure{countMeasure, endedMeasure},
+		Options:  []query.Option{query.Limit, query.Order, query.Lookback},
 	},
-	Aliases: query.Aliases{event.Client: event.ClientID, event.User: event.Username},
-	Needs:   []event.Field{event.ClientID, event.Topic},
-	Joins:   Events &^ event.Subscribed, Prefers: sessionTerms, Lacks: lacksSessionTerms, CountsUnconnected: true,
-	Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) },
+	Vocabulary: query.Vocabulary{
+		Own:        []event.Field{event.Time, event.End, event.Topic, event.ShareGroup, event.EndedBy},
+		Filterable: isOfSubscribe,
+		Groupable: func(field event.Field) bool {
+			return field == event.ShareGroup || field == event.EndedBy || isOfSubscribe(field)
+		},
+		Aliases: query.Aliases{event.Client: event.ClientID, event.User: event.Username},
+	},
+	Requirements: query.Requirements{
+		Needs:             []event.Field{event.ClientID, event.Topic},
+		Joins:             Events &^ event.Subscribed,
+		Prefers:           sessionTerms,
+		Lacks:             lacksSessionTerms,
+		CountsUnconnected: true,
+	},
+	Method: query.Method{Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) }},
 }
 
 func isOfSubscribe(field event.Field) bool {
@@ -72,7 +81,7 @@ func (r run) answer(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		err = r.CheckConnects(ctx, "subscribes", event.Subscribed, sqlgen.And(h.clients, h.topics), h.span)
+		err = coverage.CheckConnects(ctx, r.Run, "subscribes", event.Subscribed, sqlgen.And(h.clients, h.topics), h.span)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 const (
@@ -27,15 +28,18 @@ type run struct{ *query.Run }
 var Question = &query.Question{
 	Name: "trace", Title: "Message trace", Events: event.Delivered | event.Drops,
 	Meaning: "What became of each message, for each subscriber. Start from a message id, which is found outside the time range too, or from a publisher and topic.",
-	Views:   []answer.View{answer.Rows, answer.Trace, answer.Evidence},
-	Options: []query.Option{query.Limit, query.Order, query.AckWindow, query.Follow, query.ExpectSubscribers, query.Lookback, query.Messages},
-	Own:     []event.Field{event.Outcome},
-	Filterable: event.OneOf(event.MessageID, event.Topic, event.TopicLevel, event.Publisher, event.PublisherUsername, event.Subscriber, event.Client, event.User,
-		event.QoS, event.Reason, event.Class, event.Payload, event.PayloadSize, event.Retain),
-	Aliases: query.Aliases{event.ClientID: event.Client},
-	Needs:   delivery.Fields,
-	Joins:   event.Acked,
-	Answer:  func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) },
+	Offer: query.Offer{
+		Views:   []answer.View{answer.Rows, answer.Trace, answer.Evidence},
+		Options: []query.Option{query.Limit, query.Order, query.AckWindow, query.Follow, query.ExpectSubscribers, query.Lookback, query.Messages},
+	},
+	Vocabulary: query.Vocabulary{
+		Own: []event.Field{event.Outcome},
+		Filterable: event.OneOf(event.MessageID, event.Topic, event.TopicLevel, event.Publisher, event.PublisherUsername, event.Subscriber, event.Client, event.User,
+			event.QoS, event.Reason, event.Class, event.Payload, event.PayloadSize, event.Retain),
+		Aliases: query.Aliases{event.ClientID: event.Client},
+	},
+	Requirements: query.Requirements{Needs: delivery.Fields, Joins: event.Acked},
+	Method:       query.Method{Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) }},
 }
 
 func (r run) answer(ctx context.Context) error {
@@ -96,7 +100,7 @@ func (r run) answer(ctx context.Context) error {
 func (r run) checkPublishes(ctx context.Context) (err error) {
 	has := r.Reader.AlwaysHolds(event.Published)
 	if !has && r.Reader.Holds().Has(event.Published) {
-		has, err = r.Probe().SeemsToHave(ctx, event.Published)
+		has, err = coverage.ProbeOf(r.Run).SeemsToHave(ctx, event.Published)
 	}
 	r.Notify(answer.Inform(answer.PartlyRecorded, "Table %q has no publish rows, so a message that is still queued, or that ended with its session, leaves no row. %s",
 		r.Reader.Name, coverage.HowToRecord[event.Published]).If(!has))
@@ -109,7 +113,7 @@ func (r run) namedMessages() (ids []string, named bool, err error) {
 		if condition.Field != event.MessageID || condition.Op != filter.Equal {
 			continue
 		}
-		listed, err := query.MessageIDs(condition)
+		listed, err := messageIDs(condition)
 		if err != nil {
 			return nil, false, err
 		}
@@ -203,4 +207,16 @@ func (r run) keepsOutcome(outcome string) bool {
 func isOutcome(test func(string) bool) sqlgen.Expr {
 	kept := slices.DeleteFunc(slices.Clone(event.Outcome.Definition().Values), func(outcome string) bool { return !test(outcome) })
 	return sqlgen.In("outcome", sqlgen.Each(kept, sqlgen.Literal))
+}
+
+// messageIDs gives a condition's values as message ids, in order and each once.
+func messageIDs(condition filter.Condition) (ids []string, err error) {
+	ids = make([]string, len(condition.Texts))
+	for i, text := range condition.Texts {
+		if ids[i], err = event.ParseMessageID(text); err != nil {
+			return nil, lenient.At(condition.Key, err)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
 }

@@ -43,7 +43,9 @@ const (
 	// Connections describe a socket.
 	Connections   = Connected | Connack | Disconnected
 	Subscriptions = Subscribed | Unsubscribed
-	Drops         = MessageDropped | DeliveryDropped
+	// StateChanges are those from which sessions, subscriptions and properties follow.
+	StateChanges = Connected | Disconnected | Subscriptions
+	Drops        = MessageDropped | DeliveryDropped
 	// AboutPublisher are the message events whose client is the publisher.
 	AboutPublisher = Published | MessageDropped
 	// AboutSubscriber are the message events whose client is the subscriber.

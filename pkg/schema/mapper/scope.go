@@ -1,6 +1,7 @@
 package mapper
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
@@ -36,7 +37,7 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 }
 
 // Unscoped is the whole table, for finding out why a scope keeps nothing of it.
-func (t Table) Unscoped() Table { return Table{Table: t.Table, Layout: t.Layout} }
+func (t Table) Unscoped() Table { return Table{Table: t.Table, Layout: t.Layout, source: t.source} }
 
 // IsScoped reports whether a scope applies.
 func (t Table) IsScoped() bool { return t.scope != "" }
@@ -48,10 +49,12 @@ func (t Table) From() sqlgen.Expr { return t.scoped() + reads(timegrid.AllTime) 
 // scoped is From for a statement that notes the time that it reads.
 func (t Table) scoped() sqlgen.Expr {
 	if t.IsScoped() {
-		return sqlgen.Format("(SELECT * FROM %s WHERE %s) scoped", sqlgen.Identifier(t.Name), t.scope)
+		return sqlgen.Format("(SELECT * FROM %s WHERE %s) scoped", t.unscoped(), t.scope)
 	}
-	return sqlgen.Identifier(t.Name)
+	return t.unscoped()
 }
+
+func (t Table) unscoped() sqlgen.Expr { return cmp.Or(t.source, sqlgen.Identifier(t.Name)) }
 
 // Holds gives the events that the table can record and that no scope hides.
 func (t Table) Holds() event.Kinds { return t.Layout.Holds &^ t.OutOfScope }

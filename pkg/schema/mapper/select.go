@@ -88,7 +88,7 @@ func (r Reader) Select(w Window, where sqlgen.Expr, items ...sqlgen.Expr) sqlgen
 		r.Properties.Range = Symbolic
 	}
 	selected := sqlgen.List(items...)
-	rows, where := r.scans(sqlgen.And(r.Within(w), r.Is(r.Events)), where, selected)
+	rows, where := r.scans(r.arms(w), sqlgen.And(r.Within(w), r.Is(r.Events)), where, selected)
 	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", selected, r.joined(rows+reads(w.spans()...), selected, where), where)
 }
 
@@ -183,8 +183,8 @@ func (t Table) Count(span timegrid.Span) sqlgen.Expr {
 	return sqlgen.Format("SELECT %s AS all_rows FROM %s WHERE %s LIMIT 1", sqlgen.AsInteger("count("+t.Time()+")"), t.From(), t.During(span))
 }
 
-// Earliest selects the time of the table's first row.
-func (t Table) Earliest() sqlgen.Expr { return t.firstBy("ASC", sqlgen.True) }
+// Earliest selects the time of the oldest row that passes a condition.
+func (t Table) Earliest(where sqlgen.Expr) sqlgen.Expr { return t.firstBy("ASC", where) }
 
 // Latest selects the time of the newest row that passes a condition.
 func (t Table) Latest(where sqlgen.Expr) sqlgen.Expr { return t.firstBy("DESC", where) }
@@ -200,6 +200,6 @@ func (t Table) AnyRow(where sqlgen.Expr) sqlgen.Expr {
 
 // search is the FROM and WHERE of a statement that needs only the time of the rows that pass a condition.
 func (t Table) search(where sqlgen.Expr) sqlgen.Expr {
-	rows, left := Reader{Table: t}.scans(sqlgen.True, where, t.Time())
+	rows, left := Reader{Table: t}.scans([]arm{{t.scoped(), sqlgen.True}}, sqlgen.True, where, t.Time())
 	return sqlgen.Format("FROM %s WHERE %s", rows+reads(timegrid.AllTime), left)
 }

@@ -70,7 +70,7 @@ func SpelledTime(statement sqlgen.Expr) (spans []timegrid.Span) {
 func (t Table) OtherSpellings(span timegrid.Span) sqlgen.Expr {
 	others, name := slices.DeleteFunc(event.All.Spellings(), t.isLayoutSpelling), t.EventColumn()
 	return sqlgen.Format("SELECT %s AS spelling FROM %s WHERE %s GROUP BY 1 LIMIT %s",
-		name, sqlgen.Identifier(t.Name), sqlgen.And(t.During(span), sqlgen.In(name, sqlgen.Each(others, sqlgen.Literal))), sqlgen.Int(len(others)))
+		name, t.unscoped(), sqlgen.And(t.During(span), sqlgen.In(name, sqlgen.Each(others, sqlgen.Literal))), sqlgen.Int(len(others)))
 }
 
 // Respell leaves in a statement only the layout's spellings, and the others that were found.

@@ -23,10 +23,15 @@ type Table struct {
 	OutOfScope, Excluded event.Kinds
 	// CutsMessages is set if the scope may keep one end of a message and hide the other.
 	CutsMessages bool
+	// Companion is nil unless one lies beside the table. A table that IsCompanion is read only by its name.
+	Companion   *Companion
+	IsCompanion bool
 	// Properties are those that the table's readers can read.
 	Properties Properties
 	// scope holds for the rows that may be read. It is blank if all may.
 	scope sqlgen.Expr
+	// source, unless it is blank, is read in place of the table's name.
+	source sqlgen.Expr
 }
 
 // Recognise lists the catalog's audit tables in order of preference: by layout, then the fullest, then by name. One
@@ -42,6 +47,7 @@ func Recognise(catalog *db.Catalog) []Table {
 	slices.SortStableFunc(found, func(a, b Table) int {
 		return slices.Compare(a.rank(), b.rank())
 	})
+	pairCompanions(found)
 	return found
 }
 
@@ -127,7 +133,11 @@ func (t Table) StoredOn(field event.Field) event.Kinds {
 	}
 	var kinds event.Kinds
 	for _, source := range t.Sources(field) {
-		kinds |= source.Events() & source.Field.Definition().On
+		stored := source.Events() & source.Field.Definition().On
+		if t.companionLacks(source.Column) {
+			stored &^= event.StateChanges
+		}
+		kinds |= stored
 	}
 	return kinds & t.Layout.Holds
 }

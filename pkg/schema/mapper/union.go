@@ -14,7 +14,7 @@ import (
 // GreptimeDB skips no file for spans of time that are joined by OR, and uses no index for an OR across columns. So
 // each alternative gets a scan of its own. GreptimeDB plans the arms of a union apart, and hands them neither the
 // filters nor the list of columns from above, so each arm has both.
-func (r Reader) scans(bounds, where, selected sqlgen.Expr) (rows, left sqlgen.Expr) {
+func (r Reader) scans(arms []arm, bounds, where, selected sqlgen.Expr) (rows, left sqlgen.Expr) {
 	pushed, left := bounds, sqlgen.True
 	alternatives, rest := sqlgen.SplitAlternatives(where)
 	for _, part := range []sqlgen.Expr{alternatives, rest} {
@@ -26,18 +26,21 @@ func (r Reader) scans(bounds, where, selected sqlgen.Expr) (rows, left sqlgen.Ex
 		}
 	}
 	cases := sqlgen.Cases(pushed)
-	if len(cases) == 1 {
-		return r.scoped(), sqlgen.And(bounds, where)
+	if len(cases) == 1 && len(arms) == 1 {
+		return arms[0].source, sqlgen.And(bounds, where)
 	}
 	read := sqlgen.List(r.Time(), selected, left)
 	if r.readsProperties(read) {
 		read = sqlgen.List(read, sqlgen.List(sqlgen.Each(event.Owners, r.Value)...))
 	}
 	columns := sqlgen.List(r.columnsIn(read)...)
-	arms := sqlgen.Each(cases, func(one sqlgen.Expr) sqlgen.Expr {
-		return sqlgen.Format("SELECT %s FROM %s WHERE %s", columns, r.scoped(), one)
-	})
-	return sqlgen.Subquery(sqlgen.Join(arms, "\nUNION ALL\n"), "scans"), left
+	var scans []sqlgen.Expr
+	for _, from := range arms {
+		for _, one := range cases {
+			scans = append(scans, sqlgen.Format("SELECT %s FROM %s WHERE %s", columns, from.source, sqlgen.And(one, from.where)))
+		}
+	}
+	return sqlgen.Subquery(sqlgen.Join(scans, "\nUNION ALL\n"), "scans"), left
 }
 
 // columnsIn lists the table's columns that an expression reads.

@@ -1,11 +1,11 @@
-package query
+package coverage
 
 import (
 	"context"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -15,20 +15,20 @@ import (
 )
 
 // propertiesRead lists the properties on which the answer depends.
-func (q Query) propertiesRead() []event.Field {
-	return slices.DeleteFunc(q.fieldsRead(), func(field event.Field) bool { return !field.IsProperty() })
+func propertiesRead(q query.Query) []event.Field {
+	return slices.DeleteFunc(q.FieldsRead(), func(field event.Field) bool { return !field.IsProperty() })
 }
 
 // joinProperties lets the reader read the query's properties. A run that a question has made of its own, with another
 // range or look-back, keeps those of the first.
-func (r *Run) joinProperties() {
-	if fields := r.propertiesRead(); len(fields) > 0 && r.Reader.Properties.Fields == nil {
+func joinProperties(r *query.Run) {
+	if fields := propertiesRead(r.Query); len(fields) > 0 && r.Reader.Properties.Fields == nil {
 		r.Reader.Properties = mapper.Properties{Fields: fields, Range: mapper.Fixed(r.Span), Lookback: r.Lookback}
 	}
 }
 
 // withoutProperties is the reader for a statement that reads none, and so can be cached like any other.
-func (r *Run) withoutProperties() mapper.Reader {
+func withoutProperties(r *query.Run) mapper.Reader {
 	reader := r.Reader
 	reader.Properties = mapper.Properties{}
 	return reader
@@ -39,19 +39,19 @@ func (c Coverage) lacksProperty(ctx context.Context, property event.Field) (stri
 	table, base := c.Reader.Table, property.Base()
 	lead := string(property) + " is read from connects, and "
 	if held, err := c.written(ctx, event.Connected&table.Holds()); err != nil || held == 0 {
-		return lead + coverage.MissingEvents(table, event.Connected), err
+		return lead + MissingEvents(table, event.Connected), err
 	}
 	if !table.StoredOn(base).Has(event.Connected) {
-		return lead + coverage.MissingField(table, base, event.Connected), nil
+		return lead + MissingField(table, base, event.Connected), nil
 	}
-	if written, err := c.Probe().IsWritten(ctx, base); !written {
-		return lead + coverage.NeverWritten(table, base), err
+	if written, err := ProbeOf(c.Run).IsWritten(ctx, base); !written {
+		return lead + NeverWritten(table, base), err
 	}
 	return "", nil
 }
 
 // checkProperties reports the rows whose properties are not known.
-func (r *Run) checkProperties(ctx context.Context) error {
+func checkProperties(ctx context.Context, r *query.Run) error {
 	var bases []event.Field
 	owners := map[event.Field]bool{}
 	for _, property := range r.Reader.Properties.Fields {
@@ -61,13 +61,13 @@ func (r *Run) checkProperties(ctx context.Context) error {
 		if !owners[owner] || r.Question.CountsUnconnected {
 			continue
 		}
-		count, err := r.countWithoutConnect(ctx, owner)
+		count, err := countWithoutConnect(ctx, r, owner)
 		if err != nil {
 			return err
 		}
-		r.NotifyOfNoConnect("rows", count, owner)
+		NotifyOfNoConnect(r, "rows", count, owner)
 	}
-	connects := r.withoutProperties().Of(event.Connected)
+	connects := withoutProperties(r).Of(event.Connected)
 	unreadable := connects.Unreadable(bases)
 	if unreadable == sqlgen.False {
 		return nil
@@ -80,25 +80,25 @@ func (r *Run) checkProperties(ctx context.Context) error {
 }
 
 // NotifyOfNoConnect says how many rows, or other things, lack an owner's properties.
-func (r *Run) NotifyOfNoConnect(things string, count int64, owner event.Field) {
+func NotifyOfNoConnect(r *query.Run, things string, count int64, owner event.Field) {
 	r.Notify(answer.Warn(answer.NoConnect, "For some %s (%d), the %s has no connect in the time range or the %s before it. Its properties count as missing, and are grouped as %s. "+
 		answer.LookFurther, things, count, owner.Role(), answer.InWords(r.Reader.Properties.Lookback), answer.NoValue).If(count > 0))
 }
 
 // CheckConnects gives the notice for some rows of a span, if the query reads properties.
-func (r *Run) CheckConnects(ctx context.Context, things string, kinds event.Kinds, where sqlgen.Expr, span timegrid.Span) error {
+func CheckConnects(ctx context.Context, r *query.Run, things string, kinds event.Kinds, where sqlgen.Expr, span timegrid.Span) error {
 	if r.Reader.Properties.Fields == nil {
 		return nil
 	}
 	reader, connected := r.Reader.Of(kinds), event.PropertyOf(event.ClientID, event.ClientID)
 	reader.Properties.Fields = []event.Field{connected}
 	groups, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: rollup.Selection(reader, sqlgen.And(where, reader.Value(connected)+" IS NULL"), sqlgen.True)}, span)
-	r.NotifyOfNoConnect(things, groups.All().Numerator, event.ClientID)
+	NotifyOfNoConnect(r, things, groups.All().Numerator, event.ClientID)
 	return err
 }
 
 // countWithoutConnect counts the rows that pass the filters on other fields than properties, and whose owner has no connect.
-func (r *Run) countWithoutConnect(ctx context.Context, owner event.Field) (int64, error) {
+func countWithoutConnect(ctx context.Context, r *query.Run, owner event.Field) (int64, error) {
 	connected, narrowed := event.PropertyOf(owner, event.ClientID), *r
 	_, narrowed.Conditions = filter.Split(r.Conditions, event.Field.IsProperty)
 	// Any text holds the empty one.

@@ -1,4 +1,4 @@
-package query
+package coverage
 
 import (
 	"cmp"
@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // Coverage is how much of a query one table records. It keeps "not recorded" from being shown as zero.
 type Coverage struct {
-	*Run
+	*query.Run
 	// Unrecorded is set if the table cannot answer, and OutOfScope if that is because it cannot apply the data source's
 	// scope. The first notice then says why.
 	Unrecorded, OutOfScope bool
@@ -39,58 +39,58 @@ func (c *Coverage) partly(when bool, format string, args ...any) {
 	c.Notices = append(c.Notices, answer.Warn(answer.PartlyRecorded, format, args...).If(when))
 }
 
-// Cover finds what the run's table records of its query or, if it has none of the events, of the stand-in. The run that
+// Of finds what the run's table records of its query or, if it has none of the events, of the stand-in. The run that
 // it gives has the ad hoc filters that the table can apply.
-func (r Run) Cover(ctx context.Context) (Coverage, error) {
-	direct, err := r.cover(ctx)
+func Of(ctx context.Context, r query.Run) (Coverage, error) {
+	own, err := direct(ctx, r)
 	original := r.Question
-	if err != nil || original.StandIn == nil || direct.held != 0 {
-		return direct, err
+	if err != nil || original.StandIn == nil || own.held != 0 {
+		return own, err
 	}
-	r.Query = r.standingIn()
-	substitute, err := r.cover(ctx)
+	r.Query = r.StandingIn()
+	substitute, err := direct(ctx, r)
 	if err != nil || substitute.Unrecorded {
-		return direct, err
+		return own, err
 	}
-	substitute.Notices = append(substitute.Notices, answer.Warn(answer.Substituted, "Table %q %s %s", r.Reader.Name, original.StandIn.Notice, coverage.HowToRecord[original.Events]))
+	substitute.Notices = append(substitute.Notices, answer.Warn(answer.Substituted, "Table %q %s %s", r.Reader.Name, original.StandIn.Notice, HowToRecord[original.Events]))
 	return substitute, nil
 }
 
 // applyAdHoc gives a notice for each filter that another table might apply.
-func (r *Run) applyAdHoc() (unapplied []answer.Notice) {
+func applyAdHoc(r *query.Run) (unapplied []answer.Notice) {
 	const notApplied = "The ad hoc filter on %s is not applied: "
-	r.Conditions, r.ignored = slices.Clone(r.Conditions), slices.Clone(r.ignored)
-	for _, condition := range r.adHoc {
+	r.Conditions, r.Ignored = slices.Clone(r.Conditions), slices.Clone(r.Ignored)
+	for _, condition := range r.AdHoc {
 		switch field := condition.Field; {
 		case r.Reader.AvailableOn(field) != 0:
 			r.Conditions = append(r.Conditions, condition)
 		case r.Reader.EmittedOn(field) == 0:
-			r.ignored = append(r.ignored, answer.Warn(answer.FilterIgnored, notApplied+"EMQX gives no such field to this question's events.", field))
+			r.Ignored = append(r.Ignored, answer.Warn(answer.FilterIgnored, notApplied+"EMQX gives no such field to this question's events.", field))
 		default:
 			unapplied = append(unapplied, answer.Warn(answer.FilterIgnored, notApplied+"table %q does not keep it for this question's events.", field, r.Reader.Name))
 		}
 	}
-	r.adHoc = nil
+	r.AdHoc = nil
 	return unapplied
 }
 
-func (r Run) cover(ctx context.Context) (c Coverage, err error) {
+func direct(ctx context.Context, r query.Run) (c Coverage, err error) {
 	r.Reader.Events = r.Question.Events
-	c = Coverage{Run: &r, Notices: r.applyAdHoc()}
-	if named, _ := r.namedEvents(); r.Reader.Events.Has(event.Unknown) {
+	c = Coverage{Run: &r, Notices: applyAdHoc(&r)}
+	if named, _ := r.NamedEvents(); r.Reader.Events.Has(event.Unknown) {
 		r.Reader.Events |= named // A question about any event takes in pings when they are named.
 	}
 	if c, err = c.withEvents(ctx); err != nil || c.Unrecorded {
 		return c, err
 	}
-	r.joinProperties()
-	for _, property := range r.propertiesRead() {
+	joinProperties(&r)
+	for _, property := range propertiesRead(r.Query) {
 		if missing, err := c.lacksProperty(ctx, property); err != nil || missing != "" {
 			return c.unrecordedBecause(missing), err
 		}
 	}
-	for _, field := range r.fieldsRead() {
-		written, err := r.Probe().IsWritten(ctx, field)
+	for _, field := range r.FieldsRead() {
+		written, err := ProbeOf(&r).IsWritten(ctx, field)
 		if c = c.withField(field, written); err != nil || c.Unrecorded {
 			return c, err
 		}
@@ -115,32 +115,32 @@ func (c Coverage) withEvents(ctx context.Context) (_ Coverage, err error) {
 		hidden = table.OutOfScope
 	}
 	if hidden != 0 && (c.held == 0 || hidden&joined.Events != 0) {
-		c.Unrecorded, c.OutOfScope, c.Notices = true, true, []answer.Notice{answer.Warn(answer.NotRecorded, "%s", coverage.MissingEvents(table, hidden))}
+		c.Unrecorded, c.OutOfScope, c.Notices = true, true, []answer.Notice{answer.Warn(answer.NotRecorded, "%s", MissingEvents(table, hidden))}
 		return c, nil
 	}
 	if !c.Question.AnyTable {
 		c.held, err = c.written(ctx, c.held)
 	}
 	if err != nil || c.held == 0 {
-		return c.unrecordedBecause(coverage.MissingEvents(table, asked)), err
+		return c.unrecordedBecause(MissingEvents(table, asked)), err
 	}
 	for kind := range joined.Events.Each() {
 		if held, err := c.written(ctx, kind&table.Holds()); err != nil || held == 0 {
-			return c.unrecordedBecause(coverage.MissingEvents(table, cmp.Or(joined.Events&^table.Holds(), kind))), err
+			return c.unrecordedBecause(MissingEvents(table, cmp.Or(joined.Events&^table.Holds(), kind))), err
 		}
 	}
 	for _, field := range c.Question.JoinsNeed {
 		if lacking := joined.Lacks(field); lacking != 0 {
-			return c.unrecordedBecause(coverage.MissingField(table, field, lacking)), nil
+			return c.unrecordedBecause(MissingField(table, field, lacking)), nil
 		}
 	}
 	for _, field := range c.Question.Prefers {
 		lacking := c.Reader.Of(c.held | joined.Events).Lacks(field)
-		c.partly(lacking != 0, "Partly recorded: %s", coverage.MissingField(table, field, lacking))
+		c.partly(lacking != 0, "Partly recorded: %s", MissingField(table, field, lacking))
 	}
 	hidden = c.DenominatorEvents() & table.OutOfScope &^ (asked | event.Incidental)
-	c.partly(hidden != 0, "Left out of the denominator: %s", coverage.MissingEvents(table, hidden))
-	c.partly(c.held != asked, "Left out: %s", coverage.MissingEvents(table, asked&^c.held))
+	c.partly(hidden != 0, "Left out of the denominator: %s", MissingEvents(table, hidden))
+	c.partly(c.held != asked, "Left out: %s", MissingEvents(table, asked&^c.held))
 	return c, nil
 }
 
@@ -148,10 +148,10 @@ func (c Coverage) withEvents(ctx context.Context) (_ Coverage, err error) {
 func (c Coverage) written(ctx context.Context, kinds event.Kinds) (event.Kinds, error) {
 	optional := kinds & c.Reader.Optional()
 	// Beside an event that is always held, a missing one costs a notice and no number.
-	isWritten := c.Probe().SeemsToHave
+	isWritten := ProbeOf(c.Run).SeemsToHave
 	if optional == kinds {
 		isWritten = func(ctx context.Context, kind event.Kinds) (bool, error) {
-			return c.Probe().HasRow(ctx, c.Reader.Is(kind))
+			return ProbeOf(c.Run).HasRow(ctx, c.Reader.Is(kind))
 		}
 	}
 	for kind := range optional.Each() {
@@ -174,14 +174,14 @@ func (c Coverage) withField(field event.Field, written bool) Coverage {
 		return c.unrecordedBecause(fmt.Sprintf("table %q has no %s on %s events, because EMQX gives them none. Remove %s from the query, or ask about other events.",
 			table.Name, field, c.held, field))
 	case !written:
-		return c.unrecordedBecause(coverage.NeverWritten(table, field))
+		return c.unrecordedBecause(NeverWritten(table, field))
 	case c.Reader.AvailableOn(field)&c.held == 0:
-		return c.unrecordedBecause(coverage.MissingField(table, field, emitted))
+		return c.unrecordedBecause(MissingField(table, field, emitted))
 	}
 	lacking := c.Reader.Lacks(field) & c.held
-	c.partly(lacking != 0, "Partly recorded: %s", coverage.MissingField(table, field, lacking))
+	c.partly(lacking != 0, "Partly recorded: %s", MissingField(table, field, lacking))
 	lacking = c.Reader.Of(c.DenominatorEvents() & table.Holds() &^ (c.held | event.Incidental)).Lacks(field)
-	c.partly(lacking != 0 && !c.NumeratorOnly(field), "The denominator is partly recorded: %s", coverage.MissingField(table, field, lacking))
+	c.partly(lacking != 0 && !c.NumeratorOnly(field), "The denominator is partly recorded: %s", MissingField(table, field, lacking))
 	c.Notices = append(c.Notices, answer.Inform(answer.PartlyRecorded, "EMQX gives no %s to %s events, so they count as lacking it.", field, c.held&^emitted).
 		If(emitted != c.held && c.Field == "" && slices.Contains(c.Fields(), field)).SaidIf(c.held&^emitted&^event.Alarms != 0))
 	return c

@@ -1,4 +1,4 @@
-package query
+package coverage
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
@@ -25,11 +26,11 @@ var namesClient = event.OneOf(event.ClientID, event.Client, event.Publisher, eve
 
 // CheckSubjects explains a blank answer about a client that the table has never seen, which would pass for a healthy one.
 // For a panel with a caption it also looks for a topic, an address or a property's value, in the range alone.
-func (r *Run) CheckSubjects(ctx context.Context) error {
+func CheckSubjects(ctx context.Context, r *query.Run) error {
 	if !r.Result.IsBlank() || r.Result.BeforeFirstRow {
 		return nil
 	}
-	all := r.withoutProperties().Of(event.All)
+	all := withoutProperties(r).Of(event.All)
 	for _, c := range r.Conditions {
 		if c.Negated || c.Typed == nil || !slices.Contains([]filter.Op{filter.Equal, filter.TopicFilter, filter.CIDR}, c.Op) {
 			continue
@@ -38,27 +39,27 @@ func (r *Run) CheckSubjects(ctx context.Context) error {
 		switch {
 		case namesClient(c.Field):
 			c.Field, noun, where = event.Client, "id", fmt.Sprintf("table %q", r.Reader.Name)
-			seen, err = r.Probe().HasRow(ctx, all.Where(c))
+			seen, err = ProbeOf(r).HasRow(ctx, all.Where(c))
 		case r.EmptyText == "":
 		case c.Field.IsProperty():
 			noun, where = "value", "the clients' connects"
-			seen, err = r.anyRowPasses(ctx, c)
+			seen, err = anyRowPasses(ctx, r, c)
 		case c.Field == event.Topic, c.Field == event.IP:
 			noun = map[event.Field]string{event.Topic: "topic", event.IP: "address"}[c.Field]
-			seen, err = r.Probe().HasRowInRange(ctx, all.Where(c))
+			seen, err = ProbeOf(r).HasRowInRange(ctx, all.Where(c))
 		}
 		if err != nil {
 			return err
 		} else if !seen {
-			return r.notifyOfUnseen(ctx, c, noun, where)
+			return notifyOfUnseen(ctx, r, c, noun, where)
 		}
 	}
 	return nil
 }
 
 // notifyOfUnseen still says that it was not seen if the search for near values fails.
-func (r *Run) notifyOfUnseen(ctx context.Context, c filter.Condition, noun, where string) error {
-	near, err := r.nearValues(ctx, c)
+func notifyOfUnseen(ctx context.Context, r *query.Run, c filter.Condition, noun, where string) error {
+	near, err := nearValues(ctx, r, c)
 	advice := ""
 	switch {
 	case near != nil:
@@ -90,7 +91,7 @@ const (
 )
 
 // nearValues gives the ids or topics of the range that are nearest to the one that was typed.
-func (r *Run) nearValues(ctx context.Context, c filter.Condition) (near []string, err error) {
+func nearValues(ctx context.Context, r *query.Run, c filter.Condition) (near []string, err error) {
 	field := map[event.Field]event.Field{event.Client: event.ClientID, event.Topic: event.Topic}[c.Field]
 	typed := folded(c.Typed[0])
 	if field == "" || typed == "" || len(c.Typed) > 1 {
@@ -100,7 +101,7 @@ func (r *Run) nearValues(ctx context.Context, c filter.Condition) (near []string
 	if err != nil {
 		return nil, nil //nolint:nilerr // A text that makes no pattern has no near ones.
 	}
-	all := r.withoutProperties().Of(event.All)
+	all := withoutProperties(r).Of(event.All)
 	spec := rollup.Spec{Population: rollup.Selection(all, all.Where(alike...), sqlgen.True), GroupBy: []event.Field{field}, MostGroups: rollup.FewGroups(r.Session.Slicing)}
 	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 	if errors.Is(err, fetch.ErrTooManyRows) {

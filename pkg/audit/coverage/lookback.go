@@ -1,10 +1,11 @@
-package query
+package coverage
 
 import (
 	"context"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -13,11 +14,11 @@ import (
 
 // NotifyOfLookback says what the look-back is too short to see. The notice has no text where it cannot matter: the query
 // names one client, and the look-back has a row that settles how that client entered the range, or nothing is older.
-func (r *Run) NotifyOfLookback(ctx context.Context, settles sqlgen.Expr, unseen string) (err error) {
+func NotifyOfLookback(ctx context.Context, r *query.Run, settles sqlgen.Expr, unseen string) (err error) {
 	onClient, _ := r.ConditionsOn(event.ClientID)
 	matters := true
 	if slices.ContainsFunc(onClient, func(c filter.Condition) bool { return c.Op == filter.Equal && len(c.Texts) == 1 }) {
-		probe := r.Probe()
+		probe := ProbeOf(r)
 		probe.Span = timegrid.Span{From: r.Span.From - r.Lookback, To: r.Span.From}
 		if matters, err = probe.HasRowBefore(ctx, probe.Span.From); matters && err == nil {
 			var settled bool

@@ -1,4 +1,4 @@
-package query
+package coverage
 
 import (
 	"context"
@@ -7,24 +7,24 @@ import (
 	"strconv"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // AddCaveats says what any question's answer may have left out. passedOver is set if a table that records every topic
 // was tried before this one.
-func (r *Run) AddCaveats(ctx context.Context, passedOver bool) error {
-	table, oldest := r.Reader.Table, r.Session.Now-r.Reader.TTL.Milliseconds()
-	r.Notify(r.ignored...)
+func AddCaveats(ctx context.Context, r *query.Run, passedOver bool) error {
+	table, retention := r.Reader.Table, r.Reader.Retention(ProbeOf(r).Events)
+	oldest := r.Session.Now - retention.Milliseconds()
+	r.Notify(r.Ignored...)
 	r.Notify(
 		answer.Warn(answer.BeyondRetention, "Table %q has deleted its rows from before %s. Shorten the time range, or raise the table's TTL to keep more in future.",
-			table.Name, answer.InUTC(oldest)).If(table.TTL > 0 && r.Span.From < oldest),
+			table.Name, answer.InUTC(oldest)).If(retention > 0 && r.Span.From < oldest),
 		answer.Warn(answer.ChosenTopics, "Table %q (%s layout) records chosen topics only, so messages on other topics are not seen. Check which topics the broker's rules select.",
 			table.Name, table.Layout.Name).If(table.Layout.ChosenTopics && (!r.Result.Matched || passedOver)),
 		answer.Inform(answer.Truncated, "Only the first %d characters of each payload are read.", r.Reader.PayloadLength).If(slices.Contains(r.Fields(), event.Payload)))
@@ -33,22 +33,22 @@ func (r *Run) AddCaveats(ctx context.Context, passedOver bool) error {
 	}
 	r.Notify(answer.Warn(answer.Scoped, "This data source's Scope reads one end of a message, so it may hide what happened at the other: deliveries, acks and losses. "+
 		"A scope on user or client keeps both ends, where the table records both.").If(table.CutsMessages && r.AskedEvents()&event.AboutSubscriber != 0))
-	if err := r.countUnreadable(ctx); err != nil {
+	if err := countUnreadable(ctx, r); err != nil {
 		return err
 	}
-	if err := r.checkProperties(ctx); err != nil {
+	if err := checkProperties(ctx, r); err != nil {
 		return err
 	}
-	return r.explainZeros(ctx)
+	return explainZeros(ctx, r)
 }
 
 // explainZeros looks for other causes of a zero than that nothing happened. That may read more than the answer did, so
 // it gets half of the time that is left, and running out of that does not fail the answer.
-func (r *Run) explainZeros(ctx context.Context) error {
+func explainZeros(ctx context.Context, r *query.Run) error {
 	limited, cancel := fetch.WithShareOfTime(ctx, 0.5)
 	defer cancel()
-	for _, check := range []func(context.Context) error{r.CheckReach, r.CheckSubjects, r.checkValues, r.checkEventNames} {
-		if err := check(limited); err != nil && limited.Err() != nil && ctx.Err() == nil {
+	for _, check := range []func(context.Context, *query.Run) error{CheckReach, CheckSubjects, checkValues, checkEventNames} {
+		if err := check(limited, r); err != nil && limited.Err() != nil && ctx.Err() == nil {
 			r.Notify(answer.Inform(answer.PartlySearched, "There was no time to check the table's first row, its event names and the filters' values. Shorten the time range to have them checked."))
 			break
 		} else if err != nil {
@@ -59,7 +59,7 @@ func (r *Run) explainZeros(ctx context.Context) error {
 }
 
 // CheckReach says so if the answer has zeros for a time before the table's first row.
-func (r *Run) CheckReach(ctx context.Context) error {
+func CheckReach(ctx context.Context, r *query.Run) error {
 	// needed is the time before which the table must have a row for no number to stand for unrecorded time.
 	needed := r.Span.To
 	switch {
@@ -70,41 +70,40 @@ func (r *Run) CheckReach(ctx context.Context) error {
 	case !r.Result.IsBlank():
 		return nil
 	}
-	if early, err := r.Probe().HasRowBefore(ctx, needed); early || err != nil {
+	if early, err := ProbeOf(r).HasRowBefore(ctx, needed); early || err != nil {
 		return err
 	}
-	var first *int64
-	err := r.Session.Search(ctx, r.Reader.Earliest(), func(row db.Row) { first = new(row.Int(0)) })
-	r.Result.BeforeFirstRow = err == nil && (first == nil || *first >= r.Span.To) && r.Result.IsBlank()
+	first, err := r.Session.FirstRow(ctx, ProbeOf(r).reach())
+	r.Result.BeforeFirstRow = err == nil && first >= r.Span.To && r.Result.IsBlank()
 	switch {
 	case fetch.IsOutOfMemory(err):
-		r.Notify(coverage.NoRows(r.Reader.Table, "before "+answer.InUTC(needed)))
+		r.Notify(NoRows(r.Reader.Table, "before "+answer.InUTC(needed)))
 	case err != nil:
 		return err
-	case first == nil:
-		r.Notify(coverage.NoRows(r.Reader.Table, "at all"))
+	case first == timegrid.AllTime.To:
+		r.Notify(NoRows(r.Reader.Table, "at all"))
 	default:
-		r.Notify(answer.Notice{Code: answer.NoRows, Warning: *first >= r.Span.To, Text: fmt.Sprintf(
-			"The first row that table %q shows is from %s. The time before it is not recorded, and counts as empty.", r.Reader.Name, answer.InUTC(*first))})
+		r.Notify(answer.Notice{Code: answer.NoRows, Warning: first >= r.Span.To, Text: fmt.Sprintf(
+			"The first row that table %q shows is from %s. The time before it is not recorded, and counts as empty.", r.Reader.Name, answer.InUTC(first))})
 	}
 	return nil
 }
 
 // checkEventNames explains a blank answer by the events that the table calls something else.
-func (r *Run) checkEventNames(ctx context.Context) error {
+func checkEventNames(ctx context.Context, r *query.Run) error {
 	// A comparison can give 0 from rows that were understood, and a list of values reads events of any name.
 	if !r.Result.IsBlank() || r.Baseline != "" && r.Result.Matched || r.Field != "" && !r.View.Aggregates() {
 		return nil
 	}
-	names, err := r.UnknownEvents(ctx)
+	names, err := UnknownEvents(ctx, r)
 	r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has events in this range whose names are not known: %s. Only the events question counts them. "+
 		"Have the broker's rule write EMQX's own names, such as client.disconnected.", r.Reader.Name, answer.Listed(names)).If(names != nil))
 	return err
 }
 
 // UnknownEvents gives, in quotes, the range's event names that are not known. It warns of rows that name no event.
-func (r *Run) UnknownEvents(ctx context.Context) (names []string, _ error) {
-	spec := rollup.Spec{Population: rollup.Selection(r.withoutProperties().Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
+func UnknownEvents(ctx context.Context, r *query.Run) (names []string, _ error) {
+	spec := rollup.Spec{Population: rollup.Selection(withoutProperties(r).Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
 	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 	for group := range groups.Each() {
 		if group.Labels[0] != answer.NoValue {
@@ -112,28 +111,16 @@ func (r *Run) UnknownEvents(ctx context.Context) (names []string, _ error) {
 			continue
 		}
 		r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has %s in this range whose event is NULL, which only the events question counts. %s",
-			r.Reader.Name, answer.Plural(group.Total.Numerator, "row"), coverage.HowToNameEvents(r.Reader.Table)))
+			r.Reader.Name, answer.Plural(group.Total.Numerator, "row"), HowToNameEvents(r.Reader.Table)))
 	}
 	slices.Sort(names)
 	return names, err
 }
 
-// MessageIDs gives a condition's values as message ids, in order and each once.
-func MessageIDs(condition filter.Condition) (ids []string, err error) {
-	ids = make([]string, len(condition.Texts))
-	for i, text := range condition.Texts {
-		if ids[i], err = event.ParseMessageID(text); err != nil {
-			return nil, lenient.At(condition.Key, err)
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids), nil
-}
-
 // countUnreadable looks for rows whose JSON details are broken, since they pass no filter and belong to no group.
-func (r *Run) countUnreadable(ctx context.Context) error {
-	reader := r.withoutProperties().Of(r.Reader.Events | r.Question.Joins | r.DenominatorEvents())
-	unreadable := reader.Unreadable(slices.Concat(r.fieldsRead(), r.Question.JoinsNeed, r.Question.AlsoReads))
+func countUnreadable(ctx context.Context, r *query.Run) error {
+	reader := withoutProperties(r).Of(r.Reader.Events | r.Question.Joins | r.DenominatorEvents())
+	unreadable := reader.Unreadable(slices.Concat(r.FieldsRead(), r.Question.JoinsNeed, r.Question.AlsoReads))
 	if unreadable == sqlgen.False {
 		return nil
 	}

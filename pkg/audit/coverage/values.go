@@ -1,4 +1,4 @@
-package query
+package coverage
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
@@ -20,11 +21,11 @@ import (
 const mostDoubts = 5
 
 // checkValues reports the filters' values that cannot match, since they would pass for a clean result.
-func (r *Run) checkValues(ctx context.Context) error {
+func checkValues(ctx context.Context, r *query.Run) error {
 	left := mostDoubts
 	for _, condition := range slices.Concat(r.Conditions, r.OnResult) {
 		for one := range condition.EachValue() {
-			advice, certain := r.doubt(one)
+			advice, certain := doubt(r, one)
 			if advice == "" {
 				continue
 			}
@@ -34,7 +35,7 @@ func (r *Run) checkValues(ctx context.Context) error {
 			// The broker's sets are open, and devices may choose any text, so the rows have the last word.
 			matches, err := !certain && !r.Result.IsBlank(), error(nil)
 			if !certain && !r.Question.Owns(one.Field) {
-				matches, err = r.anyRowPasses(ctx, one)
+				matches, err = anyRowPasses(ctx, r, one)
 			}
 			if err != nil {
 				return err
@@ -46,21 +47,21 @@ func (r *Run) checkValues(ctx context.Context) error {
 }
 
 // anyRowPasses looks for a property's value among the connects, which takes no join.
-func (r *Run) anyRowPasses(ctx context.Context, c filter.Condition) (bool, error) {
+func anyRowPasses(ctx context.Context, r *query.Run, c filter.Condition) (bool, error) {
 	if !c.Field.IsProperty() {
-		return r.Probe().HasRowInRange(ctx, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Reader.Where(c)))
+		return ProbeOf(r).HasRowInRange(ctx, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Reader.Where(c)))
 	}
 	c.Field = c.Field.Base()
-	return r.Probe().HasConnect(ctx, r.Reader.Of(event.Connected).Where(c))
+	return ProbeOf(r).HasConnect(ctx, r.Reader.Of(event.Connected).Where(c))
 }
 
 // doubt is blank unless a condition with one value is unlikely, or certain, to match nothing.
-func (r *Run) doubt(c filter.Condition) (advice string, certain bool) {
+func doubt(r *query.Run, c filter.Condition) (advice string, certain bool) {
 	keeps := func(value string) bool {
 		number, _ := strconv.ParseFloat(value, 64)
 		return c.Numbers == nil && c.Keeps(value) || c.Numbers != nil && c.KeepsCell(number)
 	}
-	if closed := r.closedSet(c.Field); closed != nil && !slices.ContainsFunc(closed, keeps) {
+	if closed := closedSet(r, c.Field); closed != nil && !slices.ContainsFunc(closed, keeps) {
 		return "choose one of " + strings.Join(closed, ", "), true
 	}
 	for _, only := range r.Question.Only {
@@ -91,7 +92,7 @@ func (r *Run) doubt(c filter.Condition) (advice string, certain bool) {
 }
 
 // closedSet is all the values that a field can have in this run, or nil.
-func (r *Run) closedSet(field event.Field) []string {
+func closedSet(r *query.Run, field event.Field) []string {
 	if field == event.Class && !r.Question.Owns(event.Class) {
 		return event.ClassesOf(r.Reader.EmittedOn(event.Class))
 	}
