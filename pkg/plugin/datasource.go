@@ -22,6 +22,9 @@ import (
 // ID is the plugin's id in plugin.json.
 const ID = "mqttaudit-emqx-datasource"
 
+// questionsPerConnection keeps the pool busy while some questions share a statement or work on its rows.
+const questionsPerConnection = 2
+
 // Datasource is one configured data source, with one pool of connections.
 type Datasource struct {
 	uid, name  string
@@ -31,7 +34,7 @@ type Datasource struct {
 	db         *db.DB
 	auditor    *audit.Auditor
 	failures   *alerting.Failures
-	memory     *fetch.Budget
+	gate       *fetch.Gate
 	frameBytes int64
 	// unusable is set, and db and auditor are nil, if the settings are wrong. The editors' catalog is served all the same.
 	unusable error
@@ -58,8 +61,6 @@ type Environment struct {
 	Grafana *config.GrafanaCfg
 	// Tracer may be nil.
 	Tracer db.Tracer
-	// Memory is shared by all the data sources that are given it. Nil means the process's.
-	Memory *fetch.Budget
 	// FrameBytes is the most that the frames of one request may hold. 0 means the usual limit.
 	FrameBytes int64
 }
@@ -82,7 +83,7 @@ func NewInstance(ctx context.Context, instance backend.DataSourceInstanceSetting
 // New prepares a data source. It does not connect yet.
 func New(instance backend.DataSourceInstanceSettings, environment Environment) *Datasource {
 	d := &Datasource{uid: instance.UID, name: instance.Name, now: environment.Now, failures: alerting.NewFailures()}
-	d.memory, d.frameBytes = cmp.Or(environment.Memory, processMemory), cmp.Or(environment.FrameBytes, mostFrameBytes)
+	d.frameBytes = cmp.Or(environment.FrameBytes, mostFrameBytes)
 	d.resources = httpadapter.New(d.routes())
 	if d.settings, d.unusable = parseSettings(instance); d.unusable != nil {
 		return d
@@ -96,6 +97,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	if d.db, d.unusable = db.Open(d.settings.connection); d.unusable != nil {
 		return d
 	}
+	d.gate = fetch.NewGate(d.db, questionsPerConnection*d.settings.connection.MaxConnections)
 	d.auditor = audit.New(d.db, audit.Settings{
 		Settings: fetch.Settings{CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Slicing: environment.Slicing, Now: environment.Now},
 		Table:    d.settings.table, PayloadLength: d.settings.payloadLength, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,

@@ -109,7 +109,7 @@ func (d *Datasource) export(ctx context.Context, out *download) error {
 		})
 		return cmp.Or(err, writeErr)
 	}
-	err := d.withMemory(ctx, func(ctx context.Context) (err error) {
+	err := d.gate.Pass(ctx, func(ctx context.Context) (err error) {
 		if rows, err = d.exportedRows(ctx, questionOf(backend.DataQuery{JSON: out.request.JSON}), out.request); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (d *Datasource) export(ctx context.Context, out *download) error {
 		return err
 	}
 	out.origin.Database, out.origin.Scope = d.settings.connection.Database, d.settings.savedScope
-	if err := d.withMemory(ctx, func(ctx context.Context) error { return rows.describe(ctx, &out.origin) }); err != nil {
+	if err := d.gate.Pass(ctx, func(ctx context.Context) error { return rows.describe(ctx, &out.origin) }); err != nil {
 		return err
 	}
 	if err = archive.Finish(out.origin); err == nil {

@@ -47,7 +47,7 @@ func (d *Datasource) exportedSQL(ctx context.Context, request query.Request) (ro
 	if err := d.settings.refuseRawSQL(); err != nil {
 		return rows, err
 	}
-	got, err := d.runSQL(ctx, request)
+	got, err := rawsql.Ask(ctx, d.db, request)
 	if err != nil {
 		return rows, err
 	} else if slices.ContainsFunc(got.Notices, func(n answer.Notice) bool { return n.Code == answer.Truncated }) {

@@ -55,14 +55,12 @@ func (d *Datasource) testQuestions(w http.ResponseWriter, request *http.Request)
 		reply(w, http.StatusBadGateway, message{answer.Sentence(err)})
 		return
 	}
-	memory := d.memory.Begin(request.Context())
-	defer memory.End()
 	version := cmp.Or(backend.PluginConfigFromContext(ctx).PluginVersion, "(unknown version)")
-	reply(w, http.StatusOK, test.Run(request.Context(), func(ctx context.Context, asked query.Request) (answer.Result, error) {
-		ctx, cancel := d.withTimeout(ctx)
-		defer cancel()
-		ctx, claim := memory.Claim(ctx)
-		defer claim.End(0)
-		return d.auditor.Ask(ctx, asked)
+	reply(w, http.StatusOK, test.Run(request.Context(), func(ctx context.Context, asked query.Request) (result answer.Result, err error) {
+		err = d.inTurn(ctx, func(ctx context.Context) error {
+			result, err = d.auditor.Ask(ctx, asked)
+			return err
+		})
+		return result, err
 	}, version))
 }

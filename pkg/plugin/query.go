@@ -33,8 +33,7 @@ func (d *Datasource) QueryData(ctx context.Context, request *backend.QueryDataRe
 	if fromAlert {
 		ctx = db.Urgent(ctx)
 	}
-	room := room{memory: d.memory.Begin(ctx), frameBytes: d.frameBytes, queries: len(request.Queries)}
-	defer onceSent(ctx, room.memory.End)
+	room := room{frameBytes: d.frameBytes, queries: len(request.Queries)}
 	return concurrent.QueryData(ctx, request, func(ctx context.Context, query concurrent.Query) backend.DataResponse {
 		name := questionOf(query.DataQuery)
 		ctx, finish := observeQuestion(ctx, name, fromAlert)
@@ -71,10 +70,9 @@ type framed struct {
 	doubt string
 	// limitsFrames is set if the query's limit counts frames rather than rows.
 	limitsFrames bool
-	bytes        int64
 }
 
-func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQuery, room room) (got framed, _ error) {
+func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQuery, room room) (framed, error) {
 	raw := strings.EqualFold(name, rawsql.Question.Name)
 	refusal := d.unusable
 	if refusal == nil && raw {
@@ -84,28 +82,31 @@ func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQue
 		return framed{frames: frames.Of(answer.Result{})}, refusal
 	}
 
-	ctx, cancel := d.withTimeout(ctx)
-	defer cancel()
-	ctx, claim := room.memory.Claim(ctx)
-	defer func() { claim.End(got.bytes * copiesOfFrames) }()
 	request := query.Request{
 		JSON: asked.JSON, QueryType: asked.QueryType, Interval: asked.Interval, MaxPoints: asked.MaxDataPoints,
 		From: asked.TimeRange.From, To: asked.TimeRange.To, RowLimit: d.rowLimit(ctx), ForAlert: db.IsUrgent(ctx),
 	}
+	ask := d.askAuditor
 	if raw {
-		return room.fit(ctx, request, d.askSQL)
+		ask = d.askSQL
 	}
-	return room.fit(ctx, request, d.askAuditor)
+	got := framed{frames: frames.Of(answer.Result{})}
+	err := d.inTurn(ctx, func(ctx context.Context) (err error) {
+		got, err = room.fit(ctx, request, ask)
+		return err
+	})
+	return got, err
+}
+
+// inTurn gives a question its time, and its place among those that work at once.
+func (d *Datasource) inTurn(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := d.withTimeout(ctx)
+	defer cancel()
+	return d.gate.Pass(ctx, work)
 }
 
 func (d *Datasource) askAuditor(ctx context.Context, request query.Request) (framed, error) {
 	result, err := d.auditor.Ask(ctx, request)
-	if err == nil {
-		// A series is filled with zeros, so its frames can be far larger than the rows that were read.
-		if err = fetch.ClaimOf(ctx).Take(ctx, d.db, int64(len(result.Groups)*len(result.Times))*bytesPerPoint); err != nil {
-			result = answer.Result{View: result.View, TableName: result.TableName, Statements: result.Statements}
-		}
-	}
 	result.Problems = lenient.Problems(err)
 	answered := framed{frames: frames.Of(result), limitsFrames: result.View == answer.Series || result.View == answer.Timeline}
 	frames.AddLinks(answered.frames, d.uid, d.name)
@@ -116,19 +117,8 @@ func (d *Datasource) askAuditor(ctx context.Context, request query.Request) (fra
 }
 
 func (d *Datasource) askSQL(ctx context.Context, request query.Request) (framed, error) {
-	result, err := d.runSQL(ctx, request)
+	result, err := rawsql.Ask(ctx, d.db, request)
 	return framed{frames: result.Frames, doubt: result.Doubt}, err
-}
-
-func (d *Datasource) runSQL(ctx context.Context, request query.Request) (rawsql.Answer, error) {
-	metered := &meteredDB{DB: d.db, claim: fetch.ClaimOf(ctx)}
-	result, err := rawsql.Ask(ctx, metered, request)
-	if errors.Is(err, errNoRoom) {
-		if err = metered.claim.Take(ctx, d.db, metered.cost); err == nil {
-			result, err = rawsql.Ask(ctx, d.db, request)
-		}
-	}
-	return result, err
 }
 
 func (d *Datasource) rowLimit(ctx context.Context) int {

@@ -27,13 +27,11 @@ type Collection struct {
 	MostGroups int
 	// Only, unless it is nil, has the labels of the groups that are needed.
 	Only []db.Row
-	// Earlier is as in rollup.Spec.
-	Earlier bool
 	// Dry stops before anything is counted.
 	Dry bool
 
-	// Spec is nil unless the question counts a population, and Divisor unless its measure divides by a second count.
-	Spec, Divisor *rollup.Spec
+	// Spec is nil unless the question counts a population.
+	Spec *rollup.Spec
 	// Tallies is blank unless one statement gives its groups.
 	Tallies  sqlgen.Expr
 	Readings *rollup.Readings
@@ -66,7 +64,6 @@ func (r Run) Collect(ctx context.Context, c *Collection) error {
 // Spec counts a population as the query asks.
 func (r *Run) Spec(p rollup.Population) rollup.Spec {
 	spec := rollup.Spec{Population: p, GroupBy: r.GroupBy, Statistic: r.Measure.Statistic, Step: r.Step, Zone: r.Zone, Buckets: r.buckets}
-	spec.Earlier = r.collection != nil && r.collection.Earlier
 	if ranking := r.Ranking(); len(r.GroupBy) > 0 && ranking.StandsAlone() {
 		spec.Ranking = &ranking
 	}
@@ -88,7 +85,7 @@ func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 		} else if spec.Ranking != nil {
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)
 		}
-		if c.Spec, c.Divisor = &spec, divisor; c.Dry {
+		if c.Spec = &spec; c.Dry {
 			return errDry
 		}
 	}

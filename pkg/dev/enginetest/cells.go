@@ -1,7 +1,6 @@
 package enginetest
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,19 +35,11 @@ func spellRows[Cell any](entry journal.Entry, rows [][]Cell, read func(Cell) (te
 		for j, cell := range row {
 			spelled[i][j] = null
 			if text, present := read(cell); present {
-				spelled[i][j] = spell(sortedIfList(text, entry.Columns[j].Name), entry.Columns[j].OID)
+				spelled[i][j] = spell(text, entry.Columns[j].OID)
 			}
 		}
 	}
 	return spelled
-}
-
-// sortedIfList sorts the one column that is a list in no order, that of mapper.Slices.Pack.
-func sortedIfList(text, column string) string {
-	if column != "offsets" {
-		return text
-	}
-	return strings.Join(slices.Sorted(strings.SplitSeq(text, " ")), " ")
 }
 
 // spell leaves a text that does not parse as it is, which then shows as a difference.

@@ -32,9 +32,6 @@ func (r Rows) Size() int { return len(r.packed) }
 // Len is the number of rows.
 func (r Rows) Len() int { return r.count }
 
-// Cells is the number of cells in all the rows.
-func (r Rows) Cells() int { return r.count * r.cells }
-
 // All yields the rows in order. The list is reused, and the cells must not be changed.
 func (r Rows) All() iter.Seq[[][]byte] {
 	return func(yield func([][]byte) bool) {

@@ -6,6 +6,5 @@
 // a statement whose rows each belong to one slice of time: it serves closed slices from the cache, and reads the rest.
 // After [Session.Reads], both leave out the spellings of events that the table does not hold.
 //
-// The process has one [Budget] of memory. A question's [Claim] travels in its context, and is charged for rows as they
-// arrive and as they are handed over.
+// A result has hard limits on its rows and bytes, and a [Gate] limits the questions that work at once.
 package fetch

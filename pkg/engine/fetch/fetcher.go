@@ -47,8 +47,8 @@ type Fetcher struct {
 
 	cache         *cache.Cache
 	reportedBytes atomic.Int64
-	statements    cache.Flights[received[cache.Rows]]
-	slices        cache.Flights[received[fetched]]
+	statements    cache.Flights[cache.Rows]
+	slices        cache.Flights[fetched]
 	underway      underway
 	// checkpoints are the newest of each table, by its identity.
 	checkpoints sync.Map
@@ -157,27 +157,12 @@ func (f *Fetcher) query(ctx context.Context, statement sqlgen.Expr, mostRows int
 // Fetch is query, shared with identical statements in flight. It hands over no row of a statement that fails, and
 // stops handing them over when the context ends.
 func (f *Fetcher) Fetch(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
-	read := func(reserved bool) error {
-		rows, release, err := receive(ctx, f.DB, &f.statements, string(statement), reserved, func(ctx context.Context, in *intake) (rows cache.Rows, err error) {
-			err = in.verdict(f.query(ctx, statement, mostRows, in.admit(func(row db.Row) { rows.Append(row) })))
-			return rows, err
-		})
-		defer release()
-		if err != nil {
-			return err
-		}
-		return f.handOver(ctx, rows, take)
-	}
-	return againWithRoom(ctx, f.DB, read(false), func() error { return read(true) })
-}
-
-// handOver takes it that the question keeps every row.
-func (f *Fetcher) handOver(ctx context.Context, rows cache.Rows, take func(db.Row)) error {
-	// A question that is about to give its memory back should not queue for the one row of a last check.
-	if cost := costOf(rows); rows.Len() > 1 || cost > trivialBytes {
-		if err := ClaimOf(ctx).Take(ctx, f.DB, cost); err != nil {
-			return err
-		}
+	rows, err := Share(ctx, f.DB, &f.statements, string(statement), func(ctx context.Context) (rows cache.Rows, err error) {
+		err = f.query(ctx, statement, mostRows, func(row db.Row) { rows.Append(row) })
+		return rows, err
+	})
+	if err != nil {
+		return err
 	}
 	for row := range rows.All() {
 		if ctx.Err() != nil {

@@ -25,7 +25,6 @@ type Session struct {
 	mutex                sync.Mutex
 	statements, searches []sqlgen.Expr
 	steps                []step
-	ahead                readAhead
 
 	// table is nil until Reads has named it.
 	table        *mapper.Table

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,10 +47,6 @@ type Sliced struct {
 	InHalves bool
 	// Indivisible is set if the rows of a slice's pieces would not add up to those of the slice.
 	Indivisible bool
-	// Steps, unless it is nil, lets closed time be read ahead.
-	Steps *Steps
-	// Kept gives the bytes that the caller holds now, if it adds rows up. If it is nil, every row counts as kept.
-	Kept func() int64
 }
 
 // CacheKey names what the statement works out, whatever the time.
@@ -82,10 +79,8 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []timegrid.
 		return err
 	}
 	key := read.CacheKey()
-	r := &reading{Session: s, Sliced: read, scope: s.cache.Scope(key, slicer.Closed(read.Margin)), to: newHandover(ctx, s.DB, read.Kept, take)}
+	r := &reading{Session: s, Sliced: read, scope: s.cache.Scope(key, slicer.Closed(read.Margin)), take: take}
 	step := step{key: key, scope: r.scope}
-	// Each statement that reads properties scans the connects of the whole range, so it may as well cover that.
-	longest := max(cmp.Or(read.Longest, timegrid.Day), read.Table.Properties.Connects().Length())
 	var chunks []timegrid.Grid
 	var cached []cache.Parts
 	for _, grid := range grids {
@@ -96,7 +91,7 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []timegrid.
 		cached, step.grids, step.missing = append(cached, kept), append(step.grids, grid.Since(first)), step.missing+lengthOf(missing)
 		width := max(grid.Width, grid.Wide)
 		for _, gap := range missing {
-			chunks = append(chunks, gap.Chunks(min(min(s.Slicing.PerStatement, grid.Length()/width+1)*width, longest))...)
+			chunks = append(chunks, gap.Chunks(min(min(s.Slicing.PerStatement, grid.Length()/width+1)*width, cmp.Or(read.Longest, timegrid.Day)))...)
 		}
 	}
 	group, running := errgroup.WithContext(ctx)
@@ -105,7 +100,7 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []timegrid.
 		group.Go(func() error { return r.readChunk(running, chunk) })
 	}
 	for _, kept := range cached {
-		group.Go(func() error { return r.to.hand(running, kept) })
+		group.Go(func() error { return r.hand(running, kept) })
 	}
 	// A read that failed for another cause than time gives way to a different one.
 	if err = group.Wait(); err == nil || ctx.Err() != nil {
@@ -134,7 +129,26 @@ type reading struct {
 	*Session
 	Sliced
 	scope cache.CacheScope
-	to    *handover
+	// mutex lets take have one row at a time.
+	mutex sync.Mutex
+	take  func(start int64, row db.Row) error
+}
+
+func (r *reading) hand(ctx context.Context, parts cache.Parts) (err error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	defer catchPanic(&err)
+	for start, rows := range parts {
+		for row := range rows.All() {
+			if ctx.Err() != nil {
+				return r.DB.Interrupted(ctx)
+			}
+			if err := r.take(start, row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // split gives what the cache has of a grid, and what it lacks.
@@ -155,67 +169,56 @@ func (r *reading) readChunk(ctx context.Context, chunk timegrid.Grid) (err error
 	if ctx.Err() != nil {
 		return r.DB.Interrupted(ctx)
 	}
-	return r.readMissing(ctx, chunk, false)
+	return r.readMissing(ctx, chunk)
 }
 
-func (r *reading) readMissing(ctx context.Context, grid timegrid.Grid, reserved bool) error {
+func (r *reading) readMissing(ctx context.Context, grid timegrid.Grid) error {
 	kept, missing, err := r.split(ctx, grid)
 	if err == nil {
-		err = r.to.hand(ctx, kept)
+		err = r.hand(ctx, kept)
 	}
 	for i := 0; i < len(missing) && err == nil; i++ {
-		err = r.readGap(ctx, missing[i], reserved)
+		err = r.readGap(ctx, missing[i])
 	}
 	return err
 }
 
-func (r *reading) readGap(ctx context.Context, grid timegrid.Grid, reserved bool) error {
-	if parts, found := r.ahead.partsOf(r.scope, grid); found {
-		return r.to.hand(ctx, parts)
-	}
+func (r *reading) readGap(ctx context.Context, grid timegrid.Grid) error {
 	statement, halves := r.bounded(r.Statement(mapper.SlicesOf(grid))), grid.Halves()
 	// An alert must not wait for a statement that is queued behind dashboards.
 	end, other := r.underway.begin(fmt.Sprint(db.IsUrgent(ctx), r.scope.ID), grid.Span, r.scope.Kept(grid))
 	if other != nil {
 		select {
 		case <-other:
-			return r.readMissing(ctx, grid, reserved)
+			return r.readMissing(ctx, grid)
 		case <-ctx.Done():
 			return r.DB.Interrupted(ctx)
 		}
 	}
-	got, release, err := receive(ctx, r.DB, &r.slices, string(r.scope.ID[:])+string(statement), reserved, func(ctx context.Context, in *intake) (fetched, error) {
-		return r.query(ctx, grid, in)
-	})
+	got, err := Share(ctx, r.DB, &r.slices, string(r.scope.ID[:])+string(statement), func(ctx context.Context) (fetched, error) { return r.query(ctx, grid) })
 	if end(); got.statements == nil {
 		got.statements = []sqlgen.Expr{statement} // This caller left before the end.
 	}
 	if r.Record(got.statements...); err == nil {
-		defer release()
-		return r.to.hand(ctx, got.parts)
+		return r.hand(ctx, got.parts)
 	}
-	release()
 	if tooLarge := IsOutOfMemory(err) || r.InHalves && errors.Is(err, ErrTooManyRows); !tooLarge || halves == nil {
-		return againWithRoom(ctx, r.DB, err, func() error { return r.readMissing(ctx, grid, true) })
-	}
-	if err := r.readMissing(ctx, halves[0], reserved); err != nil {
 		return err
 	}
-	return r.readMissing(ctx, halves[1], reserved)
+	if err := r.readMissing(ctx, halves[0]); err != nil {
+		return err
+	}
+	return r.readMissing(ctx, halves[1])
 }
 
 // query reads a grid from the database, and caches its closed slices.
-func (r *reading) query(ctx context.Context, grid timegrid.Grid, in *intake) (got fetched, err error) {
+func (r *reading) query(ctx context.Context, grid timegrid.Grid) (got fetched, err error) {
 	send := func(ctx context.Context, text sqlgen.Expr, take func(db.Row)) error {
 		text, err := r.respell(ctx, r.bounded(text))
 		if got.statements = append(got.statements, text); err != nil {
 			return err
 		}
-		err = r.Fetcher.query(ctx, text, r.Slicing.MostRows, in.admit(take))
-		if r.Shortcut != nil && errors.Is(err, ErrTooManyRows) {
-			return cmp.Or(in.verdict(nil), err) // A shortcut looks at the rows even then.
-		}
-		return in.verdict(err)
+		return r.Fetcher.query(ctx, text, r.Slicing.MostRows, take)
 	}
 	parts, err := r.get(ctx, mapper.SlicesOf(grid), send)
 	if IsOutOfMemory(err) && grid.Halves() == nil && !r.Indivisible {

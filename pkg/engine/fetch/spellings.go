@@ -86,7 +86,7 @@ func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Ex
 	return s.table.Respell(statement, slices.Concat(inClosed, inOpen)), nil
 }
 
-// readSpellings shares a search with the identical ones in flight. Its few rows are charged to no budget.
+// readSpellings shares a search with the identical ones in flight.
 func (s *Session) readSpellings(ctx context.Context, span timegrid.Span) (all []string, _ error) {
 	for _, part := range s.table.Parts() {
 		statement := part.OtherSpellings(span)

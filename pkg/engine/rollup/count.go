@@ -50,24 +50,11 @@ func (p Plan) tooLarge(spec Spec, span timegrid.Span) fetch.Key {
 	return fetch.KeyOf("too large", p.Name, p.Reads[0].CacheKey(), spec.GroupBy, spec.Step, spec.MostGroups, timegrid.StepAtLeast(span.Length()))
 }
 
-// FirstReads are those with which Count would begin.
-func FirstReads(ctx context.Context, session *fetch.Session, spec Spec, span timegrid.Span) (reads []fetch.Planned, err error) {
-	slicer, err := session.Slicer(ctx, spec.Reader.Table)
-	if err != nil {
-		return nil, err
-	}
-	for _, read := range untried(session, spec, span, slicer)[0].Reads {
-		reads = append(reads, fetch.Planned{Sliced: read.Sliced, Grids: read.Grids})
-	}
-	return reads, nil
-}
-
 func (p Plan) run(ctx context.Context, session *fetch.Session, spec Spec, groups *Groups) error {
 	if p.Ranking != "" {
 		return readWorstGroups(ctx, session, spec, p.Ranking, groups)
 	}
 	for _, read := range p.Reads {
-		read.Kept = groups.bytes
 		err := session.ReadSlices(ctx, read.Sliced, read.Grids, func(start int64, row db.Row) error { return read.reduce(groups, start, row) })
 		if err != nil {
 			return err

@@ -36,8 +36,6 @@ type Groups struct {
 	points, barCount int
 	// most is 0 for no bound but maxCells.
 	most int
-	// textBytes is the length of all the keys of byCells and numbers.
-	textBytes int
 	// ranked is set if the database sent only the worst groups.
 	ranked *ranked
 }
@@ -82,7 +80,7 @@ func (g *Groups) ofCells(labels db.Row) *Group {
 	group := g.byCells[string(g.key)]
 	if group == nil {
 		group = g.Of(answer.Labels(labels)...)
-		g.byCells[string(g.key)], g.textBytes = group, g.textBytes+len(g.key)
+		g.byCells[string(g.key)] = group
 	}
 	return group
 }

@@ -53,7 +53,7 @@ func (g *Groups) numberOf(counted []byte) int64 {
 		return db.Row{counted}.Int(0)
 	}
 	if g.numbers[string(counted)] == 0 {
-		g.numbers[string(counted)], g.textBytes = int64(len(g.numbers))+1, g.textBytes+len(counted)
+		g.numbers[string(counted)] = int64(len(g.numbers)) + 1
 	}
 	return g.numbers[string(counted)]
 }

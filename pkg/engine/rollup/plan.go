@@ -41,8 +41,6 @@ func Plans(spec Spec, span timegrid.Span, slicer fetch.Slicer) []Plan {
 	var plans []Plan
 	if finer := p.finer(); finer != nil {
 		plans = append(plans, Plan{Name: "shared", Reads: finer, NextOnTooManyRows: true})
-	} else if sliding := p.sliding(); sliding != nil {
-		plans = append(plans, Plan{Name: "sliding", Reads: sliding, NextOnTooManyRows: true, NextOnOutOfMemory: true})
 	}
 	addsUp := spec.Statistic.addsUp()
 	if spec.Ranking != nil {
@@ -99,7 +97,7 @@ func (p planner) finer() []Read {
 		}
 		return []Read{p.histogram(p.grid(width, p.Margin), false)}
 	}
-	if p.Statistic.kind != noStatistic || p.Shared == nil || p.Earlier {
+	if p.Statistic.kind != noStatistic || p.Shared == nil {
 		return nil
 	}
 	shared := p.Shared(p.GroupBy)

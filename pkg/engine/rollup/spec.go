@@ -26,8 +26,6 @@ type Spec struct {
 	Ranking *Ranking
 	// MostGroups, unless it is 0, fails the count with fetch.ErrTooManyRows past so many, rather than have them ranked.
 	MostGroups int
-	// Earlier is set for time that is only compared with. It is read in as few rows as add up, so it can be read ahead.
-	Earlier bool
 
 	// only, unless it is blank, keeps the groups whose labels c1, c2 and so on pass it.
 	only sqlgen.Expr
@@ -85,14 +83,13 @@ func (s Spec) statement(cut mapper.Slices) sqlgen.Expr {
 		source += "\nWHERE " + s.only
 	}
 	counts := sqlgen.Format("%s AS counted, %s AS others, %s AS flagged", sqlgen.CountIf(InNumerator), sqlgen.CountIf(InRemainder), sqlgen.CountIf(InNotice))
-	tally := []sqlgen.Expr{"counted", "others", "flagged"}
 	ofField := sqlgen.ValueIf(InNumerator, "c"+sqlgen.Int(len(columns)))
 	switch s.Statistic.kind {
 	case histogram:
 		if keys = append(keys, Sample); s.Statistic.Field != "" {
 			source = sqlgen.Subquery(sqlgen.Format("SELECT *, %s\nFROM %s", sqlgen.As(ofField, Sample), source), "valued")
 		}
-		return cut.Pack(cut.Aggregate(keys, counts, source), append(keys, tally...))
+		return cut.Aggregate(keys, counts, source)
 	case samplePercentile:
 		return percentiles(s.percents(), keys, cut.Aggregate(append(keys, Sample), counts, source))
 	default:
@@ -105,8 +102,7 @@ func (s Spec) statement(cut mapper.Slices) sqlgen.Expr {
 		sampleSum:      "sum(" + Sample + ")",
 		sampleMax:      "max(" + Sample + ")",
 	}[s.Statistic.kind]
-	counts, tally = sqlgen.List(counts, sqlgen.As(sqlgen.AsInteger(value), "statistic")), append(tally, "statistic")
-	return cut.Pack(cut.Aggregate(keys, counts, source), append(keys, tally...))
+	return cut.Aggregate(keys, sqlgen.List(counts, sqlgen.As(sqlgen.AsInteger(value), "statistic")), source)
 }
 
 // Tallies selects each group's labels c1, c2 and so on, and its tally over a span.
@@ -159,12 +155,6 @@ func (s Spec) decode(row db.Row) (labels db.Row, counts Tally) {
 }
 
 func (s Spec) sliced() fetch.Sliced {
-	read := s.plainSliced()
-	read.Steps = s.steps()
-	return read
-}
-
-func (s Spec) plainSliced() fetch.Sliced {
 	read := fetch.Sliced{Table: s.Reader.Table, Statement: s.statement, Margin: s.Margin, Longest: s.Longest, Indivisible: !s.Statistic.addsUp()}
 	if s.Shortcut == nil || s.only != "" {
 		return read

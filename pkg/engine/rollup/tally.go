@@ -61,15 +61,6 @@ func (s Statistic) addsUp() bool { return s.kind != distinctValues && s.kind != 
 
 func (s Statistic) isMaximum() bool { return s == LatestTime || s == SampleMax }
 
-// times is so many copies of a tally added up.
-func (s Statistic) times(one Tally, copies int64) Tally {
-	all := Tally{one.Numerator * copies, one.Remainder * copies, one.NoticeCount * copies, one.Statistic * copies}
-	if s.isMaximum() {
-		all.Statistic = one.Statistic
-	}
-	return all
-}
-
 // Add gives the tally of two sets of rows together. A statistic that does not add up is right only if one is empty.
 func (s Statistic) Add(a, b Tally) Tally {
 	sum := Tally{a.Numerator + b.Numerator, a.Remainder + b.Remainder, a.NoticeCount + b.NoticeCount, a.Statistic + b.Statistic}

@@ -8,7 +8,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
@@ -68,52 +67,19 @@ func newComparison(r *query.Run) *comparison {
 // collect reads every span. only is nil, or names the groups that are needed.
 func (c *comparison) collect(ctx context.Context, only []db.Row) error {
 	var all []*query.Collection
-	for i, one := range c.spans {
-		for _, collection := range one.collections() {
-			collection.Earlier, all = i > 0, append(all, collection)
-		}
+	for _, one := range c.spans {
+		all = append(all, one.collections()...)
 	}
-	for _, one := range all {
+	// The oldest comes first, as the fleet's state is followed forwards.
+	for _, one := range slices.Backward(all) {
 		// The spans share the room that one question has for its groups.
 		one.Only, one.MostGroups = only, max(2*rollup.FewGroups(c.Session.Slicing)/(1+len(all)), 1)
-	}
-	for i, one := range all {
-		if i == 1 && all[0].Spec != nil {
-			if err := c.readAhead(ctx, all[1:]); err != nil {
-				return err
-			}
-		}
 		if err := c.Collect(ctx, one); err != nil {
 			return err
 		}
 		c.Result.Matched = c.Result.Matched || one.Readings.Matched()
 	}
 	return nil
-}
-
-func (c *comparison) readAhead(ctx context.Context, collections []*query.Collection) error {
-	var planned []fetch.Planned
-	for _, one := range collections {
-		dry := *one
-		dry.Dry = true
-		if err := c.Collect(ctx, &dry); err != nil || dry.Spec == nil {
-			return err
-		}
-		if dry.Buckets != nil {
-			dry.Span = dry.Buckets.Span()
-		}
-		for _, spec := range []*rollup.Spec{dry.Spec, dry.Divisor} {
-			if spec == nil {
-				continue
-			}
-			reads, err := rollup.FirstReads(ctx, c.Session, *spec, dry.Span)
-			if err != nil {
-				return err
-			}
-			planned = append(planned, reads...)
-		}
-	}
-	return c.Session.ReadAhead(ctx, planned)
 }
 
 // passOnNotices gives those of the range, and of earlier spans the warnings of other kinds.

@@ -57,7 +57,7 @@ func (r run) readActivity(ctx context.Context, found Histories, hold *holding, a
 	if anyTimedOut {
 		extent = withLastSeen
 	}
-	read := fetch.Sliced{Table: r.Reader.Table, Margin: fetch.Margin{After: willMargin}, InHalves: true, Kept: hold.bytes, Statement: func(cut mapper.Slices) sqlgen.Expr {
+	read := fetch.Sliced{Table: r.Reader.Table, Margin: fetch.Margin{After: willMargin}, InHalves: true, Statement: func(cut mapper.Slices) sqlgen.Expr {
 		rows, keys := r.activityRows(cut.Window, extent, 0)
 		times := sqlgen.Format("min(at_ms) AS first_ms, max(at_ms) AS last_ms, max(%s) AS seen_ms", sqlgen.ValueIf(isOwnDoing(extent), "at_ms"))
 		return cut.Aggregate(append(keys, "shows"), times, rows)

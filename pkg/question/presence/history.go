@@ -181,7 +181,7 @@ func (r run) readConnections(ctx context.Context, hold *holding) (found Historie
 	about := len(columns)
 	columns = append(columns, sqlgen.OneIf(reader.Is(event.Connected)), reader.Value(event.Peername),
 		reader.Of(event.Disconnected).Value(event.Reason), reader.Of(event.Connected).Value(event.Keepalive), reader.Value(event.ConnectedAt))
-	read := fetch.Sliced{Table: reader.Table, InHalves: true, Kept: hold.bytes, Statement: func(cut mapper.Slices) sqlgen.Expr {
+	read := fetch.Sliced{Table: reader.Table, InHalves: true, Statement: func(cut mapper.Slices) sqlgen.Expr {
 		return sqlgen.Format("SELECT %s, at_ms, %s\nFROM %s", cut.Column(), sqlgen.List(sqlgen.Columns(len(columns))...),
 			sqlgen.Subquery(reader.Select(cut.Window, where, reader.Projection(columns...)), "connections"))
 	}}

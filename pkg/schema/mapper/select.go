@@ -119,8 +119,6 @@ type Slices struct {
 	Window
 	// Step selects the start of the slice that holds at_ms. It is blank if there is one slice, which starts at Origin.
 	Step, Origin sqlgen.Expr
-	// Packed has Pack bring equal rows together.
-	Packed bool
 }
 
 // SlicesOf writes a grid in SQL.
@@ -139,18 +137,6 @@ func SlicesOf(grid timegrid.Grid) Slices {
 	return Slices{Window: Fixed(grid.Span), Step: step}
 }
 
-// SlicesOfAll writes grids that are in order and share no slice. A row between them has no slice.
-func SlicesOfAll(grids []timegrid.Grid) Slices {
-	var spans []timegrid.Span
-	var branches []sqlgen.When
-	for _, grid := range grids {
-		one := SlicesOf(grid)
-		spans = append(spans, grid.Span)
-		branches = append(branches, sqlgen.When{If: sqlgen.Format("at_ms >= %s AND at_ms < %s", one.Start(), one.End()), Then: cmp.Or(one.Step, one.Origin)})
-	}
-	return Slices{Window: Among(spans), Step: sqlgen.Case(branches...)}
-}
-
 // Column selects the start of a row's slice as slice_ms.
 func (s Slices) Column() sqlgen.Expr {
 	return sqlgen.As(cmp.Or(s.Step, sqlgen.AsInteger(s.Origin)), "slice_ms")
@@ -164,18 +150,6 @@ func (s Slices) Aggregate(keys []sqlgen.Expr, aggregates, source sqlgen.Expr) sq
 	}
 	// Even a constant start is a key, or DataFusion would take it for the first of those that follow it.
 	return statement + "\nGROUP BY " + sqlgen.List(append([]sqlgen.Expr{"slice_ms"}, keys...)...)
-}
-
-// Pack leaves a statement as it is, or selects a minute's start, each different row of that minute, and a list of the
-// slices that have the row. Those are milliseconds into the minute, in no order. columns names all but slice_ms.
-func (s Slices) Pack(statement sqlgen.Expr, columns []sqlgen.Expr) sqlgen.Expr {
-	if !s.Packed {
-		return statement
-	}
-	minute, rest := sqlgen.Int(timegrid.Minute), sqlgen.List(columns...)
-	offsets := sqlgen.Format("string_agg(%s, ' ')", sqlgen.AsText("slice_ms % "+minute))
-	return sqlgen.Format("SELECT slice_ms / %s * %s AS minute_ms, %s, %s AS offsets\nFROM %s\nGROUP BY minute_ms, %s",
-		minute, minute, rest, sqlgen.AsText(offsets), sqlgen.Subquery(statement, "unpacked"), rest)
 }
 
 // Count selects the number of a span's rows.

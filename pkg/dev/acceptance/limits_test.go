@@ -17,7 +17,6 @@ import (
 	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
@@ -37,75 +36,11 @@ func restless(t *testing.T) testdb.Database {
 	return newDatabase(t, recording.FullLinkTable(append(rows, disconnect(0, restlessID(0), "10.0.0.1:1", "tcp_closed"))...))
 }
 
-func openWithin(t *testing.T, database testdb.Database, memory *fetch.Budget, frameBytes int64) source {
-	environment := plugin.Production
-	environment.Memory, environment.FrameBytes = memory, frameBytes
-	return openIn(t, database.Settings(map[string]any{"allowRawSql": true, "timeoutSeconds": 600}), environment)
-}
-
-func TestEightViewersAreAnsweredWithinTheBudgetAndAnAlertPassesThem(t *testing.T) {
-	const limit, viewers = 128 << 10, 8
-	database, memory := restless(t), fetch.NewBudget(limit)
-	// The viewers are spread over two data sources, which share the budget.
-	sources := []source{openWithin(t, database, memory, 0), openWithin(t, database, memory, 0)}
-	worst, series, rows := total("disconnects", "clientid"), query{QueryType: "disconnects", GroupBy: []string{"clientid"}, Limit: 1}, list("disconnects")
-	worst.Limit = 2
-	requireWorst := func(got answer) {
-		require.Equal(t, map[string]any{restlessID(0): 2.0, restlessID(1): 1.0}, got.valid("worst").totals())
-	}
-	panels := []struct {
-		query backend.DataQuery
-		check func(answer)
-	}{
-		{worst.dataQuery(), requireWorst},
-		{series.dataQuery(), func(got answer) {
-			require.Contains(t, got.valid("series").noticeText(), "The worst 1 of 1000 groups")
-			require.Equal(t, restlessID(0), got.Frames[0].Fields[1].Labels["clientid"])
-		}},
-		{rows.dataQuery(), func(got answer) { require.Len(t, got.valid("rows").column("clientid"), restlessDevices) }},
-		{rawQuery(`{"queryType": "sql", "rawSql": "SELECT clientid, reason, peername FROM emqx_full_link_events"}`), func(got answer) {
-			require.Equal(t, restlessDevices+1, got.valid("raw").Frames[0].Rows())
-		}},
-	}
-	var largest int64
-	for _, panel := range panels {
-		own := fetch.NewBudget(limit)
-		panel.check(openWithin(t, database, own, 0).send(t, panel.query, nil))
-		require.Greater(t, own.Usage().Peak, int64(limit), "each panel alone is larger than the budget")
-		largest = max(largest, own.Usage().Peak)
-	}
-
-	// A slow question has the turn, so that all the panels are queued when the alert comes.
-	slowRequest := memory.Begin(t.Context())
-	ctx, slowQuestion := slowRequest.Claim(t.Context())
-	require.NoError(t, slowQuestion.Take(ctx, nil, limit+1))
-	answers := make([]answer, viewers*len(panels))
-	var loading sync.WaitGroup
-	for i := range answers {
-		asked, viewer := panels[i%len(panels)].query, i/len(panels)
-		asked.TimeRange.To = asked.TimeRange.To.Add(time.Duration(viewer/4) * time.Second)
-		loading.Go(func() { answers[i] = sources[viewer%2].send(t, asked, nil) })
-	}
-	require.Eventually(t, func() bool { return memory.Usage().Waiting >= len(answers) }, 5*time.Minute, time.Millisecond)
-
-	requireWorst(sources[0].send(t, worst.dataQuery(), fromAnAlert))
-	require.Equal(t, restlessDevices+1.0, sources[0].ask(t, total("disconnects")).value(), "a small question does not wait")
-	require.GreaterOrEqual(t, memory.Usage().Waiting, len(answers))
-
-	slowQuestion.End(0)
-	slowRequest.End()
-	loading.Wait()
-	for i, got := range answers {
-		panels[i%len(panels)].check(got)
-	}
-	// The one with the turn may hold its rows twice, as reserved and as read. Each of the rest may hold what a small one does.
-	require.LessOrEqual(t, memory.Usage().Peak, limit+2*largest+int64(len(answers))*limit/64)
-	require.Zero(t, memory.Usage().Held)
-}
-
 func TestARequestsFramesAreCutToTheirLimitAndSaySo(t *testing.T) {
 	const limit = 200 << 10
-	s := openWithin(t, restless(t), nil, limit)
+	environment := plugin.Production
+	environment.FrameBytes = limit
+	s := openIn(t, restless(t).Settings(map[string]any{"allowRawSql": true}), environment)
 	oldestFirst, series := list("disconnects"), query{QueryType: "disconnects", GroupBy: []string{"clientid"}, Limit: restlessDevices}
 	oldestFirst.Order = "asc"
 	request := &backend.QueryDataRequest{Queries: []backend.DataQuery{
@@ -190,9 +125,8 @@ func TestATimeoutsFrameSaysHowMuchHasBeenRead(t *testing.T) {
 	})
 }
 
-func TestNoAnswerDependsOnTheBudget(t *testing.T) {
-	memory := fetch.NewBudget(1)
-	roomy, tight := openWithin(t, public, nil, 0), openWithin(t, public, memory, 0)
+func TestNoAnswerDependsOnWaitingForATurn(t *testing.T) {
+	roomy, tight := open(t, public, nil), open(t, public, map[string]any{"maxConnections": 1})
 	var asked []query
 	for _, question := range audit.Questions {
 		for _, view := range question.Views {
@@ -214,5 +148,4 @@ func TestNoAnswerDependsOnTheBudget(t *testing.T) {
 		want.Frames[0].Meta.ExecutedQueryString, got[i].Frames[0].Meta.ExecutedQueryString = "", ""
 		require.Equal(t, want.Frames, got[i].Frames, "%s", q)
 	}
-	require.Zero(t, memory.Usage().Held)
 }
