@@ -11,6 +11,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/question/cohorts"
 	"github.com/mqttaudit/emqx-audit/pkg/question/compare"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
@@ -23,6 +24,7 @@ var errSchemaInDoubt = errors.New("audit: the catalog must be read again")
 // attempt answers from one reading of the catalog.
 type attempt struct {
 	Settings
+	stores *state.Stores
 	schema *schema
 	// remembered is set if the schema was read before the query arrived.
 	remembered bool
@@ -30,7 +32,7 @@ type attempt struct {
 
 func (a attempt) run(q query.Query, session *fetch.Session) query.Run {
 	result := &answer.Result{View: q.View, GroupBy: q.GroupBy, Measure: answer.Measure{Name: q.Measure.Name, Title: q.Measure.Title, Meaning: q.Measure.Meaning, Unit: q.Measure.Unit}}
-	return query.Run{Query: q, Reader: mapper.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: result, Failures: a.Failures}
+	return query.Run{Query: q, Reader: mapper.Reader{PayloadLength: a.PayloadLength}, Session: session, Result: result, Failures: a.Failures, Stores: a.stores}
 }
 
 func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Session) (answer.Result, error) {
@@ -53,7 +55,7 @@ func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Sessi
 	}
 	if progress, further := session.Progress(ctx); further {
 		result.Progress = &answer.Progress{Step: progress.Step, ReadMs: progress.Read, TotalMs: progress.Total}
-		err = fmt.Errorf("%w. What was read so far is cached, so a refresh will get further", err)
+		err = fmt.Errorf("%w. What was read so far is kept, so a refresh will get further", err)
 	}
 	return result, err
 }

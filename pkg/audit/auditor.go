@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/question"
 	"github.com/mqttaudit/emqx-audit/pkg/question/counting"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
@@ -39,6 +41,8 @@ type Settings struct {
 	// Table is used when a query names none. Blank picks one by what it records.
 	Table         string
 	PayloadLength int
+	// StateBytes is the most that is remembered of a table's fleet. 0 means no limit.
+	StateBytes int64
 	// Scope keeps the only rows that any question may read.
 	Scope []filter.Condition
 	// OfferSQL adds a raw SQL form of the query to its result, if it asks for that and there is one.
@@ -51,18 +55,20 @@ type Settings struct {
 type Auditor struct {
 	settings Settings
 	fetcher  *fetch.Fetcher
+	stores   *state.Stores
 	schema   atomic.Pointer[schema]
 	schemas  cache.Flights[*schema]
 }
 
 // New returns an Auditor. It does not touch the database yet.
 func New(database fetch.Database, settings Settings) *Auditor {
-	return &Auditor{settings: settings, fetcher: fetch.New(database, settings.Settings)}
+	return &Auditor{settings: settings, fetcher: fetch.New(database, settings.Settings), stores: state.NewStores(cmp.Or(settings.StateBytes, math.MaxInt64/4))}
 }
 
 // Forget drops all that is kept of the database, as a back-fill calls for.
 func (a *Auditor) Forget() {
 	a.fetcher.Forget()
+	a.stores.Forget()
 	a.schema.Store(nil)
 }
 
@@ -83,7 +89,7 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 		return answer.Result{}, err
 	}
 	if known := a.schema.Load(); known != nil && a.settings.Now().Sub(known.readAt) < schemaLife {
-		result, err := attempt{a.settings, known, true}.answer(ctx, q, a.fetcher.Open())
+		result, err := attempt{a.settings, a.stores, known, true}.answer(ctx, q, a.fetcher.Open())
 		if !errors.Is(err, errSchemaInDoubt) && db.FaultOf(err) != db.Rejected {
 			return result, err
 		}
@@ -92,5 +98,5 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 	if err != nil {
 		return answer.Result{View: q.View}, err
 	}
-	return attempt{a.settings, fresh, false}.answer(ctx, q, a.fetcher.Open())
+	return attempt{a.settings, a.stores, fresh, false}.answer(ctx, q, a.fetcher.Open())
 }

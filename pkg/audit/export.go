@@ -37,7 +37,7 @@ func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, e
 	if err != nil {
 		return nil, err
 	}
-	once := attempt{a.settings, fresh, false}
+	once := attempt{a.settings, a.stores, fresh, false}
 	chosen, err := once.chooseTable(ctx, once.run(q, a.fetcher.Open()))
 	if err != nil {
 		return nil, err
@@ -58,9 +58,12 @@ func (e *Export) start(ctx context.Context) (err error) {
 	case e.Question.List != nil:
 		list, err = e.Question.List(ctx, e.Run)
 	case e.Question.Answer == nil:
-		list = listing.Of(e.Question.Population(e.Run))
+		list = listing.Of(e.Population())
 	default:
 		return e.answerAtOnce(ctx)
+	}
+	if err == nil {
+		list, err = list.Sifted(ctx, e.Span)
 	}
 	e.Columns, e.pages = list.Columns(), list.Pages(e.Session.Fetcher, e.Span)
 	return err

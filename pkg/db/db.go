@@ -58,6 +58,15 @@ func (db *DB) Close() {
 // Row holds a result's values as text; nil is NULL. It is valid only until the function that receives it returns.
 type Row [][]byte
 
+// Clone gives a row that stays valid.
+func (r Row) Clone() Row {
+	cloned := make(Row, len(r))
+	for i, cell := range r {
+		cloned[i] = slices.Clone(cell)
+	}
+	return cloned
+}
+
 // Text is value i, or nil for NULL.
 func (r Row) Text(i int) *string {
 	if r[i] == nil {

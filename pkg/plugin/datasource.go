@@ -101,7 +101,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	d.auditor = audit.New(d.db, audit.Settings{
 		Settings: fetch.Settings{CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Slicing: environment.Slicing, Now: environment.Now},
 		Table:    d.settings.table, PayloadLength: d.settings.payloadLength, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,
-		Failures: d.failures,
+		Failures: d.failures, StateBytes: d.settings.stateBytes,
 	})
 	return d
 }

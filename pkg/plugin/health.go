@@ -17,7 +17,8 @@ import (
 // pageLabels put the settings page's own words in the place of jsonData's keys.
 var pageLabels = strings.NewReplacer(
 	"tlsMode", "TLS mode", "timeoutSeconds", "Timeout", "maxConnections", "Connections", "rowLimit", "Row limit", "payloadLength", "Payload length",
-	"allowRawSql", "Allow raw SQL", "cacheMegabytes", "Cache size", "lateSeconds", "Late rows", "enableSecureSocksProxy", "Secure SOCKS proxy")
+	"allowRawSql", "Allow raw SQL", "cacheMegabytes", "Cache size", "stateMegabytes", "Fleet memory",
+	"lateSeconds", "Late rows", "enableSecureSocksProxy", "Secure SOCKS proxy")
 
 // CheckHealth is "Save & test". It fails only if questions cannot be answered; anything less is a warning.
 func (d *Datasource) CheckHealth(ctx context.Context, _ *backend.CheckHealthRequest) (*backend.CheckHealthResult, error) {

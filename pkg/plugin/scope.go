@@ -39,7 +39,7 @@ func parseScope(saved json.RawMessage) ([]filter.Condition, error) {
 		return nil, errors.New("a scope cannot read payloads: have it name another field, such as username")
 	}
 	if on, _ := filter.Split(conditions, event.Field.IsProperty); on != nil {
-		return nil, fmt.Errorf("a scope cannot read the property %s, which changes with the time range: have it name a field of the rows, such as user", on[0].Field)
+		return nil, fmt.Errorf("a scope cannot read the property %s, which changes over time: have it name a field of the rows, such as user", on[0].Field)
 	}
 	return conditions, nil
 }

@@ -31,6 +31,7 @@ type savedSettings struct {
 	PayloadLength  lenient.Text    `json:"payloadLength"`
 	AllowRawSQL    lenient.Text    `json:"allowRawSql"`
 	CacheMegabytes lenient.Text    `json:"cacheMegabytes"`
+	StateMegabytes lenient.Text    `json:"stateMegabytes"`
 	LateSeconds    lenient.Text    `json:"lateSeconds"`
 	UseProxy       lenient.Text    `json:"enableSecureSocksProxy"`
 	ProxyUser      lenient.Text    `json:"secureSocksProxyUsername"`
@@ -43,6 +44,7 @@ type settings struct {
 	rowLimit      int
 	payloadLength int
 	cacheBytes    int64
+	stateBytes    int64
 	late          time.Duration
 	allowRawSQL   bool
 	scope         []filter.Condition
@@ -59,6 +61,7 @@ const (
 	defaultMaxConnections = 4
 	defaultRowLimit       = 10_000
 	defaultCacheMegabytes = 128
+	defaultStateMegabytes = 512
 	defaultLateSeconds    = 360
 
 	mostSeconds     = 86_400
@@ -86,6 +89,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	rawSQL, rawErr := saved.AllowRawSQL.Bool("allowRawSql")
 	useProxy, proxyErr := saved.UseProxy.Bool("enableSecureSocksProxy")
 	cacheMegabytes, cacheErr := saved.CacheMegabytes.Int("cacheMegabytes", defaultCacheMegabytes, math.MaxInt32)
+	stateMegabytes, stateErr := saved.StateMegabytes.Positive("stateMegabytes", defaultStateMegabytes, math.MaxInt32)
 	lateSeconds, lateErr := saved.LateSeconds.Seconds("lateSeconds", defaultLateSeconds, math.MaxInt32)
 
 	secrets := instance.DecryptedSecureJSONData
@@ -99,7 +103,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 			MaxConnections: connections, Timeout: time.Duration(cmp.Or(timeout, defaultTimeoutSeconds)) * time.Second,
 		},
 		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
-		cacheBytes: int64(cacheMegabytes) << 20, late: time.Duration(lateSeconds) * time.Second,
+		cacheBytes: int64(cacheMegabytes) << 20, stateBytes: int64(stateMegabytes) << 20, late: time.Duration(lateSeconds) * time.Second,
 		allowRawSQL: rawSQL, scope: scope, useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
 	}
 	if scope != nil {
@@ -109,7 +113,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	if rawSQL && scope != nil {
 		parsed.warnings = append(parsed.warnings, "Allow raw SQL has no effect, as raw SQL could read outside the scope.")
 	}
-	return parsed, errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, lateErr)
+	return parsed, errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, stateErr, lateErr)
 }
 
 // parseHost refuses a password, since Grafana shows jsonData to every viewer.

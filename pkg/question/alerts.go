@@ -2,10 +2,12 @@ package question
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -32,13 +34,15 @@ func listBlindRules(ctx context.Context, r *query.Run) error {
 		return err
 	}
 	table := &answer.Table{Columns: []event.Field{event.Time, event.Rule, event.Meaning}}
+	var tallies rollup.Tallies
 	for _, failure := range r.Failures.Current(answer.Instant(r.Session.Now)) {
 		if row := []any{answer.Instant(failure.At.UnixMilli()), failure.Rule, failure.Cause}; table.Keeps(row, r.OnResult) {
 			table.Rows = append(table.Rows, row)
+			tallies.Add(slices.Repeat(db.Row{[]byte(failure.Rule)}, len(r.GroupBy)), rollup.Tally{Numerator: 1})
 		}
 	}
 	if r.Result.Matched = true; r.View == answer.Totals {
-		return r.CountRows(table)
+		return r.Present(r.WorstOf(&tallies))
 	}
 	table.Rows = answer.KeepFirst(r.Result, table.Rows, r.Limit, "first", "rules")
 	r.Result.Table = table

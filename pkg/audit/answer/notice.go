@@ -19,6 +19,9 @@ type Notice struct {
 // LookFurther is the advice of a notice about the look-back. Whoever cannot edit the query still has the time range.
 const LookFurther = "To reach further back, start the time range earlier, or raise Look back in the query."
 
+// KeepConnections is the advice where a client connected before the table's first row.
+const KeepConnections = "To remember connects for longer, add the companion table from Set-up in the data source's settings."
+
 // Code identifies a kind of notice. Codes are stable; texts are not.
 type Code string
 
@@ -37,6 +40,7 @@ const (
 	FilterIgnored    Code = "filterIgnored"
 	Lookback         Code = "lookback"
 	NoConnect        Code = "noConnect"
+	NoSubscribe      Code = "noSubscribe"
 	NoBaseline       Code = "noBaseline"
 	NothingStandsOut Code = "nothingStandsOut"
 	PartlySearched   Code = "partlySearched"

@@ -103,7 +103,7 @@ func checkEventNames(ctx context.Context, r *query.Run) error {
 
 // UnknownEvents gives, in quotes, the range's event names that are not known. It warns of rows that name no event.
 func UnknownEvents(ctx context.Context, r *query.Run) (names []string, _ error) {
-	spec := rollup.Spec{Population: rollup.Selection(withoutProperties(r).Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
+	spec := rollup.Spec{Population: rollup.Selection(r.Reader.Of(event.Unknown), sqlgen.True, sqlgen.True), GroupBy: []event.Field{event.Event}}
 	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 	for group := range groups.Each() {
 		if group.Labels[0] != answer.NoValue {
@@ -119,14 +119,12 @@ func UnknownEvents(ctx context.Context, r *query.Run) (names []string, _ error) 
 
 // countUnreadable looks for rows whose JSON details are broken, since they pass no filter and belong to no group.
 func countUnreadable(ctx context.Context, r *query.Run) error {
-	reader := withoutProperties(r).Of(r.Reader.Events | r.Question.Joins | r.DenominatorEvents())
+	reader := r.Reader.Of(r.Reader.Events | r.Question.Joins | r.DenominatorEvents())
 	unreadable := reader.Unreadable(slices.Concat(r.FieldsRead(), r.Question.JoinsNeed, r.Question.AlsoReads))
 	if unreadable == sqlgen.False {
 		return nil
 	}
-	onColumns, _ := filter.Split(r.Conditions, func(field event.Field) bool {
-		return !field.IsProperty() && reader.Unreadable([]event.Field{field}) == sqlgen.False
-	})
+	onColumns, _ := filter.Split(r.Conditions, func(field event.Field) bool { return reader.Unreadable([]event.Field{field}) == sqlgen.False })
 	broken, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: rollup.Selection(reader, sqlgen.And(reader.Where(onColumns...), unreadable), sqlgen.True)}, r.Span)
 	count := broken.All().Numerator
 	r.Notify(answer.Warn(answer.Unreadable,

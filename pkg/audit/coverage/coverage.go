@@ -59,11 +59,11 @@ func Of(ctx context.Context, r query.Run) (Coverage, error) {
 // applyAdHoc gives a notice for each filter that another table might apply.
 func applyAdHoc(r *query.Run) (unapplied []answer.Notice) {
 	const notApplied = "The ad hoc filter on %s is not applied: "
-	r.Conditions, r.Ignored = slices.Clone(r.Conditions), slices.Clone(r.Ignored)
+	r.Ignored = slices.Clone(r.Ignored)
 	for _, condition := range r.AdHoc {
 		switch field := condition.Field; {
 		case r.Reader.AvailableOn(field) != 0:
-			r.Conditions = append(r.Conditions, condition)
+			r.AddConditions(condition)
 		case r.Reader.EmittedOn(field) == 0:
 			r.Ignored = append(r.Ignored, answer.Warn(answer.FilterIgnored, notApplied+"EMQX gives no such field to this question's events.", field))
 		default:
@@ -83,8 +83,7 @@ func direct(ctx context.Context, r query.Run) (c Coverage, err error) {
 	if c, err = c.withEvents(ctx); err != nil || c.Unrecorded {
 		return c, err
 	}
-	joinProperties(&r)
-	for _, property := range propertiesRead(r.Query) {
+	for _, property := range r.Properties() {
 		if missing, err := c.lacksProperty(ctx, property); err != nil || missing != "" {
 			return c.unrecordedBecause(missing), err
 		}

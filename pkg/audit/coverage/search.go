@@ -51,7 +51,7 @@ func (p Probe) IsWritten(ctx context.Context, field event.Field) (bool, error) {
 func (p Probe) anyOf(ctx context.Context, tables []mapper.Table, within timegrid.Span, statement func(mapper.Table, timegrid.Span) sqlgen.Expr) (found db.Row, err error) {
 	for i := 0; i < len(tables) && found == nil && err == nil; i++ {
 		err = fetch.InHalves(ctx, p.Session.Search, within, func(span timegrid.Span) sqlgen.Expr { return statement(tables[i], span) },
-			func(row db.Row) { found = slices.Clone(row) }, func() bool { return found != nil })
+			func(row db.Row) { found = row.Clone() }, func() bool { return found != nil })
 	}
 	return found, err
 }
@@ -173,11 +173,6 @@ func (p Probe) HasAnyRow(ctx context.Context) (bool, error) {
 		newest, err = p.anyTime(ctx, p.Span)
 	}
 	return newest != nil, err
-}
-
-// HasConnect reports whether a connect from which properties are read meets the condition.
-func (p Probe) HasConnect(ctx context.Context, condition sqlgen.Expr) (bool, error) {
-	return p.exists(ctx, p.Table.Properties.Connects().Span, sqlgen.And(p.Table.Is(event.Connected), condition))
 }
 
 // HasRowInRange reports whether a row of the question's range meets the condition.

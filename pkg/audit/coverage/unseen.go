@@ -30,8 +30,8 @@ func CheckSubjects(ctx context.Context, r *query.Run) error {
 	if !r.Result.IsBlank() || r.Result.BeforeFirstRow {
 		return nil
 	}
-	all := withoutProperties(r).Of(event.All)
-	for _, c := range r.Conditions {
+	all := r.Reader.Of(event.All)
+	for _, c := range slices.Concat(r.Conditions, r.OnProperties) {
 		if c.Negated || c.Typed == nil || !slices.Contains([]filter.Op{filter.Equal, filter.TopicFilter, filter.CIDR}, c.Op) {
 			continue
 		}
@@ -101,7 +101,7 @@ func nearValues(ctx context.Context, r *query.Run, c filter.Condition) (near []s
 	if err != nil {
 		return nil, nil //nolint:nilerr // A text that makes no pattern has no near ones.
 	}
-	all := withoutProperties(r).Of(event.All)
+	all := r.Reader.Of(event.All)
 	spec := rollup.Spec{Population: rollup.Selection(all, all.Where(alike...), sqlgen.True), GroupBy: []event.Field{field}, MostGroups: rollup.FewGroups(r.Session.Slicing)}
 	groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 	if errors.Is(err, fetch.ErrTooManyRows) {

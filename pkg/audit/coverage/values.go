@@ -23,7 +23,7 @@ const mostDoubts = 5
 // checkValues reports the filters' values that cannot match, since they would pass for a clean result.
 func checkValues(ctx context.Context, r *query.Run) error {
 	left := mostDoubts
-	for _, condition := range slices.Concat(r.Conditions, r.OnResult) {
+	for _, condition := range slices.Concat(r.Conditions, r.OnProperties, r.OnResult) {
 		for one := range condition.EachValue() {
 			advice, certain := doubt(r, one)
 			if advice == "" {
@@ -46,13 +46,13 @@ func checkValues(ctx context.Context, r *query.Run) error {
 	return nil
 }
 
-// anyRowPasses looks for a property's value among the connects, which takes no join.
+// anyRowPasses looks for a property's value among the connects and logins, which takes no join.
 func anyRowPasses(ctx context.Context, r *query.Run, c filter.Condition) (bool, error) {
 	if !c.Field.IsProperty() {
 		return ProbeOf(r).HasRowInRange(ctx, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Reader.Where(c)))
 	}
 	c.Field = c.Field.Base()
-	return ProbeOf(r).HasConnect(ctx, r.Reader.Of(event.Connected).Where(c))
+	return ProbeOf(r).HasRow(ctx, sqlgen.And(r.Reader.Is(event.Connected|event.Logins), r.Reader.Of(event.Connected|event.Logins).Where(c)))
 }
 
 // doubt is blank unless a condition with one value is unlikely, or certain, to match nothing.

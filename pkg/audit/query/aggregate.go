@@ -12,7 +12,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Every total and series leaves its question through Aggregate, Worst and Present. So a step that stands over the
@@ -46,9 +45,6 @@ var errDry = errors.New("query: the collection is dry")
 // Collect fills a collection as if the query had been asked of its span.
 func (r Run) Collect(ctx context.Context, c *Collection) error {
 	r.Span, r.Result, r.collection, r.buckets = c.Span, &answer.Result{}, c, c.Buckets
-	if r.Reader.Properties.Fields != nil {
-		r.Reader.Properties.Range = mapper.Fixed(c.Span)
-	}
 	if c.Buckets == nil {
 		r.Step = 0
 	} else {
@@ -64,7 +60,7 @@ func (r Run) Collect(ctx context.Context, c *Collection) error {
 // Spec counts a population as the query asks.
 func (r *Run) Spec(p rollup.Population) rollup.Spec {
 	spec := rollup.Spec{Population: p, GroupBy: r.GroupBy, Statistic: r.Measure.Statistic, Step: r.Step, Zone: r.Zone, Buckets: r.buckets}
-	if ranking := r.Ranking(); len(r.GroupBy) > 0 && ranking.StandsAlone() {
+	if ranking := r.Ranking(); len(r.GroupBy) > 0 && ranking.StandsAlone() && !spec.ReadsProperties() {
 		spec.Ranking = &ranking
 	}
 	return spec
@@ -94,6 +90,7 @@ func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 		return err
 	}
 	r.Notify(p.Notices(groups.All())...)
+	r.NotifyOfUnknown(groups, rollup.Numerator)
 	var active *rollup.Groups
 	if divisor != nil {
 		if active, err = rollup.Count(ctx, r.Session, *divisor, r.Span); err != nil {
@@ -110,7 +107,7 @@ func (r *Run) activeClients() *rollup.Spec {
 	}
 	_, conditions := filter.Split(r.Conditions, r.NumeratorOnly)
 	all := r.Reader.Of(r.DenominatorEvents())
-	spec := r.Spec(rollup.Selection(all, all.Where(conditions...), sqlgen.True))
+	spec := r.Spec(r.Joined(rollup.Selection(all, all.Where(conditions...), sqlgen.True)))
 	spec.GroupBy, spec.Statistic = slices.DeleteFunc(slices.Clone(r.GroupBy), r.NumeratorOnly), rollup.DistinctClients
 	return &spec
 }
@@ -118,6 +115,16 @@ func (r *Run) activeClients() *rollup.Spec {
 // NewGroups is for a question that tallies by itself, and then calls Present.
 func (r *Run) NewGroups() *rollup.Groups {
 	return rollup.NewGroups(r.Spec(rollup.Population{}), r.Span)
+}
+
+// WorstOf is for a question that tallies by itself. It gives the groups that are needed of some tallies, for Present.
+func (r *Run) WorstOf(tallies *rollup.Tallies) *rollup.Groups {
+	groups, ranking := r.NewGroups(), r.Ranking()
+	if r.collection != nil {
+		ranking.Limit, ranking.MinSamples = groups.MostToCompare(), 0
+	}
+	ranking.PickWorst(tallies, groups)
+	return groups
 }
 
 // Worst has the database add up and rank rows that are weighed as rollup.Spec.Weighed says.

@@ -57,8 +57,13 @@ var (
 		Meaning: "The zone whose hours and days the buckets follow, such as Asia/Kolkata. An alert rule without one uses UTC.",
 	}
 	Lookback = Option{
-		Name: "lookbackSeconds", Title: "Look back", Kind: "duration", Default: "1d", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Timeline, answer.Trace, answer.Evidence},
+		Name: "lookbackSeconds", Title: "Look back", Kind: "duration", Default: "1d", Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
 		Meaning: "How far before the time range to read too, for what began earlier.",
+	}
+	// Retirement is the look-back of a question about the fleet.
+	Retirement = Option{
+		Name: Lookback.Name, Title: Lookback.Title, Kind: Lookback.Kind, Default: "all", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Timeline},
+		Meaning: "A client that has been offline for longer than this before the time range is retired, and does not count. By default none is.",
 	}
 	AckWindow = Option{
 		Name: "ackWindowSeconds", Title: "Ack window", Kind: "duration", Default: "60s", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Trace, answer.Traits, answer.Summary, answer.Evidence},
@@ -70,7 +75,7 @@ var (
 	}
 	ExpectSubscribers = Option{
 		Name: "expectSubscribers", Title: "Expect subscribers", Kind: "choice", Default: "false", Choices: []string{"false", "true"}, Views: []answer.View{answer.Rows, answer.Trace, answer.Evidence},
-		Meaning: "Adds a row for each client that was subscribed and was sent nothing, and says whether it and the publisher were online. It reads the look-back too.",
+		Meaning: "Adds a row for each client that was subscribed and was sent nothing, and says whether it and the publisher were online.",
 	}
 	Messages = Option{
 		Name: "messages", Title: "Messages", Kind: "number", Default: "all", Views: []answer.View{answer.Trace},
@@ -167,6 +172,7 @@ func (p *parser) options() error {
 	order, orderErr := lenient.ChooseName(Order.Name, saved.Order, orders...)
 
 	p.Limit, p.Ascending, p.Lookback = min(limit, p.request.RowLimit), order == "asc", lookback
+	p.HasLookback = saved.LookbackSeconds.Trimmed() != ""
 	if p.RowLimit = p.request.RowLimit; !p.request.ForAlert {
 		p.EmptyText = saved.EmptyText.Trimmed()
 	}

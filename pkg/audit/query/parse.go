@@ -117,9 +117,11 @@ func (p *parser) filters() error {
 		return errors.New(`the query has the key "filter": call it "filters"`)
 	}
 	question := p.Question
-	add := func(onEvents *[]filter.Condition, conditions []filter.Condition) {
+	// takeOwn gives the others.
+	takeOwn := func(conditions []filter.Condition) []filter.Condition {
 		own, others := filter.Split(question.Aliases.Apply(conditions), question.Owns)
-		p.OnResult, *onEvents = append(p.OnResult, own...), others
+		p.OnResult = append(p.OnResult, own...)
+		return others
 	}
 	conditions, problems := filter.Parse(p.saved.Filters, question.Events, question.Own...)
 	for _, condition := range conditions {
@@ -128,7 +130,7 @@ func (p *parser) filters() error {
 			problems = errors.Join(problems, lenient.At(condition.Key, fmt.Errorf("%s cannot filter by %s: choose one of %s", question.Name, condition.Field, choices)))
 		}
 	}
-	add(&p.Conditions, conditions)
+	p.AddConditions(takeOwn(conditions)...)
 	for _, f := range p.saved.Filters {
 		p.Ignored = append(p.Ignored, answer.Warn(answer.FilterIgnored, "%s", f.Warning).If(f.Warning != ""))
 	}
@@ -141,13 +143,13 @@ func (p *parser) filters() error {
 		}
 	}
 	conditions, err := filter.ParseAdHoc(p.saved.AdhocFilters, question.Events, question.Own...)
-	add(&p.AdHoc, conditions)
+	p.AdHoc = takeOwn(conditions)
 	return errors.Join(problems, err)
 }
 
 // KeyOf names the first part of the query that reads one of its Fields, for lenient.At.
 func (q Query) KeyOf(field event.Field) string {
-	if on, _ := filter.Split(slices.Concat(q.Conditions, q.AdHoc), event.OneOf(field)); on != nil {
+	if on, _ := filter.Split(slices.Concat(q.Conditions, q.OnProperties, q.AdHoc), event.OneOf(field)); on != nil {
 		return on[0].Key
 	}
 	if slices.Contains(q.GroupBy, field) {

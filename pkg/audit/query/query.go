@@ -20,8 +20,8 @@ type Query struct {
 	Measure  rollup.Measure
 	Table    string
 	GroupBy  []event.Field
-	// Conditions are on events, and OnResult on the question's own fields.
-	Conditions, OnResult []filter.Condition
+	// Conditions are on events, OnProperties on their clients' properties, and OnResult on the question's own fields.
+	Conditions, OnProperties, OnResult []filter.Condition
 
 	Span timegrid.Span
 	Step int64
@@ -37,6 +37,8 @@ type Query struct {
 	ExpectSubscribers                       bool
 	MinSamples, AckWindow, Lookback, Follow int64
 	Every                                   int64
+	// HasLookback is set if the query itself gives one.
+	HasLookback bool
 	Comparison
 
 	// AdHoc join the conditions if the table has their fields. Ignored says which no table could apply.
@@ -46,8 +48,19 @@ type Query struct {
 
 // Fields lists what the query itself, with its ad hoc filters, asks to read of events.
 func (q Query) Fields() []event.Field {
-	fields := slices.Concat(filter.FieldsOf(q.Conditions), filter.FieldsOf(q.AdHoc), q.GroupBy, []event.Field{q.Field})
+	fields := slices.Concat(filter.FieldsOf(slices.Concat(q.Conditions, q.OnProperties, q.AdHoc)), q.GroupBy, []event.Field{q.Field})
 	return slices.DeleteFunc(fields, func(field event.Field) bool { return field == "" || q.Question.Owns(field) })
+}
+
+// AddConditions takes conditions on events or on properties.
+func (q *Query) AddConditions(conditions ...filter.Condition) {
+	onProperties, others := filter.Split(conditions, event.Field.IsProperty)
+	q.Conditions, q.OnProperties = slices.Concat(q.Conditions, others), slices.Concat(q.OnProperties, onProperties)
+}
+
+// Properties lists those on which the answer depends.
+func (q Query) Properties() []event.Field {
+	return slices.DeleteFunc(q.FieldsRead(), func(field event.Field) bool { return !field.IsProperty() })
 }
 
 // FieldsRead lists the fields of rows on which the answer depends, each once.
@@ -115,6 +128,7 @@ func (q Query) StandingIn() Query {
 		return standIn.Aliases.Apply(others)
 	}
 	q.Conditions, q.AdHoc, q.GroupBy, q.Question = restated(q.Conditions), restated(q.AdHoc), slices.Clone(q.GroupBy), standIn.Question
+	q.OnProperties = standIn.Aliases.Apply(q.OnProperties)
 	for i, field := range q.GroupBy {
 		q.GroupBy[i] = standIn.Aliases.Of(field)
 	}

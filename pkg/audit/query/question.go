@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
@@ -126,22 +127,25 @@ func (q *Question) Values(field event.Field) []string {
 // Owns reports whether the field is one of Own.
 func (q *Question) Owns(field event.Field) bool { return slices.Contains(q.Own, field) }
 
-// AllOptions are Options, those of a baseline wherever there are numbers to compare, the look-back wherever a property
-// can be read, and the text for an empty answer.
+// AllOptions are Options, those of a baseline wherever there are numbers to compare, the look-back wherever Only or
+// the traits view reads it, and the text for an empty answer.
 func (q *Question) AllOptions() []Option {
 	all := slices.Clone(q.Options)
 	if q.takesBaseline() {
 		all = append(all, baselineOptions...)
 	}
-	if q.has(Lookback) || !slices.ContainsFunc(q.Fields(q.FiltersBy), event.Field.IsProperty) {
-		return append(all, EmptyText)
-	}
 	lookback := Lookback
-	lookback.Views, lookback.Meaning = q.Views, "How far before the time range a client's connect is looked for, to read a property such as client.attr.fw."
-	if q.has(Only) {
-		lookback.Meaning += " Only compares the range with this time."
+	if lookback.Views, lookback.Meaning = nil, ""; q.has(Only) {
+		lookback.Views, lookback.Meaning = Only.Views, "The time before the range with which Only compares it. "
 	}
-	return append(all, lookback, EmptyText)
+	if slices.Contains(q.Views, answer.Traits) {
+		lookback.Views = append(slices.Clone(lookback.Views), answer.Traits)
+		lookback.Meaning += "In the traits view, a client that has been offline for longer before the time range is left out. There, by default, none is."
+	}
+	if lookback.Meaning = strings.TrimSpace(lookback.Meaning); lookback.Views != nil && !q.has(Lookback) {
+		all = append(all, lookback)
+	}
+	return append(all, EmptyText)
 }
 
 func (q *Question) takesBaseline() bool { return q.Measures != nil && !q.NoBaseline }

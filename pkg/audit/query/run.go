@@ -9,6 +9,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
@@ -21,6 +23,7 @@ type Run struct {
 	Session  *fetch.Session
 	Result   *answer.Result
 	Failures *alerting.Failures
+	Stores   *state.Stores
 	// collection is nil unless the groups are wanted in place of an answer.
 	collection *Collection
 }
@@ -42,7 +45,7 @@ func (r *Run) Where(more ...filter.Condition) sqlgen.Expr {
 func (r *Run) Answer(ctx context.Context) (err error) {
 	if r.Question.Answer != nil {
 		err = r.Question.Answer(ctx, r)
-	} else if p := r.Question.Population(r); r.View.Aggregates() {
+	} else if p := r.Population(); r.View.Aggregates() {
 		err = r.Aggregate(ctx, p)
 	} else {
 		var table *answer.Table
@@ -53,23 +56,13 @@ func (r *Run) Answer(ctx context.Context) (err error) {
 	return err
 }
 
-// CountRows answers with the number of a table's rows in each group. The grouped columns must hold text.
-func (r *Run) CountRows(table *answer.Table) error {
-	groups := r.NewGroups()
-	for _, row := range table.Rows {
-		labels := make([]string, len(r.GroupBy))
-		for i, field := range r.GroupBy {
-			labels[i] = answer.Label(table.Cell(row, field).(string))
-		}
-		groups.Of(labels...).Total.Numerator++
-	}
-	return r.Present(groups)
-}
+// Population is that of a question which has one.
+func (r *Run) Population() rollup.Population { return r.Joined(r.Question.Population(r)) }
 
 // Editable is the query as one raw SQL statement. It is blank if the query takes more than one.
 func (r *Run) Editable() sqlgen.Expr {
 	switch {
-	case r.Question.Population == nil || !r.Ranking().StandsAlone() || r.Baseline != "" || r.Turnover != "" || r.View == answer.Traits:
+	case r.Question.Population == nil || !r.Ranking().StandsAlone() || r.Baseline != "" || r.Turnover != "" || r.View == answer.Traits, len(r.Properties()) > 0:
 		return ""
 	case r.View.Aggregates():
 		return r.Spec(r.Question.Population(r)).Editable(r.Ranking())

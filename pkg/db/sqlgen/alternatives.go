@@ -53,12 +53,6 @@ func Cases(condition Expr) []Expr {
 	return Each(cases, func(one Expr) Expr { return And(one, rest) })
 }
 
-// SplitAlternatives parts a condition into the Alternatives that Cases would multiply out, and the rest.
-func SplitAlternatives(condition Expr) (alternatives, rest Expr) {
-	choices, rest := cutAlternatives(condition)
-	return And(choices...), rest
-}
-
 // cutAlternatives takes the Alternatives from the start of a condition, which is where And puts them.
 func cutAlternatives(condition Expr) (choices []Expr, rest Expr) {
 	for strings.HasPrefix(string(condition), openAlternatives) {

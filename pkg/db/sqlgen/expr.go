@@ -97,6 +97,15 @@ func List(parts ...Expr) Expr { return Join(parts, ", ") }
 // As names a selected value.
 func As(value, name Expr) Expr { return value + " AS " + name }
 
+// Named gives some values a name and their numbers, from 1.
+func Named(values []Expr, name Expr) []Expr {
+	items := make([]Expr, len(values))
+	for i, value := range values {
+		items[i] = As(value, name+Int(i+1))
+	}
+	return items
+}
+
 // Subquery makes a statement a source with a name.
 func Subquery(statement, name Expr) Expr { return Format("(\n%s\n) %s", statement, name) }
 

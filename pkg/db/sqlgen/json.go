@@ -28,12 +28,6 @@ func JSONString(object Expr, key string) Expr {
 	return decodeJSONString(capture(object, Bind(memberPattern(key, "("+validString+")"))))
 }
 
-// JSONShape empties an object's string members, so that objects with the same keys are the same text.
-func JSONShape(object Expr) Expr {
-	const text = `"(?:[^"\\]|\\.)*"`
-	return Format("regexp_replace(%s, %s, %s, 'g')", object, Literal(`(`+text+`)\s*:\s*`+text), Literal(`\1:""`))
-}
-
 // memberPattern cannot match inside a string, where every quote has a backslash before it.
 func memberPattern(key, value string) string {
 	return `[{,]\s*"` + regexp.QuoteMeta(key) + `"\s*:\s*` + value

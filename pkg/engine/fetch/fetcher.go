@@ -101,6 +101,9 @@ func (f *Fetcher) Forget() {
 	f.checkpoints.Clear()
 }
 
+// Era changes whenever the cache is dropped.
+func (f *Fetcher) Era() Key { return f.cache.Scope("", timegrid.Span{}).ID }
+
 func (f *Fetcher) reportCacheSize() {
 	size := f.cache.Bytes()
 	cacheBytes.Add(float64(size - f.reportedBytes.Swap(size)))
@@ -126,16 +129,28 @@ func catchPanic(err *error) {
 	}
 }
 
-// query runs a statement, and fails if it gives more than so many rows.
-func (f *Fetcher) query(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
+// stream runs a statement, and fails if it gives more than so many rows.
+func (f *Fetcher) stream(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
 	if statement.BoundValues() > maxBoundValues {
 		return errors.New("the filters have too many values for one statement: use fewer, or a prefix or a regex in their place")
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	rows, bytes := 0, 0
+	rows := 0
 	err := f.DB.Query(ctx, statement, func(row db.Row) {
 		rows++
+		take(row)
+	})
+	if err == nil && rows > mostRows {
+		return fmt.Errorf("%w (over %d at once): add a filter, group by fewer fields, or shorten the time range", ErrTooManyRows, mostRows)
+	}
+	return err
+}
+
+// query is stream for rows that are held, so it limits their bytes too.
+func (f *Fetcher) query(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	bytes := 0
+	err := f.stream(ctx, statement, mostRows, func(row db.Row) {
 		for _, cell := range row {
 			bytes += len(cell)
 		}
@@ -145,11 +160,8 @@ func (f *Fetcher) query(ctx context.Context, statement sqlgen.Expr, mostRows int
 			take(row)
 		}
 	})
-	switch {
-	case bytes > maxResultBytes:
+	if bytes > maxResultBytes {
 		return fmt.Errorf("%w (over %d MB at once): add a filter, lower the limit, or shorten the time range", ErrTooManyRows, maxResultBytes>>20)
-	case err == nil && rows > mostRows:
-		return fmt.Errorf("%w (over %d at once): add a filter, group by fewer fields, or shorten the time range", ErrTooManyRows, mostRows)
 	}
 	return err
 }

@@ -40,6 +40,12 @@ func NewestTimeOfFirst(ctx context.Context, send Sender, table mapper.Table, spa
 	return newest, err
 }
 
+// InParts is InHalves for work that takes several statements.
+func InParts(span timegrid.Span, read func(timegrid.Span) error) error {
+	_, err := spanReader(func(span timegrid.Span) (bool, error) { return false, read(span) }).orHalves(span)
+	return err
+}
+
 type spanReader func(timegrid.Span) (enough bool, err error)
 
 func (read spanReader) orHalves(span timegrid.Span) (enough bool, err error) {

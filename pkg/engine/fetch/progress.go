@@ -30,9 +30,21 @@ func (s *Session) recordStep(begun step) {
 	s.steps = append(s.steps, begun)
 }
 
+// WasInterrupted notes that time ran out on work which has got further, and which the next attempt will go on with.
+func (s *Session) WasInterrupted(work Progress) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.interrupted = &work
+}
+
 // Progress reports whether another attempt would have less to read than this one had. It looks at what the cache holds
 // now, which is less than was put in if the cache is too small.
 func (s *Session) Progress(ctx context.Context) (progress Progress, further bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.interrupted != nil {
+		return *s.interrupted, true
+	}
 	var keys []string
 	var gained int64
 	for _, begun := range s.steps {

@@ -19,12 +19,16 @@ type Session struct {
 	*Fetcher
 	// Now is when the attempt began, in epoch milliseconds.
 	Now int64
+	// Opened is the same by the machine's clock. What was read after it is as fresh as this attempt needs.
+	Opened time.Time
 	// FromCache is set once a slice has come from the cache.
 	FromCache atomic.Bool
 
 	mutex                sync.Mutex
 	statements, searches []sqlgen.Expr
 	steps                []step
+	// interrupted, unless it is nil, is other work than slices that time ran out on.
+	interrupted *Progress
 
 	// table is nil until Reads has named it.
 	table        *mapper.Table
@@ -32,7 +36,9 @@ type Session struct {
 }
 
 // Open begins a session.
-func (f *Fetcher) Open() *Session { return &Session{Fetcher: f, Now: f.Now().UnixMilli()} }
+func (f *Fetcher) Open() *Session {
+	return &Session{Fetcher: f, Now: f.Now().UnixMilli(), Opened: time.Now()}
+}
 
 // Record adds statements to those behind the answer.
 func (s *Session) Record(statements ...sqlgen.Expr) {
@@ -42,7 +48,11 @@ func (s *Session) Record(statements ...sqlgen.Expr) {
 }
 
 // Statements lists those that answered, and then the searches.
-func (s *Session) Statements() []sqlgen.Expr { return slices.Concat(s.statements, s.searches) }
+func (s *Session) Statements() []sqlgen.Expr {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Concat(s.statements, s.searches)
+}
 
 // NotedWithin reports whether the key has a note that is younger than the age.
 func (s *Session) NotedWithin(key Key, age int64) bool {
@@ -72,9 +82,36 @@ func (s *Session) SendWhole(ctx context.Context, statement sqlgen.Expr, take fun
 	return s.SendUpTo(ctx, s.bounded(statement), s.Slicing.MostRows, take)
 }
 
+// Stream hands over a statement's rows as they arrive, and holds none. It shares the statement with nobody, and fails
+// if there are more than so many rows. After an error, the rows so far are not all.
+func (s *Session) Stream(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
+	statement += "\nLIMIT " + sqlgen.Int(mostRows+1)
+	s.Record(statement)
+	return s.stream(ctx, statement, mostRows, take)
+}
+
+// SendMany is Stream for a statement with a limit of its own. It leaves out the spellings that the table does not hold.
+func (s *Session) SendMany(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {
+	statement, err := s.respell(ctx, statement)
+	if s.Record(statement); err != nil {
+		return err
+	}
+	return s.stream(ctx, statement, mostRows, take)
+}
+
+// MostReduced is how many rows a statement may give that are reduced as they arrive.
+const MostReduced = 4_000_000
+
+// SendToReduce is the Sender for such a statement. After an error, the rows so far are not all.
+func (s *Session) SendToReduce(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+	return s.SendMany(ctx, statement+"\nLIMIT "+sqlgen.Int(MostReduced+1), MostReduced, take)
+}
+
 // Search is the Sender for a statement of one row that asks what a table holds.
 func (s *Session) Search(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+	s.mutex.Lock()
 	s.searches = append(s.searches, statement)
+	s.mutex.Unlock()
 	return s.Fetch(ctx, statement, 1, take)
 }
 

@@ -28,13 +28,10 @@ func (s *Session) Slicer(ctx context.Context, table mapper.Table) (Slicer, error
 	if !s.cache.On() || table.Identity == "" {
 		return slicer, nil
 	}
-	due := s.closedUntil()
+	due := s.ClosedUntil()
 	latest, err := Share(ctx, s.DB, &s.settling, table.Identity, func(ctx context.Context) (checkpoint, error) { return s.settle(ctx, table, due) })
 	if slicer.Settled.To = min(due, latest.counted.To); table.TTL > 0 {
 		slicer.Settled.From = s.Now - table.TTL.Milliseconds()
-	}
-	if !table.Properties.Cacheable(slicer.Settled) {
-		slicer.Settled = timegrid.Span{}
 	}
 	return slicer, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -25,11 +26,20 @@ type Shortcut struct {
 // mostAmbiguous is how many cases are worth naming in a statement.
 const mostAmbiguous = 2000
 
-func (read Sliced) get(ctx context.Context, cut mapper.Slices, send Sender) (cache.Parts, error) {
+// get gives the rows of a grid's slices.
+func (read Sliced) get(ctx context.Context, grid timegrid.Grid, send Sender) (cache.Parts, error) {
+	if read.Reduce != nil {
+		return read.Reduce(ctx, grid, send)
+	}
 	parts := cache.Parts{}
-	add := func(row db.Row) { parts.Append(row.Int(0), row[1:]) }
+	return parts, read.Each(ctx, grid, send, func(start int64, row db.Row) { parts.Append(start, row) })
+}
+
+// Each hands over the statement's rows for a grid, less their first column. After an error, those so far are not all.
+func (read Sliced) Each(ctx context.Context, grid timegrid.Grid, send Sender, take func(start int64, row db.Row)) error {
+	cut, add := mapper.SlicesOf(grid), func(row db.Row) { take(row.Int(0), row[1:]) }
 	if read.Shortcut == nil {
-		return parts, send(ctx, read.Statement(cut), add)
+		return send(ctx, read.Statement(cut), add)
 	}
 	var quick cache.Rows
 	ambiguous := map[string]bool{}
@@ -46,7 +56,7 @@ func (read Sliced) get(ctx context.Context, cut mapper.Slices, send Sender) (cac
 	case len(ambiguous) > mostAmbiguous && err == nil, len(ambiguous) > 0 && errors.Is(err, ErrTooManyRows):
 		recheck, whole = read.Statement(cut), true
 	case err != nil:
-		return nil, err
+		return err
 	case len(ambiguous) > 0:
 		recheck, whole = read.Shortcut.Recheck(cut, slices.Sorted(maps.Keys(ambiguous)))
 	}
@@ -56,7 +66,7 @@ func (read Sliced) get(ctx context.Context, cut mapper.Slices, send Sender) (cac
 		}
 	}
 	if recheck == "" {
-		return parts, nil
+		return nil
 	}
-	return parts, send(ctx, recheck, add)
+	return send(ctx, recheck, add)
 }

@@ -47,11 +47,15 @@ type Sliced struct {
 	InHalves bool
 	// Indivisible is set if the rows of a slice's pieces would not add up to those of the slice.
 	Indivisible bool
+	// Reduce, unless it is nil, works a grid's rows out from those of the statement, which may be many more. ReduceKey
+	// then names what they depend on besides.
+	Reduce    func(context.Context, timegrid.Grid, Sender) (cache.Parts, error)
+	ReduceKey string
 }
 
 // CacheKey names what the statement works out, whatever the time.
 func (read Sliced) CacheKey() string {
-	return read.Table.Key() + " " + string(read.Statement(mapper.SlicesOf(timegrid.Aligned(timegrid.Span{To: 2}, 1))))
+	return read.Table.Key() + read.ReduceKey + " " + string(read.Statement(mapper.SlicesOf(timegrid.Aligned(timegrid.Span{To: 2}, 1))))
 }
 
 // fetched is the rows of a grid, and the statements that it took.
@@ -214,13 +218,17 @@ func (r *reading) readGap(ctx context.Context, grid timegrid.Grid) error {
 // query reads a grid from the database, and caches its closed slices.
 func (r *reading) query(ctx context.Context, grid timegrid.Grid) (got fetched, err error) {
 	send := func(ctx context.Context, text sqlgen.Expr, take func(db.Row)) error {
-		text, err := r.respell(ctx, r.bounded(text))
+		query, mostRows := r.Fetcher.query, r.Slicing.MostRows
+		if r.Reduce != nil {
+			query, mostRows = r.stream, MostReduced
+		}
+		text, err := r.respell(ctx, text+"\nLIMIT "+sqlgen.Int(mostRows+1))
 		if got.statements = append(got.statements, text); err != nil {
 			return err
 		}
-		return r.Fetcher.query(ctx, text, r.Slicing.MostRows, take)
+		return query(ctx, text, mostRows, take)
 	}
-	parts, err := r.get(ctx, mapper.SlicesOf(grid), send)
+	parts, err := r.get(ctx, grid, send)
 	if IsOutOfMemory(err) && grid.Halves() == nil && !r.Indivisible {
 		parts, err = r.getInPieces(ctx, grid, send, err)
 	}
@@ -237,7 +245,7 @@ func (read Sliced) getInPieces(ctx context.Context, grid timegrid.Grid, send Sen
 	var rows cache.Rows
 	start := grid.SliceAt(grid.From).From
 	_, err := spanReader(func(span timegrid.Span) (bool, error) {
-		parts, err := read.get(ctx, mapper.SlicesOf(grid.Piece(span)), send)
+		parts, err := read.get(ctx, grid.Piece(span), send)
 		if err != nil || parts[start] == nil {
 			return false, err
 		}

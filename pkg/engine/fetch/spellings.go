@@ -55,10 +55,10 @@ func (s *Session) closedSpellings() *spellings {
 	return fresh
 }
 
-func (s *Session) spellingsKey(table mapper.Table) Key { return KeyOf(table.Key(), s.closedUntil()) }
+func (s *Session) spellingsKey(table mapper.Table) Key { return KeyOf(table.Key(), s.ClosedUntil()) }
 
-// closedUntil is where the clock ends the time whose rows have all arrived.
-func (s *Session) closedUntil() int64 {
+// ClosedUntil is where the clock ends the time whose rows have all arrived.
+func (s *Session) ClosedUntil() int64 {
 	return timegrid.RoundDown(s.Now-s.Late.Milliseconds(), timegrid.Minute)
 }
 
@@ -70,9 +70,9 @@ func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Ex
 	// Whole hours make the searches of a dashboard's panels the same, so that they are sent once.
 	var closed, open []timegrid.Span
 	for _, span := range read {
-		closed = append(closed, span.RoundedOut(timegrid.Hour).Within(timegrid.Span{To: s.closedUntil()}))
-		if span.To > s.closedUntil() {
-			open = []timegrid.Span{{From: s.closedUntil(), To: timegrid.AllTime.To}}
+		closed = append(closed, span.RoundedOut(timegrid.Hour).Within(timegrid.Span{To: s.ClosedUntil()}))
+		if span.To > s.ClosedUntil() {
+			open = []timegrid.Span{{From: s.ClosedUntil(), To: timegrid.AllTime.To}}
 		}
 	}
 	inClosed, err := s.closedSpellings().search(ctx, s.readSpellings, closed)

@@ -1,12 +1,14 @@
 package listing
 
 import (
+	"context"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
@@ -20,6 +22,7 @@ type List struct {
 	sample event.Field
 	// inDetails gives, for each field, the events on which an empty cell means broken JSON details.
 	inDetails []event.Kinds
+	sieve     state.Sieve
 }
 
 var unlisted = event.OneOf(event.Client, event.User, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
@@ -42,6 +45,12 @@ func Measured(p rollup.Population, fields []event.Field, sample event.Field) Lis
 	return List{Population: p, fields: all, sample: sample, inDetails: make([]event.Kinds, len(all))}
 }
 
+// Sifted gives the list that applies its conditions on properties, for the rows of a span.
+func (l List) Sifted(ctx context.Context, span timegrid.Span) (_ List, err error) {
+	l.sieve, err = l.Join.Sieve(ctx, l.Reader.Events, span)
+	return l, err
+}
+
 // Columns are the fields, with the meaning of a reason beside it.
 func (l List) Columns() []event.Field {
 	if reason := slices.Index(l.fields, event.Reason); reason >= 0 {
@@ -50,7 +59,19 @@ func (l List) Columns() []event.Field {
 	return slices.Clone(l.fields)
 }
 
-// selected names the columns of the statement, but for the last.
+// joined are the columns that the sieve needs, and their names in the statement.
+func (l List) joined() (columns, names []sqlgen.Expr) {
+	if !l.sieve.IsOn() {
+		return nil, nil
+	}
+	columns, before := l.sieve.ExactColumns(l.Reader), len(l.fields)
+	if l.sample != "" {
+		before--
+	}
+	return columns, sqlgen.Columns(before + len(columns))[before:]
+}
+
+// selected names the fields' columns in the statement, and then that for a cut payload.
 func (l List) selected() []sqlgen.Expr {
 	names := append([]sqlgen.Expr{"at_ms"}, sqlgen.Columns(len(l.fields))...)
 	if l.sample != "" {
@@ -66,9 +87,11 @@ func (l List) statement(span timegrid.Span) sqlgen.Expr {
 		payloadCut = l.Reader.PayloadWasCut()
 	}
 	stored := slices.DeleteFunc(slices.Clone(l.fields[1:]), event.OneOf(l.sample))
-	columns := append(sqlgen.Each(stored, l.Reader.Value), sqlgen.OneIf(payloadCut))
-	return sqlgen.Format("SELECT %s, %s AS flagged\nFROM %s\nWHERE %s",
-		sqlgen.List(l.selected()...), sqlgen.OneIf(rollup.InNotice), sqlgen.Subquery(l.Rows(mapper.Fixed(span), columns), "population"), l.Listed)
+	joined, names := l.joined()
+	columns := slices.Concat(sqlgen.Each(stored, l.Reader.Value), []sqlgen.Expr{sqlgen.OneIf(payloadCut)}, joined)
+	items := slices.Concat(l.selected(), []sqlgen.Expr{sqlgen.As(sqlgen.OneIf(rollup.InNotice), "flagged")}, names)
+	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s",
+		sqlgen.List(items...), sqlgen.Subquery(l.Rows(mapper.Fixed(span), columns), "population"), sqlgen.And(l.Listed, l.sieve.MayPass(names)))
 }
 
 // text is a field's cell in a row of the statement, or blank if the field is not listed.
@@ -91,7 +114,8 @@ func (m *marks) add(other marks) {
 
 // decode gives a cell for each of the Columns.
 func (l List) decode(row db.Row) (cells []any, marked marks) {
-	marked = marks{payloadCut: row.Int(len(l.fields)) == 1, noticeCount: row.Int(len(l.fields) + 1)}
+	payloadCut, flagged := len(l.fields), len(l.fields)+1
+	marked = marks{payloadCut: row.Int(payloadCut) == 1, noticeCount: row.Int(flagged)}
 	cells, kind := make([]any, 0, len(l.fields)+1), event.KindOf(l.text(row, event.Event))
 	for i, field := range l.fields {
 		marked.unreadable = marked.unreadable || row[i] == nil && l.inDetails[i].Has(kind)

@@ -26,7 +26,10 @@ type listedRow struct {
 
 // Newest gives the newest rows of a span, newest first, and adds their notices to the result.
 func Newest(ctx context.Context, session *fetch.Session, p rollup.Population, span timegrid.Span, limit int, result *answer.Result) (*answer.Table, error) {
-	l := Of(p)
+	l, err := Of(p).Sifted(ctx, span)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := l.read(ctx, session, span, limit)
 	if err != nil {
 		return nil, err
@@ -57,16 +60,14 @@ func nextSearch(searched int64, found, limit int) int64 {
 func (l List) read(ctx context.Context, session *fetch.Session, span timegrid.Span, limit int) (rows []listedRow, err error) {
 	keep := func(row db.Row) { rows = append(rows, l.sortable(row)) }
 	enough, length := func() bool { return len(rows) > limit }, firstSearch
-	if l.Reader.Properties.Fields != nil {
-		length = span.Length() // Each statement would read the connects of the whole look-back.
-	}
+	send := l.sieve.First(session, func() int { return limit + 1 - len(rows) })
 	for rest := span; err == nil && !enough(); length = nextSearch(span.To-rest.To, len(rows), limit) {
 		searched := timegrid.Span{From: rest.To - length, To: rest.To}
 		if 2*length >= rest.Length() {
 			searched = rest
 		}
-		err = fetch.InHalves(ctx, session.Send, searched, func(span timegrid.Span) sqlgen.Expr {
-			return l.statement(span) + "\nORDER BY at_time DESC\nLIMIT " + sqlgen.Int(limit+1-len(rows))
+		err = fetch.InHalves(ctx, send, searched, func(span timegrid.Span) sqlgen.Expr {
+			return l.statement(span) + "\nORDER BY at_time DESC"
 		}, keep, enough)
 		if rest.To = searched.From; rest.Empty() {
 			break
@@ -75,7 +76,11 @@ func (l List) read(ctx context.Context, session *fetch.Session, span timegrid.Sp
 	if err == nil && len(rows) > limit && rows[limit].millis == rows[limit-1].millis {
 		tied := rows[limit].millis
 		rows = slices.DeleteFunc(rows, func(row listedRow) bool { return row.millis == tied })
-		err = session.SendWhole(ctx, l.statement(timegrid.Span{From: tied, To: tied + 1}), keep)
+		err = session.SendWhole(ctx, l.statement(timegrid.Span{From: tied, To: tied + 1}), func(row db.Row) {
+			if l.sieve.Passes(row) {
+				keep(row)
+			}
+		})
 	}
 	slices.SortFunc(rows, func(a, b listedRow) int {
 		return cmp.Or(cmp.Compare(b.millis, a.millis), cmp.Compare(b.rank, a.rank), bytes.Compare(b.text, a.text))

@@ -19,7 +19,7 @@ type Pages struct {
 	all    marks
 }
 
-// Pages starts before the first row.
+// Pages starts before the first row. The list must have been Sifted.
 func (l List) Pages(fetcher *fetch.Fetcher, span timegrid.Span) *Pages {
 	order := l.order()
 	return &Pages{list: l, cursor: fetcher.NewCursor(span, func(window timegrid.Span) sqlgen.Expr { return l.statement(window) + "\nORDER BY " + order })}
@@ -31,6 +31,9 @@ func (p *Pages) Done() bool { return p.cursor.Done() }
 // Next hands over the next rows, which may be none. take ends the page early by returning false.
 func (p *Pages) Next(ctx context.Context, take func(cells []any) bool) error {
 	return p.cursor.Next(ctx, func(row db.Row) bool {
+		if !p.list.sieve.Passes(row) {
+			return true
+		}
 		cells, marked := p.list.decode(row)
 		p.all.add(marked)
 		return take(cells)
@@ -59,7 +62,8 @@ func (l List) order() sqlgen.Expr {
 		rank(sqlgen.True, "", "")
 		keys = append(keys, sqlgen.Case(ranks...))
 	}
-	for _, name := range names[1:] {
+	_, joined := l.joined()
+	for _, name := range slices.Concat(names[1:], joined) {
 		keys = append(keys, sqlgen.Bytewise(sqlgen.AsText(name))+" NULLS FIRST")
 	}
 	return sqlgen.List(append(keys, "flagged")...)

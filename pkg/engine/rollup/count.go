@@ -23,6 +23,9 @@ func Count(ctx context.Context, session *fetch.Session, spec Spec, span timegrid
 	if err != nil {
 		return NewGroups(spec, span), err
 	}
+	if spec.ReadsProperties() {
+		return countJoined(ctx, session, planner{spec, span, slicer, spec.buckets(span)})
+	}
 	for _, plan := range untried(session, spec, span, slicer) {
 		if groups = NewGroups(spec, span); plan.Ranking != "" && spec.MostGroups > 0 {
 			return groups, TooManyGroups(spec.MostGroups)
@@ -52,7 +55,7 @@ func (p Plan) tooLarge(spec Spec, span timegrid.Span) fetch.Key {
 
 func (p Plan) run(ctx context.Context, session *fetch.Session, spec Spec, groups *Groups) error {
 	if p.Ranking != "" {
-		return readWorstGroups(ctx, session, spec, p.Ranking, groups)
+		return readWorstGroups(ctx, session, spec, groups)
 	}
 	for _, read := range p.Reads {
 		err := session.ReadSlices(ctx, read.Sliced, read.Grids, func(start int64, row db.Row) error { return read.reduce(groups, start, row) })

@@ -1,7 +1,6 @@
 package rollup
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"maps"
@@ -27,10 +26,12 @@ type Groups struct {
 	// and with the group that sums the rest, or nil.
 	FillBuckets func(shown []*Group, rest *Group) error
 
+	// Unknown tallies, for each of event.Owners, the rows whose client's properties are not known, whether or not they were kept.
+	Unknown map[event.Field]Tally
+
 	byLabels map[string]*Group
-	// byCells finds a group by a row's own bytes, which are put together in key.
-	byCells map[string]*Group
-	key     []byte
+	// key is where a row's labels are put together.
+	key []byte
 	// numbers stand for the values of a distinct count in its histogram.
 	numbers          map[string]int64
 	points, barCount int
@@ -53,7 +54,7 @@ type Group struct {
 func NewGroups(spec Spec, span timegrid.Span) *Groups {
 	return &Groups{
 		Statistic: spec.Statistic, GroupBy: spec.GroupBy, Span: span, Buckets: spec.buckets(span),
-		byLabels: map[string]*Group{}, byCells: map[string]*Group{}, numbers: map[string]int64{}, most: spec.MostGroups,
+		byLabels: map[string]*Group{}, Unknown: map[event.Field]Tally{}, numbers: map[string]int64{}, most: spec.MostGroups,
 	}
 }
 
@@ -63,7 +64,13 @@ func (g *Groups) isSeries() bool { return g.Buckets.Step > 0 }
 func (g *Groups) Each() iter.Seq[*Group] { return maps.Values(g.byLabels) }
 
 // KeyOf tells a group from all others.
-func KeyOf(labels []string) string { return fmt.Sprintf("%q", labels) }
+func KeyOf(labels []string) string {
+	var key []byte
+	for _, label := range labels {
+		key = appendLabel(key, []byte(label))
+	}
+	return string(key)
+}
 
 // Of finds or makes the group with these labels.
 func (g *Groups) Of(labels ...string) *Group {
@@ -74,24 +81,18 @@ func (g *Groups) Of(labels ...string) *Group {
 	return g.byLabels[key]
 }
 
-// ofCells is Of for a row's cells, and is quick for cells that it has seen.
-func (g *Groups) ofCells(labels db.Row) *Group {
-	g.key = appendKey(g.key[:0], labels)
-	group := g.byCells[string(g.key)]
-	if group == nil {
-		group = g.Of(answer.Labels(labels)...)
-		g.byCells[string(g.key)] = group
-	}
-	return group
+// Find gives the group of a row's cells, or nil.
+func (g *Groups) Find(cells db.Row) *Group {
+	g.key = appendCells(g.key[:0], cells)
+	return g.byLabels[string(g.key)]
 }
 
-func appendKey(key []byte, labels db.Row) []byte {
-	for _, label := range labels {
-		if key = append(key, 0); label != nil {
-			key = append(binary.AppendUvarint(key, uint64(len(label))+1), label...)
-		}
+// ofCells is Of for a row's cells.
+func (g *Groups) ofCells(cells db.Row) *Group {
+	if group := g.Find(cells); group != nil {
+		return group
 	}
-	return key
+	return g.Of(answer.Labels(cells)...)
 }
 
 func (g *Groups) addRow(start int64, labels db.Row, counts Tally, intoTotals, intoBuckets bool) error {

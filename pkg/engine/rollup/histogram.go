@@ -25,18 +25,24 @@ func (s Spec) byValue() Spec {
 }
 
 func (p planner) histogram(grid timegrid.Grid, inHalves bool) Read {
-	finer, labelCount := p.byValue(), len(p.GroupBy)
+	finer := p.byValue()
 	sliced := finer.sliced()
 	sliced.InHalves = inHalves
 	return Read{sliced, []timegrid.Grid{grid}, func(groups *Groups, start int64, row db.Row) error {
 		labels, counts := finer.decode(row)
-		if one, counted := groups.barOf(labels[labelCount], counts); counted {
-			if err := groups.addBar(groups.ofCells(labels[:labelCount]), start, one); err != nil {
-				return err
-			}
-		}
-		return groups.addRow(start, labels[:labelCount], counts, true, p.Step > 0)
+		return groups.addHistogramRow(start, labels, counts)
 	}}
+}
+
+// addHistogramRow takes a group's labels, and then the value.
+func (g *Groups) addHistogramRow(start int64, cells db.Row, counts Tally) error {
+	labels := cells[:len(g.GroupBy)]
+	if one, counted := g.barOf(cells[len(labels)], counts); counted {
+		if err := g.addBar(g.ofCells(labels), start, one); err != nil {
+			return err
+		}
+	}
+	return g.addRow(start, labels, counts, true, g.isSeries())
 }
 
 // barOf is that of a histogram's row, unless the row has no value or nothing in its numerator.

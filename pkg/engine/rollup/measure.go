@@ -75,7 +75,7 @@ func (m Measure) value(own, base Tally, millis int64) *float64 {
 	if denominator == 0 || m.Statistic.readsSamples() && own.Numerator == 0 {
 		return nil
 	}
-	return new(float64([...]int64{own.Numerator, own.Remainder, own.Whole(), own.NoticeCount, own.Statistic}[m.part()]) / denominator)
+	return new(float64(own.Of(m.part())) / denominator)
 }
 
 // inSQL gives, from the columns of a spec's statement, a number that ranks as the measure does, and whether the group

@@ -7,6 +7,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
@@ -23,6 +24,9 @@ type Population struct {
 	Longest int64
 	// Listed is the flag of the rows that the rows view shows.
 	Listed sqlgen.Expr
+
+	// Join gives its rows their properties, and holds the conditions on those. It is blank if none is read.
+	Join state.Join
 
 	// The rest is optional. Caveats gives the notices that a tally of all the rows calls for.
 	Caveats func(all Tally) []answer.Notice
@@ -55,6 +59,14 @@ func Selection(reader mapper.Reader, where, inNumerator sqlgen.Expr) Population 
 	return Population{Reader: reader, Listed: InNumerator, Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 		return reader.Select(window, where, reader.Projection(columns...), Flags(inNumerator, sqlgen.Unless(inNumerator), sqlgen.False))
 	}}
+}
+
+// ListedPart is the part of a tally that the rows view shows.
+func (p Population) ListedPart() Part {
+	if p.Listed == InRemainder {
+		return Remainder
+	}
+	return Numerator
 }
 
 // Notices gives the caveats, if there are any.

@@ -161,3 +161,15 @@ func (r Ranking) fill(result *answer.Result, list []entry, buckets timegrid.Buck
 		result.Groups = append(result.Groups, answer.Group{Labels: one.own.Labels, Total: one.value, Points: points})
 	}
 }
+
+// Worst gives the groups that an answer would show, worst first, and how many there are in all.
+func (r Ranking) Worst(groups *Groups) (worst []*Group, count int) {
+	list, _ := r.rank(groups, r.bases(groups, nil))
+	if count = len(list); groups.ranked != nil {
+		count = groups.ranked.count
+	}
+	for _, one := range list[:min(len(list), r.Limit)] {
+		worst = append(worst, one.own)
+	}
+	return worst, count
+}

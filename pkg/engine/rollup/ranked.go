@@ -20,19 +20,26 @@ type ranked struct {
 	all           Tally
 }
 
-// worstGroups selects whether a group is listed, figures of all groups together, then its labels and tally.
-func (s Spec) worstGroups(tallies sqlgen.Expr) sqlgen.Expr {
+// ranking is the statement that gives the worst groups, each with figures of all groups together.
+type ranking struct {
+	statement                                                       sqlgen.Expr
+	listed, allListed, allTooFew, allCounted, allOthers, allFlagged int
+	// group is its labels and its tally.
+	group db.Cells
+}
+
+func (s Spec) worstGroups(tallies sqlgen.Expr) (r ranking) {
 	value, defined := s.Ranking.Measure.inSQL()
 	enough := s.Ranking.hasEnoughSamples()
 	listed := sqlgen.OneIf(sqlgen.And(defined, enough))
-
-	items := []sqlgen.Expr{sqlgen.As(listed, "listed")}
-	overall := []sqlgen.Expr{listed, sqlgen.OneIf(sqlgen.And(defined, sqlgen.Unless(enough))), "counted", "others", "flagged"}
-	for i, name := range []sqlgen.Expr{"all_listed", "all_too_few", "all_counted", "all_others", "all_flagged"} {
-		items = append(items, sqlgen.As(sqlgen.AsInteger("sum("+overall[i]+") OVER ()"), name))
-	}
-	return sqlgen.Format("SELECT %s, counted, others, flagged, statistic\nFROM %s\nORDER BY listed DESC, %s", sqlgen.List(append(items, sqlgen.Columns(len(s.GroupBy))...)...),
-		sqlgen.Subquery(tallies, "tallies"), s.Ranking.worstFirst(value, len(s.GroupBy)))
+	var out db.Output
+	overall := func(value, name sqlgen.Expr) int { return out.As(sqlgen.AsInteger("sum("+value+") OVER ()"), name) }
+	r.listed, r.allListed = out.As(listed, "listed"), overall(listed, "all_listed")
+	r.allTooFew = overall(sqlgen.OneIf(sqlgen.And(defined, sqlgen.Unless(enough))), "all_too_few")
+	r.allCounted, r.allOthers, r.allFlagged = overall("counted", "all_counted"), overall("others", "all_others"), overall("flagged", "all_flagged")
+	r.group = out.AddAll(append(sqlgen.Columns(len(s.GroupBy)), "counted", "others", "flagged", "statistic")...)
+	r.statement = sqlgen.Format("SELECT %s\nFROM %s\nORDER BY listed DESC, %s", out.List(), sqlgen.Subquery(tallies, "tallies"), s.Ranking.worstFirst(value, len(s.GroupBy)))
+	return r
 }
 
 func (r Ranking) hasEnoughSamples() sqlgen.Expr {
@@ -74,12 +81,12 @@ func (s Spec) Weighed(rows sqlgen.Expr) sqlgen.Expr {
 // Worst gives the worst groups of some tallies. isShown holds for their labels.
 func Worst(ctx context.Context, session *fetch.Session, spec Spec, span timegrid.Span, tallies sqlgen.Expr) (groups *Groups, isShown sqlgen.Expr, err error) {
 	groups = NewGroups(spec, span)
-	worst, err := readRanked(ctx, session, spec, spec.worstGroups(tallies), groups)
+	worst, err := readRanked(ctx, session, spec, tallies, groups)
 	return groups, spec.Only(worst...).only, err
 }
 
-func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, statement sqlgen.Expr, groups *Groups) error {
-	worst, err := readRanked(ctx, session, spec, statement, groups)
+func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, groups *Groups) error {
+	worst, err := readRanked(ctx, session, spec, spec.Tallies(groups.Span), groups)
 	groups.FillBuckets = func(shown []*Group, rest *Group) error {
 		chosen := spec.Only(worst...)
 		found, err := Count(ctx, session, chosen, groups.Span)
@@ -97,11 +104,13 @@ func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, sta
 }
 
 // readRanked adds the worst groups' totals, and gives their labels as the database has them.
-func readRanked(ctx context.Context, session *fetch.Session, spec Spec, statement sqlgen.Expr, groups *Groups) (worst []db.Row, err error) {
+func readRanked(ctx context.Context, session *fetch.Session, spec Spec, tallies sqlgen.Expr, groups *Groups) (worst []db.Row, err error) {
 	groups.ranked = &ranked{}
-	err = session.Send(ctx, statement, func(row db.Row) {
-		groups.ranked = &ranked{int(row.Int(1)), int(row.Int(2)), Tally{Numerator: row.Int(3), Remainder: row.Int(4), NoticeCount: row.Int(5)}}
-		if labels, counts := spec.decode(row[6:]); row.Int(0) == 1 {
+	r := spec.worstGroups(tallies)
+	err = session.Send(ctx, r.statement, func(row db.Row) {
+		all := Tally{Numerator: row.Int(r.allCounted), Remainder: row.Int(r.allOthers), NoticeCount: row.Int(r.allFlagged)}
+		groups.ranked = &ranked{int(row.Int(r.allListed)), int(row.Int(r.allTooFew)), all}
+		if labels, counts := spec.decode(r.group.Of(row)); row.Int(r.listed) == 1 {
 			groups.ofCells(labels).Total, worst = counts, append(worst, slices.Clone(labels))
 		}
 	})

@@ -29,6 +29,8 @@ type Spec struct {
 
 	// only, unless it is blank, keeps the groups whose labels c1, c2 and so on pass it.
 	only sqlgen.Expr
+	// joined, unless it is nil, gives further labels that tell a row's clients.
+	joined func(mapper.Reader) []sqlgen.Expr
 	// withKey adds AmbiguousKey as a last label.
 	withKey bool
 	// asSpelled groups by an event's name as the table spells it, which is quicker. decode then gives the usual name.
@@ -56,6 +58,9 @@ func (s Spec) labels(reader mapper.Reader) []sqlgen.Expr {
 	if i := slices.Index(s.GroupBy, event.Event); i >= 0 && s.asSpelled {
 		labels[i] = reader.EventColumn()
 	}
+	if s.joined != nil {
+		labels = append(labels, s.joined(reader)...)
+	}
 	if s.withKey {
 		return append(labels, AmbiguousKey)
 	}
@@ -70,6 +75,15 @@ func (s Spec) labelled(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr 
 	}
 	return rows
 }
+
+// tallyColumns follow a group's labels in every statement that counts.
+var (
+	tallyColumns    db.Output
+	countedColumn   = tallyColumns.Add("counted")
+	othersColumn    = tallyColumns.Add("others")
+	flaggedColumn   = tallyColumns.Add("flagged")
+	statisticColumn = tallyColumns.Add("statistic")
+)
 
 // statement selects a slice's start, a group's labels, and its tally.
 func (s Spec) statement(cut mapper.Slices) sqlgen.Expr {
@@ -143,15 +157,25 @@ GROUP BY %s`,
 
 // decode parts a row of the statement, less its slice's start, into labels and tally.
 func (s Spec) decode(row db.Row) (labels db.Row, counts Tally) {
-	labels, numbers := row[:len(s.GroupBy)], row[len(s.GroupBy):]
+	labels, counts = s.splitRow(row, len(s.GroupBy))
 	if i := slices.Index(s.GroupBy, event.Event); i >= 0 && s.asSpelled {
 		labels = slices.Clone(labels)
 		labels[i] = event.UsualName(labels[i])
 	}
+	return labels, counts
+}
+
+// splitRow takes the number of labels, which a histogram's value follows.
+func (s Spec) splitRow(row db.Row, labels int) (db.Row, Tally) {
 	if s.Statistic.kind == histogram {
-		return row[:len(labels)+1], Tally{Numerator: numbers.Int(1), Remainder: numbers.Int(2), NoticeCount: numbers.Int(3)}
+		labels++
 	}
-	return labels, Tally{numbers.Int(0), numbers.Int(1), numbers.Int(2), numbers.Int(3 + slices.Index(s.percents(), s.Statistic.percent))}
+	numbers := row[labels:]
+	counts := Tally{Numerator: numbers.Int(countedColumn), Remainder: numbers.Int(othersColumn), NoticeCount: numbers.Int(flaggedColumn)}
+	if s.Statistic.kind != histogram {
+		counts.Statistic = numbers.Int(statisticColumn + slices.Index(s.percents(), s.Statistic.percent))
+	}
+	return row[:labels], counts
 }
 
 func (s Spec) sliced() fetch.Sliced {
@@ -159,7 +183,7 @@ func (s Spec) sliced() fetch.Sliced {
 	if s.Shortcut == nil || s.only != "" {
 		return read
 	}
-	quick, at := s, 1+len(s.GroupBy)
+	quick, at := s, 1+len(s.labels(s.Reader))
 	quick.Rows, quick.withKey = s.Shortcut.Quick, true
 	read.Shortcut = &fetch.Shortcut{Quick: quick.statement, Recheck: s.recheck, Sift: func(row db.Row) (db.Row, []byte) {
 		return slices.Concat(row[:at], row[at+1:]), row[at]

@@ -15,6 +15,11 @@ type Tally struct {
 // Whole is a ratio's denominator.
 func (t Tally) Whole() int64 { return t.Numerator + t.Remainder }
 
+// Of is one part.
+func (t Tally) Of(part Part) int64 {
+	return [...]int64{t.Numerator, t.Remainder, t.Whole(), t.NoticeCount, t.Statistic}[part]
+}
+
 // Statistic is a number that the database works out from the rows of a group's numerator. The zero value is none.
 type Statistic struct {
 	kind    statisticKind

@@ -4,85 +4,151 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
-	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/intern"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
-// mostCandidates is how many values reach the plugin.
-const mostCandidates = 10_000
-
-// cohort is some clients.
-type cohort struct{ clients, affected int64 }
-
-// candidate is the clients that have one value of a property.
-type candidate struct {
-	cohort
-	field event.Field
-	value string
-	// values is how many the property has.
-	values int64
-}
-
-// census is what the database has counted.
+// census holds, for each client, the rows that gave it its properties in the range.
 type census struct {
-	// connected are the clients whose properties are known, and affected counts the others too.
-	connected cohort
-	affected  int64
-	// tried is the number of properties that could stand out: those that some clients share, and not all.
-	tried int64
-	// candidates have the most promising first.
-	candidates []candidate
+	// troubles are those that the affected had at their trouble, by the clients' numbers less 1.
+	ids      intern.Table
+	troubles [][]source
+	// sources has those of one client after another's.
+	sources []source
+	// everyone counts the fleet and the affected, and unconnected those of the affected that have no source.
+	everyone, affected, unconnected int64
 }
 
-// cohorts selects the clients and the affected among them by the place of a field, from 1, and its value. At place 0 the
-// value says whether they have a connect.
-func (r run) cohorts(fields []event.Field) sqlgen.Expr {
-	id := event.PropertyOf(event.ClientID, event.ClientID)
-	reader := r.connects(append(slices.Clone(fields), id)...)
-	narrowing := slices.Clone(r.fleet)
-	for i := range narrowing {
-		if narrowing[i].Field == event.ClientID {
-			narrowing[i].Field = id
-		}
-	}
-	fleet := sqlgen.Format("SELECT * FROM %s\nWHERE %s", reader.NewestConnects(event.ClientID), sqlgen.And(reader.Value(id)+" IS NOT NULL", reader.Where(narrowing...)))
-	affected := sqlgen.Format("SELECT c1 AS hit\nFROM %s\nWHERE c1 IS NOT NULL AND %s\nGROUP BY c1",
-		sqlgen.Subquery(r.trouble.Rows(mapper.Fixed(r.Span), []sqlgen.Expr{r.trouble.Reader.Value(event.ClientID)}), "trouble"), r.trouble.Listed)
-
-	hasConnect := reader.Value(id) + " IS NOT NULL"
-	places, values := []sqlgen.Expr{"SELECT 0 AS place"}, []sqlgen.When{{If: "place = 0", Then: sqlgen.ValueIf(hasConnect, "'connected'")}}
-	for i, field := range fields {
-		places = append(places, "SELECT "+sqlgen.Int(i+1)+" AS place")
-		values = append(values, sqlgen.When{If: "place = " + sqlgen.Int(i+1), Then: sqlgen.AsText(reader.Value(field))})
-	}
-	clients := sqlgen.Format("SELECT fleet.*, %s AS is_hit\nFROM %s FULL JOIN %s ON hit = %s", sqlgen.OneIf("hit IS NOT NULL"), sqlgen.Subquery(affected, "affected"), sqlgen.Subquery(fleet, "fleet"), reader.Value(id))
-	return sqlgen.Format("SELECT place, %s AS trait, count(place) AS clients, %s AS affected\nFROM %s CROSS JOIN %s\nWHERE place = 0 OR %s\nGROUP BY 1, 2", sqlgen.Case(values...), sqlgen.AsInteger("sum(is_hit)"),
-		sqlgen.Subquery(sqlgen.Join(places, " UNION ALL "), "places"), sqlgen.Subquery(sqlgen.Once(clients), "all_clients"), hasConnect)
+type source struct {
+	state.Row
+	isTrouble, isOwn bool
+	// isFirst starts a client. That one isTroubled if the client is affected at all.
+	isFirst, isTroubled bool
 }
 
-// count has the database leave out the values that no test would pass: those under 1.5 standard deviations above chance.
-func (r run) count(ctx context.Context, fields []event.Field) (found census, err error) {
-	ofField := func(aggregate sqlgen.Expr) sqlgen.Expr { return aggregate + " OVER (PARTITION BY place)" }
-	summed := sqlgen.Format("SELECT place, trait, clients, affected, %s AS choices, %s AS largest, %s AS everyone, %s AS all_affected\nFROM %s",
-		ofField("count(place)"), ofField("max(clients)"), sqlgen.AsFloat(ofField("sum(clients)")), sqlgen.AsFloat(ofField("sum(affected)")), sqlgen.Subquery(r.cohorts(fields), "cohorts"))
-	const expected = "(clients * all_affected / everyone)"
-	promising := sqlgen.Format("place > 0 AND affected >= %s AND affected > %s + 1.5 * sqrt(%s * (1 - clients / everyone) * (1 - all_affected / everyone))", sqlgen.Int(leastAffected), expected, expected)
-	// The shares of each field that could stand out add up to 1.
-	tried := sqlgen.Format("round(sum(CASE WHEN place > 0 AND choices > 1 AND largest >= %s THEN clients / everyone ELSE 0 END) OVER ())", sqlgen.Int(leastAffected))
-	rated := sqlgen.Format("SELECT place, trait, clients, affected, choices, %s AS tried, %s AS promise\nFROM %s", sqlgen.AsInteger(tried),
-		sqlgen.ValueIf(promising, "affected * ln(affected / "+expected+") - affected + "+expected), sqlgen.Subquery(summed, "summed"))
-	statement := sqlgen.Format("SELECT place, trait, clients, affected, choices, tried\nFROM %s\nWHERE place = 0 OR promise IS NOT NULL\nORDER BY promise DESC NULLS FIRST, place, %s\nLIMIT %s",
-		sqlgen.Subquery(rated, "rated"), sqlgen.Bytewise("trait"), sqlgen.Int(mostCandidates+2))
-	err = r.Session.Send(ctx, statement, func(row db.Row) {
-		counted := cohort{row.Int(2), row.Int(3)}
-		if found.tried = row.Int(5); row.Int(0) > 0 {
-			found.candidates = append(found.candidates, candidate{counted, fields[row.Int(0)-1], answer.Labels(row[1:2])[0], row.Int(4)})
-		} else if found.affected += counted.affected; row[1] != nil {
-			found.connected = counted
+func withSource(sources []source, one source) []source {
+	if !one.Exists() || slices.ContainsFunc(sources[max(len(sources)-recentSources, 0):], func(old source) bool { return old.HasPropertiesOf(one.Row) }) {
+		return sources
+	}
+	return append(sources, one)
+}
+
+// recentSources is how many of a client's rows a new one is compared with. One that is kept twice only costs time.
+const recentSources = 4
+
+func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*census, error) {
+	trouble, c := r.Population(), &census{}
+	properties := make([]event.Field, len(bases))
+	for i, base := range bases {
+		properties[i] = event.PropertyOf(event.ClientID, base)
+	}
+	rows, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: r.Question.Population(r)}, r.Span)
+	if r.Notify(trouble.Notices(rows.All())...); err != nil || rows.All().Of(trouble.ListedPart()) == 0 || len(properties) == 0 {
+		return c, err
+	}
+	err = rollup.EachJoined(ctx, r.Session, trouble, properties, r.Span, func(row rollup.JoinedRow) {
+		// The properties are all of the row's own client, which is therefore the first of its owners.
+		if client := row.Clients[0]; row.Kept && client != nil && row.Of(trouble.ListedPart()) > 0 {
+			index := int(c.ids.Number(client)) - 1
+			if index == len(c.troubles) {
+				c.troubles = append(c.troubles, nil)
+			}
+			c.troubles[index] = withSource(c.troubles[index], source{Row: row.Connects[0], isTrouble: true, isOwn: row.IsOwn})
 		}
 	})
-	return found, err
+	c.affected = int64(len(c.troubles))
+	return c, err
+}
+
+// addFleet adds every client that the affected are compared with. The filters that pick clients narrow those too.
+func (c *census) addFleet(ctx context.Context, r *query.Run) error {
+	narrowed, same := *r, query.Aliases{}
+	if event.AboutSubscriber.Has(r.Reader.Events) {
+		same[event.Subscriber] = event.ClientID
+	}
+	narrowed.Conditions = same.Apply(r.Conditions)
+	onClient, _ := filter.Split(same.Apply(r.OnProperties), func(field event.Field) bool { return field.Owner() == event.ClientID })
+	fleet, err := narrowed.Fleet(ctx, state.Request{Activity: true})
+	if err != nil {
+		return err
+	}
+	picks, isAdded := state.Project(onClient, nil, nil), make([]bool, len(c.troubles))
+	var own []source
+	err = fleet.Each(ctx, func(client *state.History) {
+		number, isInFleet := c.ids.Find(client.Client()), false
+		if own = own[:0]; number > 0 {
+			own, isAdded[number-1] = append(own, c.troubles[number-1]...), true
+		}
+		for i := range client.Sessions {
+			if one := &client.Sessions[i]; one.Tenure().To > r.Span.From && picks.Keeps(state.Subject{Connect: one.Connect()}) {
+				own, isInFleet = withSource(own, source{Row: one.Connect()}), true
+			}
+		}
+		if isInFleet || number > 0 {
+			c.add(own, number > 0)
+		}
+	})
+	for i, troubles := range c.troubles {
+		if !isAdded[i] {
+			c.add(troubles, true)
+		}
+	}
+	return err
+}
+
+func (c *census) add(sources []source, isAffected bool) {
+	if c.everyone++; isAffected && (len(sources) == 0 || !sources[0].isTrouble) {
+		c.unconnected++
+	}
+	if len(sources) > 0 {
+		sources[0].isFirst, sources[0].isTroubled = true, isAffected
+		c.sources = append(c.sources, sources...)
+	}
+}
+
+// cohort is the clients that had one value of a property.
+type cohort struct {
+	clients, affected int64
+	// troubled counts those that were affected under any value.
+	troubled int64
+}
+
+// cohorts are a property's.
+type cohorts struct {
+	values intern.Table
+	// byValue is by the values' numbers. The first is for the clients that connected without one.
+	byValue []cohort
+}
+
+// count takes a field of the connects.
+func (c *census) count(field event.Field) *cohorts {
+	found, column := &cohorts{byValue: make([]cohort, 1)}, state.NewColumn(field)
+	// counted has, for each value, the client that was last counted under it.
+	counted, client, isTroubled := []int32{0}, int32(0), false
+	for _, one := range c.sources {
+		if one.isFirst {
+			client, isTroubled = client+1, one.isTroubled
+		}
+		value := found.values.Number(column(one.Row))
+		if int(value) == len(counted) {
+			counted, found.byValue = append(counted, 0), append(found.byValue, cohort{})
+		}
+		// A refused login lacks what only a connect would tell, which is no trait. A client's troubles come first.
+		if counted[value] == client || value == 0 && one.isOwn {
+			continue
+		}
+		counted[value] = client
+		found.byValue[value].clients++
+		if one.isTrouble {
+			found.byValue[value].affected++
+		}
+		if isTroubled {
+			found.byValue[value].troubled++
+		}
+	}
+	return found
 }

@@ -1,105 +1,66 @@
 // Package cohorts finds what the clients that had some trouble have in common.
 //
-// The database counts, for each value of each property, the clients that have it and how many of them are affected. The
-// plugin then keeps the values that chance does not explain.
+// It counts, for each value of each property, the clients that had it in the range and how many of them were affected
+// while they had it. It then keeps the values that chance does not explain.
 package cohorts
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
-	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 var columns = []event.Field{event.Trait, event.Value, event.Affected, event.Clients, event.Rate, event.RestRate}
 
-type run struct {
-	*query.Run
-	trouble rollup.Population
-	// fleet are the filters that pick clients. They narrow those that the affected are compared with, too.
-	fleet []filter.Condition
-}
-
 // Answer lists the traits of the clients that have a row which the question's rows view would list.
-func Answer(ctx context.Context, q *query.Run) error {
-	r := run{Run: q, trouble: q.Question.Population(q), fleet: fleetOf(q)}
+func Answer(ctx context.Context, r *query.Run) error {
 	r.Result.Table = &answer.Table{Columns: columns}
-	rows, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: r.trouble}, r.Span)
+	bases := basesToTry(r)
+	found, err := readAffected(ctx, r, bases)
 	if err != nil {
 		return err
 	}
-	all := rows.All()
-	r.Notify(r.trouble.Notices(all)...)
-	if r.trouble.Listed == rollup.InRemainder {
-		all.Numerator = all.Remainder
-	}
-	if r.Result.Matched = all.Numerator > 0; !r.Result.Matched {
+	if r.Result.Matched = found.affected > 0; !r.Result.Matched {
 		r.Notify(answer.Inform(answer.NothingStandsOut, "No client is affected in this time range."))
 		return nil
 	}
-	fields, err := r.fieldsToTry(ctx)
-	if err != nil {
+	if err := found.addFleet(ctx, r); err != nil {
 		return err
 	}
-	found, err := r.count(ctx, fields)
-	if err != nil {
-		return err
-	}
-	r.Notify(answer.Warn(answer.NoConnect, "Some affected clients (%d of %d) have no connect in the time range or the %s before it, so nothing is known of their properties. "+
-		answer.LookFurther, found.affected-found.connected.affected, found.affected, answer.InWords(r.Lookback)).
-		If(found.affected > found.connected.affected))
-	return r.present(ctx, found)
-}
-
-// fleetOf gives the conditions on a row's own client, as conditions on clientid and its properties.
-func fleetOf(r *query.Run) (conditions []filter.Condition) {
-	same := query.Aliases{}
-	if event.AboutSubscriber.Has(r.Reader.Events) {
-		same[event.Subscriber] = event.ClientID
-	}
-	conditions, _ = filter.Split(same.Apply(r.Conditions), func(field event.Field) bool { return cmp.Or(field.Owner(), field) == event.ClientID })
-	return conditions
-}
-
-// connects reads these properties of the fleet, and those that narrow it.
-func (r run) connects(fields ...event.Field) mapper.Reader {
-	reader := r.Reader.Of(event.All)
-	reader.Properties = mapper.Properties{Range: mapper.Fixed(r.Span), Lookback: r.Lookback}
-	for _, field := range slices.Concat(fields, filter.FieldsOf(r.fleet)) {
-		if field.IsProperty() {
-			reader.Properties.Fields = append(reader.Properties.Fields, field)
+	r.Notify(answer.Warn(answer.NoConnect, "Some affected clients (%d of %d) have no connect in the table, so nothing is known of their properties. %s",
+		found.unconnected, found.affected, answer.KeepConnections).If(found.unconnected > 0))
+	var all evidence
+	for _, field := range found.fieldsToTry(r, bases) {
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
+		all.add(field, found.count(field))
 	}
-	return reader
-}
-
-func (r run) present(ctx context.Context, found census) error {
-	standing := found.standingOut()
-	r.Notify(
-		answer.Inform(answer.NothingStandsOut, "Nothing stands out: the affected clients (%d) share no value of a property more than chance explains.", found.affected).If(len(standing) == 0),
-		answer.Warn(answer.Truncated, "Only the %d most promising values were tested. Add a filter.", mostCandidates).If(found.mayHaveMore()))
-	if len(standing) == 0 {
-		return nil
-	}
-	seen := r.connects()
-	clients, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: rollup.Selection(seen, seen.Where(r.fleet...), sqlgen.True), Statistic: rollup.DistinctClients}, seen.Properties.Connects().Span)
-	if err != nil {
-		return err
-	}
-	// Rows may arrive between the two counts.
-	everyone := max(clients.All().Statistic, found.connected.clients+found.affected-found.connected.affected)
+	standing := all.standingOut()
+	r.Notify(answer.Inform(answer.NothingStandsOut, "Nothing stands out: the affected clients (%d) share no value of a property more than chance explains.", found.affected).
+		If(len(standing) == 0))
 	for _, one := range answer.KeepFirst(r.Result, standing, r.Limit, "strongest", "traits") {
+		others := found.everyone - one.clients
 		r.Result.Table.Rows = append(r.Result.Table.Rows, []any{
-			string(one.field), one.value, one.affected, one.clients,
-			float64(one.affected) / float64(one.clients), float64(found.affected-one.affected) / float64(everyone-one.clients),
+			string(event.PropertyOf(event.ClientID, one.field)), one.value, one.affected, one.clients,
+			float64(one.affected) / float64(one.clients), answer.CellIf(others > 0, float64(found.affected-one.troubled)/float64(others)),
 		})
 	}
 	return nil
+}
+
+// basesToTry lists the fields that the table keeps on connects.
+func basesToTry(r *query.Run) (bases []event.Field) {
+	var lacking []event.Field
+	for _, base := range event.PropertyBases {
+		if r.Reader.StoredOn(base).Has(event.Connected) {
+			bases = append(bases, base)
+		} else {
+			lacking = append(lacking, base)
+		}
+	}
+	r.Notify(answer.Inform(answer.PartlyRecorded, "Not tried, as table %q does not keep them on connects: %s.", r.Reader.Name, event.ListFields(lacking)).If(lacking != nil))
+	return bases
 }

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 const (
@@ -13,35 +17,55 @@ const (
 	leastAffected = 2
 )
 
-// logChance is the logarithm of how likely it is that any value would look as bad as this one by chance. Each property
-// gets an equal part of that, and its values share it. So a million addresses do not drown six firmwares.
-//
-// Only clients with a connect are compared. Those that broke off have connected since, unlike the quiet ones, and would
-// otherwise stand out by every property.
-func (c census) logChance(one candidate) float64 {
-	return logTail(one.cohort, c.connected) + math.Log(float64(c.tried*one.values))
+// candidate is a value that has more than its share of the affected.
+type candidate struct {
+	cohort
+	field event.Field
+	value string
+	// logChance is the logarithm of how likely it is that any value of its property would look as bad by chance.
+	logChance float64
 }
 
-func (c census) standsOut(one candidate) bool { return c.logChance(one) < math.Log(falseAlarms) }
+// evidence is the values that may stand out.
+type evidence struct {
+	candidates []candidate
+	// tried is the number of properties that could stand out: those that some clients share, and not all.
+	tried int
+}
 
-// standingOut has the strongest evidence first.
-func (c census) standingOut() []candidate {
-	chances := map[candidate]float64{}
-	var kept []candidate
-	for _, one := range c.candidates {
-		if c.standsOut(one) {
-			kept, chances[one] = append(kept, one), c.logChance(one)
+// add tests each value against the others of its property. A client that had several values counts once for each.
+//
+// Only clients with a connect are compared. Those that broke off have connected since, unlike those from before the
+// table's first row, and would otherwise stand out by every property.
+func (e *evidence) add(field event.Field, found *cohorts) {
+	var all cohort
+	var values, largest int64
+	for _, one := range found.byValue {
+		all.clients, all.affected = all.clients+one.clients, all.affected+one.affected
+		values, largest = values+min(one.clients, 1), max(largest, one.clients)
+	}
+	if values < 2 || largest < leastAffected {
+		return
+	}
+	e.tried++
+	for number, one := range found.byValue {
+		if one.affected < leastAffected || one.affected*all.clients <= all.affected*one.clients {
+			continue
+		}
+		// The values share their property's part of the risk. So a million addresses do not drown six firmwares.
+		if chance := logTail(one, all) + math.Log(float64(values)); chance < math.Log(falseAlarms) {
+			e.candidates = append(e.candidates, candidate{one, field, answer.Labels(db.Row{found.values.Text(uint32(number))})[0], chance})
 		}
 	}
-	slices.SortFunc(kept, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(chances[a], chances[b]), cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value))
-	})
-	return kept
 }
 
-// mayHaveMore reports whether the database has left out values that may stand out.
-func (c census) mayHaveMore() bool {
-	return len(c.candidates) > mostCandidates && c.standsOut(c.candidates[mostCandidates])
+// standingOut gives each property an equal part of the risk, and has the strongest evidence first.
+func (e *evidence) standingOut() []candidate {
+	kept := slices.DeleteFunc(e.candidates, func(one candidate) bool { return one.logChance >= math.Log(falseAlarms/float64(e.tried)) })
+	slices.SortFunc(kept, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.logChance, b.logChance), cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value))
+	})
+	return kept
 }
 
 // logTail is Fisher's exact test: the logarithm of the chance that a part drawn at random from all has at least so many

@@ -158,13 +158,16 @@ func (c *comparison) groupsInSQL(ctx context.Context) (sqlgen.Expr, error) {
 }
 
 func (c *comparison) rankInSQL(ctx context.Context, verdicts sqlgen.Expr) (found ranked, shown []db.Row, err error) {
-	statement := sqlgen.Format("SELECT kept, %s AS all_kept, %s AS all_too_few, number, %s\nFROM %s\nWHERE kept + too_few > 0\nORDER BY kept DESC, %s DESC NULLS LAST, %s\nLIMIT %s",
-		sqlgen.AsInteger("sum(kept) OVER ()"), sqlgen.AsInteger("sum(too_few) OVER ()"), sqlgen.List(sqlgen.Columns(len(c.GroupBy))...), sqlgen.Subquery(verdicts, "verdicts"),
-		c.harmInSQL(), sqlgen.List(rollup.LabelOrder(len(c.GroupBy))...), sqlgen.Int(c.Limit))
+	var out db.Output
+	kept, allKept := out.Add("kept"), out.As(sqlgen.AsInteger("sum(kept) OVER ()"), "all_kept")
+	allTooFew, number, labels := out.As(sqlgen.AsInteger("sum(too_few) OVER ()"), "all_too_few"), out.Add("number"), out.AddAll(sqlgen.Columns(len(c.GroupBy))...)
+	statement := sqlgen.Format("SELECT %s\nFROM %s\nWHERE kept + too_few > 0\nORDER BY kept DESC, %s DESC NULLS LAST, %s\nLIMIT %s",
+		out.List(), sqlgen.Subquery(verdicts, "verdicts"), c.harmInSQL(), sqlgen.List(rollup.LabelOrder(len(c.GroupBy))...), sqlgen.Int(c.Limit))
 	c.Result.Matched = true
 	err = c.Session.Send(ctx, statement, func(row db.Row) {
-		if found.count, found.tooFew = int(row.Int(1)), int(row.Int(2)); row.Int(0) == 1 {
-			found.worst, shown = append(found.worst, answer.Group{Labels: answer.Labels(row[4:]), Total: row.Float(3)}), append(shown, slices.Clone(row[4:]))
+		if found.count, found.tooFew = int(row.Int(allKept)), int(row.Int(allTooFew)); row.Int(kept) == 1 {
+			found.worst = append(found.worst, answer.Group{Labels: answer.Labels(labels.Of(row)), Total: row.Float(number)})
+			shown = append(shown, labels.Of(row).Clone())
 		}
 	})
 	return found, shown, err

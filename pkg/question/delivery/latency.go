@@ -1,14 +1,12 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
@@ -78,6 +76,7 @@ func (r run) latencies(ctx context.Context) (p rollup.Population, err error) {
 	if r.Stage != query.DeviceStage {
 		p = r.deliveryLatencies()
 	}
+	p = r.Joined(p)
 	if r.joinsPublishes() {
 		written, err := coverage.ProbeOf(r.Run).IsWritten(ctx, event.ReceivedAt)
 		if err != nil {
@@ -210,35 +209,14 @@ func listedFields(p rollup.Population) []event.Field {
 }
 
 func (r run) listSlowest(ctx context.Context, p rollup.Population) error {
-	fields := listedFields(p)
-	names := sqlgen.Columns(len(fields))
-	order := []sqlgen.Expr{rollup.Sample + " DESC", "at_ms DESC"}
-	for i, field := range fields {
-		if field == event.MessageID || field == event.Subscriber {
-			order = append(order, sqlgen.Bytewise(names[i]))
-		}
+	table, err := listing.Measured(p, listedFields(p), event.Latency).Largest(ctx, r.Session, r.Span, r.Limit)
+	if err != nil {
+		return err
 	}
-	table := &answer.Table{Columns: slices.Concat([]event.Field{event.Time}, fields, []event.Field{event.Latency})}
-	taken := func(row []any) int64 { return table.Cell(row, event.Latency).(int64) }
-	err := fetch.InHalves(ctx, r.Session.Send, r.Span, func(span timegrid.Span) sqlgen.Expr {
-		return sqlgen.Format("SELECT at_ms, %s, sample\nFROM %s\nWHERE is_counted\nORDER BY %s\nLIMIT %s",
-			sqlgen.List(names...), sqlgen.Subquery(p.Rows(mapper.Fixed(span), sqlgen.Each(fields, p.Reader.Value)), "population"), sqlgen.List(order...), sqlgen.Int(r.Limit+1))
-	}, func(row db.Row) {
-		cells := make([]any, len(row))
-		for i, field := range table.Columns {
-			cells[i] = answer.CellOf(field, row, i)
-		}
-		table.Rows = append(table.Rows, cells)
-	}, func() bool {
-		// Newer halves come first, so equally slow rows are in order already.
-		slices.SortStableFunc(table.Rows, func(a, b []any) int { return cmp.Compare(taken(b), taken(a)) })
-		table.Rows = table.Rows[:min(len(table.Rows), r.Limit+1)]
-		return false
-	})
 	r.Notify(answer.Cut("Only the slowest %d are shown.", r.Limit).If(len(table.Rows) > r.Limit))
 	table.Rows = table.Rows[:min(len(table.Rows), r.Limit)]
-	negative := slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return taken(row) >= 0 })
+	negative := slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return table.Cell(row, event.Latency).(int64) >= 0 })
 	r.Notify(p.Notices(rollup.Tally{NoticeCount: int64(len(negative))})...)
 	r.Result.SetTable(table, r.Ascending)
-	return err
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 var columns = []event.Field{event.SeverityField, event.Finding, event.ClientID, event.Evidence, event.Advice}
@@ -21,8 +20,6 @@ var columns = []event.Field{event.SeverityField, event.Finding, event.ClientID, 
 // report is what came of the findings that were asked for.
 type report struct {
 	found map[*Finding]verdict
-	// explained are the clients that have each finding's cause.
-	explained map[*Finding][]suspect
 	// count is that of all their clients.
 	count int
 	// unrecorded are the titles of those that the table cannot show, and why says so of the first.
@@ -65,26 +62,19 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 	asked := slices.DeleteFunc(slices.Clone(Findings), func(finding *Finding) bool {
 		return !(&answer.Table{Columns: columns}).Keeps([]any{string(finding.Severity), finding.Code}, r.OnResult)
 	})
-	inner, got := &run{most: rollup.FewGroups(r.Session.Slicing)}, report{found: map[*Finding]verdict{}, explained: map[*Finding][]suspect{}}
-	// Only idleTimer needs a connect from before the range. As two more sessions of that length fit in it, this reaches far enough.
-	if slices.Contains(asked, &idleTimer) {
-		inner.lookback = min(r.Span.Length()*(100+idleTimerPercent)/200, r.Lookback)
+	inner, got := &run{asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
+	if r.View == answer.Summary {
+		inner.few = 1
+	} else if slices.Contains(r.GroupBy, event.ClientID) {
+		inner.few = rollup.FewGroups(r.Session.Slicing)
 	}
 	limited, cancel := fetch.WithShareOfTime(ctx, searchShare)
 	defer cancel()
-	isSummary := r.View == answer.Summary
-	if isSummary { // It lists the worst client of each finding.
-		r = new(*r)
-		r.View, r.Limit = answer.Rows, 1
-	}
 	for _, finding := range asked {
-		few := max(r.Limit-got.count, 0)
-		if isSummary {
-			few = r.Limit
-		} else if r.View == answer.Totals {
-			few = map[bool]int{true: inner.most}[slices.Contains(r.GroupBy, event.ClientID)]
+		if r.View == answer.Rows {
+			inner.few = max(r.Limit-got.count, 0)
 		}
-		found, missing, err := inner.look(limited, r, finding, few)
+		found, missing, err := inner.look(limited, r, finding)
 		lacked := ""
 		switch {
 		case err == nil && missing != nil:
@@ -95,6 +85,8 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 			lacked = "the database ran out of memory"
 		case errors.Is(err, fetch.ErrTooManyRows):
 			lacked = "it needs too many rows"
+		case errors.Is(err, state.ErrTooLarge):
+			lacked = "the fleet does not fit in stateMegabytes"
 		// A question that is filling the cache gets further when it is asked again.
 		case limited.Err() != nil && ctx.Err() == nil && !getsFurther(ctx, r.Session):
 			lacked = "time ran out"
@@ -106,29 +98,7 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 			r.Notify(answer.Warn(answer.PartlySearched, "The finding %q was not checked, as %s. Shorten the time range, or add a filter.", finding.Title, lacked))
 		}
 	}
-	return got, got.addCauses(ctx, inner, r)
-}
-
-// addCauses looks for the cause of each listed client's finding, where only the worst clients with that cause are known.
-func (got report) addCauses(ctx context.Context, inner *run, r *query.Run) error {
-	for finding, found := range got.found {
-		cause := got.found[finding.cause]
-		if r.View != answer.Rows || len(found.suspects) == 0 || len(cause.suspects) == cause.count {
-			got.explained[finding] = cause.suspects
-			continue
-		}
-		var clients []string
-		for _, one := range found.worst(r.Limit) {
-			clients = append(clients, one.client)
-		}
-		narrowed := *r
-		narrowed.Conditions = append(slices.Clone(r.Conditions), filter.Is(event.ClientID, clients...))
-		cause, _, err := (&run{most: inner.most, lookback: inner.lookback}).look(ctx, &narrowed, finding.cause, len(clients))
-		if got.explained[finding] = cause.suspects; err != nil {
-			return err
-		}
-	}
-	return nil
+	return got, nil
 }
 
 func getsFurther(ctx context.Context, session *fetch.Session) bool {
@@ -146,7 +116,7 @@ func (got report) tally(r *query.Run) *rollup.Groups {
 			values := map[event.Field]string{event.SeverityField: string(finding.Severity), event.Finding: finding.Code, event.ClientID: client}
 			var labels []string
 			for _, field := range r.GroupBy {
-				labels = append(labels, answer.Label(values[field]))
+				labels = append(labels, cmp.Or(answer.Label(values[field]), answer.NoValue))
 			}
 			groups.Of(labels...).Total.Numerator += int64(count)
 		}
@@ -166,15 +136,9 @@ func (got report) tally(r *query.Run) *rollup.Groups {
 
 // rowsOf lists so many of a finding's clients, the worst first.
 func (got report) rowsOf(finding *Finding, most int) (rows [][]any) {
-	explained := map[string]bool{}
-	for _, one := range got.explained[finding] {
-		explained[one.client] = true
-	}
-	for _, one := range got.found[finding].worst(most) {
-		if explained[one.client] {
-			one.advice = fmt.Sprintf("This likely follows from its finding %q. Follow that one's advice first.", finding.cause.Title)
-		}
-		rows = append(rows, []any{string(finding.Severity), finding.Code, one.client, one.evidence, cmp.Or(one.advice, finding.advice)})
+	suspects := got.found[finding].suspects
+	for _, one := range suspects[:min(len(suspects), most)] {
+		rows = append(rows, []any{string(finding.Severity), finding.Code, answer.CellIf(one.client != "", one.client), one.evidence, cmp.Or(one.advice, finding.advice)})
 	}
 	return rows
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
@@ -55,11 +54,14 @@ type run struct {
 
 func (r run) answer(ctx context.Context) error {
 	unseen := "A client that has not published since " + answer.InWords(r.Lookback) + " before the time range is not seen."
-	if err := coverage.NotifyOfLookback(ctx, r.Run, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Where(r.Question.Only...)), unseen); err != nil {
+	if err := notifyOfLookback(ctx, r.Run, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Where(r.Question.Only...)), unseen); err != nil {
 		return err
 	}
 	if r.View == answer.Rows {
 		return r.list(ctx)
+	}
+	if len(r.Properties()) > 0 {
+		return r.tallyJoined(ctx)
 	}
 	return r.tally(ctx)
 }
@@ -72,7 +74,9 @@ func (r run) gaps() sqlgen.Expr {
 	var packed, labels []sqlgen.Expr
 	for i, field := range r.GroupBy {
 		label := sqlgen.Expr("client")
-		if field != event.ClientID {
+		if field.IsProperty() {
+			continue
+		} else if field != event.ClientID {
 			read, label = append(read, r.reports.Reader.Value(field)), mapper.OfNewest("newest", len(packed))
 			packed = append(packed, sqlgen.AsText("c"+sqlgen.Int(len(read))))
 		}
@@ -96,13 +100,28 @@ func (r run) gaps() sqlgen.Expr {
 		sqlgen.And(missed+" > 0", to+" > "+from, mapper.WhereColumns(r.OnResult, map[event.Field]sqlgen.Expr{event.End: "end_ms", event.Missed: missed})))
 }
 
+// owners give a gap the properties that its client had at the publish before it.
+var owners = map[event.Field]sqlgen.Expr{event.ClientID: "client", event.Publisher: "client"}
+
 func (r run) list(ctx context.Context) error {
+	sieve, err := r.Join().Sieve(ctx, r.Reader.Events, r.Span.Widened(r.Lookback, 0))
+	if err != nil {
+		return err
+	}
+	var out db.Output
+	var joined []sqlgen.Expr
+	shown := out.AddAll("began_ms", "end_ms", "client", "missed")
+	if sieve.IsOn() {
+		joined = sieve.ExactColumnsOf(owners, "began_ms")
+		out.AddAll(sqlgen.Named(joined, "joined")...)
+	}
 	table := &answer.Table{Columns: columns}
-	err := r.Session.Send(ctx, sqlgen.Format("SELECT began_ms, end_ms, client, missed\nFROM %s\nORDER BY began_ms DESC, %s DESC\nLIMIT %s",
-		sqlgen.Subquery(r.gaps(), "gaps"), sqlgen.Bytewise("client"), sqlgen.Int(r.Limit+1)), func(row db.Row) {
+	statement := sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s\nORDER BY began_ms DESC, %s DESC",
+		out.List(), sqlgen.Subquery(r.gaps(), "gaps"), sieve.MayPass(joined), sqlgen.Bytewise("client"))
+	err = sieve.First(r.Session, func() int { return r.Limit + 1 })(ctx, statement, func(row db.Row) {
 		cells := make([]any, len(columns))
 		for i, field := range columns {
-			cells[i] = answer.CellOf(field, row, i)
+			cells[i] = answer.CellOf(field, shown.Of(row), i)
 		}
 		table.Rows = append(table.Rows, cells)
 	})

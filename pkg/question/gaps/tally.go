@@ -40,8 +40,15 @@ func (r run) tally(ctx context.Context) error {
 // marks is the sum of some marks' signs, and that of their signs times the numbers of their periods since the epoch.
 type marks struct{ signs, periods int64 }
 
-// marksIn selects the marks by slice, by whether their group is shown, by their phase in whole grains, and by label.
-func (r run) marksIn(width, grain int64, isShown sqlgen.Expr) sqlgen.Expr {
+// markRows is the statement that sums the marks by slice, by whether their group is shown, by their phase in whole
+// grains, and by label.
+type markRows struct {
+	statement                           sqlgen.Expr
+	start, shown, phase, signs, periods int
+	labels                              db.Cells
+}
+
+func (r run) marksIn(width, grain int64, isShown sqlgen.Expr) (m markRows) {
 	names, period := sqlgen.Columns(len(r.GroupBy)), sqlgen.Int(r.Every)
 	at := "(over_ms - starts * counted * " + period + ")"
 	items := []sqlgen.Expr{sqlgen.As(at, "at_ms"), "2 * starts - 1 AS sign", sqlgen.As(sqlgen.OneIf(isShown), "shown"), sqlgen.As(at+" % "+period+" / "+sqlgen.Int(grain), "phase")}
@@ -49,45 +56,62 @@ func (r run) marksIn(width, grain int64, isShown sqlgen.Expr) sqlgen.Expr {
 		items = append(items, sqlgen.As(sqlgen.ValueIf(isShown, name), name))
 	}
 	rows := sqlgen.Format("SELECT %s\nFROM (SELECT 0 AS starts UNION ALL SELECT 1 AS starts) ends CROSS JOIN %s\nWHERE counted > 0", sqlgen.List(items...), sqlgen.Subquery(r.dues(), "dues"))
-	sums := sqlgen.Format("%s AS signs, %s AS periods", sqlgen.AsInteger("sum(sign)"), sqlgen.AsInteger("sum(sign * (at_ms / "+period+"))"))
+	var out db.Output
 	// A last mark lies up to a period past the range.
-	return mapper.SlicesOf(timegrid.Aligned(r.Span.Widened(0, r.Every), width)).Aggregate(append([]sqlgen.Expr{"shown", "phase"}, names...), sums, sqlgen.Subquery(rows, "marks"))
+	m.start = out.Add(mapper.SlicesOf(timegrid.Aligned(r.Span.Widened(0, r.Every), width)).Column())
+	m.shown, m.phase, m.labels = out.Add("shown"), out.Add("phase"), out.AddAll(names...)
+	m.signs, m.periods = out.As(sqlgen.AsInteger("sum(sign)"), "signs"), out.As(sqlgen.AsInteger("sum(sign * (at_ms / "+period+"))"), "periods")
+	m.statement = sqlgen.Format("SELECT %s\nFROM %s\nGROUP BY %s", out.List(), sqlgen.Subquery(rows, "marks"), sqlgen.List(append([]sqlgen.Expr{"slice_ms", "shown", "phase"}, names...)...))
+	return m
+}
+
+// curves has each group's marks by bucket and phase.
+type curves map[*rollup.Group]map[int]map[int64]marks
+
+func (c curves) add(group *rollup.Group, bucket int, phase int64, more marks) {
+	if group == nil {
+		return
+	}
+	if c[group] == nil {
+		c[group] = map[int]map[int64]marks{}
+	}
+	c[group][bucket] = add(c[group][bucket], phase, more)
+}
+
+// grainOf gives the width of slices that cross no bucket's edge, and the length within which phases need not be told apart.
+func (r run) grainOf(buckets timegrid.Buckets) (width, grain int64) {
+	width = r.Session.Slicing.Width(r.Step, buckets)
+	return width, timegrid.GCD(width, r.Every)
 }
 
 func (r run) fill(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Expr, rest *rollup.Group) error {
-	buckets := groups.Buckets
-	width := r.Session.Slicing.Width(r.Step, buckets)
-	grain := timegrid.GCD(width, r.Every)
-	// found has each group's marks by bucket and phase.
-	found := map[*rollup.Group]map[int]map[int64]marks{}
-	err := r.Session.SendWhole(ctx, r.marksIn(width, grain, isShown), func(row db.Row) {
-		group, labels, sums := rest, row[3:3+len(r.GroupBy)], row[3+len(r.GroupBy):]
-		if row.Int(1) == 1 {
-			group = groups.Of(answer.Labels(labels)...)
+	width, grain := r.grainOf(groups.Buckets)
+	m, found := r.marksIn(width, grain, isShown), curves{}
+	err := r.Session.SendWhole(ctx, m.statement, func(row db.Row) {
+		group := rest
+		if row.Int(m.shown) == 1 {
+			group = groups.Of(answer.Labels(m.labels.Of(row))...)
 		}
-		if group == nil {
-			return
-		}
-		if found[group] == nil {
-			found[group] = map[int]map[int64]marks{}
-		}
-		bucket := buckets.Index(row.Int(0))
-		found[group][bucket] = add(found[group][bucket], row.Int(2)*grain, marks{sums.Int(0), sums.Int(1)})
+		found.add(group, groups.Buckets.Index(row.Int(m.start)), row.Int(m.phase)*grain, marks{row.Int(m.signs), row.Int(m.periods)})
 	})
+	if err != nil {
+		return err
+	}
+	return r.fillFrom(ctx, found, groups)
+}
+
+func (r run) fillFrom(ctx context.Context, found curves, groups *rollup.Groups) error {
 	for group, byBucket := range found {
 		var passed map[int64]marks
 		var counted int64
-		for bucket := 0; bucket < buckets.Len() && ctx.Err() == nil; bucket++ {
+		for bucket := 0; bucket < groups.Buckets.Len() && ctx.Err() == nil; bucket++ {
 			for phase, sum := range byBucket[bucket] {
 				passed = add(passed, phase, sum)
 			}
-			due := r.dueBefore(buckets.Start(bucket+1), passed)
+			due := r.dueBefore(groups.Buckets.Start(bucket+1), passed)
 			groups.AddToBucket(group, bucket, rollup.Tally{Numerator: due - counted})
 			counted = due
 		}
-	}
-	if err != nil {
-		return err
 	}
 	return ctx.Err()
 }

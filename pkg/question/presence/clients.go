@@ -1,25 +1,26 @@
 package presence
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // Clients lists and counts clients.
 var Clients = &query.Question{
 	Name: "clients", Title: "Clients", Events: event.Connected,
-	Meaning: "Every client that was seen, with its state and how long it has been silent. Filter by silent to find those that went quiet.",
+	Meaning: "Every client of the fleet, with its state and how long it has been silent. Filter by silent to find those that went quiet.",
 	Offer: query.Offer{
 		Views:    []answer.View{answer.Rows, answer.Totals},
 		Measures: []rollup.Measure{{Name: "count", Title: "Clients", Meaning: "How many clients there are."}},
-		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Lookback},
+		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Retirement},
 	},
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses},
@@ -37,9 +38,7 @@ var Clients = &query.Question{
 		CountsUnconnected: true,
 	},
 	Method: query.Method{
-		Answer: func(ctx context.Context, r *query.Run) error {
-			return run{r}.answer(ctx, ways{statements.answerClients, run.clientsFrom})
-		},
+		Answer: answerClients,
 	},
 }
 
@@ -47,126 +46,120 @@ var clientColumns = []event.Field{
 	event.ClientID, event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses, event.Keepalive, event.Meaning,
 }
 
-func (r run) clientsFrom(_ context.Context, found Histories) error {
-	table := &answer.Table{Columns: clientColumns}
-	for _, client := range found {
-		if one, wanted := r.summaryOf(client); wanted {
-			if row := r.clientCells(one); table.Keeps(r.withLeastSilence(row), r.OnResult) {
-				table.Rows = append(table.Rows, row)
-			}
+// census is one pass over the clients.
+type census struct {
+	*selection
+	first   *topk.List[summary]
+	tallies rollup.Tallies
+	// isUnsure is set if a client's last_seen may be later than it seems.
+	isUnsure   bool
+	hasReasons bool
+	count      int
+	addresses  [][]byte
+}
+
+func answerClients(ctx context.Context, r *query.Run) error {
+	onClient, _ := r.ConditionsOn(event.ClientID)
+	named, isNamed := filter.Named(onClient)
+	onSilence, _ := filter.Split(r.OnResult, event.OneOf(event.LastSeen, event.Silent))
+	s, err := selectFrom(ctx, r, state.Request{LastSeen: r.View == answer.Rows || onSilence != nil || isNamed})
+	if err != nil {
+		return err
+	}
+	found, err := s.takeCensus(ctx)
+	if err == nil && (found.needsOlderActivity(onSilence) || found.count < len(named)) {
+		if err = s.fleet.SearchFurther(ctx); err == nil {
+			found, err = s.takeCensus(ctx)
 		}
 	}
-	if r.View == answer.Totals {
-		return r.CountRows(table)
+	if err != nil {
+		return err
 	}
-	key := slices.Index(clientColumns, r.SortBy)
-	slices.SortFunc(table.Rows, func(a, b []any) int {
-		if !r.Ascending {
-			return cmp.Or(compareBools(a[key] == nil, b[key] == nil), compareCells(b[key], a[key]), compareCells(a[0], b[0]))
-		}
-		return cmp.Or(compareBools(a[key] == nil, b[key] == nil), compareCells(a[key], b[key]), compareCells(a[0], b[0]))
-	})
-	r.showClients(table, len(table.Rows))
+	if s.notifyOfGaps(); r.View == answer.Totals {
+		return r.Present(r.WorstOf(&found.tallies))
+	}
+	r.Result.Table = &answer.Table{Columns: clientColumns}
+	for _, one := range answer.KeepFirstOf(r.Result, found.first.First(), found.first.Count(), r.Limit, "first", "clients") {
+		r.Result.Table.Rows = append(r.Result.Table.Rows, cellsOf(clientColumns, one.cell))
+	}
 	return nil
 }
 
-func (r run) showClients(table *answer.Table, count int) {
-	table.Rows = answer.KeepFirstOf(r.Result, table.Rows, count, r.Limit, "first", "clients")
-	r.Result.Table = table
-}
-
-func (r run) longestSilence() int64 { return r.Past().To - r.rangeWithLookback().From }
-
-// withLeastSilence has a filter take a client that did nothing in sight as silent since the look-back began.
-func (r run) withLeastSilence(row []any) []any {
-	if silent := slices.Index(clientColumns, event.Silent); row[silent] == nil {
-		row = slices.Clone(row)
-		row[silent] = answer.Seconds(r.longestSilence())
-	}
-	return row
-}
-
-// compareCells orders two cells of one column, which are both nil or both not.
-func compareCells(a, b any) int {
-	switch a := a.(type) {
-	case string:
-		return compareAs(a, b, cmp.Compare)
-	case int64:
-		return compareAs(a, b, cmp.Compare)
-	case float64:
-		return compareAs(a, b, cmp.Compare)
-	case time.Time:
-		return compareAs(a, b, time.Time.Compare)
-	}
-	return 0
-}
-
-func compareAs[T any](a T, b any, compare func(T, T) int) int {
-	other, _ := b.(T)
-	return compare(a, other)
-}
-
-// summary is all that a client's row is made from.
-type summary struct {
-	client                                     string
-	lastSeen, connects, disconnects, takeovers int64
-	// addresses is nil where they are not known, and newest if the client has no session.
-	addresses any
-	newest    *Session
-}
-
-// summaryOf also reports whether the filters keep the client's newest session or one in the range or, if it has none,
-// one of its logins.
-func (r run) summaryOf(client *History) (found summary, wanted bool) {
-	found = summary{client: client.Client, lastSeen: client.lastSeen}
-	for _, row := range client.Rows {
-		switch {
-		case !r.Span.Holds(row.At):
-		case row.IsConnect:
-			found.connects++
-		case row.Class() == event.Replaced:
-			found.takeovers++
-			fallthrough
-		default:
-			found.disconnects++
+// needsOlderActivity reports whether the answer depends on what clients did before the time that has been searched.
+func (c *census) needsOlderActivity(onSilence []filter.Condition) bool {
+	since := c.fleet.SeenSince()
+	for _, condition := range onSilence {
+		for _, bound := range condition.Numbers {
+			if condition.Field == event.Silent {
+				bound = float64(c.Past().To) - 1000*bound
+			}
+			if c.isUnsure && bound < float64(since) {
+				return true
+			}
+		}
+		if c.isUnsure && condition.Numbers == nil {
+			return true
 		}
 	}
-	addresses, unaddressed := map[string]bool{}, false
-	for _, one := range client.Sessions() {
-		found.newest, wanted = &one, wanted || one.Opened.Wanted && (one.next == never || one.overlaps(r.Span))
-		switch {
-		case !one.overlaps(r.Span):
-		case one.Opened.peer == "":
-			unaddressed = true
-		default:
-			addresses[one.Opened.IP()] = true
+	return slices.ContainsFunc(c.first.First(), func(one summary) bool { return one.lastSeen < since })
+}
+
+func (s *selection) takeCensus(ctx context.Context) (*census, error) {
+	c := &census{selection: s, first: topk.New(s.Limit, s.compareSummaries), hasReasons: records(s.Run, event.Reason)}
+	s.gaps = gaps{}
+	var one summary
+	labels := state.Project(nil, s.GroupBy, func(field event.Field) func() []byte {
+		if field != event.State {
+			return nil
 		}
+		var text []byte
+		return func() []byte { text = append(text[:0], one.state...); return text }
+	})
+	since, isNamed := s.fleet.SeenSince(), s.fleet.IsNamed()
+	cell := func(field event.Field) any {
+		// A client that has done nothing in all the time that was searched has been silent for longer than any bound.
+		if field == event.Silent && one.lastSeen == 0 {
+			return answer.Seconds(s.Past().To)
+		}
+		return one.cell(field)
 	}
-	found.addresses = answer.CellIf(len(addresses) > 0 || !unaddressed, int64(len(addresses)))
-	return found, wanted || found.newest == nil && client.hasWantedLogin
+	err := s.fleet.Each(ctx, func(client *state.History) {
+		if !c.isWanted(client, isNamed) {
+			return
+		}
+		c.count++
+		one = c.summaryOf(client)
+		if c.isUnsure = c.isUnsure || one.lastSeen < since; !keepsCells(s.OnResult, cell) {
+			return
+		}
+		subject := state.Subject{History: client, Connect: client.ConnectAt(s.Span.To - 1)}
+		if s.readsProperties && !subject.Connect.Exists() {
+			s.gaps.unconnected++
+		}
+		switch {
+		case !s.ofConnect.Keeps(subject):
+		case s.View == answer.Totals:
+			c.tallies.Add(labels.Labels(subject), rollup.Tally{Numerator: 1})
+		default:
+			c.first.Add(one)
+		}
+	})
+	return c, err
 }
 
-func (r run) clientCells(one summary) []any {
-	state, keepalive, meaning := stateOf(one.newest)
-	seen := one.lastSeen != 0
-	return []any{
-		one.client, state, answer.CellIf(seen, answer.Instant(one.lastSeen)), answer.CellIf(seen, answer.Seconds(max(r.Past().To-one.lastSeen, 0))),
-		one.connects, one.disconnects, answer.CellIf(r.records(event.Reason), one.takeovers), one.addresses, keepalive, meaning,
-	}
-}
-
-func stateOf(newest *Session) (state string, keepalive, meaning any) {
+// isWanted reports whether the client is in the fleet, and the filters keep its newest session or one in the range. An id
+// that only tried to log in is wanted if it was named.
+func (c *census) isWanted(client *state.History, isNamed bool) (wanted bool) {
+	newest := client.Newest()
 	if newest == nil {
-		return event.NotKnown, nil, "It tried to log in, and no connect is recorded. See whether its logins were refused."
+		return isNamed && client.Seen > 0 && c.ofRow.Keeps(state.Subject{})
+	} else if newest.Forgotten < c.Past().To {
+		return false
 	}
-	keepalive = answer.CellIf(newest.Opened.Keepalive >= 0, int64(newest.Opened.Keepalive))
-	switch {
-	case newest.Closed != nil:
-		return event.Offline, keepalive, answer.MeaningOf(event.Disconnected, newest.Closed.Reason)
-	case newest.Opened.Keepalive == 0:
-		meaning = "Its keepalive is 0, so the broker would not notice if it were switched off. Go by how long it has been silent."
-	case !newest.Began():
-		meaning = "It is active, and its connect is not in sight."
+	for i := range client.Sessions {
+		one := &client.Sessions[i]
+		c.countUnannounced(one)
+		wanted = wanted || (one == newest || one.Overlaps(c.Span)) && c.keepsRow(one)
 	}
-	return event.Online, keepalive, meaning
+	return wanted
 }

@@ -1,17 +1,17 @@
 package presence
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // Sessions lists and counts connections.
@@ -28,7 +28,7 @@ var Sessions = &query.Question{
 			},
 			uptime,
 		},
-		Options: []query.Option{query.Limit, query.Order, query.Timezone, query.Lookback},
+		Options: []query.Option{query.Limit, query.Order, query.Timezone, query.Retirement},
 	},
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.Reason, event.Class, event.Duration, event.End},
@@ -50,7 +50,7 @@ var Sessions = &query.Question{
 				r.Result.Groups = []answer.Group{{}} // Nothing is known of a time that has not come, or that has no length.
 				return nil
 			}
-			return run{r}.answer(ctx, ways{statements.answerSessions, run.sessionsFrom})
+			return answerSessions(ctx, r)
 		},
 	},
 }
@@ -60,126 +60,95 @@ var uptime = rollup.Measure{
 	Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
 }
 
-// lacksOwnFields refuses a filter or an order on a column that the table gives no way to fill.
-func lacksOwnFields(_ context.Context, r *query.Run, _ event.Kinds) (string, error) {
-	sources := map[event.Field]event.Field{event.Reason: event.Reason, event.Class: event.Reason, event.Takeovers: event.Reason, event.Addresses: event.Peername}
-	for _, own := range append(filter.FieldsOf(r.OnResult), r.SortBy) {
-		if source := sources[own]; source != "" && !(run{r}).records(source) {
-			return coverage.MissingField(r.Reader.Table, source, event.Disconnected), nil
-		}
+func answerSessions(ctx context.Context, r *query.Run) error {
+	s, err := selectFrom(ctx, r, state.Request{InParts: r.View != answer.Timeline})
+	if err != nil {
+		return err
 	}
-	return "", nil
+	switch r.View {
+	case answer.Rows:
+		err = s.listSessions(ctx)
+	case answer.Timeline:
+		err = s.drawTimelines(ctx)
+	default:
+		err = s.tallySessions(ctx)
+	}
+	s.notifyOfGaps()
+	return err
 }
 
-func (r run) records(field event.Field) bool {
-	return r.Reader.Of(event.Disconnected).AvailableOn(field) != 0
+// keeps reports whether a session passes the filters. It counts the gaps too, so it takes each session once.
+func (s *selection) keeps(client *state.History, one *state.Session) bool {
+	if one.Tenure().To <= s.Span.From && !one.Overlaps(s.Span) {
+		return false
+	}
+	if s.countUnannounced(one); !s.keepsRow(one) || len(s.OnResult) > 0 && !keepsCells(s.OnResult, listed{client.Client(), *one}.cell) {
+		return false
+	}
+	if s.readsProperties && one.Basis != state.Announced && one.Overlaps(s.Span) {
+		s.gaps.unconnected++
+	}
+	return s.ofConnect.Keeps(subjectOf(client, one))
 }
 
 var sessionColumns = []event.Field{
 	event.Time, event.End, event.ClientID, event.Peername, event.Duration, event.Keepalive, event.Reason, event.Class, event.Meaning,
 }
 
-func (s Session) cells(client string) []any {
-	var end, duration, reason, class, meaning any
+// listed is a session as the rows view shows it.
+type listed struct {
+	client []byte
+	state.Session
+}
+
+func (l listed) cell(field event.Field) any {
+	switch field {
+	case event.Time:
+		return answer.Instant(l.Start)
+	case event.End:
+		return answer.CellIf(l.Ended(), answer.Instant(l.End))
+	case event.ClientID:
+		return string(l.client)
+	case event.Peername:
+		return answer.CellIf(l.Basis != state.Active && l.Opened.IP() != nil, string(l.Opened.Peername()))
+	case event.Duration:
+		return answer.CellIf(l.Ended() && l.Began(), answer.Seconds(l.End-l.Start))
+	case event.Keepalive:
+		return keepaliveOf(&l.Session)
+	case event.Reason:
+		return answer.CellIf(l.Reason() != "", l.Reason())
+	case event.Class:
+		return answer.CellIf(l.Reason() != "", l.Class())
+	}
 	switch {
-	case s.Closed != nil:
-		end, duration = answer.Instant(s.Closed.At), answer.CellIf(s.Began(), answer.Seconds(s.Closed.At-s.Opened.At))
-		if s.Closed.Reason != "" {
-			reason, class, meaning = s.Closed.Reason, s.Closed.Class(), answer.MeaningOf(event.Disconnected, s.Closed.Reason)
+	case l.Ended():
+		return answer.MeaningOf(event.Disconnected, l.Reason())
+	case l.IsUnended():
+		return "The client connected again, and no disconnect was recorded. An oversized MQTT 3.1.1 packet and an overload kill leave none."
+	case l.Began():
+		return "Still open at the end of the time range."
+	}
+	return "Still open at the end of the time range. Its connect is not in the table, so the time is when it was seen to be active."
+}
+
+func (s *selection) listSessions(ctx context.Context) error {
+	newest := topk.New(s.Limit+1, func(b, a *listed) int {
+		if order := cmp.Or(cmp.Compare(a.Start, b.Start), bytes.Compare(a.client, b.client), cmp.Compare(a.Next, b.Next)); order != 0 {
+			return order
 		}
-	case s.lost():
-		reason, class = event.NotKnown, event.NotKnown
-		meaning = "The client connected again, and no disconnect was recorded. An oversized MQTT 3.1.1 packet, an overload kill and a node failure leave none."
-	case s.Began():
-		meaning = "Still open at the end of the time range."
-	default:
-		meaning = "Still open at the end of the time range. Its connect is not in sight, so the time is when it was seen to be active."
-	}
-	opened := s.Opened
-	return []any{answer.Instant(opened.At), end, client, answer.CellIf(opened.peer != "", opened.peer), duration, answer.CellIf(opened.Keepalive >= 0, int64(opened.Keepalive)), reason, class, meaning}
-}
-
-func (r run) keepsSession(client string, s Session) bool {
-	return s.Opened.Wanted && (len(r.OnResult) == 0 || (&answer.Table{Columns: sessionColumns}).Keeps(s.cells(client), r.OnResult))
-}
-
-func (r run) sessionsFrom(ctx context.Context, found Histories) error {
-	switch r.View {
-	case answer.Rows:
-		r.listSessions(found)
-	case answer.Timeline:
-		r.drawTimelines(found)
-	default:
-		return r.tallySessions(ctx, found)
-	}
-	return nil
-}
-
-type clientSession struct {
-	client string
-	Session
-}
-
-func (r run) listSessions(found Histories) {
-	var list []clientSession
-	for _, client := range found {
-		for _, one := range client.Sessions() {
-			if one.overlaps(r.Span) && r.keepsSession(client.Client, one) {
-				list = append(list, clientSession{client.Client, one})
+		return bytes.Compare(a.Opened.Peername(), b.Opened.Peername())
+	})
+	err := s.fleet.Each(ctx, func(client *state.History) {
+		for i := range client.Sessions {
+			if one := &client.Sessions[i]; one.Overlaps(s.Span) && s.keeps(client, one) {
+				newest.Add(listed{client.Client(), *one})
 			}
 		}
-	}
-	slices.SortFunc(list, func(b, a clientSession) int {
-		return cmp.Or(cmp.Compare(a.Opened.At, b.Opened.At), cmp.Compare(a.client, b.client), cmp.Compare(a.next, b.next), cmp.Compare(a.Opened.peer, b.Opened.peer))
 	})
-	r.showSessions(list)
-}
-
-// showSessions takes them newest first.
-func (r run) showSessions(list []clientSession) {
 	table := &answer.Table{Columns: sessionColumns}
-	for _, one := range answer.KeepNewest(r.Result, list, r.Limit) {
-		table.Rows = append(table.Rows, one.cells(one.client))
+	for _, one := range answer.KeepNewest(s.Result, newest.First(), s.Limit) {
+		table.Rows = append(table.Rows, cellsOf(sessionColumns, one.cell))
 	}
-	r.Result.SetTable(table, r.Ascending)
-}
-
-type timeline struct {
-	client    string
-	stretches []stretch
-}
-
-// drawTimelines gives a lane to each client that has a session which the filters keep. The lane shows all its sessions.
-func (r run) drawTimelines(found Histories) {
-	var all []timeline
-	for _, client := range found {
-		line, kept := timeline{client: client.Client}, false
-		for _, one := range client.Sessions() {
-			parts := one.stretches(r.Past())
-			line.stretches, kept = append(line.stretches, parts...), kept || len(parts) > 0 && r.keepsSession(client.Client, one)
-		}
-		if kept {
-			all = append(all, line)
-		}
-	}
-	slices.SortFunc(all, func(a, b timeline) int {
-		return cmp.Or(cmp.Compare(len(b.stretches), len(a.stretches)), cmp.Compare(a.client, b.client))
-	})
-	r.showTimelines(all, len(all))
-}
-
-func (r run) showTimelines(first []timeline, count int) {
-	for _, line := range answer.KeepFirstOf(r.Result, first, count, r.Limit, "least steady", "clients") {
-		lane := answer.Lane{Client: line.client}
-		slices.SortStableFunc(line.stretches, func(a, b stretch) int { return cmp.Compare(a.From, b.From) })
-		if line.stretches[0].From > r.Span.From {
-			line.stretches = slices.Insert(line.stretches, 0, stretch{Span: r.Span, phase: untold})
-		}
-		for _, part := range line.stretches {
-			if last, state := len(lane.States)-1, part.phase.state(); last < 0 || lane.States[last] != state {
-				lane.Times, lane.States = append(lane.Times, answer.Instant(part.From)), append(lane.States, state)
-			}
-		}
-		r.Result.Lanes = append(r.Result.Lanes, lane)
-	}
+	s.Result.SetTable(table, s.Ascending)
+	return err
 }

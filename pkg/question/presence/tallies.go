@@ -7,101 +7,149 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// spans are the parts of the buckets, or of the range if there are none, that have passed.
-func (r run) spans(buckets timegrid.Buckets) (spans []timegrid.Span) {
-	if buckets.Step == 0 {
-		return []timegrid.Span{r.Past()}
+// weights say how a measure counts each phase: 1 in the part of the tally that its time, or its sessions, go to.
+type weights [state.Away + 1]rollup.Tally
+
+func weightsOf(measure rollup.Measure) (w weights) {
+	switch w[state.Connected].Numerator = 1; {
+	case measure.Snapshot:
+		w[state.Unended].Numerator = 1
+	case measure == uptime:
+		w[state.CutOff].Remainder = 1
+	default:
+		w[state.CutOff].Remainder, w[state.Away].Remainder = 1, 1
 	}
-	for i := 0; i < buckets.Len() && buckets.Covered(i).From < r.Past().To; i++ {
-		spans = append(spans, buckets.Covered(i).Within(r.Past()))
-	}
-	return spans
+	return w
 }
 
-// firstSpanAfter is the place of the first that ends after a time.
-func firstSpanAfter(spans []timegrid.Span, millis int64) int {
-	first, _ := slices.BinarySearchFunc(spans, millis+1, func(span timegrid.Span, at int64) int { return cmp.Compare(span.To, at) })
-	return first
+func plus(sum, weight rollup.Tally, times int64) rollup.Tally {
+	return rollup.Tally{Numerator: sum.Numerator + weight.Numerator*times, Remainder: sum.Remainder + weight.Remainder*times}
 }
 
-// tallyOf is what a span's time in one phase adds to it, with so many sessions in that phase at its end.
-func (r run) tallyOf(of phase, millis, atEnd int64) rollup.Tally {
-	switch {
-	case r.Measure.Snapshot:
-		if of == connected || of == unended {
-			return rollup.Tally{Numerator: atEnd}
-		}
-	case of == connected:
-		return rollup.Tally{Numerator: millis}
-	case of == cutOff || of == away && r.Measure != uptime:
-		return rollup.Tally{Remainder: millis}
-	}
-	return rollup.Tally{}
-}
-
-// totalOf is tallyOf for a group's total. Series of open sessions are ranked by the time for which those were open.
-func (r run) totalOf(of phase, millis, atEnd int64) rollup.Tally {
-	if r.View == answer.Series {
-		atEnd = millis
-	}
-	return r.tallyOf(of, millis, atEnd)
-}
-
-func (r run) tallySessions(ctx context.Context, found Histories) error {
-	groups := r.NewGroups()
-	// eachStretch visits those of the kept sessions, with their groups.
-	eachStretch := func(visit func(*rollup.Group, stretch)) error {
-		for _, client := range found {
-			if ctx.Err() != nil {
-				break
-			}
-			for _, one := range client.Sessions() {
-				for _, part := range one.stretches(r.Past()) {
-					if r.keepsSession(client.Client, one) {
-						visit(groups.Of(r.sessionLabels(client.Client, one)...), part)
-					}
-				}
+// eachKept hands over the stretches that count, of each session that the filters keep.
+func (s *selection) eachKept(ctx context.Context, visit func(state.Subject, [2]state.Stretch)) error {
+	past := s.Past()
+	s.gaps = gaps{}
+	return s.fleet.Each(ctx, func(client *state.History) {
+		for i := range client.Sessions {
+			if one := &client.Sessions[i]; s.keeps(client, one) {
+				visit(subjectOf(client, one), one.Stretches(past))
 			}
 		}
-		return ctx.Err()
+	})
+}
+
+func (s *selection) tallySessions(ctx context.Context) error {
+	var tallies rollup.Tallies
+	labels, weights, end := state.Project(nil, s.GroupBy, nil), weightsOf(s.Measure), s.Past().To
+	// Series of open sessions are ranked by the time for which those were open.
+	isSnapshot := s.Measure.Snapshot && s.View != answer.Series
+	var whole *curve
+	if s.View == answer.Series && len(s.GroupBy) == 0 {
+		whole = s.curves(s.NewGroups().Buckets)()
 	}
-	// A series is worked out for the groups that are shown, as a fleet has too many clients to do so for each.
-	groups.FillBuckets = func(shown []*rollup.Group, rest *rollup.Group) error {
-		own, spans := map[*rollup.Group]*rollup.Group{}, r.spans(groups.Buckets)
-		for _, group := range shown {
-			own[group] = group
-		}
-		return eachStretch(func(group *rollup.Group, part stretch) {
-			group = cmp.Or(own[group], rest)
-			for i := firstSpanAfter(spans, part.From); group != nil && i < len(spans) && spans[i].From < part.To; i++ {
-				groups.AddToBucket(group, i, r.tallyOf(part.phase, part.Within(spans[i]).Length(), part.atEndOf(spans[i])))
+	err := s.eachKept(ctx, func(one state.Subject, stretches [2]state.Stretch) {
+		var total rollup.Tally
+		for _, part := range stretches {
+			if part.Empty() || isSnapshot && part.To < end {
+				continue
+			} else if isSnapshot {
+				total = plus(total, weights[part.Phase], 1)
+			} else if total = plus(total, weights[part.Phase], part.Length()); whole != nil {
+				whole.add(part.Span, weights[part.Phase])
 			}
-		})
-	}
-	err := eachStretch(func(group *rollup.Group, part stretch) {
-		group.Total = groups.Add(group.Total, r.totalOf(part.phase, part.Length(), part.atEndOf(r.Past())))
+		}
+		if total != (rollup.Tally{}) {
+			tallies.Add(labels.Labels(one), total)
+		}
 	})
 	if err != nil {
 		return err
 	}
-	return r.Present(groups)
+	groups := s.WorstOf(&tallies)
+	// A fleet has too many clients for a series each, so those of the groups that are shown take a second pass.
+	groups.FillBuckets = func(shown []*rollup.Group, rest *rollup.Group) error {
+		if whole != nil {
+			whole.fill(groups, groups.Of())
+			return nil
+		}
+		return s.fillSeries(ctx, groups, shown, rest)
+	}
+	return s.Present(groups)
 }
 
-// atEndOf is 1 if the stretch lasts to the span's end.
-func (s stretch) atEndOf(span timegrid.Span) int64 {
-	if s.Holds(span.To - 1) {
-		return 1
+func (s *selection) fillSeries(ctx context.Context, groups *rollup.Groups, shown []*rollup.Group, rest *rollup.Group) error {
+	labels, weights, newCurve := state.Project(nil, s.GroupBy, nil), weightsOf(s.Measure), s.curves(groups.Buckets)
+	curves := map[*rollup.Group]*curve{}
+	for _, group := range shown {
+		curves[group] = newCurve()
 	}
-	return 0
+	if rest != nil {
+		curves[rest] = newCurve()
+	}
+	err := s.eachKept(ctx, func(one state.Subject, stretches [2]state.Stretch) {
+		own := cmp.Or(curves[groups.Find(labels.Labels(one))], curves[rest])
+		for _, part := range stretches {
+			if own != nil && !part.Empty() {
+				own.add(part.Span, weights[part.Phase])
+			}
+		}
+	})
+	for group, own := range curves {
+		own.fill(groups, group)
+	}
+	return err
 }
 
-func (r run) sessionLabels(client string, one Session) []string {
-	if at := slices.Index(r.GroupBy, event.ClientID); at >= 0 {
-		return slices.Insert(slices.Clone(one.Opened.labels), at, answer.Label(client))
+// curve adds stretches up by bucket. A stretch may span every bucket, so only its two ends are noted.
+type curve struct {
+	// spans are the parts of the buckets that have passed.
+	spans      []timegrid.Span
+	isSnapshot bool
+	changes    []change
+}
+
+// change is the stretches that began in a span less those that ended in it, and the same for their time until its end.
+type change struct{ count, millis rollup.Tally }
+
+// curves gives a maker of empty ones.
+func (s *selection) curves(buckets timegrid.Buckets) func() *curve {
+	var spans []timegrid.Span
+	for i := 0; i < buckets.Len() && buckets.Covered(i).From < s.Past().To; i++ {
+		spans = append(spans, buckets.Covered(i).Within(s.Past()))
 	}
-	return one.Opened.labels
+	return func() *curve { return &curve{spans, s.Measure.Snapshot, make([]change, len(spans))} }
+}
+
+func (c *curve) add(stretch timegrid.Span, weight rollup.Tally) {
+	if weight != (rollup.Tally{}) {
+		c.note(stretch.From, weight, 1)
+		c.note(stretch.To, weight, -1)
+	}
+}
+
+func (c *curve) note(at int64, weight rollup.Tally, sign int64) {
+	i := 0
+	if at >= c.spans[len(c.spans)-1].To {
+		return
+	} else if at >= c.spans[0].To {
+		i, _ = slices.BinarySearchFunc(c.spans, at+1, func(span timegrid.Span, at int64) int { return cmp.Compare(span.To, at) })
+	}
+	c.changes[i] = change{plus(c.changes[i].count, weight, sign), plus(c.changes[i].millis, weight, sign*(c.spans[i].To-at))}
+}
+
+func (c *curve) fill(groups *rollup.Groups, group *rollup.Group) {
+	var open rollup.Tally
+	for i, span := range c.spans {
+		millis := plus(c.changes[i].millis, open, span.Length())
+		if open = plus(open, c.changes[i].count, 1); c.isSnapshot {
+			groups.AddToBucket(group, i, open)
+		} else {
+			groups.AddToBucket(group, i, millis)
+		}
+	}
 }

@@ -1,26 +1,30 @@
 package subscription
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // SharedGroups shows how each shared group's messages are divided.
 var SharedGroups = &query.Question{
 	Name: "sharedGroups", Title: "Shared groups", Events: event.Subscribed,
-	Meaning:      "The members of each shared subscription, and each one's share of its deliveries. A member that got nothing is listed too.",
-	Offer:        query.Offer{Views: []answer.View{answer.Rows}, Options: []query.Option{query.Limit, query.Lookback}},
+	Meaning: "The members of each shared subscription, and each one's share of its deliveries. A member that got nothing is listed too.",
+	Offer:   query.Offer{Views: []answer.View{answer.Rows}, Options: []query.Option{query.Limit}},
+	// A filter on the members would change their shares.
 	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Topic, event.ShareGroup}, Filterable: isOfFilter},
 	Requirements: query.Requirements{Needs: Subscriptions.Needs, Joins: Subscriptions.Joins | event.Delivered, Prefers: sessionTerms},
-	Method:       query.Method{Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answerGroups(ctx) }},
+	Method:       query.Method{Answer: answerGroups},
 }
 
 // group is a shared subscription. The same name with another filter is another group.
@@ -33,8 +37,8 @@ type member struct {
 	end, endedBy any
 }
 
-func (r run) answerGroups(ctx context.Context) error {
-	members, err := r.members(ctx)
+func answerGroups(ctx context.Context, r *query.Run) error {
+	members, err := membersOf(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -43,7 +47,7 @@ func (r run) answerGroups(ctx context.Context) error {
 		members, cut = members[:r.Limit], members[r.Limit].group
 		r.Notify(answer.Cut("Only the first %d members are shown, and a group that this cuts has no shares.", r.Limit))
 	}
-	delivered, err := r.deliveries(ctx, members)
+	delivered, err := countDeliveries(ctx, r, members)
 	totals := map[group]int64{}
 	for i, one := range members {
 		totals[one.group] += delivered[i]
@@ -57,27 +61,45 @@ func (r run) answerGroups(ctx context.Context) error {
 	return err
 }
 
-// members gives the first limit+1, by group and client.
-func (r run) members(ctx context.Context) (members []member, err error) {
-	h := r.history(nil)
-	h.topics = sqlgen.And(h.topics, groupOf(r.Reader.Of(event.Subscriptions).Value(event.Topic))+" IS NOT NULL")
-	h, found, err := h.amongFewSubscribers(ctx, r.Session)
-	if err != nil || !found {
+// membersOf gives the first limit+1, by group and client.
+func membersOf(ctx context.Context, r *query.Run) ([]member, error) {
+	s, err := selectFrom(ctx, r)
+	if err != nil {
 		return nil, err
 	}
-	source, values := r.selection(h, []event.Field{event.ShareGroup, event.Topic, event.ClientID, event.End, event.EndedBy})
-	items, names := named(values)
-	rows := sqlgen.Format("SELECT %s, row_number() OVER (PARTITION BY client, stored ORDER BY began DESC) AS recency\nFROM %s", sqlgen.List(items...), source)
-	statement := selectFrom(rows, "members", names...) +
-		sqlgen.Format("\nWHERE recency = 1\nORDER BY %s\nLIMIT %s", sqlgen.List(sqlgen.Each(names[:3], sqlgen.Bytewise)...), sqlgen.Int(r.Limit+1))
-	err = r.Session.Send(ctx, statement, func(row db.Row) {
-		members = append(members, member{group{string(row[0]), string(row[1])}, string(row[2]), answer.CellOf(event.End, row, 3), answer.CellOf(event.EndedBy, row, 4)})
+	// A client may have joined a group several times, and its newest subscription counts.
+	newest := map[member]listed{}
+	inOrder := func() []member {
+		members := slices.SortedFunc(maps.Keys(newest), func(a, b member) int {
+			return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.filter, b.filter), cmp.Compare(a.client, b.client))
+		})
+		for _, cut := range members[min(len(members), r.Limit+1):] {
+			delete(newest, cut)
+		}
+		return members[:len(newest)]
+	}
+	err = s.each(ctx, func(of state.Subject, one *state.Subscription) {
+		name, topic := filter.SplitShare(one.Filter())
+		if name == nil {
+			return
+		}
+		key := member{group: group{string(name), string(topic)}, client: string(of.History.Client())}
+		if old, known := newest[key]; !known || old.First.At() <= one.First.At() {
+			newest[key] = listed{Subscription: *one}
+		}
+		if len(newest) > 2*(r.Limit+1) {
+			inOrder()
+		}
 	})
+	members := inOrder()
+	for i, one := range members {
+		members[i].end, members[i].endedBy = newest[one].endCell(), newest[one].endedByCell()
+	}
 	return members, err
 }
 
-// deliveries counts each member's. A delivery's row does not name its subscription, so the topic must tell.
-func (r run) deliveries(ctx context.Context, members []member) ([]int64, error) {
+// countDeliveries counts each member's. A delivery's row does not name its subscription, so the topic must tell.
+func countDeliveries(ctx context.Context, r *query.Run, members []member) ([]int64, error) {
 	counts := make([]int64, len(members))
 	if len(members) == 0 {
 		return counts, nil
@@ -90,7 +112,7 @@ func (r run) deliveries(ctx context.Context, members []member) ([]int64, error) 
 	// Rows are grouped by a 1 or 0 for each filter and not by topic, of which there may be one for each device.
 	reader := r.Reader.Of(event.Delivered)
 	matches := sqlgen.Join(sqlgen.Each(filters, func(one string) sqlgen.Expr {
-		return sqlgen.Case(when(sqlgen.Matches(reader.Value(event.Topic), filter.Covering(one)), "'1'"), when(sqlgen.True, "'0'"))
+		return sqlgen.Format("CASE WHEN %s THEN '1' ELSE '0' END", sqlgen.Matches(reader.Value(event.Topic), filter.Covering(one)))
 	}), ", ")
 	population := labelled(rollup.Selection(reader, reader.Where(filter.Is(event.Subscriber, clients...)), sqlgen.True),
 		reader.Value(event.Subscriber), "array_to_string(ARRAY["+matches+"], '')")
@@ -113,4 +135,11 @@ func (r run) deliveries(ctx context.Context, members []member) ([]int64, error) 
 func distinct(texts []string) []string {
 	slices.Sort(texts)
 	return slices.Compact(texts)
+}
+
+// labelled puts labels that no field gives in place of those of a spec's fields.
+func labelled(population rollup.Population, labels ...sqlgen.Expr) rollup.Population {
+	rows := population.Rows
+	population.Rows = func(window mapper.Window, _ []sqlgen.Expr) sqlgen.Expr { return rows(window, labels) }
+	return population
 }

@@ -1,17 +1,20 @@
 package subscription
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
-	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/intern"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
@@ -31,7 +34,7 @@ type Search struct {
 	// Messages are in the order in which their misses are wanted. Spans hold their deliveries and drops.
 	Messages []Message
 	Spans    []timegrid.Span
-	// Tests are on the fields of a subscribe row. A miss is kept if, for each, its message or its subscriber passes; or, for a
+	// Tests are on the fields of a subscribe row, or its client's properties. A miss is kept if, for each, its message or its subscriber passes; or, for a
 	// negated one, neither does.
 	Tests []filter.Condition
 }
@@ -45,40 +48,157 @@ type Miss struct {
 }
 
 // Misses gives the first limit+1, and notices of what the table leaves open.
-func (s Search) Misses(ctx context.Context, r *query.Run) (misses []Miss, err error) {
+func (s Search) Misses(ctx context.Context, r *query.Run) ([]Miss, error) {
 	if recorded, err := recordsSubscriptions(ctx, r); !recorded || err != nil || len(s.Messages) == 0 {
 		return nil, err
 	}
-	r.Notify(answer.Inform(answer.Lookback, "A subscription made more than %s before the oldest message is not seen. To see older ones, raise Look back in the query.", answer.InWords(r.Lookback)))
+	m := &matching{Search: s, servedGroups: map[served]bool{}, hasStranger: make([]bool, len(s.Messages))}
 	span := timegrid.Span{From: s.Messages[0].Earliest}
-	for _, message := range s.Messages {
+	for i, message := range s.Messages {
 		span = timegrid.Span{From: min(span.From, message.Earliest), To: max(span.To, message.Latest+1)}
+		m.topics.Add(message.Topic, i)
 	}
-	h := history{reader: r.Reader, span: span.Widened(r.Lookback, 0), now: r.Session.Now, clients: sqlgen.True}
-	candidates, err := s.filtersInUse(ctx, r, h.span)
-	filters, pairs := s.pair(candidates)
-	if err != nil || len(pairs) == 0 {
+	for _, test := range s.Tests {
+		test.Negated = false
+		m.tests = append(m.tests, state.Project([]filter.Condition{test}, nil, nil))
+	}
+	fleet, err := r.State().Open(ctx, state.Request{Span: span, Subscriptions: true})
+	if err == nil {
+		err = m.readRecipients(ctx, r, fleet)
+	}
+	if err != nil {
 		return nil, err
 	}
-	h.topics = r.Reader.Of(event.Subscriptions).Where(filter.Is(event.Topic, filters...))
-	if slices.ContainsFunc(filter.FieldsOf(s.Tests), event.Field.IsProperty) {
-		if err := coverage.CheckConnects(ctx, r, "subscribes", event.Subscribed, h.topics, h.span); err != nil {
-			return nil, err
-		}
+	first := topk.New(r.Limit+1, func(a, b *Miss) int {
+		return cmp.Or(cmp.Compare(a.Message, b.Message), cmp.Compare(b.Client, a.Client))
+	})
+	err = fleet.Each(ctx, func(client *state.History) { m.findMisses(client, first) })
+	r.Notify(
+		answer.Warn(answer.PartlyRecorded, "Subscribers that got nothing but may no longer have been subscribed (%d, counted for each message) are not listed. %s", m.unsure, openEnd).
+			If(m.unsure > 0),
+		query.NoConnect("subscribers", m.unconnected, event.Subscriber), unsubscribed(r, m.strangers))
+	return first.First(), err
+}
+
+// matching is a search under way.
+type matching struct {
+	Search
+	topics filter.TopicIndex
+	tests  []*state.Projection
+	// reached has a key for each message and client with a delivery or a drop.
+	reached intern.Table
+	key     []byte
+	// One member serves a group. A stranger got a message with no known subscription, and may be that member.
+	servedGroups map[served]bool
+	hasStranger  []bool
+
+	strangers           int
+	unsure, unconnected int64
+}
+
+type served struct {
+	message int
+	filter  string
+}
+
+func (m *matching) keyOf(message int, client []byte) []byte {
+	m.key = append(binary.BigEndian.AppendUint32(m.key[:0], uint32(message)), client...)
+	return m.key
+}
+
+// eachCovered hands over the messages that a client's subscriptions may have covered.
+func (m *matching) eachCovered(client *state.History, visit func(message int, by *state.Subscription, surely bool)) {
+	for i := range client.Subscriptions {
+		one := &client.Subscriptions[i]
+		m.topics.EachMatch(one.Filter(), func(message int) {
+			if may, surely := one.Covers(m.Messages[message].Earliest, m.Messages[message].Latest); may {
+				visit(message, one, surely)
+			}
+		})
 	}
-	var unsure int64
-	err = r.Session.Send(ctx, s.statement(h.amongSubscribers(sqlgen.True), filters, pairs)+"\nLIMIT "+sqlgen.Int(r.Limit+1), func(row db.Row) {
-		if unsure = row.Int(3); row[2] != nil {
-			misses = append(misses, Miss{int(row.Int(0)), string(row[1]), filters[row.Int(2)]})
+}
+
+func (m *matching) readRecipients(ctx context.Context, r *query.Run, fleet *state.Fleet) error {
+	places, ids := map[string]int{}, make([]string, len(m.Messages))
+	for i, message := range m.Messages {
+		places[message.ID], ids[i] = i, message.ID
+	}
+	var out db.Output
+	rows := r.Reader.Of(event.AboutSubscriber)
+	id, subscriber := out.As(rows.Value(event.MessageID), "message"), out.As(rows.Value(event.Subscriber), "client")
+	var recipients intern.Table
+	var messages [][]int32
+	err := r.Session.SendToReduce(ctx, rows.Select(mapper.Among(m.Spans), rows.Where(filter.Is(event.MessageID, ids...)), out.List())+"\nGROUP BY 1, 2", func(row db.Row) {
+		if number := int(recipients.Number(row[subscriber])); number > 0 {
+			messages = append(messages, make([][]int32, max(number-len(messages), 0))...)
+			messages[number-1] = append(messages[number-1], int32(places[string(row[id])]))
+			m.reached.Number(m.keyOf(places[string(row[id])], row[subscriber]))
 		}
 	})
-	r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that got nothing but may no longer have been subscribed (%d, counted for each message) are not listed. %s", unsure, openEnd).If(unsure > 0))
-	return misses, err
+	var history state.History
+	for i := 0; i < len(messages) && err == nil; i++ {
+		client, expected := recipients.Text(uint32(i+1)), map[int]bool{}
+		fleet.Lookup(client, &history)
+		m.eachCovered(&history, func(message int, by *state.Subscription, _ bool) {
+			group, _ := filter.SplitShare(by.Filter())
+			if expected[message] = true; group != nil && m.reached.Find(m.keyOf(message, client)) != 0 {
+				m.servedGroups[served{message, string(by.Filter())}] = true
+			}
+		})
+		strange := slices.DeleteFunc(messages[i], func(message int32) bool { return expected[int(message)] })
+		for _, message := range strange {
+			m.hasStranger[message] = true
+		}
+		if len(strange) > 0 && len(history.Subscriptions) == 0 {
+			m.strangers++
+		}
+	}
+	return err
+}
+
+func (m *matching) findMisses(client *state.History, into *topk.List[Miss]) {
+	// filters has, for each message that the client missed, the first that surely covered it, or nil.
+	var filters map[int][]byte
+	m.eachCovered(client, func(message int, by *state.Subscription, surely bool) {
+		group, _ := filter.SplitShare(by.Filter())
+		isServed := group != nil && (m.hasStranger[message] || m.servedGroups[served{message, string(by.Filter())}])
+		if isServed || m.reached.Find(m.keyOf(message, client.Client())) != 0 || !m.isWanted(message, client, by) {
+			return
+		}
+		if filters == nil {
+			filters = map[int][]byte{}
+		}
+		first := filters[message]
+		if surely && (first == nil || bytes.Compare(by.Filter(), first) < 0) {
+			first = by.Filter()
+		}
+		filters[message] = first
+	})
+	for message, first := range filters {
+		if first == nil {
+			m.unsure++
+		} else {
+			into.Add(Miss{message, string(client.Client()), string(first)})
+		}
+	}
+}
+
+func (m *matching) isWanted(message int, client *state.History, by *state.Subscription) bool {
+	subject := state.Subject{History: client, Row: by.Newest, Connect: client.ConnectAt(m.Messages[message].Latest)}
+	if !subject.Connect.Exists() && slices.ContainsFunc(m.Tests, func(test filter.Condition) bool { return test.Field.IsProperty() }) {
+		m.unconnected++
+	}
+	for i, test := range m.tests {
+		if (m.Messages[message].Passes[i] || test.Keeps(subject)) == m.Tests[i].Negated {
+			return false
+		}
+	}
+	return true
 }
 
 func recordsSubscriptions(ctx context.Context, r *query.Run) (recorded bool, err error) {
-	missing := Events &^ r.Reader.Holds()
-	for kind := range (Events & r.Reader.Holds() & r.Reader.Optional()).Each() {
+	missing := event.StateChanges &^ r.Reader.Holds()
+	for kind := range (event.StateChanges & r.Reader.Holds() & r.Reader.Optional()).Each() {
 		if recorded, err = coverage.ProbeOf(r).HasRow(ctx, r.Reader.Is(kind)); err != nil {
 			return false, err
 		} else if !recorded {
@@ -91,97 +211,4 @@ func recordsSubscriptions(ctx context.Context, r *query.Run) (recorded bool, err
 			If(missing == 0 && r.Reader.Of(event.Connected).Lacks(field) != 0))
 	}
 	return missing == 0, nil
-}
-
-// testedLevels is how many of a filter's levels the database compares. That leaves few filters for the exact test.
-const testedLevels = 8
-
-// filtersInUse lists the stored filters each of whose levels is a wildcard or that of some message. One regex for a
-// thousand topics would be too large for either engine.
-func (s Search) filtersInUse(ctx context.Context, r *query.Run, span timegrid.Span) (filters []string, err error) {
-	var tests []sqlgen.Expr
-	for i := range testedLevels {
-		levels := []string{"", "+", "#"}
-		for _, message := range s.Messages {
-			if own := strings.Split(message.Topic, "/"); i < len(own) {
-				levels = append(levels, own[i])
-			}
-		}
-		tests = append(tests, sqlgen.In(sqlgen.Format("split_part(bare, '/', %s)", sqlgen.Int(i+1)), sqlgen.Each(distinct(levels), sqlgen.Bind)))
-	}
-	reader := r.Reader.Of(event.Subscribed)
-	stored := reader.Value(event.Topic)
-	err = fetch.InHalves(ctx, r.Session.SendWhole, span, func(span timegrid.Span) sqlgen.Expr {
-		rows := reader.Select(mapper.Fixed(span), sqlgen.True, sqlgen.As(stored, "stored"), sqlgen.As(filterOf(stored), "bare"))
-		return selectFrom(rows, "subscribes", "DISTINCT stored") + "\nWHERE " + sqlgen.And(tests...)
-	}, func(row db.Row) { filters = append(filters, string(row[0])) }, nil)
-	return distinct(filters), err
-}
-
-// pair gives the filters that cover some message, and a row of numbers for each such filter and message.
-func (s Search) pair(candidates []string) (filters []string, pairs []sqlgen.Expr) {
-	flag := func(set bool) sqlgen.Expr { return map[bool]sqlgen.Expr{true: "1", false: "0"}[set] }
-	for _, stored := range candidates {
-		covering, before := filter.Covering(stored), len(pairs)
-		for i, message := range s.Messages {
-			if covering.MatchString(message.Topic) {
-				cells := []sqlgen.Expr{
-					sqlgen.Int(len(filters)), sqlgen.Int(i), flag(filter.IsShared(stored)), momentOf(message.Earliest, publishStep), momentOf(message.Latest, publishStep),
-				}
-				pairs = append(pairs, "("+sqlgen.List(append(cells, sqlgen.Each(message.Passes, flag)...)...)+")")
-			}
-		}
-		if len(pairs) > before {
-			filters = append(filters, stored)
-		}
-	}
-	return filters, pairs
-}
-
-// placeAmong numbers a value by its place in a list. It keeps text out of VALUES, where a parameter has no type.
-func placeAmong(value sqlgen.Expr, texts []string) sqlgen.Expr {
-	branches := make([]sqlgen.When, len(texts))
-	for i, text := range texts {
-		branches[i] = when(value+" = "+sqlgen.Bind(text), sqlgen.Int(i))
-	}
-	return sqlgen.AsInteger(sqlgen.Case(branches...))
-}
-
-// statement selects a message's place, a client, the place of its filter, and how many are unsure. Those come last, with no filter.
-func (s Search) statement(h history, filters []string, pairs []sqlgen.Expr) sqlgen.Expr {
-	names, wanted := []sqlgen.Expr{"filter_no", "message_no", "is_shared", "earliest", "latest"}, []sqlgen.Expr{}
-	var columns []sqlgen.Expr
-	for i, test := range s.Tests {
-		passes := sqlgen.Format("c%s + p%s > 0", sqlgen.Int(i+1), sqlgen.Int(i+1))
-		if test.Negated {
-			test.Negated, passes = false, sqlgen.Unless(passes)
-		}
-		names, wanted = append(names, "p"+sqlgen.Int(i+1)), append(wanted, passes)
-		columns = append(columns, sqlgen.OneIf(h.reader.Of(event.Subscribed).Where(test)))
-	}
-	numbered := selectFrom(h.subscriptions(columns...), "subscriptions", "subscriptions.*", sqlgen.As(placeAmong("stored", filters), "own_filter"))
-	expected := sqlgen.Format(`SELECT %s AS message_no, client, %s AS filter_no, %s AS is_shared, %s AS is_sure, %s AS is_wanted, 0 AS is_reached
-FROM %s JOIN (VALUES %s) AS pairs (%s) ON own_filter = filter_no
-WHERE began < latest AND gone_by > earliest`,
-		sqlgen.AsInteger("message_no"), sqlgen.AsInteger("filter_no"), sqlgen.OneIf("is_shared = 1"), sqlgen.OneIf("began < earliest AND held_until > latest"), sqlgen.OneIf(sqlgen.And(wanted...)),
-		sqlgen.Subquery(numbered, "numbered"), sqlgen.List(pairs...), sqlgen.List(names...))
-
-	ids := make([]string, len(s.Messages))
-	for i, message := range s.Messages {
-		ids[i] = message.ID
-	}
-	reader := h.reader.Of(event.AboutSubscriber)
-	reached := reader.Select(mapper.Among(s.Spans), reader.Where(filter.Is(event.MessageID, ids...)),
-		sqlgen.As(placeAmong(reader.Value(event.MessageID), ids), "message_no"), sqlgen.As(reader.Value(event.Subscriber), "client"),
-		sqlgen.As(sqlgen.AsInteger("NULL"), "filter_no"), "0 AS is_shared", "0 AS is_sure", "0 AS is_wanted", "1 AS is_reached")
-
-	rows := selectFrom(expected+"\nUNION ALL\n"+reached, "both_sides", "both_sides.*",
-		"max(is_reached) OVER (PARTITION BY message_no, client) AS got", "min(is_reached) OVER (PARTITION BY message_no, client) AS is_stranger")
-	// One member serves a group. A client that got the message with no subscription in sight may be that member.
-	rows = selectFrom(rows, "clients", "clients.*",
-		"max(got) OVER (PARTITION BY message_no, filter_no) AS group_got", "max(is_stranger) OVER (PARTITION BY message_no) AS stranger_got")
-	rows = selectFrom(rows, "served", "message_no", "client", "min(CASE WHEN is_sure = 1 THEN filter_no END) AS sure_filter") +
-		"\nWHERE is_wanted = 1 AND got = 0 AND (is_shared = 0 OR group_got + stranger_got = 0)\nGROUP BY message_no, client"
-	return selectFrom(rows, "misses", "message_no", "client", "sure_filter", sqlgen.As(sqlgen.AsInteger("sum("+sqlgen.OneIf("sure_filter IS NULL")+") OVER ()"), "unsure")) +
-		"\nORDER BY sure_filter IS NULL, message_no, " + sqlgen.Bytewise("client") + " DESC"
 }

@@ -1,17 +1,17 @@
 package subscription
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
@@ -30,7 +30,7 @@ var Subscriptions = &query.Question{
 	Offer: query.Offer{
 		Views:    []answer.View{answer.Rows, answer.Totals},
 		Measures: []rollup.Measure{countMeasure, endedMeasure},
-		Options:  []query.Option{query.Limit, query.Order, query.Lookback},
+		Options:  []query.Option{query.Limit, query.Order},
 	},
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.Time, event.End, event.Topic, event.ShareGroup, event.EndedBy},
@@ -42,12 +42,12 @@ var Subscriptions = &query.Question{
 	},
 	Requirements: query.Requirements{
 		Needs:             []event.Field{event.ClientID, event.Topic},
-		Joins:             Events &^ event.Subscribed,
+		Joins:             event.StateChanges &^ event.Subscribed,
 		Prefers:           sessionTerms,
 		Lacks:             lacksSessionTerms,
 		CountsUnconnected: true,
 	},
-	Method: query.Method{Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) }},
+	Method: query.Method{Answer: answerSubscriptions},
 }
 
 func isOfSubscribe(field event.Field) bool {
@@ -64,112 +64,7 @@ func lacksSessionTerms(_ context.Context, r *query.Run, _ event.Kinds) (string, 
 	return "", nil
 }
 
-type run struct{ *query.Run }
-
-func (r run) answer(ctx context.Context) error {
-	read := r.list
-	if r.View == answer.Totals {
-		read = r.count
-	}
-	onClient, _ := r.ConditionsOn(event.ClientID)
-	h := r.history(onClient)
-	err := read(ctx, h)
-	if fetch.IsOutOfMemory(err) && len(onClient) > 0 {
-		// The state needs all of a client's rows at once. Finding the times that hold them can be done in halves.
-		if h, err = h.whenActive(ctx, r.Session); err == nil {
-			err = read(ctx, h)
-		}
-	}
-	if err == nil {
-		err = coverage.CheckConnects(ctx, r.Run, "subscribes", event.Subscribed, sqlgen.And(h.clients, h.topics), h.span)
-	}
-	return err
-}
-
-var isOfFilter = event.OneOf(event.Topic, event.TopicLevel, event.ShareGroup)
-
-// ofFilter reads one of the fields that follow from a stored filter.
-func (r run) ofFilter(field event.Field, stored sqlgen.Expr) sqlgen.Expr {
-	if field == event.ShareGroup {
-		return groupOf(stored)
-	}
-	return r.Reader.OfTopic(field, filterOf(stored))
-}
-
-// keepsFilter applies a condition to the filter less its share prefix. A value that has such a prefix finds it too.
-func (r run) keepsFilter(condition filter.Condition) sqlgen.Expr {
-	stored := r.Reader.Of(event.Subscriptions).Value(event.Topic)
-	bare := r.Reader.Keeps(condition, r.ofFilter(condition.Field, stored))
-	switch {
-	case condition.Field != event.Topic || !slices.ContainsFunc(condition.Typed, filter.IsShared):
-		return bare
-	case condition.Negated:
-		return sqlgen.And(bare, r.Reader.Keeps(condition, stored))
-	}
-	return sqlgen.Or(bare, r.Reader.Keeps(condition, stored))
-}
-
-// history reads what the filters on clients and on subscriptions' filters leave.
-func (r run) history(onClient []filter.Condition) history {
-	onFilter, _ := filter.Split(slices.Concat(r.Conditions, r.OnResult), isOfFilter)
-	h := history{
-		reader: r.Reader, span: r.Span.Widened(r.Lookback, 0), now: r.Session.Now,
-		clients: r.Reader.Where(onClient...), topics: sqlgen.And(sqlgen.Each(onFilter, r.keepsFilter)...),
-	}
-	// To leave some clients out is to ask about the fleet.
-	if slices.ContainsFunc(onClient, func(c filter.Condition) bool { return !c.Negated }) {
-		h.span.From = timegrid.AllTime.From
-	} else {
-		r.Notify(answer.Inform(answer.Lookback, "A subscription made more than %s before the time range is not seen. %s", answer.InWords(r.Lookback), answer.LookFurther))
-	}
-	return h
-}
-
-// narrowed leaves out the clients that have no subscribe which the filters keep, where that is worth a scan.
-func (r run) narrowed(h history) history {
-	if _, onSubscribe := r.onColumns(); h.clients == sqlgen.True && (h.topics != sqlgen.True || len(onSubscribe) > 0) {
-		return h.amongSubscribers(r.Reader.Where(onSubscribe...))
-	}
-	return h
-}
-
-// onColumns gives the conditions that history leaves: those on a subscription's start and end, and on its newest subscribe.
-func (r run) onColumns() (onResult, onSubscribe []filter.Condition) {
-	_, others := filter.Split(slices.Concat(r.Conditions, r.OnResult), func(field event.Field) bool { return field == event.ClientID || isOfFilter(field) })
-	return filter.Split(others, r.Question.Owns)
-}
-
-// selection is a source of the subscriptions that the filters keep and that may have been held in the range. It has the
-// columns of history.subscriptions, and gives the SQL for each of the fields.
-func (r run) selection(h history, fields []event.Field) (source sqlgen.Expr, values []sqlgen.Expr) {
-	onResult, onSubscribe := r.onColumns()
-	var columns []sqlgen.Expr
-	carried := func(value sqlgen.Expr) sqlgen.Expr {
-		columns = append(columns, value)
-		return "c" + sqlgen.Int(len(columns))
-	}
-	own := map[event.Field]sqlgen.Expr{event.ClientID: "client", event.Time: millisOf("began"), event.End: endMillis, event.EndedBy: endedBy}
-	for _, field := range fields {
-		switch {
-		case isOfFilter(field):
-			values = append(values, r.ofFilter(field, "stored"))
-		case own[field] != "":
-			values = append(values, own[field])
-		default:
-			values = append(values, carried(r.Reader.Value(field)))
-		}
-	}
-	kept := []sqlgen.Expr{"gone_by >= " + momentOf(r.Span.From, expiryStep)}
-	for _, condition := range onResult {
-		kept = append(kept, r.Reader.Keeps(condition, own[condition.Field]))
-	}
-	if len(onSubscribe) > 0 {
-		kept = append(kept, carried(sqlgen.OneIf(r.Reader.Where(onSubscribe...)))+" = 1")
-	}
-	return sqlgen.Subquery(h.subscriptions(columns...), "subscriptions") + "\nWHERE " + sqlgen.And(kept...), values
-}
-
-var listed = []event.Field{event.Time, event.End, event.ClientID, event.Topic, event.ShareGroup, event.QoS, event.EndedBy}
+var columns = []event.Field{event.Time, event.End, event.ClientID, event.Topic, event.ShareGroup, event.QoS, event.EndedBy, event.Meaning}
 
 const openEnd = "The client has disconnected or connected again, and the table does not show whether its session lived on."
 
@@ -182,76 +77,103 @@ var endMeanings = map[string]string{
 	event.NotKnown:      openEnd,
 }
 
-// named selects the values as v1, v2 and so on.
-func named(values []sqlgen.Expr) (items, names []sqlgen.Expr) {
-	for i, value := range values {
-		names = append(names, "v"+sqlgen.Int(i+1))
-		items = append(items, sqlgen.As(value, names[i]))
+func answerSubscriptions(ctx context.Context, r *query.Run) error {
+	s, err := selectFrom(ctx, r)
+	if err == nil {
+		err = s.readRecipients(ctx)
 	}
-	return items, names
-}
-
-func (r run) list(ctx context.Context, h history) error {
-	rows, err := r.newest(ctx, h)
-	table := &answer.Table{Columns: append(slices.Clone(listed), event.Meaning), Rows: rows}
-	table.Rows = answer.KeepNewest(r.Result, table.Rows, r.Limit)
-	r.Notify(answer.Warn(answer.PartlyRecorded, "Where Ended by is unknown, the subscription may have ended before the time range, or may still be held. %s", openEnd).
-		If(slices.ContainsFunc(table.Rows, func(row []any) bool { return table.Cell(row, event.EndedBy) == event.NotKnown })))
-	r.Result.SetTable(table, r.Ascending)
-	return err
-}
-
-// subscribesPerRow is how many of the newest subscribes are likely to hold the start of one listed subscription.
-const subscribesPerRow = 10
-
-// newest gives the newest limit+1 rows. It tries the clients that subscribed last before it follows a whole fleet.
-func (r run) newest(ctx context.Context, h history) ([][]any, error) {
-	if h.clients != sqlgen.True {
-		return r.readRows(ctx, h, sqlgen.True)
-	}
-	since, err := h.timeOfSubscribe(ctx, r.Session, subscribesPerRow*(r.Limit+1))
-	if err != nil {
-		return nil, err
-	}
-	recent := h.amongSubscribers(r.Reader.During(timegrid.Span{From: since, To: h.span.To}))
-	rows, err := r.readRows(ctx, recent, "began >= "+momentOf(since, subscribeStep))
-	if err != nil || len(rows) > r.Limit || since == h.span.From {
-		return rows, err
-	}
-	return r.readRows(ctx, r.narrowed(h), sqlgen.True)
-}
-
-func (r run) readRows(ctx context.Context, h history, where sqlgen.Expr) (rows [][]any, err error) {
-	source, values := r.selection(h, listed)
-	items, _ := named(values)
-	statement := sqlgen.Format("SELECT %s\nFROM %s AND %s\nORDER BY began DESC, %s DESC, %s DESC\nLIMIT %s",
-		sqlgen.List(items...), source, where, sqlgen.Bytewise("client"), sqlgen.Bytewise("stored"), sqlgen.Int(r.Limit+1))
-	err = r.Session.Send(ctx, statement, func(row db.Row) {
-		cells := make([]any, 0, len(listed)+1)
-		for i, field := range listed {
-			cells = append(cells, answer.CellOf(field, row, i))
-		}
-		rows = append(rows, append(cells, endMeanings[string(row[len(listed)-1])]))
-	})
-	return rows, err
-}
-
-func (r run) count(ctx context.Context, h history) error {
-	source, values := r.selection(r.narrowed(h), r.GroupBy)
-	counted, open := isHeld, sqlgen.And(endIsOpen, "gone_by = "+sqlgen.Int(never))
-	if r.Measure.Name == endedMeasure.Name {
-		counted, open = endMillis+" IS NOT NULL", endIsOpen
-	}
-	items := sqlgen.Columns(len(values))
-	for i, value := range values {
-		items[i] = sqlgen.As(value, items[i])
-	}
-	groups, _, err := r.Worst(ctx, sqlgen.Format("SELECT %s\nFROM %s",
-		sqlgen.List(append(items, sqlgen.As(sqlgen.OneIf(counted), "counted"), "0 AS others", sqlgen.As(sqlgen.OneIf(open), "flagged"))...), source))
 	if err != nil {
 		return err
 	}
-	unsure := groups.All().NoticeCount
-	r.Notify(answer.Warn(answer.PartlyRecorded, "Subscriptions whose end is unknown (%d) are not counted. %s %s", unsure, openEnd, answer.LookFurther).If(unsure > 0))
-	return r.Present(groups)
+	if r.View == answer.Totals {
+		err = s.count(ctx)
+	} else {
+		err = s.list(ctx)
+	}
+	r.Notify(query.NoConnect("subscriptions", s.unconnected, event.ClientID), unsubscribed(r, len(s.recipients)))
+	return err
+}
+
+// mostRecipients is how many of the clients that got the most deliveries are checked for a subscription.
+const mostRecipients = 10_000
+
+// readRecipients finds the clients that must have a subscription.
+func (s *selection) readRecipients(ctx context.Context) error {
+	delivered := s.Reader.Of(event.Delivered)
+	if !delivered.Holds().Has(event.Delivered) {
+		return nil
+	}
+	onClient, _ := s.ConditionsOn(event.ClientID)
+	ranking := rollup.Ranking{Limit: mostRecipients}
+	spec := rollup.Spec{Population: rollup.Selection(delivered, delivered.Where(onClient...), sqlgen.True), GroupBy: []event.Field{event.ClientID}, Ranking: &ranking}
+	groups, err := rollup.Count(ctx, s.Session, spec, s.Span)
+	busiest, _ := ranking.Worst(groups)
+	for _, group := range busiest {
+		if group.Labels[0] != answer.NoValue {
+			s.recipients[answer.Unlabel(group.Labels[0])] = true
+		}
+	}
+	return err
+}
+
+// unsubscribed is the notice of so many clients that were delivered to with no subscription.
+func unsubscribed(r *query.Run, clients int) answer.Notice {
+	return answer.Inform(answer.NoSubscribe, "Some clients (%d) were delivered to with no subscription in table %q. They likely subscribed before its first row, "+
+		"and such subscriptions are not seen. %s", clients, r.Reader.Name, answer.KeepConnections).If(clients > 0)
+}
+
+// listed is a subscription as the rows view shows it.
+type listed struct {
+	client []byte
+	state.Subscription
+}
+
+func (l listed) cells() []any {
+	group, topic := filter.SplitShare(l.Filter())
+	qos, hasQoS := l.Newest.Number(event.QoS)
+	return []any{
+		answer.Instant(l.First.At()), l.endCell(), string(l.client), string(topic), answer.CellIf(group != nil, string(group)),
+		answer.CellIf(hasQoS, qos), l.endedByCell(), endMeanings[l.EndedBy()],
+	}
+}
+
+func (l listed) endCell() any { return answer.CellIf(l.End() != state.Never, answer.Instant(l.End())) }
+
+func (l listed) endedByCell() any { return answer.CellIf(l.EndedBy() != "", l.EndedBy()) }
+
+func (s *selection) list(ctx context.Context) error {
+	newest := topk.New(s.Limit+1, func(b, a *listed) int {
+		if order := cmp.Or(cmp.Compare(a.First.At(), b.First.At()), bytes.Compare(a.client, b.client)); order != 0 {
+			return order
+		}
+		return bytes.Compare(a.Filter(), b.Filter())
+	})
+	err := s.each(ctx, func(of state.Subject, one *state.Subscription) { newest.Add(listed{of.History.Client(), *one}) })
+	table := &answer.Table{Columns: columns}
+	for _, one := range answer.KeepNewest(s.Result, newest.First(), s.Limit) {
+		table.Rows = append(table.Rows, one.cells())
+		s.Notify(answer.Warn(answer.PartlyRecorded, "Where Ended by is unknown, the subscription may have ended before the time range, or may still be held. %s", openEnd).
+			If(one.IsInDoubt()))
+	}
+	s.Result.SetTable(table, s.Ascending)
+	return err
+}
+
+func (s *selection) count(ctx context.Context) error {
+	var tallies rollup.Tallies
+	var unsure int64
+	countsEnded := s.Measure.Name == endedMeasure.Name
+	err := s.each(ctx, func(of state.Subject, one *state.Subscription) {
+		switch {
+		case one.IsInDoubt() && (countsEnded || one.GoneBy() == state.Never):
+			unsure++
+		case !one.IsInDoubt() && one.IsHeld() != countsEnded:
+			tallies.Add(s.projection.Labels(of), rollup.Tally{Numerator: 1})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	s.Notify(answer.Warn(answer.PartlyRecorded, "Subscriptions whose end is unknown (%d) are not counted. %s", unsure, openEnd).If(unsure > 0))
+	return s.Present(s.WorstOf(&tallies))
 }

@@ -18,11 +18,11 @@ import (
 // refusals, and the disconnects that followed an unacked delivery.
 func (r run) listEvidence(ctx context.Context, found []fate) error {
 	reader := r.Reader.Of(event.Messages | event.Authorized | event.Disconnected)
-	var ids, subscribers, gone []string
+	var ids, subscribers, gone, refused []string
 	var lives, refusals, endings []timegrid.Span
 	for _, one := range found {
 		if one.outcome == event.OutcomeDenied {
-			refusals = append(refusals, timegrid.Span{From: one.at, To: one.at + 1})
+			refusals, refused = append(refusals, timegrid.Span{From: one.at, To: one.at + 1}), append(refused, text(one.publisher))
 			continue
 		}
 		ids, lives = append(ids, one.message), append(lives, one.life().Widened(delivery.ClockSkew, r.AckWindow))
@@ -45,7 +45,7 @@ func (r run) listEvidence(ctx context.Context, found []fate) error {
 		parts = append(parts, sqlgen.And(reader.Is(kinds), reader.DuringAny(spans), sqlgen.And(where...)))
 	}
 	add(event.Messages, lives, reader.Where(isOneOf(event.MessageID, ids)), sqlgen.Or(reader.Is(event.AboutPublisher), reader.Where(isOneOf(event.Subscriber, subscribers))))
-	add(event.Authorized, refusals, r.isDeniedPublish())
+	add(event.Authorized, refusals, r.isDeniedPublish(), reader.Where(isOneOf(event.ClientID, refused)))
 	add(event.Disconnected, endings, reader.Where(isOneOf(event.ClientID, gone)))
 	if whole.Empty() {
 		return nil

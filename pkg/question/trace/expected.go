@@ -9,6 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/question/subscription"
@@ -52,13 +53,14 @@ type publication struct {
 // addExpected adds the fates of the subscribers that were sent nothing, and says who was online. ids are the messages
 // that were followed, through spans.
 func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID bool, spans []timegrid.Span) ([]fate, error) {
-	onSubscriber, others := filter.Split(r.Conditions, readsSubscriber)
+	onSubscriber, others := filter.Split(slices.Concat(r.Conditions, r.OnProperties), readsSubscriber)
 	onDrop, onMessage := filter.Split(others, event.OneOf(event.Reason, event.Class))
 	expects := r.keepsOutcome(event.OutcomeNotSent) && !slices.ContainsFunc(onDrop, func(c filter.Condition) bool { return !c.Negated })
 	if expects && !byID && len(onSubscriber)+len(onDrop)+len(r.OnResult) > 0 {
 		// These filters found messages by their subscribers' rows, and a subscriber that was sent nothing has none.
 		wider := *r.Run
-		wider.Conditions, wider.OnResult = onMessage, nil
+		wider.Conditions, wider.OnProperties, wider.OnResult = nil, nil, nil
+		wider.AddConditions(onMessage...)
 		newest, recent, more, err := run{&wider}.newestMessages(ctx)
 		if err != nil {
 			return nil, err
@@ -87,36 +89,46 @@ func (r run) readPublications(ctx context.Context, ids []string, spans []timegri
 	}
 	reader := r.Reader.Of(event.Messages)
 	anyRow := func(condition sqlgen.Expr) sqlgen.Expr { return "max(" + sqlgen.OneIf(condition) + ")" }
-	items := []sqlgen.Expr{
-		sqlgen.As(reader.Value(event.MessageID), "message"), "max(" + reader.Value(event.Topic) + ") AS topic_name", "max(" + reader.Value(event.Publisher) + ") AS publisher",
-		sqlgen.Format("COALESCE(max(%s), min(%s)) AS published_ms", sqlgen.ValueIf(reader.Is(event.AboutPublisher), reader.Millis()), reader.Value(event.ReceivedAt)),
-		"min(" + reader.Millis() + ") AS first_ms", anyRow(reader.Where(onMessage...)) + " - " + anyRow(reader.Is(event.MessageDropped)) + " AS is_expected",
-	}
-	fixed := len(items)
-	for i, condition := range onSubscriber {
-		passes := sqlgen.Expr("0")
-		if condition.Field, _ = sidesOf(condition.Field); condition.Field != "" {
-			condition.Negated = false
-			passes = anyRow(reader.Where(condition))
+	onPublisher, onRows := filter.Split(onMessage, event.Field.IsProperty)
+	var out db.Output
+	id, topic := out.As(reader.Value(event.MessageID), "message"), out.As("max("+reader.Value(event.Topic)+")", "topic_name")
+	publisher, first := out.As("max("+reader.Value(event.Publisher)+")", "publisher"), out.As("min("+reader.Millis()+")", "first_ms")
+	published := out.As(sqlgen.Format("COALESCE(max(%s), min(%s))", sqlgen.ValueIf(reader.Is(event.AboutPublisher), reader.Millis()), reader.Value(event.ReceivedAt)), "published_ms")
+	isExpected := out.As(anyRow(reader.Where(onRows...))+" - "+anyRow(reader.Is(event.MessageDropped)), "is_expected")
+	passes := out.AddAll(sqlgen.Named(sqlgen.Each(onSubscriber, func(condition filter.Condition) sqlgen.Expr {
+		if condition.Field, _ = sidesOf(condition.Field); condition.Field == "" {
+			return "0"
 		}
-		items = append(items, sqlgen.As(passes, "p"+sqlgen.Int(i+1)))
-	}
-	statement := reader.Select(mapper.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), items...) + "\nGROUP BY 1"
+		condition.Negated = false
+		return anyRow(reader.Where(condition))
+	}), "p")...)
+	statement := reader.Select(mapper.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), out.List()) + "\nGROUP BY 1"
 	err = r.Session.SendWhole(ctx, statement, func(row db.Row) {
-		one := publication{subscription.Message{ID: string(row[0]), Topic: string(row[1]), Earliest: row.Int(3), Latest: row.Int(3)}, row.Text(2), row.Int(5) == 1 && row[1] != nil}
-		if row[3] == nil {
+		message := subscription.Message{ID: string(row[id]), Topic: string(row[topic]), Earliest: row.Int(published), Latest: row.Int(published)}
+		one := publication{message, row.Text(publisher), row.Int(isExpected) == 1 && row[topic] != nil}
+		if row[published] == nil {
 			// The id may be much older than the publish, as a will's is, and the first delivery much later.
-			one.Earliest, one.Latest = row.Int(4), row.Int(4)
+			one.Earliest, one.Latest = row.Int(first), row.Int(first)
 			if made, ok := event.MessageTime(one.ID); ok {
 				one.Earliest = min(made, one.Latest)
 			}
 		}
 		for i := range onSubscriber {
-			one.Passes = append(one.Passes, row.Int(fixed+i) == 1)
+			one.Passes = append(one.Passes, passes.Of(row).Int(i) == 1)
 		}
 		found = append(found, one)
 	})
 	slices.SortFunc(found, func(a, b publication) int { return cmp.Or(cmp.Compare(b.Latest, a.Latest), cmp.Compare(b.ID, a.ID)) })
+	if err != nil || onPublisher == nil || found == nil {
+		return found, err
+	}
+	fleet, err := r.State().Open(ctx, state.Request{Span: timegrid.Span{From: found[len(found)-1].Latest, To: found[0].Latest + 1}})
+	var history state.History
+	tests := state.Project(onPublisher, nil, nil)
+	for i := 0; i < len(found) && err == nil; i++ {
+		fleet.Lookup([]byte(text(found[i].publisher)), &history)
+		found[i].isExpected = found[i].isExpected && tests.Keeps(state.Subject{Connect: history.ConnectAt(found[i].Latest)})
+	}
 	return found, err
 }
 
@@ -151,24 +163,27 @@ func (r run) addStates(ctx context.Context, found []fate, published []publicatio
 	timeOf := func(one fate) timegrid.Span {
 		return cmp.Or(times[one.message], timegrid.Span{From: one.at, To: one.at})
 	}
-	var clients []string
 	var all timegrid.Span
 	for _, one := range found {
-		if one.publisher != nil {
-			clients = append(clients, *one.publisher)
-		}
-		if one.outcome == event.OutcomeNotSent {
-			clients = append(clients, *one.subscriber)
-		}
 		at := timeOf(one)
 		all = timegrid.Span{From: min(cmp.Or(all.From, at.From), at.From), To: max(all.To, at.To+1)}
 	}
-	states, err := subscription.ReadStates(ctx, r.Run, clients, all)
+	var fleet *state.Fleet
+	if len(found) > 0 && r.Reader.Holds().Has(event.Connected|event.Disconnected) {
+		var err error
+		if fleet, err = r.State().Open(ctx, state.Request{Span: all}); err != nil {
+			return err
+		}
+	}
+	var history state.History
 	stateOf := func(client *string, at timegrid.Span) string {
-		if client == nil || states.At(*client, at.From) != states.At(*client, at.To) {
+		if client == nil || fleet == nil {
 			return event.NotKnown
 		}
-		return states.At(*client, at.To)
+		if fleet.Lookup([]byte(*client), &history); history.StateAt(at.From) != history.StateAt(at.To) {
+			return event.NotKnown
+		}
+		return history.StateAt(at.To)
 	}
 	for i := range found {
 		one := &found[i]
@@ -176,5 +191,5 @@ func (r run) addStates(ctx context.Context, found []fate, published []publicatio
 			one.subscriberState = stateOf(one.subscriber, timeOf(*one))
 		}
 	}
-	return err
+	return nil
 }

@@ -103,20 +103,34 @@ func (r run) newestMessages(ctx context.Context) (ids []string, searched timegri
 		open := outcome == event.OutcomeUnacked || outcome == event.OutcomePending || outcome == event.NotKnown
 		return r.keepsOutcome(outcome) || open && (r.keepsOutcome(event.OutcomeAcked) || r.keepsOutcome(event.OutcomeDropped))
 	})
+	sieve, joined, err := r.sieveOf(ctx, r.Span.Widened(r.AckWindow, r.AckWindow))
+	if err != nil {
+		return nil, searched, false, err
+	}
+	var out db.Output
+	message, grouping := out.Add("message"), sqlgen.Expr("\nGROUP BY message")
+	if sieve.IsOn() { // A message then has a row for each of its fates.
+		out.As("first_ms", "newest_ms")
+		out.AddAll(sqlgen.Named(joined, "joined")...)
+		grouping = ""
+	} else {
+		out.As("max(first_ms)", "newest_ms")
+	}
+	send := sieve.First(r.Session, func() int { return most + 1 })
 	for length := firstSearch; ; length *= 16 {
 		searched, ids = timegrid.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
-		seen := map[string]bool{}
-		err := fetch.InHalves(ctx, r.Session.Send, searched, func(span timegrid.Span) sqlgen.Expr {
+		seen, rows := map[string]bool{}, 0
+		err := fetch.InHalves(ctx, send, searched, func(span timegrid.Span) sqlgen.Expr {
 			fates := r.fates(mapper.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)))
-			return sqlgen.Format("SELECT message, max(first_ms) AS newest_ms\nFROM %s AND %s\nGROUP BY message\nORDER BY newest_ms DESC, %s DESC\nLIMIT %s",
-				fates, mayBeKept, sqlgen.Bytewise("message"), sqlgen.Int(most+1))
+			return sqlgen.Format("SELECT %s\nFROM %s AND %s%s\nORDER BY newest_ms DESC, %s DESC",
+				out.List(), fates, sqlgen.And(mayBeKept, sieve.MayPass(joined)), grouping, sqlgen.Bytewise("message"))
 		}, func(row db.Row) {
-			if id := string(row[0]); !seen[id] {
-				seen[id], ids = true, append(ids, id)
+			if rows++; !seen[string(row[message])] {
+				seen[string(row[message])], ids = true, append(ids, string(row[message]))
 			}
 		}, func() bool { return len(ids) > most })
-		if err != nil || len(ids) > most || searched == r.Span {
-			return ids[:min(len(ids), most)], searched, len(ids) > most, err
+		if more = len(ids) > most || sieve.IsOn() && rows > most; err != nil || more || searched == r.Span {
+			return ids[:min(len(ids), most)], searched, more, err
 		}
 	}
 }
@@ -145,19 +159,28 @@ func (r run) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) (
 }
 
 func (r run) readFates(ctx context.Context, ids []string, spans []timegrid.Span) (found []fate, err error) {
-	reader := r.Reader.Of(event.Messages)
-	fates := r.fates(mapper.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...))
-	statement := sqlgen.Format(`SELECT message, outcome, drop_reason, topic_name, publisher, subscriber, level, sends, first_ms, received_ms, first_send_ms, last_send_ms, ack_ms, drop_ms
-FROM %s AND %s
-ORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST
-LIMIT %s`, fates, isOutcome(r.keepsOutcome), sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"), sqlgen.Int(r.Limit+1))
-	err = r.Session.Send(ctx, statement, func(row db.Row) {
+	reader, window := r.Reader.Of(event.Messages), mapper.Among(spans)
+	sieve, joined, err := r.sieveOf(ctx, window.Span)
+	if err != nil {
+		return nil, err
+	}
+	var out db.Output
+	message, outcome, reason, topic := out.Add("message"), out.Add("outcome"), out.Add("drop_reason"), out.Add("topic_name")
+	publisher, subscriber, qos, sends := out.Add("publisher"), out.Add("subscriber"), out.Add("level"), out.Add("sends")
+	at, received, firstSend, lastSend := out.Add("first_ms"), out.Add("received_ms"), out.Add("first_send_ms"), out.Add("last_send_ms")
+	acked, dropped := out.Add("ack_ms"), out.Add("drop_ms")
+	out.AddAll(sqlgen.Named(joined, "joined")...)
+	statement := sqlgen.Format("SELECT %s\nFROM %s AND %s\nORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST", out.List(),
+		r.fates(window, reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...)), sqlgen.And(isOutcome(r.keepsOutcome), sieve.MayPass(joined)),
+		sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"))
+	err = sieve.First(r.Session, func() int { return r.Limit + 1 })(ctx, statement, func(row db.Row) {
 		one := fate{
-			message: string(row[0]), outcome: string(row[1]), topic: row.Text(3), publisher: row.Text(4), subscriber: row.Text(5), qos: answer.CellOf(event.QoS, row, 6),
-			sends: row.Int(7), at: row.Int(8), received: row.Int(9), firstSend: row.Int(10), lastSend: row.Int(11), acked: row.Int(12), dropped: row.Int(13),
+			message: string(row[message]), outcome: string(row[outcome]), topic: row.Text(topic), publisher: row.Text(publisher), subscriber: row.Text(subscriber),
+			qos: answer.CellOf(event.QoS, row, qos), sends: row.Int(sends), at: row.Int(at), received: row.Int(received),
+			firstSend: row.Int(firstSend), lastSend: row.Int(lastSend), acked: row.Int(acked), dropped: row.Int(dropped),
 		}
 		if one.outcome == event.OutcomeDropped {
-			one.reason = string(row[2])
+			one.reason = string(row[reason])
 		}
 		found = append(found, one)
 	})
@@ -180,12 +203,24 @@ func (r run) deniedPublishes(ctx context.Context) (found []fate, err error) {
 	if where == sqlgen.False || !r.keepsOutcome(event.OutcomeDenied) {
 		return nil, nil
 	}
-	err = fetch.InHalves(ctx, r.Session.Send, r.Span, func(span timegrid.Span) sqlgen.Expr {
-		rows := reader.Select(mapper.Fixed(span), where, reader.Projection(reader.Value(event.ClientID), reader.Value(event.Topic)))
-		return sqlgen.Format("SELECT at_ms, c1, c2\nFROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC\nLIMIT %s",
-			sqlgen.Subquery(rows, "denied"), sqlgen.Bytewise("c1"), sqlgen.Bytewise("c2"), sqlgen.Int(r.Limit+1-len(found)))
+	join := r.Join()
+	join.Conditions = counting.Publishes.StandIn.Aliases.Apply(join.Conditions)
+	sieve, err := join.Sieve(ctx, event.Authorized, r.Span)
+	if err != nil {
+		return nil, err
+	}
+	var out db.Output
+	var joined []sqlgen.Expr
+	at, client, topic := out.As(reader.Millis(), "at_ms"), out.As(reader.Value(event.ClientID), "client"), out.As(reader.Value(event.Topic), "topic_name")
+	if sieve.IsOn() {
+		joined = sieve.ExactColumns(reader)
+		out.AddAll(sqlgen.Named(joined, "joined")...)
+	}
+	err = fetch.InHalves(ctx, sieve.First(r.Session, func() int { return r.Limit + 1 - len(found) }), r.Span, func(span timegrid.Span) sqlgen.Expr {
+		rows := reader.Select(mapper.Fixed(span), sqlgen.And(where, sieve.MayPass(joined)), out.List())
+		return sqlgen.Format("SELECT * FROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC", sqlgen.Subquery(rows, "denied"), sqlgen.Bytewise("client"), sqlgen.Bytewise("topic_name"))
 	}, func(row db.Row) {
-		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(0), publisher: row.Text(1), topic: row.Text(2)})
+		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(at), publisher: row.Text(client), topic: row.Text(topic)})
 	}, func() bool { return len(found) > r.Limit })
 	return found, err
 }
@@ -208,16 +243,17 @@ func (r run) addDisconnects(ctx context.Context, found []fate, spans []timegrid.
 	if subscribers == nil || !reader.Holds().Has(event.Disconnected) {
 		return nil
 	}
+	var out db.Output
+	time, client, why := out.As(reader.Millis(), "at_ms"), out.As(reader.Value(event.ClientID), "client"), out.As(reader.Value(event.Reason), "why")
 	take := func(row db.Row) {
-		at, reason := row.Int(0), string(row[2])
-		for _, one := range waiting[string(row[1])] {
+		at, reason := row.Int(time), string(row[why])
+		for _, one := range waiting[string(row[client])] {
 			if at >= one.lastSend && (one.disconnected == 0 || cmp.Or(cmp.Compare(at, one.disconnected), cmp.Compare(reason, one.reason)) < 0) {
 				one.disconnected, one.reason = at, reason
 			}
 		}
 	}
 	return fetch.InHalves(ctx, r.Session.SendWhole, after, func(span timegrid.Span) sqlgen.Expr {
-		rows := reader.Select(mapper.Fixed(span), reader.Where(filter.Is(event.ClientID, subscribers...)), reader.Projection(reader.Value(event.ClientID), reader.Value(event.Reason)))
-		return "SELECT at_ms, c1, c2\nFROM " + sqlgen.Subquery(rows, "disconnects")
+		return reader.Select(mapper.Fixed(span), reader.Where(filter.Is(event.ClientID, subscribers...)), out.List())
 	}, take, nil)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -24,13 +25,22 @@ const (
 
 type run struct{ *query.Run }
 
+// sieveOf applies the filters on properties to fates in a span. A fate has those of its first row.
+func (r run) sieveOf(ctx context.Context, span timegrid.Span) (sieve state.Sieve, columns []sqlgen.Expr, err error) {
+	if sieve, err = r.Join().Sieve(ctx, event.Messages, span); sieve.IsOn() {
+		owners := map[event.Field]sqlgen.Expr{event.Publisher: "publisher", event.Subscriber: "subscriber", event.ClientID: "COALESCE(subscriber, publisher)"}
+		columns = sieve.ExactColumnsOf(owners, "first_ms")
+	}
+	return sieve, columns, err
+}
+
 // Question is the message trace.
 var Question = &query.Question{
 	Name: "trace", Title: "Message trace", Events: event.Delivered | event.Drops,
 	Meaning: "What became of each message, for each subscriber. Start from a message id, which is found outside the time range too, or from a publisher and topic.",
 	Offer: query.Offer{
 		Views:   []answer.View{answer.Rows, answer.Trace, answer.Evidence},
-		Options: []query.Option{query.Limit, query.Order, query.AckWindow, query.Follow, query.ExpectSubscribers, query.Lookback, query.Messages},
+		Options: []query.Option{query.Limit, query.Order, query.AckWindow, query.Follow, query.ExpectSubscribers, query.Messages},
 	},
 	Vocabulary: query.Vocabulary{
 		Own: []event.Field{event.Outcome},

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A property, such as subscriber.attr.fw, is a field of a client's newest connect. Its owner is the field that names
+// A property, such as subscriber.attr.fw, is a field of the connect that a client had at the time. Its owner is the field that names
 // the client, and its base is the field that is read from the connect.
 
 // Owners are the fields that name a client which has properties.
@@ -23,8 +23,7 @@ func (f Field) Role() string {
 	return string(f)
 }
 
-// PropertyOf names an owner's property. With the base ClientID, which a query cannot name, it has a value exactly
-// where there is a connect.
+// PropertyOf names an owner's property.
 func PropertyOf(owner, base Field) Field { return Field(owner.Role()+".") + base }
 
 // Owner is blank unless the field is a property.
@@ -58,9 +57,9 @@ func properties(bases ...Field) (all []Definition) {
 		for _, base := range bases {
 			property := ofRows(base)
 			property.Field, property.On, property.From = PropertyOf(owner, base), ofRows(owner).On, nil
-			property.Meaning = fmt.Sprintf("The %s of the %s's newest connect.", base, owner.Role())
+			property.Meaning = fmt.Sprintf("The %s that the %s had connected with at the time.", base, owner.Role())
 			if base == Attribute {
-				property.Meaning = fmt.Sprintf("An attribute of the %s's newest connect, such as %[1]s.attr.fw.", owner.Role())
+				property.Meaning = fmt.Sprintf("An attribute that the %s had connected with at the time, such as %[1]s.attr.fw.", owner.Role())
 			}
 			all = append(all, property)
 		}

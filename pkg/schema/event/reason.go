@@ -49,10 +49,14 @@ const (
 	// Discarded is the disconnect reason of a connection that a clean start replaced.
 	Discarded        = "discarded"
 	KeepaliveTimeout = "keepalive_timeout"
-	QueueFull        = "queue_full"
-	Expired          = "expired"
-	QoS0NotQueued    = "qos0_msg"
-	NoSubscribers    = "no_subscribers"
+	// Kicked is that of a client whose session the broker removes, whatever its expiry interval.
+	Kicked = "kicked"
+	// NodeLost is the plugin's own: a node that stops writes no disconnects.
+	NodeLost      = "node_lost"
+	QueueFull     = "queue_full"
+	Expired       = "expired"
+	QoS0NotQueued = "qos0_msg"
+	NoSubscribers = "no_subscribers"
 )
 
 // Explain looks up a code given by an event of this kind.

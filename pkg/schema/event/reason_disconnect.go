@@ -27,6 +27,7 @@ var disconnectReasons = []Explanation{
 	{"disconnect_with_will_message", Clean, "The client said goodbye and asked the broker to publish its will.", fixNothing},
 
 	{"tcp_closed", Network, "The socket was closed or reset with no DISCONNECT packet.", fixLostSocket},
+	{NodeLost, Network, "The client's broker node stopped. It wrote no disconnect, so the session ends at the node's last row.", "Find out why the node stopped: see its log, its memory and its host."},
 	{"ssl_closed", Network, "The TLS connection was closed with no DISCONNECT packet.", fixLostSocket},
 	{"sock_closed", Network, "The socket was closed with no DISCONNECT packet.", fixLostSocket},
 	{"remote", Network, "The other end closed the WebSocket with no DISCONNECT packet.", fixLostSocket},

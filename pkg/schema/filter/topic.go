@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,10 +10,22 @@ import (
 
 const sharePrefix = `(?:\$share/[^/+#]+/|\$queue/)`
 
-var sharedSubscription = regexp.MustCompile(`(?s)\A` + sharePrefix + `(.+)\z`)
+// SplitShare parts a subscription's filter into its shared group, which may be nil, and the rest. EMQX takes $queue/
+// for a group of that name.
+func SplitShare(topicFilter []byte) (group, rest []byte) {
+	if rest, isQueue := bytes.CutPrefix(topicFilter, []byte("$queue/")); isQueue && len(rest) > 0 {
+		return []byte("$queue"), rest
+	}
+	if named, isShared := bytes.CutPrefix(topicFilter, []byte("$share/")); isShared {
+		if group, rest, _ = bytes.Cut(named, []byte("/")); len(group) > 0 && len(rest) > 0 && !bytes.ContainsAny(group, "+#") {
+			return group, rest
+		}
+	}
+	return nil, topicFilter
+}
 
 // IsShared reports whether a subscription's filter begins with $share/group/ or $queue/.
-func IsShared(topicFilter string) bool { return sharedSubscription.MatchString(topicFilter) }
+func IsShared(topicFilter string) bool { return withoutShare(topicFilter) != topicFilter }
 
 // Covering gives a test for whether a subscription's filter, less any share prefix, matches a topic.
 func Covering(topicFilter string) *regexp.Regexp {
@@ -30,7 +43,8 @@ func CheckTopicFilter(topicFilter string) error {
 }
 
 func withoutShare(topicFilter string) string {
-	return sharedSubscription.ReplaceAllString(topicFilter, "$1")
+	_, rest := SplitShare([]byte(topicFilter))
+	return string(rest)
 }
 
 // topicsMatching writes a regex for the topics that an MQTT filter matches.

@@ -19,6 +19,3 @@ func WhereColumns(conditions []filter.Condition, values map[event.Field]sqlgen.E
 		return Reader{}.test(condition, value)
 	})...)
 }
-
-// AddressOf is the field ip of a peername.
-func AddressOf(peername sqlgen.Expr) sqlgen.Expr { return withoutPort(peername) }

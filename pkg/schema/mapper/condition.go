@@ -30,19 +30,6 @@ func (r Reader) where(condition filter.Condition) sqlgen.Expr {
 	return sqlgen.Alternatives(apart...)
 }
 
-// Keeps is Where for a value that a statement has worked out itself.
-func (r Reader) Keeps(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr {
-	if condition.Negated {
-		return sqlgen.Unless(r.test(condition, value))
-	}
-	return r.test(condition, value)
-}
-
-// OfTopic is the field topic or topic.N, read from a topic that a statement has worked out itself.
-func (r Reader) OfTopic(field event.Field, topic sqlgen.Expr) sqlgen.Expr {
-	return r.derive(field, topic)
-}
-
 // places tests each place that holds the field by itself, rather than one CASE over them, so that indexes apply.
 func (r Reader) places(condition filter.Condition) []sqlgen.Expr {
 	if condition.Field == event.Event {

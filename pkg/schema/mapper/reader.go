@@ -64,6 +64,14 @@ func (r Reader) Value(field event.Field) sqlgen.Expr {
 	return sqlgen.AsText("NULL")
 }
 
+// Attributes is all of a row's attributes, as JSON.
+func (r Reader) Attributes() sqlgen.Expr {
+	if sources := r.sources(event.Attribute); sources != nil {
+		return sqlgen.AsText(sqlgen.Identifier(sources[0].Column))
+	}
+	return sqlgen.AsText("NULL")
+}
+
 // branches gives the field's value on each group of events that keeps it in one place.
 func (r Reader) branches(field event.Field) []sqlgen.When {
 	switch field {
@@ -76,8 +84,8 @@ func (r Reader) branches(field event.Field) []sqlgen.When {
 	case event.SeverityField:
 		return []sqlgen.When{{If: sqlgen.True, Then: r.severity()}}
 	}
-	if field.IsProperty() && r.AvailableOn(field) != 0 {
-		return []sqlgen.When{{If: sqlgen.True, Then: r.Properties.column(field)}}
+	if field.IsProperty() {
+		panic("mapper: the property " + string(field) + " is not in the table, and must be joined")
 	}
 	var branches []sqlgen.When
 	for _, source := range r.sources(field) {

@@ -84,12 +84,9 @@ func (t Table) Within(w Window) sqlgen.Expr {
 
 // Select selects from the rows of the reader's events in a window.
 func (r Reader) Select(w Window, where sqlgen.Expr, items ...sqlgen.Expr) sqlgen.Expr {
-	if w.Symbolic {
-		r.Properties.Range = Symbolic
-	}
 	selected := sqlgen.List(items...)
 	rows, where := r.scans(r.arms(w), sqlgen.And(r.Within(w), r.Is(r.Events)), where, selected)
-	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", selected, r.joined(rows+reads(w.spans()...), selected, where), where)
+	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", selected, rows+reads(w.spans()...), where)
 }
 
 // Projection selects a row's time as at_time and at_ms, and the columns as c1, c2 and so on.

@@ -26,8 +26,6 @@ type Table struct {
 	// Companion is nil unless one lies beside the table. A table that IsCompanion is read only by its name.
 	Companion   *Companion
 	IsCompanion bool
-	// Properties are those that the table's readers can read.
-	Properties Properties
 	// scope holds for the rows that may be read. It is blank if all may.
 	scope sqlgen.Expr
 	// source, unless it is blank, is read in place of the table's name.
@@ -187,11 +185,7 @@ var wholeNumber = regexp.MustCompile(`\A-?[0-9]{1,18}\z`)
 
 // read gives a source's value as text or, for numbers and instants, as a whole number.
 func (t Table) read(source layout.Source) sqlgen.Expr {
-	return decode(source, sqlgen.Identifier(source.Column), t.Columns[source.Column])
-}
-
-// decode is read, for the content of the source's column.
-func decode(source layout.Source, value sqlgen.Expr, stored db.ColumnType) sqlgen.Expr {
+	value, stored := sqlgen.Identifier(source.Column), t.Columns[source.Column]
 	kind := source.Field.Definition().Type
 	numeric := kind == event.Number || kind == event.Instant
 	if stored != db.TextColumn && (source.Key != "" || !numeric) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // scans gives a source of rows, and what is left of the conditions to be tested on it.
@@ -15,32 +14,18 @@ import (
 // each alternative gets a scan of its own. GreptimeDB plans the arms of a union apart, and hands them neither the
 // filters nor the list of columns from above, so each arm has both.
 func (r Reader) scans(arms []arm, bounds, where, selected sqlgen.Expr) (rows, left sqlgen.Expr) {
-	pushed, left := bounds, sqlgen.True
-	alternatives, rest := sqlgen.SplitAlternatives(where)
-	for _, part := range []sqlgen.Expr{alternatives, rest} {
-		// Properties are joined to the rows after the union.
-		if r.readsProperties(part) {
-			left = sqlgen.And(left, part)
-		} else {
-			pushed = sqlgen.And(pushed, part)
-		}
-	}
-	cases := sqlgen.Cases(pushed)
+	cases := sqlgen.Cases(sqlgen.And(bounds, where))
 	if len(cases) == 1 && len(arms) == 1 {
 		return arms[0].source, sqlgen.And(bounds, where)
 	}
-	read := sqlgen.List(r.Time(), selected, left)
-	if r.readsProperties(read) {
-		read = sqlgen.List(read, sqlgen.List(sqlgen.Each(event.Owners, r.Value)...))
-	}
-	columns := sqlgen.List(r.columnsIn(read)...)
+	columns := sqlgen.List(r.columnsIn(sqlgen.List(r.Time(), selected))...)
 	var scans []sqlgen.Expr
 	for _, from := range arms {
 		for _, one := range cases {
 			scans = append(scans, sqlgen.Format("SELECT %s FROM %s WHERE %s", columns, from.source, sqlgen.And(one, from.where)))
 		}
 	}
-	return sqlgen.Subquery(sqlgen.Join(scans, "\nUNION ALL\n"), "scans"), left
+	return sqlgen.Subquery(sqlgen.Join(scans, "\nUNION ALL\n"), "scans"), sqlgen.True
 }
 
 // columnsIn lists the table's columns that an expression reads.

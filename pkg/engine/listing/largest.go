@@ -1,0 +1,42 @@
+package listing
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// Largest gives the rows of a Measured list with the largest samples, and one more if there are more than the limit.
+func (l List) Largest(ctx context.Context, session *fetch.Session, span timegrid.Span, limit int) (table *answer.Table, err error) {
+	if l, err = l.Sifted(ctx, span); err != nil {
+		return nil, err
+	}
+	order := []sqlgen.Expr{rollup.Sample + " DESC", "at_ms DESC"}
+	for i, field := range l.fields {
+		if field == event.MessageID || field == event.Subscriber {
+			order = append(order, sqlgen.Bytewise(l.selected()[i]))
+		}
+	}
+	table = &answer.Table{Columns: l.Columns()}
+	sampleOf := func(row []any) int64 { return table.Cell(row, l.sample).(int64) }
+	err = fetch.InHalves(ctx, l.sieve.First(session, func() int { return limit + 1 }), span, func(span timegrid.Span) sqlgen.Expr {
+		return l.statement(span) + "\nORDER BY " + sqlgen.List(order...)
+	}, func(row db.Row) {
+		cells, _ := l.decode(row)
+		table.Rows = append(table.Rows, cells)
+	}, func() bool {
+		// Newer halves come first, so rows with equal samples are in order already.
+		slices.SortStableFunc(table.Rows, func(a, b []any) int { return cmp.Compare(sampleOf(b), sampleOf(a)) })
+		table.Rows = table.Rows[:min(len(table.Rows), limit+1)]
+		return false
+	})
+	return table, err
+}

@@ -1,0 +1,67 @@
+package rollup
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/intern"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
+)
+
+// Tallies adds up totals by group, for a question that counts in the plugin. A group takes a fifth of the memory that it
+// would in Groups, so there can be one for each client of a fleet. The zero value is ready for use.
+type Tallies struct {
+	keys intern.Table
+	// totals are by the keys' numbers, less 1.
+	totals []Tally
+	key    []byte
+}
+
+// Add adds to the group of a row's cells.
+func (t *Tallies) Add(cells db.Row, part Tally) {
+	if t.key = appendCells(t.key[:0], cells); t.key == nil {
+		t.key = []byte{} // nil has no number.
+	}
+	index := int(t.keys.Number(t.key)) - 1
+	if index == len(t.totals) {
+		t.totals = append(t.totals, Tally{})
+	}
+	t.totals[index] = Statistic{}.Add(t.totals[index], part)
+}
+
+// PickWorst puts the worst of some tallies into groups that have none. The ranking must stand alone.
+func (r Ranking) PickWorst(t *Tallies, into *Groups) {
+	type candidate struct {
+		number uint32
+		harm   float64
+	}
+	worst := topk.New(r.Limit, func(a, b *candidate) int {
+		if a.harm != b.harm {
+			return cmp.Compare(b.harm, a.harm)
+		}
+		return bytes.Compare(t.keys.Text(a.number), t.keys.Text(b.number))
+	})
+	all := &ranked{}
+	for i, total := range t.totals {
+		all.all = Statistic{}.Add(all.all, total)
+		switch value := r.Measure.value(total, total, r.passed(into.Span)); {
+		case len(into.GroupBy) == 0:
+			into.Of().Total = total
+		case !r.shows(value):
+		case total.Whole() < r.MinSamples:
+			all.tooFew++
+		case r.Measure.LowIsBad:
+			worst.Add(candidate{uint32(i + 1), -*value})
+		default:
+			worst.Add(candidate{uint32(i + 1), *value})
+		}
+	}
+	all.count, into.ranked = worst.Count(), all
+	for _, one := range worst.First() {
+		into.Of(labelsOf(t.keys.Text(one.number))...).Total = t.totals[one.number-1]
+	}
+}
+
+// MostToCompare is how many groups a comparison may hold of one span, where the database cannot rank them.
+func (g *Groups) MostToCompare() int { return maxCells / 4 / max(g.Buckets.Len()/4, 1) }

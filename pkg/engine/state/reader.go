@@ -1,0 +1,199 @@
+package state
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// reader sends the statements about a table's clients, or about some of them.
+type reader struct {
+	session *fetch.Session
+	table   mapper.Reader
+	// named is nil for all clients.
+	named []string
+}
+
+// mostStreamed bounds a statement that has a row for each client or minute.
+const mostStreamed = 50_000_000
+
+func (r reader) stream(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+	return r.session.Stream(ctx, statement, mostStreamed, take)
+}
+
+// whose holds for the rows of the reader's clients. A connack names a client that sent no id as "", and its other rows
+// have the id that the broker made up.
+func (r reader) whose(rows mapper.Reader) sqlgen.Expr {
+	hasID := rows.Value(event.ClientID) + " <> ''"
+	if r.named == nil {
+		return hasID
+	}
+	return sqlgen.And(hasID, rows.Where(filter.Is(event.ClientID, r.named...)))
+}
+
+// rules are those that hold for any question.
+func (r reader) rules() rules {
+	by := rules{now: r.session.Now, isNamed: r.named != nil}
+	if retention := r.table.Retention(event.StateChanges); retention > 0 {
+		by.oldest = max(r.session.Now-retention.Milliseconds(), 0)
+	}
+	return by
+}
+
+// count counts a span's rows by slices of a width.
+func (r reader) count(ctx context.Context, rows mapper.Reader, where sqlgen.Expr, span timegrid.Span, width int64) (counts, error) {
+	all, part := counts{}, counts{}
+	if span.Empty() {
+		return all, nil
+	}
+	var out db.Output
+	start := out.As(sqlgen.Format("%s / %s * %s", rows.Millis(), sqlgen.Int(width), sqlgen.Int(width)), "slice_ms")
+	count := out.As(sqlgen.AsInteger("count("+rows.Time()+")"), "all_rows")
+	err := fetch.InHalves(ctx, r.stream, span, func(half timegrid.Span) sqlgen.Expr {
+		clear(part)
+		return rows.Select(mapper.Fixed(half), where, out.List()) + "\nGROUP BY 1"
+	}, func(row db.Row) { part[row.Int(start)] = row.Int(count) }, func() bool {
+		for at, rows := range part {
+			all[at] += rows
+		}
+		return false
+	})
+	return all, err
+}
+
+// countChanges counts the rows that a log holds.
+func (r reader) countChanges(ctx context.Context, span timegrid.Span, width int64) (counts, error) {
+	rows := r.table.Of(event.StateChanges)
+	return r.count(ctx, rows, r.whose(rows), span, width)
+}
+
+// step is some whole minutes, and the number of their rows.
+type step struct {
+	timegrid.Span
+	rows int64
+}
+
+// stepsOf joins the minutes from a time on into steps of about so many rows.
+func stepsOf(minutes counts, from int64, rows int) (steps []step) {
+	for _, start := range slices.Sorted(maps.Keys(minutes)) {
+		if start < from {
+			continue
+		}
+		if last := len(steps) - 1; last < 0 || steps[last].rows+minutes[start] > int64(rows) {
+			steps = append(steps, step{Span: timegrid.Span{From: start}})
+		}
+		last := &steps[len(steps)-1]
+		last.To, last.rows = start+timegrid.Minute, last.rows+minutes[start]
+	}
+	return steps
+}
+
+// profileColumns selects a peername and then the profileFields.
+func profileColumns(rows mapper.Reader) []sqlgen.Expr {
+	columns := []sqlgen.Expr{rows.Value(event.Peername)}
+	for _, field := range profileFields {
+		columns = append(columns, valueOf(rows, field))
+	}
+	return columns
+}
+
+// valueOf is a field's value in SQL, which may be AllAttributes.
+func valueOf(rows mapper.Reader, field event.Field) sqlgen.Expr {
+	if field == AllAttributes {
+		return rows.Attributes()
+	}
+	return rows.Value(field)
+}
+
+// changes is the select list of a log's rows.
+type changes struct {
+	db.Output
+	at, kind, client, stamp, detail, cleanStart, expiry, peername int
+	profile                                                       db.Cells
+}
+
+func changesOf(rows mapper.Reader) *changes {
+	c := &changes{}
+	is := func(kinds event.Kinds, value sqlgen.Expr) sqlgen.When {
+		return sqlgen.When{If: rows.Is(kinds), Then: value}
+	}
+	kind := sqlgen.Case(is(event.Connected, sqlgen.Int(int(isConnect))), is(event.Disconnected, sqlgen.Int(int(isDisconnect))),
+		is(event.Subscribed, sqlgen.Int(int(isSubscribe))), is(event.All, sqlgen.Int(int(isUnsubscribe))))
+	detail := sqlgen.Case(is(event.Disconnected, rows.Of(event.Disconnected).Value(event.Reason)), is(event.Subscriptions, rows.Of(event.Subscriptions).Value(event.Topic)))
+	c.at, c.kind, c.client = c.As(rows.Millis(), "at_ms"), c.As(kind, "kind"), c.As(rows.Value(event.ClientID), "client")
+	c.stamp, c.detail = c.As(rows.Value(event.ConnectedAt), "stamp_ms"), c.As(detail, "detail")
+	columns := sqlgen.Named(profileColumns(rows), "c")
+	c.peername, c.profile = c.Add(columns[0]), c.AddAll(columns[1:]...)
+	c.cleanStart, c.expiry = slices.Index(profileFields[:], event.CleanStart), slices.Index(profileFields[:], event.ExpiryInterval)
+	return c
+}
+
+// statement selects a log's rows in a span.
+func (r reader) statement(span timegrid.Span) sqlgen.Expr {
+	rows := r.table.Of(event.StateChanges)
+	return rows.Select(mapper.Fixed(span), r.whose(rows), changesOf(rows).List())
+}
+
+var reasonFlags = func() map[string]flags {
+	byReason := map[string]flags{event.Kicked: wasKicked}
+	for _, reason := range event.CodesOf(event.Disconnected) {
+		class := event.ClassOf(event.Disconnected, reason)
+		byReason[reason] |= flagIf(class == event.Clean, leftCleanly) | flagIf(class == event.Replaced, wasReplaced)
+	}
+	return byReason
+}()
+
+func (c *changes) decode(row db.Row, texts *dictionary) arrival {
+	one := arrival{at: instantOf(row.Int(c.at)), flags: flags(row.Int(c.kind)), previous: texts.clients.Number(row[c.client]), detail: texts.words.Number(row[c.detail])}
+	cells := c.profile.Of(row)
+	texts.describe(&one, row[c.peername], cells)
+	switch {
+	case one.has(isConnect):
+		one.flags |= flagIf(string(cells[c.cleanStart]) == "true", startsClean) | flagIf(string(cells[c.cleanStart]) == "false", resumes)
+		if expiry := cells.Int(c.expiry); cells[c.expiry] != nil && expiry >= 0 && expiry <= math.MaxUint32 {
+			one.detail, one.flags = uint32(expiry), one.flags|hasExpiry
+		}
+	case one.has(isDisconnect):
+		one.flags |= reasonFlags[string(row[c.detail])]
+	default:
+		return one
+	}
+	one.stamp = instantOf(row.Int(c.stamp))
+	return one
+}
+
+// extended gives the version of a log with a step's rows in place of all from there on.
+func (r reader) extended(ctx context.Context, l *log, next step) (*log, error) {
+	columns, usual := changesOf(r.table.Of(event.StateChanges)), r.session.Slicing.MostRows
+	rows, whole := make([]arrival, 0, next.rows), 0
+	send := func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+		rows = rows[:whole] // A statement that failed may have handed some over.
+		// More rows may have come since they were counted.
+		return r.session.Stream(ctx, statement, 2*int(next.rows)+usual, take)
+	}
+	// A storm's minute is read in parts, since the database may hold a whole result in memory.
+	length := max(timegrid.RoundDown(next.Length()/(next.rows/int64(usual)+1), timegrid.Second), timegrid.Second)
+	if next.rows <= int64(usual) {
+		length = next.Length()
+	}
+	for from := next.From; from < next.To; from += length {
+		err := fetch.InHalves(ctx, send, timegrid.Span{From: from, To: min(from+length, next.To)}, r.statement,
+			func(row db.Row) { rows = append(rows, columns.decode(row, l.texts)) },
+			func() bool { whole = len(rows); return false })
+		if err != nil {
+			return nil, err
+		}
+	}
+	longer := l.before(next.From)
+	longer.add(rows)
+	return longer, nil
+}

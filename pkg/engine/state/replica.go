@@ -1,0 +1,211 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+)
+
+// ErrTooLarge is a fleet or a range that does not fit in the memory for state.
+var ErrTooLarge = errors.New("what must be remembered of the fleet is too large")
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("%w (over %d MB): raise stateMegabytes in the data source's settings, or shorten a long time range", ErrTooLarge, limit>>20)
+}
+
+const (
+	// recountEvery is how often settled time is counted again, to find the rows that came late or were deleted. It is
+	// done for every question while it takes no longer than quickRecount.
+	recountEvery = timegrid.Minute
+	quickRecount = 50 * time.Millisecond
+	// progressStep names the building of a log to a panel.
+	progressStep = "state"
+)
+
+// replica keeps a log in step with its table. Whichever question has the turn does the work, and what it has read stays
+// when it leaves. So a log that takes longer to build than a question may wait gets further each time that it is asked.
+type replica struct {
+	turn *semaphore.Weighted
+	// readRows and allRows say how far the building has got.
+	readRows, allRows atomic.Int64
+	// revision counts the changes to time that was settled.
+	revision atomic.Int64
+
+	// The rest is the turn's. The log is kept in step up to until.
+	log   *log
+	until int64
+	// The last check that ended began at checked, when the rows before settled were taken to have arrived.
+	checked time.Time
+	settled int64
+	// everSettled is the latest such time. Answers about the time before it may have been cached.
+	everSettled int64
+	// recounted is when the settled time was last counted.
+	recounted      int64
+	isRecountQuick bool
+}
+
+func newReplica() *replica { return &replica{turn: semaphore.NewWeighted(1), log: newLog()} }
+
+// need is what a question needs of a replica.
+type need struct {
+	// The log must reach the span's end, which is a whole hour or the end of time. The replica folds all that it can
+	// before the span's start, unless it isLive.
+	timegrid.Span
+	// A live replica finds the losses. It keeps as many rows as suit the fleet, and of those at least the span's if it can.
+	isLive    bool
+	losses    []*Loss
+	mostBytes int64
+	// asked is the end of the question's own range.
+	asked int64
+}
+
+// current gives a log that has every row which had arrived when the reader's session began.
+func (p *replica) current(ctx context.Context, r reader, wanted need) (*log, error) {
+	before := p.readRows.Load()
+	err := p.turn.Acquire(ctx, 1)
+	if err == nil {
+		defer p.turn.Release(1)
+		err = p.catchUp(ctx, r, wanted)
+	}
+	if err == nil {
+		return p.log, nil
+	} else if ctx.Err() == nil {
+		return nil, err
+	}
+	if read, all := p.readRows.Load(), p.allRows.Load(); read > before && read <= all {
+		r.session.WasInterrupted(fetch.Progress{Step: progressStep, Read: read, Total: all})
+	}
+	return nil, r.session.DB.Interrupted(ctx)
+}
+
+func (p *replica) catchUp(ctx context.Context, r reader, wanted need) error {
+	if !wanted.isLive && p.log.horizon > wanted.From {
+		p.log, p.until, p.settled = newLog(), 0, 0
+	}
+	age := r.session.Now - p.recounted
+	mustRecount := p.isRecountQuick || r.session.CacheBytes == 0 || age >= recountEvery || age <= -recountEvery
+	isFresh := p.checked.After(r.session.Opened) || !mustRecount && wanted.asked+judgedAfter <= p.settled
+	if isFresh && p.until >= wanted.To && p.log.isJudged == wanted.isLive {
+		return nil
+	}
+	if p.settled > 0 && wanted.isLive {
+		ctx = db.Urgent(ctx) // An alert may be waiting for the turn.
+	}
+	p.until, p.checked = max(p.until, wanted.To), time.Time{}
+	began, settled := time.Now(), min(r.session.ClosedUntil(), p.until)
+	steps, err := p.compare(ctx, r, mustRecount)
+	if err == nil {
+		err = p.tidy(ctx, r, wanted, p.log.end())
+	}
+	for i := 0; i < len(steps) && err == nil; i++ {
+		var longer *log
+		if longer, err = r.extended(ctx, p.log, steps[i]); err == nil {
+			p.log = longer
+			p.readRows.Add(steps[i].rows)
+			err = p.tidy(ctx, r, wanted, steps[i].To)
+		}
+	}
+	if err == nil && wanted.isLive {
+		err = p.judge(ctx, r, settled)
+	}
+	if err == nil {
+		p.checked, p.settled = began, max(settled, p.settled)
+		p.everSettled = max(p.everSettled, p.settled)
+	}
+	return err
+}
+
+// compare takes out of the log all from the first minute in which it differs from the table, and gives what to read instead.
+func (p *replica) compare(ctx context.Context, r reader, mustRecount bool) ([]step, error) {
+	// Rows that the TTL takes are no news.
+	oldest := r.rules().oldest
+	from, comparedFrom := max(p.settled, p.log.horizon), timegrid.RoundUp(oldest, timegrid.Hour)
+	if mustRecount || p.settled == 0 {
+		began := time.Now()
+		from = timegrid.RoundDown(from, timegrid.Hour)
+		span := timegrid.Span{From: comparedFrom, To: from}
+		hours, err := r.countChanges(ctx, span, timegrid.Hour)
+		if err != nil {
+			return nil, err
+		}
+		from = min(from, hours.firstDifference(p.log.count(span, timegrid.Hour)))
+		// A check that fails later on must come back to the same time.
+		p.settled, p.recounted, p.isRecountQuick = min(p.settled, from), r.session.Now, time.Since(began) < quickRecount
+	}
+	if from < p.log.horizon {
+		p.log, p.settled, from = newLog(), 0, 0
+		p.revision.Add(1)
+	}
+	span := timegrid.Span{From: max(from, timegrid.RoundDown(oldest, timegrid.Minute)), To: p.until}
+	minutes, err := r.countChanges(ctx, span, timegrid.Minute)
+	if err != nil {
+		return nil, err
+	}
+	changed := minutes.firstDifference(p.log.count(span, timegrid.Minute))
+	if changed == Never {
+		return nil, nil
+	}
+	if changed < p.everSettled {
+		p.revision.Add(1)
+	}
+	p.log = p.log.before(changed)
+	steps := stepsOf(minutes, changed, r.session.Slicing.MostRows)
+	held := p.log.count(timegrid.AllTime, timegrid.Hour).sum()
+	p.readRows.Store(held)
+	for _, one := range steps {
+		held += one.rows
+	}
+	p.allRows.Store(held)
+	return steps, nil
+}
+
+func (p *replica) judge(ctx context.Context, r reader, completeUntil int64) error {
+	judged, err := r.judged(ctx, p.log, completeUntil)
+	if err == nil {
+		p.log = judged
+	}
+	return err
+}
+
+// usualTail is how many rows a log holds before it is folded. It grows with the fleet, as the cost of folding does.
+func usualTail(l *log, policy timegrid.Policy) int {
+	return 2 * max(int(l.lastClient()), min(policy.MostRows, mostStreamed))
+}
+
+// tidy folds a log that has grown long. No row before a time is still to be read.
+func (p *replica) tidy(ctx context.Context, r reader, wanted need, readUntil int64) error {
+	completeUntil := min(readUntil, r.session.ClosedUntil())
+	horizon, tail := int64(0), p.log.tail
+	switch usual := usualTail(p.log, r.session.Slicing); {
+	case p.log.bytes() > wanted.mostBytes*3/4 && wanted.isLive:
+		horizon = completeUntil - judgedAfter
+	case p.log.bytes() > wanted.mostBytes*3/4, tail.length() > usual && !wanted.isLive && p.settled == 0:
+		horizon = min(completeUntil, wanted.From)
+	case tail.length() > usual && wanted.isLive:
+		horizon = min(completeUntil-judgedAfter, wanted.From, tail.at(tail.end-uint32(usual/2)).at.millis())
+	}
+	// A fold costs a pass over the fleet, so it must take out a good part of the tail.
+	horizon = timegrid.RoundDown(horizon, timegrid.Hour)
+	if gone := int(p.log.placeAt(horizon) - tail.first); horizon > p.log.horizon && (4*gone > tail.length() || p.log.bytes() > wanted.mostBytes) {
+		by := r.rules()
+		if by.losses = wanted.losses; wanted.isLive {
+			if err := p.judge(ctx, r, completeUntil); err != nil {
+				return err
+			}
+			by.losses = p.log.losses
+		}
+		p.log = p.log.folded(horizon, by)
+	}
+	if p.log.bytes() > wanted.mostBytes {
+		return tooLarge(wanted.mostBytes)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package state
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// Sieve applies a join's conditions to the rows of a list. Each row must end with the joiner's exact columns. The zero
+// value lets every row through, and needs no column.
+type Sieve struct {
+	*Resolver
+	// candidates has, for an owner of whom few clients can pass, those clients.
+	candidates map[int][]string
+}
+
+const (
+	mostCandidates = 2000
+	// A search for the first rows that pass reads ever more of them, up to mostSifted.
+	siftGrowth = 8
+	mostSifted = 2_000_000
+)
+
+// Sieve is for the rows of some events in a span.
+func (j Join) Sieve(ctx context.Context, kinds event.Kinds, span timegrid.Span) (s Sieve, err error) {
+	if len(j.Conditions) == 0 {
+		return s, nil
+	}
+	if s.Resolver, err = j.For(kinds).Open(ctx, span); err != nil {
+		return Sieve{}, err
+	}
+	s.candidates = map[int][]string{}
+	for i, reader := range s.readers {
+		if !reader.Keeps(Subject{}) {
+			s.candidates[i] = []string{}
+		}
+	}
+	if len(s.candidates) == 0 {
+		return s, nil
+	}
+	return s, s.fleet.Each(ctx, func(h *History) {
+		for i, clients := range s.candidates {
+			if !slices.ContainsFunc(h.Sessions, func(one Session) bool { return s.readers[i].Keeps(Subject{Connect: one.Connect()}) }) {
+				continue
+			}
+			if s.candidates[i] = append(clients, string(h.Client())); len(clients) == mostCandidates {
+				delete(s.candidates, i)
+			}
+		}
+	})
+}
+
+// IsOn reports whether any row can be held back.
+func (s Sieve) IsOn() bool { return s.Resolver != nil }
+
+// MayPass holds for at least the rows that pass. It takes the exact columns, or their names.
+func (s Sieve) MayPass(columns []sqlgen.Expr) sqlgen.Expr {
+	where := sqlgen.True
+	for i := 0; s.IsOn() && i < len(s.owners); i++ {
+		if clients, areFew := s.candidates[i]; areFew {
+			isCandidate := sqlgen.In(columns[i], sqlgen.Each(slices.Sorted(slices.Values(clients)), sqlgen.Bind))
+			if s.stored != nil {
+				isCandidate = sqlgen.Or(isCandidate, columns[s.isOwn]+" = 1")
+			}
+			where = sqlgen.And(where, isCandidate)
+		}
+	}
+	return where
+}
+
+// Passes tests a row.
+func (s Sieve) Passes(row db.Row) bool {
+	if !s.IsOn() {
+		return true
+	}
+	width := s.at + 1
+	if s.hasEnds {
+		width++
+	}
+	return s.At(row[len(row)-width:]).Kept
+}
+
+// First is the Sender for a statement that is in order and has no limit. It hands over the first so many rows that pass.
+func (s Sieve) First(session *fetch.Session, most func() int) fetch.Sender {
+	return func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+		wanted := most()
+		if !s.IsOn() {
+			return session.Send(ctx, statement+"\nLIMIT "+sqlgen.Int(wanted), take)
+		}
+		for limit := wanted * siftGrowth; ; limit *= siftGrowth {
+			var passed []db.Row
+			read := 0
+			err := session.SendMany(ctx, statement+"\nLIMIT "+sqlgen.Int(min(limit, mostSifted+1)), mostSifted, func(row db.Row) {
+				if read++; len(passed) < wanted && s.Passes(row) {
+					passed = append(passed, row.Clone())
+				}
+			})
+			if len(passed) == wanted || err == nil && read < limit {
+				for _, row := range passed {
+					take(row)
+				}
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+const (
+	// recentTime is what a live log keeps whatever its length: the last day, as reports and look-backs ask for it.
+	recentTime = timegrid.Day + 2*timegrid.Hour
+	// pastLife is how long the log of older time is kept after a question has used it.
+	pastLife = 10 * time.Minute
+	// mostNamed is the most clients that a statement lists by their ids.
+	mostNamed = 10_000
+	// mostTrackers is for the whole fleet, and for the clients that viewers have named lately.
+	mostTrackers = 32
+)
+
+// Stores holds the store of each of a data source's tables. It is safe for concurrent use.
+type Stores struct {
+	mostBytes int64
+
+	mutex   sync.Mutex
+	byTable map[string]*store
+}
+
+// NewStores takes the most memory that one store may have.
+func NewStores(mostBytes int64) *Stores {
+	return &Stores{mostBytes: mostBytes, byTable: map[string]*store{}}
+}
+
+// Forget drops them all.
+func (s *Stores) Forget() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	clear(s.byTable)
+}
+
+// store is what is remembered of one table's clients.
+type store struct {
+	// key changes if the table is made again, or gains a column or a companion.
+	key       fetch.Key
+	mostBytes int64
+	live      *replica
+	trackers  *lru.Cache[fetch.Key, *tracker]
+	// Questions that follow the same long range share its parts, while they keep up with each other.
+	parts cache.Flights[*part]
+
+	mutex      sync.Mutex
+	past       *replica
+	pastExpiry *time.Timer
+	newestPart weak.Pointer[part]
+}
+
+func (s *Stores) of(r reader) *store {
+	key := fetch.KeyOf(r.table.Key(), r.statement(timegrid.Span{To: 1}))
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if known := s.byTable[r.table.Name]; known == nil || known.key != key {
+		trackers, _ := lru.New[fetch.Key, *tracker](mostTrackers) // The only error is for a size below 1.
+		s.byTable[r.table.Name] = &store{key: key, mostBytes: s.mostBytes, live: newReplica(), trackers: trackers}
+	}
+	return s.byTable[r.table.Name]
+}
+
+// pastReplica is for time that the live one has folded away.
+func (s *store) pastReplica() *replica {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.past == nil {
+		s.past = newReplica()
+	} else {
+		s.pastExpiry.Stop()
+	}
+	// The timer must not keep a store that has been dropped.
+	owner := weak.Make(s)
+	s.pastExpiry = time.AfterFunc(pastLife, func() {
+		if s := owner.Value(); s != nil {
+			s.mutex.Lock()
+			defer s.mutex.Unlock()
+			s.past = nil
+		}
+	})
+	return s.past
+}
+
+// Source is one question's way to a table's store.
+type Source struct {
+	Stores  *Stores
+	Session *fetch.Session
+	Table   mapper.Table
+}
+
+func (s Source) reader() reader {
+	return reader{session: s.Session, table: mapper.Reader{Table: s.Table}}
+}
+
+// Request says what a question needs of the fleet.
+type Request struct {
+	Span timegrid.Span
+	// Clients are conditions on the id. A client that one of them names is found even if it has left the fleet.
+	Clients []filter.Condition
+	// RetiredBefore takes out of the fleet the clients that have been offline since before that time.
+	RetiredBefore int64
+	// Subscriptions are followed only if they are asked for.
+	Subscriptions bool
+	// Activity adds the sessions that only a client's other rows show, and Origins also the fields of those rows.
+	// LastSeen gives every history its Seen.
+	Activity, Origins, LastSeen bool
+	// InParts lets Each hand over a long range a part at a time, so that a client may come more than once. Each of its
+	// sessions and subscriptions still comes once. Such a fleet has no Lookup.
+	InParts bool
+}
+
+// Open brings the store up to date, and gives the fleet as it is known now. Other questions go on meanwhile.
+func (s Source) Open(ctx context.Context, request Request) (f *Fleet, err error) {
+	s.recordStatement()
+	err = fetch.Aside(ctx, func() error {
+		f, err = s.open(ctx, request)
+		return err
+	})
+	return f, err
+}
+
+// Version changes whenever the properties of settled time may have. It brings the store up to date.
+func (s Source) Version(ctx context.Context, span timegrid.Span) (string, error) {
+	s.recordStatement()
+	r := s.reader()
+	own := s.Stores.of(r)
+	err := fetch.Aside(ctx, func() error {
+		_, err := own.current(ctx, r, span)
+		return err
+	})
+	return fmt.Sprint(own.live.revision.Load(), r.rules().oldest/timegrid.Hour), err
+}
+
+func (s Source) recordStatement() {
+	statement := sqlgen.Format("-- Not sent: sessions, subscriptions and properties come from the plugin's memory of these rows.\n%s", s.reader().statement(timegrid.AllTime))
+	if !slices.Contains(s.Session.Statements(), statement) {
+		s.Session.Record(statement)
+	}
+}
+
+// current is the live log.
+func (s *store) current(ctx context.Context, r reader, asked timegrid.Span) (*log, error) {
+	// A span of all time would take in rows from before the epoch.
+	recent := timegrid.Span{From: r.session.Now - recentTime, To: timegrid.AllTime.To - timegrid.Hour}
+	return s.live.current(ctx, r, need{Span: recent, isLive: true, mostBytes: s.mostBytes, asked: asked.To})
+}
+
+func (s Source) open(ctx context.Context, request Request) (*Fleet, error) {
+	r := s.reader()
+	f := &Fleet{Request: request, store: s.Stores.of(r), reader: r}
+	live, err := f.store.current(ctx, r, request.Span)
+	if err != nil {
+		return nil, err
+	}
+	f.log, f.Losses = live, live.losses
+	if f.named, f.isNamed = filter.Named(request.Clients); f.isNamed && len(f.named) <= mostNamed {
+		f.reader.named = append([]string{}, f.named...)
+	}
+	if !f.isCovered() {
+		err = f.openPast(ctx)
+	}
+	if err == nil && request.Activity {
+		f.activity, err = f.store.activityOf(ctx, f.reader, activityWindow(request.Span), false)
+	}
+	return f, err
+}
+
+// isCovered reports whether the log has all that the request needs.
+func (f *Fleet) isCovered() bool {
+	if f.log.horizon > max(f.Span.From, 0) {
+		return false
+	}
+	by := f.rules()
+	var history History
+	for i := 0; i < len(f.reader.named) && f.log.horizon > 0; i++ {
+		// A client with no session from before the horizon may have been forgotten.
+		history.replay(f.log, f.log.texts.clients.Find([]byte(f.named[i])), by)
+		if len(history.Sessions) == 0 || history.Sessions[0].Start >= f.log.horizon && !history.followsSessions {
+			return false
+		}
+	}
+	return true
+}
+
+// openPast reads the table again from its start.
+func (f *Fleet) openPast(ctx context.Context) (err error) {
+	whole := f.Span.Within(timegrid.AllTime.Widened(0, -timegrid.Hour)).RoundedOut(timegrid.Hour)
+	wanted := need{Span: whole, losses: f.Losses, mostBytes: f.store.mostBytes, asked: f.Span.To}
+	if f.reader.named != nil {
+		f.log, err = newReplica().current(ctx, f.reader, wanted)
+		return err
+	}
+	if !f.InParts || f.log.count(whole, timegrid.Hour).sum() <= int64(usualTail(f.log, f.reader.session.Slicing)) {
+		f.log, err = f.store.pastReplica().current(ctx, f.reader, wanted)
+		return err
+	}
+	wanted.To = whole.From
+	if f.log, err = f.store.pastReplica().current(ctx, f.reader, wanted); err != nil {
+		return err
+	}
+	minutes, err := f.reader.countChanges(ctx, whole, timegrid.Minute)
+	f.log, f.steps = f.log.before(whole.From), stepsOf(minutes, whole.From, f.reader.session.Slicing.MostRows)
+	return err
+}

@@ -1,0 +1,120 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+const fewestRepeats = 3
+
+// The questions that the findings about connections read.
+var (
+	connects = query.Question{Events: event.Connected, Requirements: query.Requirements{Needs: []event.Field{event.ClientID}}}
+	endings  = query.Question{
+		Events:       event.Connected,
+		Requirements: query.Requirements{Needs: connects.Needs, Joins: event.Disconnected, JoinsNeed: []event.Field{event.Reason}},
+	}
+)
+
+// inspection tests one client's connections. It gives nil, or the evidence, which is worded only if it is shown.
+type inspection func(*connections) (weight int64, evidence func() string)
+
+// connections is a client's history, as the query sees it.
+type connections struct {
+	*state.History
+	span    timegrid.Span
+	filters *state.Projection
+}
+
+// isWanted reports whether a row lies in the range and passes the filters.
+func (c *connections) isWanted(row state.Row) bool {
+	return c.span.Holds(row.At()) && c.filters.Keeps(state.Subject{Row: row})
+}
+
+// rowsWhere gives the wanted rows that pass a test.
+func (c *connections) rowsWhere(test func(state.Row) bool) (rows []state.Row) {
+	for _, row := range c.Rows {
+		if test(row) && c.isWanted(row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// keepalive is a sentence of the evidence, or blank.
+func (c *connections) keepalive() string {
+	if connect := c.ConnectAt(c.span.To - 1); connect.Exists() {
+		if seconds, known := connect.Number(event.Keepalive); known {
+			return fmt.Sprintf(" Its keepalive is %d s.", seconds)
+		}
+	}
+	return ""
+}
+
+// inspectAll takes one pass over the fleet for all the findings that inspect it.
+func (r *run) inspectAll(ctx context.Context) error {
+	if r.inspected != nil {
+		return nil
+	}
+	fleet, err := r.Fleet(ctx, state.Request{})
+	if err != nil {
+		return err
+	}
+	findings := slices.DeleteFunc(slices.Clone(r.asked), func(finding *Finding) bool { return finding.inspect == nil })
+	found := make([]suspects, len(findings))
+	for i := range found {
+		found[i] = newSuspects(r.few)
+	}
+	_, onRow := r.ConditionsOn(event.ClientID)
+	c, picker := &connections{span: r.Span, filters: state.Project(onRow, nil, nil)}, r.picker()
+	err = fleet.EachChanged(ctx, func(client *state.History) {
+		c.History = client
+		for i := 0; i < len(findings) && len(client.Rows) >= fewestRepeats; i++ {
+			weight, evidence := findings[i].inspect(c)
+			if evidence == nil || !picker.picks(client) {
+				continue
+			}
+			if shown := found[i].Add(suspect{client: string(client.Client()), weight: weight}); shown != nil && r.needsEvidence {
+				shown.evidence, shown.advice = evidence(), findings[i].deferredAdvice(c)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	r.inspected = map[*Finding]verdict{}
+	for i, finding := range findings {
+		r.inspected[finding] = found[i].verdict()
+	}
+	return nil
+}
+
+// deferredAdvice is blank unless the client also has the finding's cause.
+func (f *Finding) deferredAdvice(c *connections) string {
+	if f.cause == nil {
+		return ""
+	} else if _, evidence := f.cause.inspect(c); evidence == nil {
+		return ""
+	}
+	return fmt.Sprintf("This likely follows from its finding %q. Follow that one's advice first.", f.cause.Title)
+}
+
+// densest finds the longest run of sorted items whose ends are close.
+func densest[T any](sorted []T, near func(first, last T) bool) (first, length int) {
+	left := 0
+	for right, item := range sorted {
+		for !near(sorted[left], item) {
+			left++
+		}
+		if right-left+1 > length {
+			first, length = left, right-left+1
+		}
+	}
+	return first, length
+}
