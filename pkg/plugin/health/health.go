@@ -93,11 +93,14 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 	answerable := false
 	var others []string
 	for _, table := range survey.Tables {
+		isDefault := slices.ContainsFunc(survey.Defaults, func(t mapper.Table) bool { return t.Name == table.Name })
+		if table.IsCompanion && !isDefault {
+			continue // It is checked with its table.
+		}
 		if table.Holds() == 0 {
 			c.warn("table %s cannot apply the scope, so it is not used.", table.Name)
 			continue
 		}
-		isDefault := slices.ContainsFunc(survey.Defaults, func(t mapper.Table) bool { return t.Name == table.Name })
 		freshness, err := c.freshness(ctx, table, isDefault && !answerable)
 		if err != nil && isDefault && !answerable && failure == nil {
 			failure = err
@@ -106,10 +109,9 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 			c.warn("table %s could not be read. %s", table.Name, c.explain(err))
 			continue
 		}
-		if table.Overwrites {
-			c.warn("table %s is not in append mode, so events of one millisecond overwrite each other. %s", table.Name, coverage.HowToAppend(table))
-		}
-		if line := fmt.Sprintf("%s: %s layout, %s", table.Name, table.Layout.Name, freshness); isDefault && !answerable {
+		c.checkAppendMode(table.Table)
+		line := fmt.Sprintf("%s: %s layout, %s%s", table.Name, table.Layout.Name, freshness, c.companion(ctx, table))
+		if isDefault && !answerable {
 			c.Facts, answerable = append(c.Facts, "Default table "+line+"."), true
 		} else {
 			others = append(others, line)
@@ -123,6 +125,12 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 		c.Facts = append(c.Facts, "Also found "+strings.Join(others, "; ")+".")
 	}
 	return nil
+}
+
+func (c *check) checkAppendMode(table db.Table) {
+	if table.Overwrites {
+		c.warn("table %s is not in append mode, so events of one millisecond overwrite each other. %s", table.Name, coverage.HowToAppend(mapper.Table{Table: table}))
+	}
 }
 
 func (c *check) freshness(ctx context.Context, table mapper.Table, isDefault bool) (string, error) {
