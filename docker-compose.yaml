@@ -60,7 +60,7 @@ services:
       interval: 2s
       retries: 60
 
-  # A table that the broker created would not be in append mode, so this one comes first.
+  # A table that the broker created would not be in append mode, so the audit table and its companion come first.
   table:
     image: *greptimedb-image
     entrypoint: [curl, --fail-with-body, --no-progress-meter, --user, 'audit:audit-demo']

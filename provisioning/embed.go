@@ -4,11 +4,11 @@ package provisioning
 import _ "embed"
 
 var (
-	// Table creates the audit table.
+	// Table creates the audit table, and then its companion.
 	//go:embed emqx/table.sql
 	Table string
 
-	// Broker is EMQX's configuration: the connector, the action and the rule.
+	// Broker is EMQX's configuration: the connector, and an action and a rule for each table.
 	//go:embed emqx/base.hocon
 	Broker string
 

@@ -64,7 +64,7 @@ func (d *Datasource) serveSetup(w http.ResponseWriter, request *http.Request) {
 	choices, err := setup.ParseChoices(typed)
 	if err == nil {
 		var steps []setup.Step
-		steps, err = choices.Steps(d.destination(request.Context(), choices.Database))
+		steps, err = choices.Steps(d.destination(request.Context(), choices))
 		plan.Steps = append(plan.Steps, steps...)
 	}
 	plan.Problems = lenient.Problems(err)
@@ -77,13 +77,12 @@ func (d *Datasource) serveSetup(w http.ResponseWriter, request *http.Request) {
 // surveyPatience is short, since the steps must also show for a database that cannot be reached yet.
 const surveyPatience = 5 * time.Second
 
-func (d *Datasource) destination(ctx context.Context, database string) setup.Destination {
+func (d *Datasource) destination(ctx context.Context, choices setup.Choices) setup.Destination {
 	known := setup.Destination{Host: d.settings.connection.Host}
-	if d.unusable == nil && database == d.settings.connection.Database {
+	if d.unusable == nil && choices.Database == d.settings.connection.Database {
 		ctx, cancel := context.WithTimeout(ctx, surveyPatience)
 		defer cancel()
-		survey, err := d.auditor.Survey(ctx) // The checklist shows the error.
-		known.IsSurveyed, known.Tables = err == nil, survey.Tables
+		known.Survey(ctx, d.auditor, choices.Table, d.now())
 	}
 	return known
 }

@@ -30,3 +30,37 @@ CREATE TABLE IF NOT EXISTS emqx_full_link_events (
   "payload_size" BIGINT,
   PRIMARY KEY ("event")
 ) WITH ('append_mode'='true', 'ttl'='7d');
+
+-- The companion keeps a copy of connects, disconnects, subscribes and unsubscribes for longer. It is optional.
+CREATE TABLE IF NOT EXISTS emqx_full_link_events_connections (
+  "timestamp" TIMESTAMP TIME INDEX,
+  "event" STRING,
+  "clientid" STRING SKIPPING INDEX,
+  "username" STRING SKIPPING INDEX,
+  "peername" STRING,
+  "sockname" STRING,
+  "node" STRING,
+  "topic" STRING SKIPPING INDEX,
+  "id" STRING SKIPPING INDEX,
+  "from_clientid" STRING SKIPPING INDEX,
+  "from_username" STRING,
+  "qos" BIGINT,
+  "payload" STRING,
+  "reason" STRING,
+  "reason_code" STRING,
+  "action" STRING,
+  "result" STRING,
+  "authz_source" STRING,
+  "keepalive" BIGINT,
+  "clean_start" BOOLEAN,
+  "expiry_interval" BIGINT,
+  "connected_at" BIGINT,
+  "disconnected_at" BIGINT,
+  "publish_received_at" BIGINT,
+  "client_attrs" STRING,
+  "retain" BOOLEAN,
+  "dup" BOOLEAN,
+  "proto_ver" BIGINT,
+  "payload_size" BIGINT,
+  PRIMARY KEY ("event")
+) WITH ('append_mode'='true', 'ttl'='400d');

@@ -13,6 +13,7 @@ const STATES: Record<Check['state'], { icon: IconName; word: string; color: 'suc
   done: { icon: 'check-circle', word: 'done', color: 'success' },
   waiting: { icon: 'clock-nine', word: 'waiting', color: 'secondary' },
   wrong: { icon: 'exclamation-triangle', word: 'wrong', color: 'error' },
+  optional: { icon: 'info-circle', word: 'optional', color: 'secondary' },
 };
 
 const listStyle = css({ display: 'grid', gap: 8, listStyle: 'none', whiteSpace: 'pre-line', overflowWrap: 'anywhere' });

@@ -23,7 +23,7 @@ const UNCHOSEN: Choices = { broker: 'cloud', topics: '', retentionDays: '', keep
 export function Setup({ needed, ...props }: Props) {
   const [open, setOpen] = useState<boolean>();
   const [choices, setChoices] = useState(UNCHOSEN);
-  // It stays open once the table is there, since three steps remain.
+  // It stays open once the table is there, since other steps remain.
   if (needed && open === undefined) {
     setOpen(true);
   }
@@ -64,8 +64,8 @@ function Steps({ uid, version, database, table, choices, onChoose, onTable }: St
       <ChoicesForm choices={choices} problems={plan.value?.problems ?? {}} onChange={onChoose} />
       <Problem text={plan.value?.problems.table} />
       <Problem text={plan.failure && `The steps could not be loaded. ${plan.failure}`} />
-      {steps.map(({ title, where, entries, notes }, i) => (
-        <StepBox key={title} title={title} number={i + 1} text={where}>
+      {steps.map(({ title, where, entries, notes, done }, i) => (
+        <StepBox key={title} title={title} number={i + 1} text={where} done={done}>
           {entries.map((entry) => (
             <EntryField key={entry.label} entry={entry} stale={plan.loading} />
           ))}

@@ -1,24 +1,41 @@
 import { css } from '@emotion/css';
-import { Box, ClipboardButton, Stack, Text } from '@grafana/ui';
-import type { ReactNode } from 'react';
+import { Box, Button, ClipboardButton, Stack, Text } from '@grafana/ui';
+import { type ReactNode, useState } from 'react';
 import type { Entry } from './plan';
 
 interface Props {
   title: string;
   number?: number;
   text: string;
+  /** Folds the step, so that only what is missing shows. */
+  done?: boolean;
   children: ReactNode;
 }
 
-export function StepBox({ title, number, text, children }: Props) {
+export function StepBox({ title, number, text, done, children }: Props) {
+  const [unfolded, setUnfolded] = useState(false);
   return (
     <Box role="group" aria-label={title} borderColor="weak" borderStyle="solid" borderRadius="default" padding={2}>
       <Stack direction="column" gap={1}>
-        <Text element="h3" variant="h5">
-          {number ? `${number}. ${title}` : title}
-        </Text>
-        <Text color="secondary">{text}</Text>
-        {children}
+        <Stack alignItems="center" justifyContent="space-between">
+          <Text element="h3" variant="h5">
+            {number ? `${number}. ${title}` : title}
+          </Text>
+          {done && (
+            <Stack alignItems="center">
+              <Text color="success">Done</Text>
+              <Button variant="secondary" size="sm" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+                {unfolded ? 'Hide' : 'Show'}
+              </Button>
+            </Stack>
+          )}
+        </Stack>
+        {(!done || unfolded) && (
+          <>
+            <Text color="secondary">{text}</Text>
+            {children}
+          </>
+        )}
       </Stack>
     </Box>
   );

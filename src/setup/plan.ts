@@ -16,6 +16,8 @@ export interface Step {
   where: string;
   entries: Entry[];
   notes: string[];
+  /** The database shows that it has been taken. */
+  done: boolean;
 }
 
 export interface Plan {
@@ -25,6 +27,6 @@ export interface Plan {
 
 export interface Check {
   title: string;
-  state: 'done' | 'waiting' | 'wrong';
+  state: 'done' | 'waiting' | 'wrong' | 'optional';
   text: string;
 }

@@ -4,8 +4,11 @@ import { drops } from './recording';
 
 test('the set-up page alone leads from an empty database to a filled overview', async ({ page, preview, context }) => {
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
-  const copy = async (label: string) => {
-    await page.getByRole('button', { name: `Copy ${label}`, exact: true }).click();
+  const step = (name: string) => page.getByRole('group', { name });
+  const copy = async (title: string, label: string) => {
+    await step(title)
+      .getByRole('button', { name: `Copy ${label}`, exact: true })
+      .click();
     return page.evaluate(() => navigator.clipboard.readText());
   };
   const outside = async (route: string, data?: object) => {
@@ -26,10 +29,10 @@ test('the set-up page alone leads from an empty database to a filled overview', 
   await expect(page.getByText('The retention is "a month"')).toBeVisible();
   await page.getByLabel(/^Retention/).fill('30');
   await page.getByLabel(/^Topics/).fill('#, $app/#');
-  await expect(page.getByRole('region', { name: 'SQL Editor' })).toContainText('"#", "$app/#"');
+  await expect(step('Create the rule')).toContainText('"#", "$app/#"');
 
-  const database = await copy('Database Name');
-  const definition = await copy('Table definition');
+  const database = await copy('Create the connector', 'Database Name');
+  const definition = await copy('Create the table', 'Table definition');
   expect(definition).toContain("'ttl'='30d'");
   await outside('table', { database, definition });
   await expect(check('Table: done')).toContainText('emqx_full_link_events');
@@ -37,13 +40,30 @@ test('the set-up page alone leads from an empty database to a filled overview', 
   await expect(check('First row: waiting')).toBeVisible();
   await expect(preview.note('no audit table yet')).toBeHidden();
 
+  const timeColumn = await copy('Create the connector', 'Custom Timestamp Column Name');
+  await expect(check('Companion table: optional')).toBeVisible();
   await outside('broker', {
     database,
-    timeColumn: await copy('Custom Timestamp Column Name'),
-    rule: await copy('SQL Editor'),
-    writeSyntax: await copy('Write Syntax'),
+    timeColumn,
+    rule: await copy('Create the rule', 'SQL Editor'),
+    writeSyntax: await copy('Add the action', 'Write Syntax'),
   });
-  for (const title of ['First row', 'Events', 'Rows a day']) {
+
+  // The steps are asked for again, and those that the database shows to be done are folded.
+  await page.getByLabel(/^Topics/).fill('');
+  await page.getByLabel(/^Retention/).fill('');
+  await expect(step('Create the rule').getByRole('region')).toBeHidden();
+  await step('Create the rule').getByRole('button', { name: 'Show' }).click();
+  await expect(step('Create the rule').getByRole('region')).toContainText('"$events/auth/#"');
+
+  await outside('table', { database, definition: await copy('Create the companion table', 'Table definition') });
+  await outside('broker', {
+    database,
+    timeColumn,
+    rule: await copy("Create the companion's rule", 'SQL Editor'),
+    writeSyntax: await copy("Add the companion's action", 'Write Syntax'),
+  });
+  for (const title of ['First row', 'Events', 'Rows a day', 'Companion table']) {
     await expect(check(`${title}: done`)).toBeVisible();
   }
 
@@ -60,7 +80,7 @@ test('the set-up page alone leads from an empty database to a filled overview', 
 });
 
 test('the steps follow every choice, which outlast hiding them', async ({ page, preview }) => {
-  const entry = (name: string) => page.getByRole('region', { name, exact: true });
+  const entry = (name: string) => page.getByRole('region', { name, exact: true }).first();
   await preview.configure({ table: 'my_events', rowLimit: 'many' });
   await page.goto('/settings');
   await page.getByLabel(/^Database/).fill('plant');

@@ -22,8 +22,14 @@ func writeSyntax(t *testing.T) string {
 	return regexp.MustCompile(`write_syntax = "(.*)"`).FindStringSubmatch(stackFile(t, "base.hocon"))[1]
 }
 
+// mainDefinition leaves out the companion's, which Set-up's tests hold to it.
+func mainDefinition(t *testing.T) string {
+	definition, _, _ := strings.Cut(stackFile(t, "table.sql"), ";")
+	return definition
+}
+
 func shippedColumns(t *testing.T) (columns []testdb.Column) {
-	for _, column := range regexp.MustCompile(`"(\w+)" ((?:STRING|BIGINT|BOOLEAN)[A-Z ]*)`).FindAllStringSubmatch(stackFile(t, "table.sql"), -1) {
+	for _, column := range regexp.MustCompile(`"(\w+)" ((?:STRING|BIGINT|BOOLEAN)[A-Z ]*)`).FindAllStringSubmatch(mainDefinition(t), -1) {
 		columns = append(columns, testdb.Column{Name: column[1], Type: sqlgen.Expr(column[2])})
 	}
 	return columns
@@ -42,13 +48,13 @@ func TestTheBrokerWritesTheTablesColumnsWithTheirTypes(t *testing.T) {
 	require.Len(t, defined, 28)
 	require.Equal(t, defined, written)
 	require.Equal(t, "emqx_full_link_events,event=${event}", strings.Fields(writeSyntax(t))[0])
-	require.Contains(t, stackFile(t, "table.sql"), `PRIMARY KEY ("event")`)
+	require.Contains(t, mainDefinition(t), `PRIMARY KEY ("event")`)
 }
 
 func TestTheRecordingsRecommendedTableIsTheShippedOne(t *testing.T) {
 	tested := recording.RecommendedTable()
 	require.Equal(t, shippedColumns(t), tested.Columns)
-	require.Contains(t, stackFile(t, "table.sql"), fmt.Sprintf("PRIMARY KEY (%q)\n) WITH (%s)", strings.Join(tested.Key, ","), tested.Options))
+	require.Contains(t, mainDefinition(t), fmt.Sprintf("PRIMARY KEY (%q)\n) WITH (%s)", strings.Join(tested.Key, ","), tested.Options))
 }
 
 func TestGreptimeDBTakesTheEventAsATagOnlyInATableWithThatKey(t *testing.T) {
@@ -60,7 +66,7 @@ func TestGreptimeDBTakesTheEventAsATagOnlyInATableWithThatKey(t *testing.T) {
 	require.NoError(t, err)
 	defer server.Stop()
 	// EMQX sends its rows over gRPC, and names the time column, which the line protocol cannot.
-	shipped := strings.Replace(stackFile(t, "table.sql"), `"timestamp"`, "greptime_timestamp", 1)
+	shipped := strings.Replace(mainDefinition(t), `"timestamp"`, "greptime_timestamp", 1)
 	values := map[string]string{}
 	for _, column := range shippedColumns(t) {
 		values[column.Name] = map[sqlgen.Expr]string{"STRING": `"x"`, "STRING SKIPPING INDEX": `"x"`, "BIGINT": "1i", "BOOLEAN": "true"}[column.Type]

@@ -15,7 +15,9 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/health"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -27,6 +29,8 @@ const (
 	Done    State = "done"
 	Waiting State = "waiting"
 	Wrong   State = "wrong"
+	// Optional is for what is not there, and need not be.
+	Optional State = "optional"
 )
 
 // Check is one line of the checklist.
@@ -42,13 +46,13 @@ const (
 	leastForRate = time.Minute
 )
 
-// Checklist is about the table that a query reads if it names none. It always has the same five lines.
+// Checklist is about the table that a query reads if it names none. It always has the same six lines.
 func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Check, error) {
-	checks := []Check{{Title: "Table"}, {Title: "Append mode"}, {Title: "First row"}, {Title: "Events"}, {Title: "Rows a day"}}
+	checks := []Check{{Title: "Table"}, {Title: "Append mode"}, {Title: "First row"}, {Title: "Events"}, {Title: "Rows a day"}, {Title: "Companion table"}}
 	for i := range checks {
 		checks[i].State = Waiting
 	}
-	found, appends, first, kinds, rate := &checks[0], &checks[1], &checks[2], &checks[3], &checks[4]
+	found, appends, first, kinds, rate, companion := &checks[0], &checks[1], &checks[2], &checks[3], &checks[4], &checks[5]
 	survey, err := auditor.Survey(ctx)
 	switch {
 	case err != nil:
@@ -63,6 +67,11 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 	table := survey.Defaults[0]
 	found.set(Done, "%s, in the %s layout.", table.Name, table.Layout.Name)
 	appends.ofAppendMode(table, survey.Engine.Dialect)
+	copies, err := health.CheckCompanion(ctx, auditor, table, now)
+	if err != nil {
+		return nil, err
+	}
+	companion.ofCompanion(table, copies, now)
 
 	arrivals, err := auditor.Arrivals(ctx, table)
 	if first.ofArrivals(arrivals, now); err != nil || arrivals.Newest == nil {
@@ -140,6 +149,26 @@ func (c *Check) ofEvents(expected event.Kinds, groups []answer.Group) {
 		lines = append(lines, coverage.ConnackFault)
 	}
 	c.Text = strings.Join(lines, "\n")
+}
+
+func (c *Check) ofCompanion(table mapper.Table, copies health.Companion, now time.Time) {
+	switch name := table.Name + mapper.CompanionSuffix; {
+	case table.IsCompanion || !table.Layout.Holds.Has(event.StateChanges):
+		c.set(Optional, "This table has no use for one.")
+	case table.Companion == nil && table.Layout != layout.FullLink:
+		c.set(Optional, "There is none, and everything works without it. These steps make one only for a full-link table.")
+	case table.Companion == nil:
+		c.set(Optional, "There is none. Everything works without it, but a connect is forgotten once %s deletes it. The last steps add one.", table.Name)
+	case copies.Fault != "":
+		c.set(Wrong, "Table %s %s", name, copies.Fault)
+	case table.Companion.Overwrites:
+		c.set(Wrong, "Table %s is not in append mode, so events of the same millisecond overwrite each other. %s",
+			name, coverage.HowToAppend(mapper.Table{Table: table.Companion.Table}))
+	case copies.Newest == nil:
+		c.set(Waiting, "%s has no rows yet, so it is not read. Add its rule and its action, and connect a client.", name)
+	default:
+		c.set(Done, "%s is receiving rows. The newest is %s old.", name, answer.Roughly(max(now.Sub(*copies.Newest), 0)))
+	}
 }
 
 // ofRate leaves out the minutes before the first row, as the rule may be new.

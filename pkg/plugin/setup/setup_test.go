@@ -24,9 +24,16 @@ func steps(t *testing.T, typed url.Values, existing ...mapper.Table) []Step {
 	return all
 }
 
+// mainSteps is the number of steps before the companion's.
+const mainSteps = 4
+
 func values(t *testing.T, typed url.Values, existing ...mapper.Table) map[string]string {
+	return valuesOf(t, steps(t, typed, existing...)[:mainSteps])
+}
+
+func valuesOf(t *testing.T, some []Step) map[string]string {
 	byLabel := map[string]string{}
-	for _, step := range steps(t, typed, existing...) {
+	for _, step := range some {
 		for _, entry := range step.Entries {
 			require.NotEmpty(t, entry.Value+entry.Hint, entry.Label)
 			byLabel[entry.Label] = entry.Value
@@ -39,7 +46,7 @@ func words(text string) string { return strings.Join(strings.Fields(text), " ") 
 
 func TestTheDefaultsAreTheProvisionedFiles(t *testing.T) {
 	got := values(t, url.Values{"broker": {"selfhosted"}})
-	require.Equal(t, provisioning.Table, got["Table definition"]+"\n")
+	require.True(t, strings.HasPrefix(provisioning.Table, got["Table definition"]+"\n"))
 	require.Contains(t, words(provisioning.Broker), `sql = """~ `+words(got["SQL Editor"])+` ~"""`)
 	require.Contains(t, provisioning.Broker, `write_syntax = "`+got["Write Syntax"]+"\"\n")
 	require.Subset(t, got, map[string]string{

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"slices"
@@ -24,6 +25,8 @@ type Step struct {
 	Where   string   `json:"where"`
 	Entries []Entry  `json:"entries"`
 	Notes   []string `json:"notes"`
+	// IsDone is set if the database shows that the step has been taken.
+	IsDone bool `json:"done"`
 }
 
 // Entry is one field, under the label that EMQX gives it. It has a value to copy, or a hint, or both.
@@ -33,32 +36,44 @@ type Entry struct {
 	Hint  string `json:"hint,omitempty"`
 }
 
-// Destination is what is known of the database.
-type Destination struct {
-	Host string
-	// IsSurveyed is set if its Tables could be read.
-	IsSurveyed bool
-	Tables     []mapper.Table
-}
-
-// Steps are in the order that loses no rows. If the table exists, they fit it.
+// Steps are in the order that loses no rows. If a table exists, they fit it.
 func (c Choices) Steps(to Destination) ([]Step, error) {
-	table, timeColumn := c.tableStep(), brokerSetting("ts_column")
-	var eventRole db.Role
+	existing, err := c.existingTable(to)
+	if err != nil {
+		return nil, lenient.At("table", err)
+	}
+	main := target{name: c.Table, timeColumn: brokerSetting("ts_column")}
+	table := c.tableStep(main)
 	if !to.IsSurveyed {
 		table.Notes = append(table.Notes, fmt.Sprintf("These steps are for a new table. If %s exists, first get Save & test to connect to its database, so that they fit it.", c.Table))
 	}
-	if i := slices.IndexFunc(to.Tables, func(t mapper.Table) bool { return t.Name == c.Table }); i >= 0 {
-		existing := to.Tables[i]
-		if existing.Layout != layout.FullLink {
-			return nil, lenient.At("table", fmt.Errorf("table %s has the %s layout, and these steps write the full-link one: give Default table a new name, or clear it", c.Table, existing.Layout.Name))
-		}
-		_, eventRole = existing.EventRole()
-		table, timeColumn = c.fittedTo(table, existing), existing.TimeColumn
-	} else if i := slices.IndexFunc(to.Tables, func(t mapper.Table) bool { return strings.EqualFold(t.Name, c.Table) }); i >= 0 {
-		return nil, lenient.At("table", fmt.Errorf("table %s has capitals in its name, which not every connector can write to: give Default table a new name", to.Tables[i].Name))
+	if existing != nil {
+		_, main.eventRole = existing.EventRole()
+		main.timeColumn, table = existing.TimeColumn, table.fittedTo(existing.Table, c.RetentionDays)
 	}
-	return []Step{table, c.connectorStep(to.Host, timeColumn), c.ruleStep(), c.actionStep(eventRole)}, nil
+	connector, rule, action := c.connectorStep(to.Host, main.timeColumn), c.ruleStep(), c.actionStep(main)
+	connector.IsDone = to.IsWritten
+	// A table that lacks columns is written by some other rule. Rows do not show whether a choice has been followed.
+	action.IsDone = to.IsWritten && existing != nil && missingColumns(existing.Table) == nil
+	rule.IsDone = action.IsDone && slices.Equal(c.Topics, []string{everyTopic}) && c.PayloadBytes == 0
+	return append([]Step{table, connector, rule, action}, c.companionSteps(to, main, existing)...), nil
+}
+
+// existingTable is nil if the chosen table is new.
+func (c Choices) existingTable(to Destination) (*mapper.Table, error) {
+	existing := to.table(c.Table)
+	alike := slices.IndexFunc(to.Tables, func(t mapper.Table) bool { return strings.EqualFold(t.Name, c.Table) })
+	switch {
+	case existing == nil && alike >= 0:
+		return nil, fmt.Errorf("table %s has capitals in its name, which not every connector can write to: give Default table a new name", to.Tables[alike].Name)
+	case existing != nil && existing.Layout != layout.FullLink:
+		return nil, fmt.Errorf("table %s has the %s layout, and these steps write the full-link one: give Default table a new name, or clear it",
+			c.Table, existing.Layout.Name)
+	case existing != nil && existing.IsCompanion:
+		return nil, fmt.Errorf("table %s is a companion, which holds only connections and subscriptions: give Default table the name %s",
+			c.Table, strings.TrimSuffix(c.Table, mapper.CompanionSuffix))
+	}
+	return existing, nil
 }
 
 func (c Choices) either(cloud, selfHosted string) string {
@@ -68,22 +83,28 @@ func (c Choices) either(cloud, selfHosted string) string {
 	return selfHosted
 }
 
-func (c Choices) tableStep() Step {
+const ifNotCreated = "Otherwise the broker creates a table itself, in which events of the same millisecond overwrite each other."
+
+func (c Choices) tableStep(table target) Step {
 	return Step{
 		Title: "Create the table",
 		Where: fmt.Sprintf(c.either("In the EMQX Tables deployment, open Data Explorer, and run this in the database %s.",
 			"Run this in the database %s: in Data Explorer on EMQX Tables, or with any SQL client on a GreptimeDB of your own."), c.Database),
-		Entries: []Entry{{Label: "Table definition", Value: c.tableDefinition()}},
-		Notes:   []string{"Do this first. Otherwise the broker creates a table itself, in which events of the same millisecond overwrite each other."},
+		Entries: []Entry{{Label: "Table definition", Value: table.definition(cmp.Or(c.RetentionDays, defaultRetentionDays))}},
+		Notes:   []string{"Do this first. " + ifNotCreated},
 	}
 }
 
-func (c Choices) fittedTo(step Step, existing mapper.Table) Step {
-	step.Notes = []string{fmt.Sprintf("Table %s exists, so the definition changes nothing. The next steps fit the table as it is.", c.Table)}
-	if changes := c.alterations(existing); changes != nil {
-		step.Entries = append(step.Entries, Entry{Label: "Changes to the table", Value: strings.Join(changes, "\n"), Hint: "Run these in its place. Only a shorter retention deletes rows."})
+// fittedTo is a table's step for one that exists. At 0 days its TTL stays.
+func (s Step) fittedTo(existing db.Table, days int) Step {
+	s.Notes = []string{fmt.Sprintf("Table %s exists, so the definition changes nothing. The next steps fit the table as it is.", existing.Name)}
+	changes := alterations(existing, days)
+	if s.IsDone = changes == nil; !s.IsDone {
+		s.Entries = append(s.Entries, Entry{
+			Label: "Changes to the table", Value: strings.Join(changes, "\n"), Hint: "Run these in its place. Only a shorter retention deletes rows.",
+		})
 	}
-	return step
+	return s
 }
 
 const (
@@ -145,11 +166,11 @@ func (c Choices) ruleStep() Step {
 	return step
 }
 
-func (c Choices) actionStep(eventRole db.Role) Step {
+func (c Choices) actionStep(table target) Step {
 	return Step{
 		Title: "Add the action", Where: c.either("Choose the connector, fill in these, and confirm.", "Choose the type GreptimeDB and the connector. Fill in these, and save the rule."),
 		Entries: []Entry{
-			{Label: "Write Syntax", Value: c.writeSyntax(eventRole), Hint: "If the form asks for a data format, choose Line Protocol."},
+			{Label: "Write Syntax", Value: table.writeSyntax(), Hint: "If the form asks for a data format, choose Line Protocol."},
 			{Label: "Time Precision", Value: map[string]string{"ms": "millisecond"}[brokerSetting("precision")]},
 			{Label: "Buffer Pool Size", Value: brokerSetting("worker_pool_size"), Hint: advanced},
 			{Label: "Max Buffer Queue Size", Value: brokerSetting("max_buffer_bytes"), Hint: advanced + " It is for each worker of the pool. The defaults add up to 4 GB of the broker's memory."},

@@ -1,22 +1,27 @@
 package setup
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/db"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/provisioning"
+)
+
+// The files' parts for the main table. The companion's texts are made from these too, and a test holds the rest of the files to them.
+var (
+	shippedDefinition = provisioning.Table[:strings.Index(provisioning.Table, ";")+1]
+	shippedBroker     = strings.Split(provisioning.Broker, "# ---- ")[0]
 )
 
 // brokerSetting is the last value that the broker's file gives a key. The file is built in, so it always has one.
 func brokerSetting(key string) string {
-	found := regexp.MustCompile(`(?m)^ +`+key+` = (?:"(.*)"|(\S+))`).FindAllStringSubmatch(provisioning.Broker, -1)
+	found := regexp.MustCompile(`(?m)^ +`+key+` = (?:"(.*)"|(\S+))`).FindAllStringSubmatch(shippedBroker, -1)
 	last := found[len(found)-1]
 	return last[1] + last[2]
 }
@@ -26,28 +31,54 @@ const shippedTable = "emqx_full_link_events"
 
 var ttlOption = regexp.MustCompile(`'ttl'='\w+'`)
 
-func ttlOf(days int) string { return fmt.Sprintf("'ttl'='%dd'", days) }
+// forever stands for the days of a table that has no TTL.
+const forever = math.MaxInt
 
-func (c Choices) tableDefinition() string {
-	definition := strings.Replace(provisioning.Table, shippedTable, c.Table, 1)
-	return strings.TrimSpace(ttlOption.ReplaceAllLiteralString(definition, ttlOf(cmp.Or(c.RetentionDays, defaultRetentionDays))))
+func ttlOf(days int) string {
+	if days == forever {
+		return "'ttl'='forever'"
+	}
+	return fmt.Sprintf("'ttl'='%dd'", days)
+}
+
+// target is a table as the broker must write to it.
+type target struct {
+	name, timeColumn string
+	// eventRole is blank for a new table.
+	eventRole db.Role
+}
+
+func (t target) definition(days int) string {
+	changes := []string{shippedTable, t.name, strconv.Quote(brokerSetting("ts_column")), strconv.Quote(t.timeColumn)}
+	if t.eventRole == db.Field {
+		changes = append(changes, ",\n  PRIMARY KEY (\"event\")", "")
+	}
+	return ttlOption.ReplaceAllLiteralString(strings.NewReplacer(changes...).Replace(shippedDefinition), ttlOf(days))
 }
 
 // definedColumn matches a line of the table's definition, but not that of its time index.
 var definedColumn = regexp.MustCompile(`(?m)^  ("(\w+)" (?:STRING|BIGINT|BOOLEAN))`)
 
-// alterations bring a table that exists in line with the definition, but for its key and indexes.
-func (c Choices) alterations(table mapper.Table) (statements []string) {
-	alter := func(change string) {
-		statements = append(statements, fmt.Sprintf("ALTER TABLE %s %s;", c.Table, change))
-	}
-	for _, column := range definedColumn.FindAllStringSubmatch(provisioning.Table, -1) {
+// missingColumns gives the name and type of each column of the definition that a table lacks.
+func missingColumns(table db.Table) (columns []string) {
+	for _, column := range definedColumn.FindAllStringSubmatch(shippedDefinition, -1) {
 		if _, present := table.Columns[column[2]]; !present {
-			alter("ADD COLUMN " + column[1])
+			columns = append(columns, column[1])
 		}
 	}
-	if c.RetentionDays > 0 && table.TTL != time.Duration(c.RetentionDays)*day {
-		alter("SET " + ttlOf(c.RetentionDays))
+	return columns
+}
+
+// alterations bring a table that exists in line with the definition, but for its key and indexes. At 0 days its TTL stays.
+func alterations(table db.Table, days int) (statements []string) {
+	alter := func(change string) {
+		statements = append(statements, fmt.Sprintf("ALTER TABLE %s %s;", table.Name, change))
+	}
+	for _, column := range missingColumns(table) {
+		alter("ADD COLUMN " + column)
+	}
+	if days > 0 && days != daysKept(table) {
+		alter("SET " + ttlOf(days))
 	}
 	if table.Overwrites {
 		alter("SET 'append_mode'='true'")
@@ -55,11 +86,19 @@ func (c Choices) alterations(table mapper.Table) (statements []string) {
 	return statements
 }
 
+// daysKept rounds a table's TTL up.
+func daysKept(table db.Table) int {
+	if table.TTL == 0 {
+		return forever
+	}
+	return int((table.TTL + day - 1) / day)
+}
+
 // writeSyntax sends the event as a tag, unless the table keeps it as a field.
-func (c Choices) writeSyntax(eventRole db.Role) string {
-	start := c.Table + ",event=${event} "
-	if eventRole == db.Field {
-		start = c.Table + " event=${event},"
+func (t target) writeSyntax() string {
+	start := t.name + ",event=${event} "
+	if t.eventRole == db.Field {
+		start = t.name + " event=${event},"
 	}
 	_, rest, _ := strings.Cut(brokerSetting("write_syntax"), " ")
 	return start + rest
@@ -77,11 +116,21 @@ func (c Choices) ruleSQL() string {
 		quoted, matches = append(quoted, `"`+topic+`"`), append(matches, "topic =~ '"+topic+"'")
 	}
 	sql := strings.NewReplacer("\n    ", "\n", "0 AS payload_limit", strconv.Itoa(c.PayloadBytes)+" AS payload_limit", `"#"`, strings.Join(quoted, ", ")).
-		Replace(ruleText.FindStringSubmatch(provisioning.Broker)[1])
+		Replace(ruleText.FindStringSubmatch(shippedBroker)[1])
 	if c.limitsTopics() {
 		sql += "WHERE\n  " + aboutNoMessage + "\n  OR " + strings.Join(matches, " OR ")
 	}
 	return strings.TrimSpace(sql)
+}
+
+// companionRuleSQL needs no WHERE: none of its events has an id, so aboutNoMessage keeps them all in the main table too.
+func (c Choices) companionRuleSQL() string {
+	selected, _, _ := strings.Cut(c.ruleSQL(), "\nFROM\n")
+	var topics []string
+	for _, name := range slices.Sorted(slices.Values(event.StateChanges.Names())) {
+		topics = append(topics, `"$events/`+strings.ReplaceAll(name, ".", "/")+`"`)
+	}
+	return selected + "\nFROM\n  " + strings.Join(topics, ", ")
 }
 
 func (c Choices) limitsTopics() bool { return !slices.Contains(c.Topics, everyTopic) }
