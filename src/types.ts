@@ -47,7 +47,10 @@ export interface AnswerMeta {
   progress?: Progress;
 }
 
-/** How much a question that timed out has read. readMs can be compared between rounds that have the same step. */
+/**
+ * How much a question that timed out has read. readMs can be compared between rounds that have the same step. In the
+ * step "state", both numbers are rows and not time.
+ */
 export interface Progress {
   step: string;
   readMs: number;
@@ -68,6 +71,7 @@ export interface Settings extends DataSourceJsonData {
   payloadLength?: number | string;
   allowRawSql?: boolean | string;
   cacheMegabytes?: number | string;
+  stateMegabytes?: number | string;
   lateSeconds?: number | string;
   enableSecureSocksProxy?: boolean | string;
 }

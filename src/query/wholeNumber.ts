@@ -1,6 +1,6 @@
-export function wholeNumberProblem(typed: string, most = Infinity): string | undefined {
+export function wholeNumberProblem(typed: string, most = Infinity, least = 0): string | undefined {
   const number = Number(typed);
-  return Number.isInteger(number) && number >= 0 && number <= most
+  return typed.trim() === '' || (Number.isInteger(number) && number >= least && number <= most)
     ? undefined
-    : `Give a whole number from 0${most === Infinity ? ' up' : ` to ${most}`}, or leave it blank.`;
+    : `Give a whole number from ${least}${most === Infinity ? ' up' : ` to ${most}`}, or leave it blank.`;
 }

@@ -97,6 +97,15 @@ test('wrong values are marked with the reason, and stay', async () => {
   expect(options().jsonData).toEqual(jsonData);
 });
 
+test("the fleet's memory cannot be turned off, as the cache can", async () => {
+  const options = await edit({ jsonData: { cacheMegabytes: 0, stateMegabytes: 0 }, secureJsonFields: {} });
+  expect(screen.getByRole('alert')).toHaveTextContent('Give a whole number from 1 up');
+  await userEvent.clear(screen.getByLabelText(/^Fleet memory/));
+  expect(screen.queryByRole('alert')).toBeNull();
+  await userEvent.type(screen.getByLabelText(/^Fleet memory/), '1024');
+  expect(options().jsonData).toEqual({ cacheMegabytes: 0, stateMegabytes: '1024' });
+});
+
 test('a length of time may have a unit', async () => {
   await edit({ jsonData: { timeoutSeconds: '2m', lateSeconds: 'soon' }, secureJsonFields: {} });
   expect(screen.getByRole('alert')).toHaveTextContent('Give whole seconds, or a length such as');

@@ -83,6 +83,14 @@ export function ConfigEditor(page: Page) {
           description="Megabytes of memory. 0 turns the cache off."
           placeholder="128"
         />
+        <NumberSetting
+          page={page}
+          name="stateMegabytes"
+          label="Fleet memory"
+          description="Megabytes for what is remembered of the fleet: sessions, subscriptions and properties. 512 holds two million clients."
+          placeholder="512"
+          least={1}
+        />
         <DurationSetting
           page={page}
           name="lateSeconds"

@@ -70,8 +70,8 @@ export function TextSetting({ page, name, label, description, problem, width = W
   );
 }
 
-export function NumberSetting({ most, ...props }: TextProps & { most?: number }) {
-  const problem = wholeNumberProblem(asText(props.page.options.jsonData[props.name]), most);
+export function NumberSetting({ least, most, ...props }: TextProps & { least?: number; most?: number }) {
+  const problem = wholeNumberProblem(asText(props.page.options.jsonData[props.name]), most, least);
   return <TextSetting {...props} width={20} problem={problem} />;
 }
 
