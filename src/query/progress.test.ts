@@ -60,6 +60,16 @@ test('a question that gets further is asked again, over the same range, and show
   expect(send.mock.calls.map(([request]) => request.range)).toEqual([range, range, range]);
 });
 
+test("the first reading of the fleet's state says what it is, and the question's own reading follows it", async () => {
+  script(timedOut(400, 'state'), timedOut(900, 'state'), timedOut(100), answered);
+  expect((await responses()).map(shown)).toEqual([
+    ['Loading', "Reading the fleet's history: 40% so far."],
+    ['Loading', "Reading the fleet's history: 90% so far."],
+    ['Loading', 'Still reading: 10% so far.'],
+    ['Done', 7],
+  ]);
+});
+
 test('no number is shown until every query of the panel has ended', async () => {
   script(timedOut(400, 'first', counted('B')), answered);
   const [loading] = await responses();

@@ -11,6 +11,9 @@ import {
 import { concat, defer, mergeMap, type Observable, of } from 'rxjs';
 import type { AnswerMeta, Progress } from '../types';
 
+/** The first reading of every client's state. It covers the whole table, whatever the panel's range. */
+const STATE_STEP = 'state';
+
 const progressOf = (frame: DataFrame): Progress | undefined => (frame.meta?.custom as AnswerMeta | undefined)?.progress;
 
 /**
@@ -46,7 +49,7 @@ export function untilAnswered(
 /** A panel with no rows would show its words for "none found". So it gets a row of text, or a line with no point. */
 function stillReading({ refId, meta }: DataFrame, progress: Progress, range: TimeRange): DataFrame {
   const percent = Math.min(Math.floor((100 * progress.readMs) / progress.totalMs), 99);
-  const text = `Still reading: ${percent}% so far.`;
+  const text = `${progress.step === STATE_STEP ? "Reading the fleet's history" : 'Still reading'}: ${percent}% so far.`;
   const isGraph = meta?.type === DataFrameType.TimeSeriesMulti;
   return createDataFrame({
     refId,
