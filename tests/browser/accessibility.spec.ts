@@ -31,7 +31,7 @@ test('every control has a label', async ({ page, preview }) => {
   await page.goto('/settings');
   await expect(preview.box('Filter 1 field')).toBeVisible();
   await preview.click('Show the steps');
-  await expect(page.getByRole('button', { name: 'Copy Write Syntax' })).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Copy Write Syntax' }).last()).toBeVisible();
   await expectAccessible(page, 'Settings');
 });
 
