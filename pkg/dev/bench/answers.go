@@ -18,10 +18,13 @@ var (
 	}
 )
 
-// answers checks the plugin over a range that ends in the storm's second wave. A question that fails is printed as
+// midWave is an instant of the storm at which many clients are away.
+func (b *bench) midWave() int64 { return b.fleet.Storm.To - 110*timegrid.Second + 345 }
+
+// answers checks the plugin over a range that ends in a wave of the storm. A question that fails is printed as
 // such, and a wrong number ends the run.
 func (b *bench) answers(ctx context.Context) error {
-	span := timegrid.Span{From: b.fleet.Storm.From, To: b.fleet.Storm.To - 2*timegrid.Minute + 345}
+	span := timegrid.Span{From: b.fleet.Storm.From, To: b.midWave()}
 	expected, err := b.sql.load(ctx, []panel{byFirmware}, span)
 	if err != nil {
 		return err

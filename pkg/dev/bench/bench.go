@@ -112,7 +112,7 @@ func (b *bench) load(ctx context.Context) error {
 	}
 	hour := time.Now().Truncate(time.Hour).UnixMilli()
 	made := b.fleetOf(b.name, hour)
-	return made.Load(ctx, b.database.loader, b.Table.apply(made.FullLink()), timegrid.Span{From: hour - b.history(b.name), To: hour}, b.out)
+	return made.Load(ctx, b.database.loader, b.Table.apply(made.FullLink()), timegrid.Span{From: made.Start, To: hour}, b.out)
 }
 
 func (b *bench) findEnd(ctx context.Context) error {

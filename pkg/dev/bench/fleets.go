@@ -21,22 +21,26 @@ var fleetNames = []string{article, small, large}
 
 // fleetOf is the fleet of that name whose rows end at a whole hour. Its storm ends just before the ranges do.
 func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
-	storm := hour - spare - fleet.StormLength
+	made, storm := fleet.Article, hour-spare-fleet.StormLength
 	switch name {
 	case small:
-		return fleet.Stormy(o.Devices/10, storm)
+		made = fleet.Stormy(o.Devices/10, storm)
 	case large:
-		return fleet.Stormy(o.Devices, storm)
+		made = fleet.Stormy(o.Devices, storm)
 	}
-	return fleet.Article
+	made.Start = hour - o.history(name)
+	return made
 }
+
+// edition goes up whenever the fleets' rows change.
+const edition = 2
 
 // folderOf is named for all that shapes a fleet's files, so that no run takes another's for its own.
 func (o Options) folderOf(name string) string {
 	if o.Folder == "" {
 		return ""
 	}
-	return filepath.Join(o.Folder, fmt.Sprintf("%s-%d-devices-%.0fh-%s-table", name, o.fleetOf(name, 0).Devices, o.Day.Hours(), o.Table.name))
+	return filepath.Join(o.Folder, fmt.Sprintf("%s-%d-devices-%.0fh-%s-table-v%d", name, o.fleetOf(name, 0).Devices, o.Day.Hours(), o.Table.name, edition))
 }
 
 // history is the time that is loaded: the longest range, and as much again for sessions to look back on.

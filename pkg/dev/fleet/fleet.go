@@ -17,6 +17,8 @@ type Fleet struct {
 	Devices, Consumers int
 	// Of the publishes of each second, so many reach a consumer.
 	Publishes, Deliveries int
+	// Start is the whole second from which the clients first connect. Rows from a later time lack those connects.
+	Start int64
 	// Storm is empty unless the fleet is one of Stormy's.
 	Storm timegrid.Span
 }
@@ -43,26 +45,12 @@ const (
 	overflowIn = 2000
 	resentIn   = 1000
 	unackedIn  = 500
-
-	// Each device reconnects this often.
-	sessionSeconds = 6 * 3600
 )
 
 // Device is the id of the nth device. Those with low numbers publish most.
 func Device(n int) string { return fmt.Sprintf("device-%05d", n) }
 
 func consumer(n int) string { return fmt.Sprintf("consumer-%03d", n) }
-
-func (f Fleet) phase(device int) int64 { return int64(device) * sessionSeconds / int64(f.Devices) }
-
-func address(device int, port int64) string {
-	return fmt.Sprintf("10.%d.%d.%d:%d", 1+device/62_500, device/250%250, 1+device%250, port)
-}
-
-// peer has a new port in each of the device's sessions.
-func (f Fleet) peer(device int, second int64) string {
-	return address(device, 20_000+(second-f.phase(device))/sessionSeconds%40_000)
-}
 
 // moment makes the events that start in one second.
 type moment struct {
@@ -76,16 +64,13 @@ type moment struct {
 // Each hands over the events of the publishes and connections that start in a span of whole seconds. Their last
 // events can be up to 15 seconds later.
 func (f Fleet) Each(span timegrid.Span, emit func(Event)) {
-	for second := span.From / timegrid.Second; second < span.To/timegrid.Second; second++ {
+	for second := max(span.From, f.Start) / timegrid.Second; second < span.To/timegrid.Second; second++ {
 		m := moment{Fleet: f, Rand: rand.New(rand.NewPCG(f.Seed, uint64(second))), second: second, start: second * timegrid.Second, emit: emit}
-		publish, reconnects := m.publish, m.reconnects
-		if f.IsStormy() {
-			publish, reconnects = stormy{&m}.publish, stormy{&m}.reconnects
-		}
+		// These draw first, so that they are the same with no messages.
+		m.connections()
 		for n := range f.Publishes {
-			publish(m.start+int64(n)*timegrid.Second/int64(f.Publishes), n*f.Deliveries/f.Publishes != (n+1)*f.Deliveries/f.Publishes)
+			m.publish(m.start+int64(n)*timegrid.Second/int64(f.Publishes), n*f.Deliveries/f.Publishes != (n+1)*f.Deliveries/f.Publishes)
 		}
-		reconnects()
 		m.incidents()
 	}
 }
@@ -125,15 +110,40 @@ func (e Event) to(subscriber string, n int) Event {
 
 func (m *moment) publish(at int64, subscribed bool) {
 	device := m.skewed(m.Devices)
-	id, site := Device(device), fmt.Sprintf("site-%02d", device%40)
-	who, topic := Event{At: at, Client: id, User: site, Peer: m.peer(device, m.second)}, "fleet/"+site+"/"+id+"/telemetry"
+	since, open := m.connection(device, at)
+	if !open {
+		return
+	}
+	who := m.who(device, at, since)
+	topic, groups := "fleet/"+who.User+"/"+who.Client+"/telemetry", 1
+	if m.IsStormy() {
+		topic, groups = regionalTopic(device, subscribed), regions
+	}
 	if !subscribed {
 		m.publishToRules(who, topic)
 		return
 	}
 	published := m.message(who, topic)
-	n := m.skewed(m.Consumers)
-	m.deliver(published.to(consumer(n), n))
+	member, found := m.member(device%groups, groups, at)
+	if !found {
+		m.emit(published.then(0, event.MessageDropped, event.NoSubscribers))
+		return
+	}
+	published.Client, published.User, published.Peer, published.Profile = member.Client, member.User, member.Peer, member.Profile
+	m.deliver(published)
+}
+
+// member picks a consumer of a shared group that has subscribed, and stays for long enough to acknowledge a resend.
+func (m *moment) member(group, groups int, at int64) (_ Event, found bool) {
+	members := m.Consumers / groups
+	first := m.skewed(members)
+	for i := range members {
+		client := m.Devices + (first+i)%members*groups + group
+		if since, open := m.connection(client, at+11*timegrid.Second); open && since+subscribesAfter < at {
+			return m.who(client, at, since), true
+		}
+	}
+	return Event{}, false
 }
 
 // publishToRules makes a message that no consumer wants. The broker's rules take most of those.
@@ -161,36 +171,4 @@ func (m *moment) deliver(addressed Event) {
 	if !m.oneIn(unackedIn) {
 		m.emit(sent.then(2+int64(m.skewed(400)), event.Acked, ""))
 	}
-}
-
-// due gives the clients, of so many, whose turn it is in this second of a period.
-func (m *moment) due(clients int, period int64) (first, end int) {
-	from := func(second int64) int { return int(timegrid.RoundUp(second*int64(clients), period) / period) }
-	return from(m.second % period), from(m.second%period + 1)
-}
-
-func (m *moment) reconnects() {
-	for device, end := m.due(m.Devices, sessionSeconds); device < end; device++ {
-		m.reconnect(device)
-	}
-}
-
-func (m *moment) routineReason() string {
-	return []string{"normal", "normal", "normal", "tcp_closed", event.KeepaliveTimeout}[m.IntN(5)]
-}
-
-func (m *moment) reconnect(device int) {
-	id, site := Device(device), fmt.Sprintf("site-%02d", device%40)
-	reason := m.routineReason()
-	m.emit(Event{At: m.start - 1, Kind: event.Disconnected, Client: id, User: site, Peer: m.peer(device, m.second-1), Reason: reason, ConnectedAt: m.start - sessionSeconds*timegrid.Second})
-	m.login(Event{At: m.start, Client: id, User: site, Peer: m.peer(device, m.second)}, "success")
-}
-
-func (m *moment) login(who Event, code string) {
-	m.emit(who.then(0, event.Authenticated, code))
-	if code == "success" {
-		who.ConnectedAt = who.At
-		m.emit(who.then(0, event.Connected, ""))
-	}
-	m.emit(who.then(1, event.Connack, code))
 }

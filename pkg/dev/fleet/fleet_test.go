@@ -15,7 +15,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// Benchmarks keep this fleet's files between runs, and compare figures across releases.
+// Benchmarks keep this fleet's files between runs, and compare figures across releases. If the rows must change,
+// raise the benchmark's edition.
 func TestTheArticlesRowsNeverChange(t *testing.T) {
 	sum := sha256.New()
 	for _, name := range []string{"full-link", "lifecycle", "audit", "traces"} {
@@ -27,16 +28,15 @@ func TestTheArticlesRowsNeverChange(t *testing.T) {
 			}
 		})
 	}
-	require.Equal(t, "05d7e1b31efd59b97914a7be2876dd121bc16ff34df0db0d6cd92d908dcfedbd", fmt.Sprintf("%x", sum.Sum(nil)))
+	require.Equal(t, "7ca6f2740aeca0e8ffe9074ee7b5927a46281511b194aaddcc2ceb597e2b1292", fmt.Sprintf("%x", sum.Sum(nil)))
 }
 
-// replay follows a stormy fleet's rows in the order of time, and knows nothing of its schedule.
+// replay follows a fleet's rows in the order of time, and knows nothing of its schedule.
 type replay struct {
 	*testing.T
 	// open holds each client's newest connect, while it lasts.
-	open                 map[string]Event
-	connects, subscribes map[string]int
-	reasons              map[string]int
+	open                                   map[string]Event
+	connects, inStorm, subscribes, reasons map[string]int
 }
 
 func (r replay) see(e Event, storm timegrid.Span) {
@@ -44,47 +44,81 @@ func (r replay) see(e Event, storm timegrid.Span) {
 	switch e.Kind {
 	case event.Connected:
 		r.open[e.Client] = e
-		if storm.Holds(e.At) {
-			r.connects[e.Client]++
+		if r.connects[e.Client]++; storm.Holds(e.At) {
+			r.inStorm[e.Client]++
 		}
 	case event.Disconnected:
 		r.reasons[e.Reason]++
+		require.True(r, isOpen, e)
 		if e.Reason == "takenover" {
 			require.Less(r, e.ConnectedAt, current.At)
-		} else if isOpen {
+		} else {
 			require.Equal(r, []any{current.At, current.Peer}, []any{e.ConnectedAt, e.Peer})
 			delete(r.open, e.Client)
 		}
 	case event.Subscribed:
-		require.Equal(r, "true", current.Profile.CleanStart)
-		r.subscribes[strings.Split(e.Topic, "/")[0]]++
+		r.subscribes[e.Client]++
 	case event.Published, event.Acked:
-		if r.connects[e.Client] > 0 {
-			require.Equal(r, current.Peer, e.Peer, "%s acts with no connection at %d", e.Client, e.At)
+		if current.Peer != e.Peer {
+			r.Fatalf("%s acts with no connection at %d", e.Client, e.At)
 		}
 	}
 }
 
-func TestEveryClientReconnectsTwiceInTheStorm(t *testing.T) {
-	f := Stormy(5000, 9*timegrid.Day+30*timegrid.Minute)
+// replayed runs a fleet from its start, without the incidents' clients. It checks Online after each instant at which
+// a client left, and after each hundredth of the time.
+func replayed(t *testing.T, f Fleet, length int64) replay {
 	var events []Event
-	f.Each(f.Storm.Widened(10*timegrid.Minute, 20*timegrid.Minute), func(e Event) { events = append(events, e) })
+	span := timegrid.Span{From: f.Start - timegrid.Minute, To: f.Start + length}
+	f.Each(span, func(e Event) {
+		if span.Holds(e.At) && (strings.HasPrefix(e.Client, "device-") || strings.HasPrefix(e.Client, "consumer-")) {
+			events = append(events, e)
+		}
+	})
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.At, b.At) })
-
-	r := replay{t, map[string]Event{}, map[string]int{}, map[string]int{}, map[string]int{}}
-	probe, online := f.Storm.To-2*timegrid.Minute, 0
+	r := replay{t, map[string]Event{}, map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
+	before := Event{At: span.From}
 	for _, e := range events {
-		if r.see(e, f.Storm); e.At < probe {
-			online = len(r.open)
+		if e.At > before.At && (before.Kind == event.Disconnected || e.At/(length/100) > before.At/(length/100)) {
+			require.Equal(t, len(r.open), f.Online(before.At+1), before)
+		}
+		r.see(e, f.Storm)
+		before = e
+	}
+	return r
+}
+
+func TestNineClientsInTenConnectOnceAndStay(t *testing.T) {
+	const start, length = 9*timegrid.Day + 20*timegrid.Minute, 10 * timegrid.Hour
+	for _, f := range []Fleet{{Seed: 1, Devices: 490, Consumers: 10}, Stormy(490, start+timegrid.Hour)} {
+		f.Start, f.Publishes, f.Deliveries = start, 1, 1
+		r, stayed := replayed(t, f, length), map[string]int{}
+		for client, connects := range r.connects {
+			if connects == 1 {
+				require.Less(t, r.open[client].At, start+5*timegrid.Minute)
+				stayed[strings.Split(client, "-")[0]]++
+			}
+		}
+		require.Len(t, r.open, 500)
+		require.Equal(t, map[string]int{"device": 441, "consumer": 9}, stayed)
+	}
+}
+
+func TestTheStormHasTwoReconnectsForEachClient(t *testing.T) {
+	f := Stormy(1990, 9*timegrid.Day+30*timegrid.Minute)
+	f.Start = f.Storm.From - 10*timegrid.Minute
+	r := replayed(t, f, 40*timegrid.Minute)
+	require.Len(t, r.open, 2000)
+	require.Equal(t, slices.Repeat([]int{20}, 200), slices.Collect(maps.Values(r.inStorm)))
+	require.Less(t, f.Online(f.Storm.From+10*timegrid.Second), 1950)
+	require.InEpsilon(t, 400, r.reasons["takenover"]+r.reasons["discarded"], 0.15)
+	for client, connect := range r.open {
+		if connect.Profile.resumes() {
+			require.Equal(t, 1, r.subscribes[client], client)
+		} else {
+			require.Equal(t, r.connects[client], r.subscribes[client], client)
 		}
 	}
-	require.Equal(t, online, f.Online(probe))
-	require.Less(t, online, 5000)
-	require.Len(t, r.open, 5010)
-	require.Equal(t, slices.Repeat([]int{2}, 5010), slices.Collect(maps.Values(r.connects)))
-	require.InEpsilon(t, 1000, r.reasons["takenover"]+r.reasons["discarded"], 0.1)
-	require.InEpsilon(t, 5000+5000/2*30/(9*60), r.subscribes["cmd"], 0.05)
-	require.GreaterOrEqual(t, r.subscribes["$share"], 20)
 }
 
 func TestBatchesAreShortInTheStorm(t *testing.T) {

@@ -12,7 +12,7 @@ type Profile struct {
 	CleanStart, ExpirySeconds, Protocol string
 }
 
-func (p Profile) startsClean() bool { return p.CleanStart == "true" }
+func (p Profile) resumes() bool { return p.CleanStart == "false" }
 
 // draws gives a client's own random numbers, which are the same at any time. Each purpose has others.
 func (f Fleet) draws(client, purpose int) (source rand.PCG) {
