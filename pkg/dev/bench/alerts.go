@@ -21,7 +21,7 @@ func (b *bench) alerts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	shown, err := b.connectionsDashboard()
+	shown, err := b.shippedDashboard("connections")
 	if err != nil {
 		return err
 	}
@@ -29,13 +29,13 @@ func (b *bench) alerts(ctx context.Context) error {
 	var met crowd
 	var memory megabytes
 	for range b.Runs {
-		if _, err = b.inFreshProcess(ctx, nil, func(p *process) error {
+		if _, err = b.withState(ctx, nil, func(p *process) error {
 			alone = append(alone, p.evaluateAll(ctx, rules, b.end))
 			return ctx.Err()
 		}); err != nil {
 			return err
 		}
-		if memory, err = b.inFreshProcess(ctx, nil, func(p *process) error {
+		if memory, err = b.withState(ctx, nil, func(p *process) error {
 			var evaluated atomic.Bool
 			var evaluating sync.WaitGroup
 			evaluating.Go(func() {

@@ -112,7 +112,14 @@ func (b *bench) load(ctx context.Context) error {
 	}
 	hour := time.Now().Truncate(time.Hour).UnixMilli()
 	made := b.fleetOf(b.name, hour)
-	return made.Load(ctx, b.database.loader, b.Table.apply(made.FullLink()), timegrid.Span{From: made.Start, To: hour}, b.out)
+	layout, span := b.Table.apply(made.FullLink()), timegrid.Span{From: made.Start, To: hour}
+	if companionDays[b.name] > 0 {
+		if err := made.LoadCompanion(ctx, b.database.loader, layout, span, b.out); err != nil {
+			return err
+		}
+		span.From = hour - besideCompanion
+	}
+	return made.Load(ctx, b.database.loader, layout, span, b.out)
 }
 
 func (b *bench) findEnd(ctx context.Context) error {

@@ -78,7 +78,7 @@ func (b *bench) comparisons(ctx context.Context) error {
 	} {
 		var asked load
 		memory, err := b.inFreshProcess(ctx, patient, func(p *process) (err error) {
-			asked, err = p.load(ctx, []panel{one}, timegrid.Span{From: b.end - timegrid.Hour, To: b.end})
+			asked, err = p.load(ctx, []panel{one}, hourTo(b.end))
 			return err
 		})
 		if err != nil {

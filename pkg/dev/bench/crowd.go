@@ -59,13 +59,13 @@ func (t *printer) reportCrowd(work string, met crowd, memory megabytes) {
 
 // memory prints a row for each run, as a peak has no median.
 func (b *bench) memory(ctx context.Context) error {
-	shown, err := b.connectionsDashboard()
+	shown, err := b.shippedDashboard("connections")
 	if err != nil {
 		return err
 	}
 	for range b.Runs {
 		var met crowd
-		memory, err := b.inFreshProcess(ctx, nil, func(p *process) error {
+		memory, err := b.withState(ctx, nil, func(p *process) error {
 			met = b.watch(ctx, p, shown, func(loads int) bool { return loads < 2 })
 			return ctx.Err()
 		})

@@ -20,7 +20,7 @@ type timing struct {
 	failures          failures
 }
 
-// dashboards loads each shipped one over its default range, with default settings and a cold cache.
+// dashboards loads each shipped one over its default range, with default settings, the state built and a cold cache.
 func (b *bench) dashboards(ctx context.Context) error {
 	chosen, err := shippedDashboards(b.Dashboards, b.Day)
 	if err != nil {
@@ -43,7 +43,7 @@ func (b *bench) dashboards(ctx context.Context) error {
 
 // scaling sets Connections on the large fleet beside the same on the small one, if that has been measured.
 func (b *bench) scaling(ctx context.Context) error {
-	one, err := b.connectionsDashboard()
+	one, err := b.shippedDashboard("connections")
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (b *bench) timeDashboard(ctx context.Context, one dashboard) (timing, error
 	}
 	for range b.Runs {
 		var first, refresh load
-		memory, err := b.inFreshProcess(ctx, nil, func(p *process) error {
+		memory, err := b.withState(ctx, nil, func(p *process) error {
 			first = p.loadUntilWhole(ctx, one, b.Attempts)
 			refresh = p.loadUntilWhole(ctx, one, b.Attempts)
 			return ctx.Err()

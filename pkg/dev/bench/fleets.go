@@ -15,9 +15,17 @@ const (
 	article = "article"
 	small   = "small"
 	large   = "large"
+	days3   = "days3"
+	days30  = "days30"
 )
 
-var fleetNames = []string{article, small, large}
+var fleetNames = []string{article, small, large, days3, days30}
+
+// companionDays is the history in the companion table, of the fleets that have one. They are the small one with no storm.
+var companionDays = map[string]int64{days3: 3, days30: 30}
+
+// besideCompanion is the time that their other table holds.
+const besideCompanion = 2 * timegrid.Hour
 
 // fleetOf is the fleet of that name whose rows end at a whole hour. Its storm ends just before the ranges do.
 func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
@@ -27,8 +35,11 @@ func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
 		made = fleet.Stormy(o.Devices/10, storm)
 	case large:
 		made = fleet.Stormy(o.Devices, storm)
+	case days3, days30:
+		// A storm would be most of the short history's rows, so it comes after the last row.
+		made = fleet.Stormy(o.Devices/10, hour)
 	}
-	made.Start = hour - o.history(name)
+	made.Start = hour - o.loaded(name)
 	return made
 }
 
@@ -43,8 +54,11 @@ func (o Options) folderOf(name string) string {
 	return filepath.Join(o.Folder, fmt.Sprintf("%s-%d-devices-%.0fh-%s-table-v%d", name, o.fleetOf(name, 0).Devices, o.Day.Hours(), o.Table.name, edition))
 }
 
-// history is the time that is loaded: the longest range, and as much again for sessions to look back on.
-func (o Options) history(name string) int64 {
+// loaded is the length of the history: the longest range, and as much again for sessions to look back on.
+func (o Options) loaded(name string) int64 {
+	if days := companionDays[name]; days > 0 {
+		return days*timegrid.Day + 2*spare
+	}
 	longest := o.Day
 	if name == small {
 		longest = min(longest, time.Hour)
@@ -56,7 +70,7 @@ func (o Options) history(name string) int64 {
 func (b *bench) describe(context.Context) error {
 	instant := func(at int64) string { return time.UnixMilli(at).UTC().Format(time.RFC3339Nano) }
 	storm := "none"
-	if b.fleet.IsStormy() {
+	if b.fleet.IsStormy() && b.fleet.Storm.From < b.end {
 		storm = instant(b.fleet.Storm.From) + " to " + instant(b.fleet.Storm.To)
 	}
 	b.printHeader("Devices", "Consumers", "Messages a second", "Storm", "Ranges end")

@@ -16,6 +16,8 @@ type numbers map[string]float64
 type load struct {
 	took    time.Duration
 	answers []numbers
+	// end is that of the plugin's range.
+	end int64
 	// errs has each panel's error, if it is the plugin's load. timeouts counts the attempts in which one timed out.
 	errs     []error
 	timeouts int

@@ -71,7 +71,7 @@ func OptionsFromEnvironment(binary string) (Options, error) {
 	}
 	table, tableErr := lenient.Choose("BENCH_TABLE", lenient.Text(os.Getenv("BENCH_TABLE")), []design{recommendedDesign, articleDesign}, func(d design) string { return d.name })
 	return Options{
-		Table: table, Binary: binary, Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only, Dashboards: dashboards,
+		Table: table, Binary: cmp.Or(os.Getenv("BENCH_BINARY"), binary), Engine: engine, Day: time.Duration(hours) * time.Hour, Runs: runs, Only: only, Dashboards: dashboards,
 		Port: port, Password: os.Getenv("BENCH_PASSWORD"), Folder: os.Getenv("BENCH_FOLDER"), Devices: devices, Attempts: attempts, Fleets: fleets,
 	}, errors.Join(hoursErr, runsErr, portErr, devicesErr, attemptsErr, fleetsErr, onlyErr, dashboardsErr, engineErr, tableErr)
 }

@@ -41,6 +41,9 @@ func (b *bench) start(ctx context.Context, settings map[string]any) (*process, e
 	}
 	p := &process{Plugin: running, age: timegrid.RoundDown(time.Now().UnixMilli()-b.end, timegrid.Second)}
 	all := map[string]any{"lateSeconds": defaultLateSeconds + p.age/timegrid.Second}
+	if companionDays[b.name] > 0 {
+		all["table"] = fullLink.Table.Name
+	}
 	maps.Copy(all, settings)
 	p.source = backend.PluginContext{PluginID: plugin.ID, DataSourceInstanceSettings: new(b.database.Settings(all))}
 	// The baseline's pool is open already.
@@ -80,6 +83,7 @@ func (p *process) try(ctx context.Context, panels []panel, span timegrid.Span) l
 	})
 	after := p.used(ctx)
 	found.errs, found.usage = errs, usage{after.statements - before.statements, after.rows - before.rows, after.busy - before.busy}
+	found.end = span.To
 	return found
 }
 

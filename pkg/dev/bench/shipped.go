@@ -43,8 +43,8 @@ func shippedDashboards(chosen *regexp.Regexp, longest time.Duration) (all []dash
 	return all, nil
 }
 
-func (o Options) connectionsDashboard() (dashboard, error) {
-	found, err := shippedDashboards(regexp.MustCompile(`^connections\.json$`), o.Day)
+func (o Options) shippedDashboard(name string) (dashboard, error) {
+	found, err := shippedDashboards(regexp.MustCompile("^"+name+`\.json$`), o.Day)
 	if err != nil {
 		return dashboard{}, err
 	}

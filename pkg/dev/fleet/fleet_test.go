@@ -128,3 +128,19 @@ func TestBatchesAreShortInTheStorm(t *testing.T) {
 	require.Equal(t, timegrid.Span{From: 30 * timegrid.Minute, To: 30*timegrid.Minute + 30*timegrid.Second}, batches[1])
 	require.Equal(t, timegrid.Span{From: timegrid.Hour, To: 2 * timegrid.Hour}, batches[22])
 }
+
+// The companion table is made with no messages, and must still be a copy.
+func TestConnectionsAreTheSameWithNoMessages(t *testing.T) {
+	f := Stormy(5000, 30*timegrid.Minute)
+	connections := func() (all []Event) {
+		f.Each(timegrid.Span{To: 31 * timegrid.Minute}, func(e Event) {
+			if CompanionKinds.Has(e.Kind) {
+				all = append(all, e)
+			}
+		})
+		return all
+	}
+	whole := connections()
+	f.Publishes = 0
+	require.Equal(t, whole, connections())
+}

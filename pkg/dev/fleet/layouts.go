@@ -25,6 +25,9 @@ const (
 	withAttributes = event.Authenticated | event.Connected | event.Disconnected | event.Authorized | event.Subscribed | event.Published
 )
 
+// Node is the broker's only one.
+const Node = "emqx@node-1"
+
 // Layouts are by name.
 var Layouts = map[string]Layout{
 	"full-link": {recording.FullLinkTable(), event.All &^ event.Published, fullLinkCell},
@@ -77,7 +80,7 @@ func fullLinkCell(e Event, column string) string {
 	case "sockname":
 		return e.on(event.Connections, "10.0.0.1:1883")
 	case "node":
-		return "emqx@node-1"
+		return Node
 	case "topic":
 		return e.Topic
 	case "id":
