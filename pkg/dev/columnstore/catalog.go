@@ -19,40 +19,41 @@ var (
 )
 
 func (s *Server) parseCatalog(query wire.Query) wire.PreparedStatements {
-	answer := func(columns int, rowsOf func(ctx context.Context, table string) ([][]*string, error)) wire.PreparedStatements {
-		return prepared(query, make([]datafusion.Column, columns), func(ctx context.Context, _ []string) (all [][]*string, err error) {
+	answer := func(columns int, rowsOf func(ctx context.Context, table string) ([][]any, error)) wire.PreparedStatements {
+		return prepared(query, make([]datafusion.Column, columns), func(ctx context.Context, _ []string, writer wire.DataWriter) error {
 			names, err := s.store.Tables()
 			for i := 0; i < len(names) && err == nil; i++ {
-				var rows [][]*string
-				rows, err = rowsOf(ctx, names[i])
-				all = append(all, rows...)
+				var rows [][]any
+				if rows, err = rowsOf(ctx, names[i]); err == nil {
+					err = wire.WriteRows(writer, rows)
+				}
 			}
-			return all, err
+			return err
 		})
 	}
 	// The tables never change, so any identity will do.
-	identity := []*string{new("1"), new("0"), new("0")}
+	identity := []any{"1", "0", "0"}
 	switch {
 	case strings.Contains(query.Query, "FROM information_schema.columns"):
 		return answer(4, s.columnsOf)
 	case strings.HasPrefix(query.Query, "SELECT table_name, create_options"):
-		return answer(5, func(_ context.Context, table string) ([][]*string, error) {
-			return [][]*string{append([]*string{&table, new("append_mode=true")}, identity...)}, nil
+		return answer(5, func(_ context.Context, table string) ([][]any, error) {
+			return [][]any{append([]any{table, "append_mode=true"}, identity...)}, nil
 		})
 	case strings.HasPrefix(query.Query, "SELECT table_id"):
-		return answer(3, func(context.Context, string) ([][]*string, error) { return [][]*string{identity}, nil })
+		return answer(3, func(context.Context, string) ([][]any, error) { return [][]any{identity}, nil })
 	}
-	return answer(1, func(context.Context, string) ([][]*string, error) { return nil, nil })
+	return answer(1, func(context.Context, string) ([][]any, error) { return nil, nil })
 }
 
-func (s *Server) columnsOf(ctx context.Context, table string) (rows [][]*string, err error) {
+func (s *Server) columnsOf(ctx context.Context, table string) (rows [][]any, err error) {
 	columns, err := s.engine.Describe(ctx, s.store, ("SELECT * FROM " + sqlgen.Identifier(table)).Render(sqlgen.GreptimeDB))
 	for i, column := range columns {
 		role := "FIELD"
 		if i == 0 {
 			role = "TIMESTAMP"
 		}
-		rows = append(rows, []*string{&table, &column.Name, new(catalogTypes[column.Type]), &role})
+		rows = append(rows, []any{table, column.Name, catalogTypes[column.Type], role})
 	}
 	return rows, err
 }

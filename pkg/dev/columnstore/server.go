@@ -61,7 +61,7 @@ func (s *Server) Running() int { return int(s.running.Load()) }
 func (s *Server) parse(ctx context.Context, query wire.Query) (wire.PreparedStatements, error) {
 	if query.SimpleQuery {
 		// The plugin sends only its session's settings so.
-		return prepared(query, nil, func(context.Context, []string) ([][]*string, error) { return nil, nil }), nil
+		return prepared(query, nil, func(context.Context, []string, wire.DataWriter) error { return nil }), nil
 	}
 	if strings.Contains(query.Query, "FROM information_schema.") {
 		return s.parseCatalog(query), nil
@@ -69,16 +69,15 @@ func (s *Server) parse(ctx context.Context, query wire.Query) (wire.PreparedStat
 	s.running.Add(1)
 	defer s.running.Add(-1)
 	columns, err := s.engine.Describe(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: make([]string, len(query.ParameterOIDs))})
-	return prepared(query, columns, func(ctx context.Context, args []string) ([][]*string, error) {
+	return prepared(query, columns, func(ctx context.Context, args []string, writer wire.DataWriter) error {
 		s.running.Add(1)
 		defer s.running.Add(-1)
-		result, err := s.engine.Query(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: args})
-		return result.Rows, err
+		return s.engine.Scan(ctx, s.store, sqlgen.Statement{SQL: query.Query, Args: args}, (&sender{writer: writer}).send)
 	}), err
 }
 
 // prepared calls every column text. Questions read their results as text, whatever the type.
-func prepared(query wire.Query, columns []datafusion.Column, run func(ctx context.Context, args []string) ([][]*string, error)) wire.PreparedStatements {
+func prepared(query wire.Query, columns []datafusion.Column, run func(ctx context.Context, args []string, writer wire.DataWriter) error) wire.PreparedStatements {
 	described := make(wire.Columns, len(columns))
 	for i, column := range columns {
 		described[i] = wire.Column{Name: column.Name, Oid: pgtype.TextOID}
@@ -88,20 +87,8 @@ func prepared(query wire.Query, columns []datafusion.Column, run func(ctx contex
 		for i, parameter := range parameters {
 			args[i] = string(parameter.Value())
 		}
-		rows, err := run(ctx, args)
-		if err != nil {
+		if err := run(ctx, args, writer); err != nil {
 			return err
-		}
-		values := make([]any, len(columns))
-		for _, row := range rows {
-			for i, cell := range row {
-				if values[i] = nil; cell != nil {
-					values[i] = *cell
-				}
-			}
-			if err := writer.Row(values); err != nil {
-				return err
-			}
 		}
 		return writer.Complete("SELECT")
 	}

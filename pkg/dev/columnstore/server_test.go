@@ -61,3 +61,21 @@ func TestAFileIsSortedByTheKeyAndThenByTime(t *testing.T) {
 		require.Zero(t, server.Running())
 	}
 }
+
+func TestALargeResultKeepsItsNullsAndBlanks(t *testing.T) {
+	server, err := columnstore.Start(t.Context(), t.TempDir(), 1)
+	require.NoError(t, err)
+	defer server.Stop()
+	database, err := testdb.Attach(t.Context(), server.Port, "")
+	require.NoError(t, err)
+	pool, err := db.Open(database.Config())
+	require.NoError(t, err)
+	defer pool.Close()
+
+	seen, texts := map[int64]bool{}, []*string{nil, new(""), new("text")}
+	require.NoError(t, pool.Query(t.Context(), `SELECT value, CASE value % 3 WHEN 1 THEN '' WHEN 2 THEN 'text' END AS t FROM range(20001)`, func(row db.Row) {
+		seen[row.Int(0)] = true
+		require.Equal(t, texts[row.Int(0)%3], row.Text(1))
+	}))
+	require.Len(t, seen, 20001)
+}

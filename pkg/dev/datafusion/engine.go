@@ -61,45 +61,63 @@ type Result struct {
 }
 
 // Query runs a statement. The store's files must not change after its first one.
-func (e *Engine) Query(ctx context.Context, store Store, statement sqlgen.Statement) (Result, error) {
-	return e.query(ctx, store, statement, false)
-}
-
-// Describe plans a statement, and gives its columns.
-func (e *Engine) Describe(ctx context.Context, store Store, statement sqlgen.Statement) ([]Column, error) {
-	result, err := e.query(ctx, store, statement, true)
-	return result.Columns, err
-}
-
-func (e *Engine) query(ctx context.Context, store Store, statement sqlgen.Statement, describe bool) (result Result, err error) {
-	names, err := store.Tables()
-	if err != nil {
-		return result, err
-	}
-	stream, err := e.call(ctx, map[string]any{"folder": store, "tables": names, "sql": statement.SQL, "args": statement.Args, "describe": describe})
-	if err != nil {
-		return result, err
-	}
-	batches, err := ipc.NewReader(bytes.NewReader(stream))
-	if err != nil {
-		return result, err
-	}
-	defer batches.Release()
-	for _, field := range batches.Schema().Fields() {
-		own, _ := field.Metadata.GetValue("type")
-		result.Columns = append(result.Columns, Column{Name: field.Name, Type: own})
-	}
-	for batches.Next() {
-		batch := batches.RecordBatch()
-		for i := range int(batch.NumRows()) {
-			row := make([]*string, batch.NumCols())
-			for j, column := range batch.Columns() {
+func (e *Engine) Query(ctx context.Context, store Store, statement sqlgen.Statement) (result Result, err error) {
+	result.Columns, err = e.query(ctx, store, statement, func(batch Batch) error {
+		for i := range batch[0].Len() {
+			row := make([]*string, len(batch))
+			for j, column := range batch {
 				if column.IsValid(i) {
-					row[j] = new(column.(*array.String).Value(i))
+					row[j] = new(column.Value(i))
 				}
 			}
 			result.Rows = append(result.Rows, row)
 		}
+		return nil
+	})
+	return result, err
+}
+
+// Batch is some of a result's rows, by column.
+type Batch []*array.String
+
+// Scan is Query for large results. It hands over the rows as they lie in Arrow's batches.
+func (e *Engine) Scan(ctx context.Context, store Store, statement sqlgen.Statement, each func(Batch) error) error {
+	_, err := e.query(ctx, store, statement, each)
+	return err
+}
+
+// Describe plans a statement, and gives its columns.
+func (e *Engine) Describe(ctx context.Context, store Store, statement sqlgen.Statement) ([]Column, error) {
+	return e.query(ctx, store, statement, nil)
+}
+
+// query only plans if each is nil.
+func (e *Engine) query(ctx context.Context, store Store, statement sqlgen.Statement, each func(Batch) error) (columns []Column, err error) {
+	names, err := store.Tables()
+	if err != nil {
+		return nil, err
 	}
-	return result, batches.Err()
+	stream, err := e.call(ctx, map[string]any{"folder": store, "tables": names, "sql": statement.SQL, "args": statement.Args, "describe": each == nil})
+	if err != nil {
+		return nil, err
+	}
+	batches, err := ipc.NewReader(bytes.NewReader(stream))
+	if err != nil {
+		return nil, err
+	}
+	defer batches.Release()
+	for _, field := range batches.Schema().Fields() {
+		own, _ := field.Metadata.GetValue("type")
+		columns = append(columns, Column{Name: field.Name, Type: own})
+	}
+	batch := make(Batch, len(columns))
+	for batches.Next() {
+		for i, column := range batches.RecordBatch().Columns() {
+			batch[i] = column.(*array.String)
+		}
+		if err := each(batch); err != nil {
+			return nil, err
+		}
+	}
+	return columns, batches.Err()
 }
