@@ -14,7 +14,7 @@ import (
 
 // The state cannot be built without receiving its rows. So its floor, unlike a dashboard's, hands every row to the client.
 
-// connectionRows reads all the connection events. A statement for each kind keeps all the connections busy.
+// connectionRows reads all the connection events.
 func (b *bench) connectionRows() (statements []sqlgen.Expr) {
 	from, columns := table, sqlgen.Expr(`, event, clientid, peername, connected_at, reason, topic, qos, username, node, sockname,
 keepalive, clean_start, expiry_interval, client_attrs`)
@@ -24,10 +24,27 @@ keepalive, clean_start, expiry_interval, client_attrs`)
 	if companionDays[b.name] > 0 {
 		from += fleet.CompanionSuffix
 	}
-	for kind := range fleet.CompanionKinds.Each() {
-		statements = append(statements, sqlgen.Format("SELECT %s%s FROM %s WHERE event = %s", millis(`"timestamp"`), columns, from, sqlgen.Literal(kind.String())))
+	const kinds = "event IN ('client.connected', 'client.disconnected', 'session.subscribed', 'session.unsubscribed')"
+	for _, part := range partsOf(b.fleet, timegrid.RoundUp(b.end, timegrid.Hour)) {
+		statements = append(statements, expand(sqlgen.Format("SELECT $millis%s FROM %s WHERE $range AND "+kinds, columns, from), part))
 	}
 	return statements
+}
+
+// partsOf cuts a fleet's history into days, and its arrivals and storm into parts of about 250,000 connection rows.
+// Reading those on all connections is about twice as quick as one statement.
+func partsOf(f fleet.Fleet, end int64) (parts []timegrid.Span) {
+	length := 30 * timegrid.Second * fleet.Million / int64(f.Devices)
+	whole, busy := timegrid.Span{From: f.Start, To: end}, []timegrid.Span{f.Arrivals(), f.Storm}
+	for _, span := range busy {
+		for span = span.Within(whole); !span.Empty(); span.From += length {
+			parts = append(parts, timegrid.Span{From: span.From, To: min(span.From+length, span.To)})
+		}
+	}
+	for _, calm := range timegrid.Without([]timegrid.Span{whole}, busy) {
+		parts = append(parts, fleet.Days(calm)...)
+	}
+	return parts
 }
 
 // isActivity holds for the fleets' other rows that only a connected client causes.

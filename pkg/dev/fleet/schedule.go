@@ -48,9 +48,14 @@ func (f Fleet) routineSeconds() int64 {
 	return 6 * 3600
 }
 
+// Arrivals is the time in which the clients first connect.
+func (f Fleet) Arrivals() timegrid.Span {
+	return timegrid.Span{From: f.Start, To: f.Start + arrivalSeconds*timegrid.Second}
+}
+
 // isRoutine reports whether a turn to reconnect is taken. None is among the arrivals or in the storm.
 func (f Fleet) isRoutine(turn int64) bool {
-	return turn > f.Start+arrivalSeconds*timegrid.Second && !f.Storm.Holds(turn)
+	return turn > f.Arrivals().To && !f.Storm.Holds(turn)
 }
 
 func (f Fleet) arrival(client int) int64 {
