@@ -41,7 +41,10 @@ func (s *Server) parseCatalog(query wire.Query) wire.PreparedStatements {
 			return [][]any{append([]any{table, "append_mode=true"}, identity...)}, nil
 		})
 	case strings.HasPrefix(query.Query, "SELECT table_id"):
-		return answer(3, func(context.Context, string) ([][]any, error) { return [][]any{identity}, nil })
+		// This one names its table, and so has one row however many tables there are.
+		return prepared(query, make([]datafusion.Column, len(identity)), func(_ context.Context, _ []string, writer wire.DataWriter) error {
+			return writer.Row(identity)
+		})
 	}
 	return answer(1, func(context.Context, string) ([][]any, error) { return nil, nil })
 }
