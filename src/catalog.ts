@@ -45,7 +45,7 @@ export interface Field extends Term {
   groupable: boolean;
   /** Set on a name such as topic.N, which a query must complete. */
   pattern: boolean;
-  /** Set on a field that is read from a client's newest connect, which a scope cannot do. */
+  /** Set on a field that is read from the client's connect at the time of a row, which a scope cannot do. */
   property?: boolean;
   values?: string[];
 }

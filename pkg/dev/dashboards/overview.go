@@ -84,7 +84,7 @@ func brokenOffTile(q query) panel {
 }
 
 func onlineTile(q query) panel {
-	return tile("Online", "Clients whose newest session is open at the end of the range. One that has been connected and silent since a day before the range is not seen.",
+	return tile("Online", "Clients whose newest session is open at the end of the range, however long ago it began. One that connected before the table's first row counts only if it has been active lately.",
 		q, count(neutral))
 }
 

@@ -11,6 +11,6 @@ func subscriptionsList(filters ...filter) panel {
 }
 
 func sharedGroupsList(filters ...filter) panel {
-	return list("Shared groups", "Each member of a shared subscription, and its share of the deliveries. A member with none is idle. One that subscribed more than a day before the time range is not seen.",
+	return list("Shared groups", "Each member of a shared subscription, and its share of the deliveries. A member with none is idle. One that subscribed before the table's first row is not seen.",
 		"No shared subscriptions", ask("sharedGroups", filters...).rows(200), "share_group topic clientid deliveries share end ended_by")
 }
