@@ -21,8 +21,7 @@ type Join struct {
 	Source
 	Conditions []filter.Condition
 	// IsOwn holds for the rows whose client's properties are read from the row itself. Blank means the refused logins.
-	// OwnAttributes, unless it is blank, is where such a row has its attributes.
-	IsOwn, OwnAttributes sqlgen.Expr
+	IsOwn sqlgen.Expr
 }
 
 // Joiner is a join for the rows of some events, and for some properties besides those of the conditions.
@@ -65,17 +64,21 @@ func (j *Joiner) Columns(rows mapper.Reader) []sqlgen.Expr {
 	if j.stored == nil {
 		return columns
 	}
-	logins := rows.Of(rows.Events & event.Logins)
-	isOwn := cmp.Or(j.IsOwn, sqlgen.And(rows.Is(logins.Events), logins.Value(event.Reason)+" IS NOT NULL", logins.Where(filter.IsNot(event.Reason, event.AcceptedCodes()...))))
-	columns = append(columns, sqlgen.OneIf(isOwn))
+	columns = append(columns, sqlgen.OneIf(j.whereOwn(rows)))
 	for _, field := range j.stored {
-		value := valueOf(logins, field)
-		if field == AllAttributes {
-			value = cmp.Or(j.OwnAttributes, value)
-		}
-		columns = append(columns, sqlgen.ValueIf(isOwn, value))
+		columns = append(columns, j.OwnColumn(rows, field))
 	}
 	return columns
+}
+
+func (j Join) whereOwn(rows mapper.Reader) sqlgen.Expr {
+	logins := rows.Of(rows.Events & event.Logins)
+	return cmp.Or(j.IsOwn, sqlgen.And(rows.Is(logins.Events), logins.Value(event.Reason)+" IS NOT NULL", logins.Where(filter.IsNot(event.Reason, event.AcceptedCodes()...))))
+}
+
+// OwnColumn is the one among Columns that reads a field from the row itself.
+func (j Join) OwnColumn(rows mapper.Reader, field event.Field) sqlgen.Expr {
+	return sqlgen.ValueIf(j.whereOwn(rows), valueOf(rows.Of(rows.Events&event.Logins), field))
 }
 
 // ExactColumns also tell a row's time, and which connection a disconnect ended.
