@@ -17,7 +17,7 @@ func parse(jsonData string) (settings, error) {
 }
 
 func TestBlankAndZeroMeanTheDefault(t *testing.T) {
-	want := settings{rowLimit: 10_000, connection: db.Config{
+	want := settings{rowLimit: 10_000, stateBytes: 512 << 20, connection: db.Config{
 		Host: "db", Port: 4003, Database: "public", TLSMode: "verify-full", MaxConnections: 4, Timeout: time.Minute,
 	}}
 	for _, blank := range []string{`""`, `" "`, `null`, `0`, `"0"`} {
@@ -26,7 +26,7 @@ func TestBlankAndZeroMeanTheDefault(t *testing.T) {
 			want.cacheBytes, want.late = 0, 0 // For these two, 0 is a choice.
 		}
 		got, err := parse(fmt.Sprintf(`{"host": "db", "database": "", "tlsMode": null, "scope": [ ], "timeoutSeconds": %[1]s, "maxConnections": %[1]s,
-			"rowLimit": %[1]s, "payloadLength": %[1]s, "allowRawSql": %[1]s, "cacheMegabytes": %[1]s, "lateSeconds": %[1]s}`, blank))
+			"rowLimit": %[1]s, "payloadLength": %[1]s, "allowRawSql": %[1]s, "cacheMegabytes": %[1]s, "stateMegabytes": %[1]s, "lateSeconds": %[1]s}`, blank))
 		require.NoError(t, err)
 		require.Equal(t, want, got, blank)
 	}
@@ -34,9 +34,9 @@ func TestBlankAndZeroMeanTheDefault(t *testing.T) {
 
 func TestSettingsAsProvisioningWritesThem(t *testing.T) {
 	got, err := parse(`{"host": "db", "database": 2026, "user": " reader ", "tlsMode": "Require", "table": " t ", "timeoutSeconds": " 5",
-		"maxConnections": "2", "rowLimit": 1e3, "payloadLength": "64", "allowRawSql": "FALSE", "scope": "", "unknown": {}}`)
+		"maxConnections": "2", "rowLimit": 1e3, "payloadLength": "64", "allowRawSql": "FALSE", "stateMegabytes": "64", "scope": "", "unknown": {}}`)
 	require.NoError(t, err)
-	require.Equal(t, settings{table: "t", rowLimit: 1000, payloadLength: 64, cacheBytes: 128 << 20, late: 6 * time.Minute, connection: db.Config{
+	require.Equal(t, settings{table: "t", rowLimit: 1000, payloadLength: 64, cacheBytes: 128 << 20, stateBytes: 64 << 20, late: 6 * time.Minute, connection: db.Config{
 		Host: "db", Port: 4003, Database: "2026", User: "reader", TLSMode: "require", MaxConnections: 2, Timeout: 5 * time.Second,
 	}}, got)
 }

@@ -26,7 +26,7 @@ func TestValuesFromHalvesAreMergedInTheFieldsOrder(t *testing.T) {
 		return rows, err
 	}}
 	r := &query.Run{
-		Query:  query.Query{Field: event.Keepalive, Limit: 2, Ascending: true, Span: timegrid.Span{To: timegrid.Hour}},
+		Query:  query.Query{Question: Values, Field: event.Keepalive, Limit: 2, Ascending: true, Span: timegrid.Span{To: timegrid.Hour}},
 		Reader: mapper.Reader{Table: scripted.Table(layout.All[0]), Events: event.All}, Result: &answer.Result{},
 		Session: fetch.New(database, fetch.Settings{Now: time.Now}).Open(),
 	}

@@ -186,7 +186,7 @@ func TestQuestionsAboutStateHaveABaseline(t *testing.T) {
 		}
 	}
 	database := newDatabase(t, sized(rows...))
-	for _, slicing := range []timegrid.Policy{timegrid.DefaultPolicy, {Widest: timegrid.Day, PerStatement: 100, MostRows: 25, LongScan: 1 << 40}} {
+	for _, slicing := range []timegrid.Policy{timegrid.DefaultPolicy, {Widest: timegrid.Day, PerStatement: 100, MostRows: 25}} {
 		s := openIn(t, database.Settings(nil), clockAt(at(time.Hour), slicing))
 		for _, q := range []query{
 			total("sessions", "clientid").of("online"), total("clients", "state"), total("subscriptions", "topic"),

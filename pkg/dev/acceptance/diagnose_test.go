@@ -2,10 +2,8 @@ package acceptance
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -59,7 +57,7 @@ func TestTheFindingsOfTheRecording(t *testing.T) {
 
 	partial := s.ask(t, list("diagnose").on(recorded.Audit))
 	require.Equal(t, []string{"noack-never", "noack-half"}, partial.column("clientid"))
-	require.Contains(t, partial.noticeText(), "not checked: Queue overflow, Duplicate client id")
+	require.Contains(t, partial.noticeText(), "not checked: Node lost, Queue overflow, Duplicate client id")
 	s.ask(t, total("diagnose").on(recorded.Audit).where("finding", "=", "flapping")).requireNotRecorded()
 }
 
@@ -105,8 +103,20 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		})
 	}
 
-	// Each finding's own client has its code as its id.
+	// orphans are clients of a node that connect again with no disconnect, and steady ones stay.
+	orphans := func(node string, n, steady int) []testdb.Row {
+		return times(n+steady, func(i float64) []testdb.Row {
+			id := fmt.Sprint(node, "-", i)
+			if int(i) >= n {
+				return one(connect(i, id, peer(1, 0), "node", node))
+			}
+			return []testdb.Row{connect(i, id, peer(1, 0), "node", node), connect(100+i, id, peer(1, 1), "node", "spare")}
+		})
+	}
+
+	// Each finding's own client has its code as its id. A lost node is about no one client.
 	cases := map[string][]testdb.Row{
+		"nodeLost": slices.Concat(orphans("half", 10, 10), orphans("nine", 9, 0), orphans("under-half", 10, 11)),
 		"duplicateClientId": slices.Concat(replaced("duplicateClientId", 3, 300, 2, "takenover"),
 			replaced("twice", 2, 1, 2, "discarded"), replaced("one-address", 9, 1, 1, "takenover"), replaced("spread-out", 3, 300.001, 2, "takenover"), replaced("not-replaced", 3, 1, 2, "kicked")),
 		"flapping":     slices.Concat(connects("flapping", 15, 4.2), connects("fourteen", 14, 1), connects("slower", 30, 4.3)),
@@ -128,14 +138,16 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		require.NotEmpty(t, cases[finding.Name], finding.Name)
 		rows, want = append(rows, cases[finding.Name]...), append(want, finding.Name+" | "+finding.Name)
 	}
+	want[slices.Index(want, "nodeLost | nodeLost")] = "nodeLost | "
 	return rows, want
 }
 
 func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
 	rows, want := findingCases(t)
-	require.Len(t, want, 11)
+	require.Len(t, want, 12)
 	found := madeUp(t, rows...).ask(t, list("diagnose").between(second(0), second(1000)))
 	require.Equal(t, want, found.pick("finding", "clientid"))
+	require.Regexp(t, "Node half .* 10 came back and 10 did not", found.rows()[0]["evidence"])
 	require.Contains(t, found.rows()[slices.Index(want, "idleTimer | idleTimer")]["evidence"], "60 to 63 s. Likely a proxy or NAT closes idle connections. Its keepalive is 60 s.")
 }
 
@@ -185,14 +197,15 @@ func TestALostConnectionIsNotBlamedOnTheHandler(t *testing.T) {
 	}, s.ask(t, list("diagnose")).pick("clientid", "evidence"))
 }
 
-func TestAnEarlierStormOfReconnectsDoesNotBlindTheDuplicateIDRule(t *testing.T) {
-	q := total("diagnose").where("finding", "=", "duplicateClientId").withDefaults()
-	sent := open(t, public, map[string]any{"cacheMegabytes": 0}).ask(t, q).sql()
-	starts := regexp.MustCompile(`>= '([^']+)'`).FindAllStringSubmatch(sent, -1)
-	require.NotEmpty(t, starts)
-	for _, start := range starts {
-		from, err := time.Parse(time.RFC3339, start[1])
-		require.NoError(t, err)
-		require.False(t, from.Before(q.from), sent)
+func TestOnlyTakeoversInTheRangeMakeADuplicateID(t *testing.T) {
+	takeovers := func(id string, from float64) []testdb.Row {
+		return times(3, func(i float64) []testdb.Row {
+			return []testdb.Row{disconnect(from+i, id, fmt.Sprintf("10.0.0.%g:1", i), "takenover")}
+		})
 	}
+	// The storm before the range has more rows than a statement may.
+	storm := times(140, func(i float64) []testdb.Row { return reconnecting(fmt.Sprint("v", i), -20*hour, -60+i/1000) })
+	eachCache(t, slices.Concat(storm, takeovers("before", -3), takeovers("astride", -1), takeovers("within", 0)), func(ask func(query) answer) {
+		require.Equal(t, []string{"within"}, ask(list("diagnose").where("finding", "=", "duplicateClientId")).column("clientid"))
+	})
 }

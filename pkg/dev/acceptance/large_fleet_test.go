@@ -1,22 +1,17 @@
 package acceptance
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/db"
-	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
-	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
 // thousandth has a thousandth of the usual limits.
@@ -92,16 +87,16 @@ func TestACauseThatIsNotListedStillExplainsItsEffect(t *testing.T) {
 		peer := fmt.Sprint("10.0.0.2:", i)
 		return []testdb.Row{connect(i*100, "idle", peer), disconnect(i*100+60, "idle", peer, []string{"tcp_closed", "keepalive_timeout"}[int(i)%2])}
 	})
-	eachCache(t, append(rows, crowd(recorded.FullLink)...), func(ask func(query) answer) {
+	eachCache(t, rows, func(ask func(query) answer) {
 		found := ask(query{QueryType: "diagnose", Limit: 1}.where("finding", "=", "keepaliveTimeouts", "idleTimer"))
-		require.Contains(t, found.sql(), ") screened")
+		require.Equal(t, []string{"keepaliveTimeouts"}, found.column("finding"))
 		require.Contains(t, found.rows()[0]["advice"], `follows from its finding "Idle timer"`)
 	})
 }
 
 func TestAFindingThatNeedsTooManyRowsIsANotice(t *testing.T) {
 	rows := times(1100, func(i float64) []testdb.Row {
-		return []testdb.Row{row(second(i/2), authz, "clientid", "prober", "action", "publish", "result", "deny", "topic", fmt.Sprint(i))}
+		return []testdb.Row{row(second(i/1000), authz, "clientid", "prober", "action", "publish", "result", "deny", "topic", fmt.Sprint(i))}
 	})
 	eachCache(t, append(rows, row(second(1), deliveryDropped, "clientid", "slow", "id", "M", "topic", "t", "reason", "queue_full")), func(ask func(query) answer) {
 		found := ask(list("diagnose"))
@@ -110,31 +105,15 @@ func TestAFindingThatNeedsTooManyRowsIsANotice(t *testing.T) {
 	})
 }
 
-type rowCounter struct {
-	*db.DB
-	rows atomic.Int64
-}
-
-func (database *rowCounter) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
-	return database.DB.Query(ctx, statement, func(row db.Row) {
-		database.rows.Add(1)
-		read(row)
-	})
-}
-
-func TestWhatReachesThePluginDoesNotGrowWithTheFleet(t *testing.T) {
-	var received []int64
-	for _, clients := range []int{100, 1000} {
-		rows := times(clients, func(i float64) []testdb.Row { return reconnecting(fmt.Sprint(i), -hour, float64(int(i)%50)) })
-		database, now := &rowCounter{DB: connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config())}, second(2000)
-		ask := asker(t, database, cached(64<<20, &now))
-		for _, q := range []query{total("clients", "state"), list("clients"), list("sessions"), total("sessions", "clientid").of("uptime"), {QueryType: "sessions", View: "series"}, {QueryType: "sessions", View: "timeline"}} {
-			q.Limit = 5
-			require.NoError(t, ask(q).Error)
-		}
-		received = append(received, database.rows.Load())
-	}
-	require.Equal(t, received[0], received[1])
+func TestAFleetThatDoesNotFitCostsOnlyTheFindingsThatNeedIt(t *testing.T) {
+	now := at(time.Hour)
+	tight := cached(0, &now)
+	tight.StateBytes = 1
+	found := asker(t, connectTo(t, public.Config()), tight)(list("diagnose"))
+	require.Contains(t, found.column("finding"), "denied")
+	require.NotContains(t, found.column("finding"), "flapping")
+	require.Contains(t, found.codes(), "partlySearched")
+	require.Regexp(t, `"Flapping" was not checked, as .* stateMegabytes`, found.noticeText())
 }
 
 // tangledHistory has connections that share addresses and overlap, and rows that are missing, repeated or lack connected_at.
@@ -161,7 +140,7 @@ func (d dice) tangledHistory(stampedIn10 int) (rows []testdb.Row) {
 	return rows
 }
 
-func TestTheDatabaseAndTheCachedHistoriesGiveOneAnswer(t *testing.T) {
+func TestATangledHistoryGivesOneAnswerHoweverItIsRead(t *testing.T) {
 	var queries []query
 	for _, q := range []query{
 		list("sessions"),
@@ -190,53 +169,13 @@ func TestTheDatabaseAndTheCachedHistoriesGiveOneAnswer(t *testing.T) {
 			database := connectTo(t, newDatabase(t, recording.FullLinkTable(random.tangledHistory(stampedIn10)...)).Config())
 			now := second(80.25)
 			caching := cached(64<<20, &now)
-			caching.Slicing.LongScan, caching.Late = 0, time.Second
-			inDatabase, fromHistories := asker(t, database, cached(0, &now)), asker(t, database, caching)
+			caching.Slicing.MostRows, caching.Late = 100, time.Second
+			afresh, remembered := asker(t, database, cached(0, &now)), asker(t, database, caching)
 			for _, q := range queries {
 				q.Lookback = 30 + random.IntN(60)
 				q = q.between(at(0)+random.tick(100)+250, second(60)+random.tick(60))
-				first, other := inDatabase(q), fromHistories(q)
-				require.Contains(t, first.sql(), "next_basis")
-				require.NotContains(t, other.sql(), "next_basis")
-				require.JSONEq(t, first.content(), other.content(), q)
+				require.JSONEq(t, afresh(q).content(), remembered(q).content(), q)
 			}
 		})
 	}
-}
-
-func TestScreeningInTheDatabaseFindsTheSameClients(t *testing.T) {
-	made, _ := findingCases(t)
-	for _, c := range []struct {
-		table    testdb.Table
-		from, to int64
-	}{{recorded.FullLink, at(0), recorded.To.UnixMilli()}, {recorded.Lifecycle, at(0), recorded.To.UnixMilli()}, {recording.FullLinkTable(made...), second(0), second(1000)}} {
-		// A crowd of clients that each have one row of every kind makes each finding's rows too many.
-		c.table.Rows = append(slices.Clone(c.table.Rows), crowd(c.table)...)
-		database, now := connectTo(t, newDatabase(t, c.table).Config()), second(3000)
-		tight := cached(0, &now)
-		tight.Slicing = thousandth
-		whole, screened := asker(t, database, cached(0, &now)), asker(t, database, tight)
-		named := []where{{"clientid", "!=", []string{"flap-dev", "denied"}}, {"ip", "!=", []string{"127.0.0.31"}}}
-		for _, q := range []query{list("diagnose"), {QueryType: "diagnose", Limit: 70}, {QueryType: "diagnose", Filters: named}, total("diagnose", "severity", "finding")} {
-			q = q.between(c.from, c.to)
-			got := screened(q)
-			require.JSONEq(t, whole(q).content(), got.content(), q)
-			if q.Filters == nil {
-				require.Equal(t, len(plugin.NewCatalog().Findings)-1, strings.Count(got.sql(), ") screened"), "every finding but notAcking has a screen")
-			}
-		}
-	}
-}
-
-func crowd(table testdb.Table) []testdb.Row {
-	return times(60, func(i float64) (rows []testdb.Row) {
-		for name, reason := range map[string]string{connected: "", connack: "banned", authz: "", deliveryDropped: "queue_full", messageDropped: "no_subscribers"} {
-			one := row(second(1), name, "clientid", fmt.Sprint("crowd", i), "id", fmt.Sprint("crowd", i), "reason", reason, "reason_code", reason, "result", "deny", "topic", "t")
-			if table.Name == recorded.Lifecycle.Name {
-				one["event_type"], one["raw_event"] = name, fmt.Sprintf(`{"id":"crowd%g","reason":%q,"reason_code":%q,"result":"deny","action":"publish","qos":1}`, i, reason, reason)
-			}
-			rows = append(rows, one)
-		}
-		return rows
-	})
 }

@@ -24,6 +24,10 @@ func (f fact) millis() int64 { return f.number("time") }
 
 func (f fact) is(names ...string) bool { return slices.Contains(names, f["event"]) }
 
+func (f fact) isRefusal() bool {
+	return f.is(authn, connack) && f["reason"] != "" && f["reason"] != "success" && f["reason"] != "connection_accepted"
+}
+
 func (f fact) copyFrom(from, to string) {
 	if value, ok := f[from]; ok {
 		f[to] = value

@@ -31,20 +31,26 @@ type modelClient struct {
 	facts    []fact
 	sessions []modelSession
 	lastSeen int64
+	// A session that ended before retiredBefore takes the client out of the fleet.
+	retiredBefore int64
 }
 
-// clients is for histories whose disconnects all have connected_at, and whose sessions all have a port of their own.
+// clients are those that have had a session by the range's end. It is for histories of less than a day in which no node is
+// lost, whose disconnects all have connected_at, and whose sessions all have a port of their own.
 func (m model) clients(q query) map[string]*modelClient {
 	clients := map[string]*modelClient{}
 	for _, f := range m.inOrder() {
-		inSight := f.millis() >= q.from.UnixMilli()-int64(cmp.Or(q.Lookback, 86_400))*1000 && f.millis() < q.to.UnixMilli()
-		if id := f["clientid"]; id != "" && inSight && !f.is(delivered, deliveryDropped) {
+		if id := f["clientid"]; id != "" && f.millis() < q.to.UnixMilli() && !f.is(delivered, deliveryDropped) {
 			clients[id] = cmp.Or(clients[id], &modelClient{})
 			clients[id].facts = append(clients[id].facts, f)
 		}
 	}
 	timeouts := m.only(func(f fact) bool { return f["reason"] == "keepalive_timeout" })
+	publishersHaveAddresses := m.has(publish, "peername") || m.has(messageDropped, "peername")
 	for id, client := range clients {
+		if q.Lookback > 0 {
+			client.retiredBefore = q.from.UnixMilli() - 1000*int64(q.Lookback)
+		}
 		var connects, active []int64
 		lastDisconnect := int64(0)
 		for _, f := range client.facts {
@@ -54,13 +60,15 @@ func (m model) clients(q query) map[string]*modelClient {
 			switch {
 			case f.is(connected):
 				connects = append(connects, f.millis())
-				client.sessions = append(client.sessions, modelSession{start: f.millis(), connect: f})
 			case f.is(disconnected):
 				if lastDisconnect = f.millis(); f["class"] != "clean" {
 					continue
 				}
 			case f.is(authn, connack):
 			case f.is(publish, messageDropped) && f["peername"] == "":
+				if publishersHaveAddresses {
+					continue
+				}
 			default:
 				active = append(active, f.millis())
 			}
@@ -68,12 +76,10 @@ func (m model) clients(q query) map[string]*modelClient {
 				client.lastSeen = f.millis()
 			}
 		}
-		client.pairDisconnects()
+		client.pair()
 		client.addUnopened(connects, active, lastDisconnect)
-		slices.SortStableFunc(client.sessions, func(a, b modelSession) int {
-			return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end(), b.end()))
-		})
-		if client.sessions == nil && !slices.ContainsFunc(client.facts, func(f fact) bool { return f.is(authn, connack) }) {
+		client.sortSessions()
+		if client.sessions == nil {
 			delete(clients, id)
 		}
 	}
@@ -94,19 +100,36 @@ func (c *modelClient) addUnopened(connects, active []int64, lastDisconnect int64
 	}
 }
 
-func (c *modelClient) pairDisconnects() {
+// pair makes the sessions. A disconnect with no connect makes one if it says when it began, or comes before every connect.
+func (c *modelClient) pair() {
+	for _, f := range c.facts {
+		if f.is(connected) {
+			c.sessions = append(c.sessions, modelSession{start: f.millis(), connect: f})
+		}
+	}
 	for _, f := range c.facts {
 		if !f.is(disconnected) {
 			continue
 		}
 		i := slices.IndexFunc(c.sessions, func(s modelSession) bool {
-			return s.connect["peername"] == f["peername"] && s.start <= f.millis() && s.disconnect == nil
+			return s.connect != nil && s.connect["peername"] == f["peername"] && s.start <= f.millis() && s.disconnect == nil
 		})
-		if i < 0 {
-			i, c.sessions = len(c.sessions), append(c.sessions, modelSession{start: min(f.number("connected_at"), f.millis())})
+		followsConnect := slices.ContainsFunc(c.sessions, func(s modelSession) bool { return s.connect != nil && s.start <= f.millis() })
+		switch isRepeat := slices.ContainsFunc(c.sessions, func(s modelSession) bool { return maps.Equal(s.disconnect, f) }); {
+		case isRepeat:
+		case i >= 0:
+			c.sessions[i].disconnect = f
+		case f["connected_at"] != "" || !followsConnect:
+			c.sessions = append(c.sessions, modelSession{start: min(cmp.Or(f.number("connected_at"), f.millis()), f.millis()), disconnect: f})
 		}
-		c.sessions[i].disconnect = f
 	}
+	c.sortSessions()
+}
+
+func (c *modelClient) sortSessions() {
+	slices.SortStableFunc(c.sessions, func(a, b modelSession) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end(), b.end()))
+	})
 }
 
 // newestAt is the place of the newest session that has begun, or -1.
@@ -120,6 +143,11 @@ func (c *modelClient) newestAt(at int64) int {
 	return newest
 }
 
+func (c *modelClient) isInFleet(at int64) bool {
+	newest := c.newestAt(at)
+	return newest >= 0 && c.sessions[newest].end() >= c.retiredBefore
+}
+
 // stateAt is that of the newest session. open is set if it looked open, though its end was never seen.
 func (c *modelClient) stateAt(at int64) (state string, open bool) {
 	newest := c.newestAt(at)
@@ -131,6 +159,8 @@ func (c *modelClient) stateAt(at int64) (state string, open bool) {
 		return "unknown", true
 	case at < c.sessions[newest].end():
 		return "online", true
+	case !c.isInFleet(at):
+		return "unknown", false
 	case hasNext && !c.sessions[newest+1].began():
 		return "unknown", false
 	}
@@ -217,7 +247,7 @@ func compareSessions(t *testing.T, got answer, m model, q query, context string)
 		for id, client := range clients {
 			last := ""
 			for _, at := range client.changes(from, to) {
-				if state, _ := client.stateAt(at); state != last && client.sessions != nil {
+				if state, _ := client.stateAt(at); state != last && slices.ContainsFunc(client.changes(from, to), client.isInFleet) {
 					want[id], last = append(want[id], fmt.Sprint(at, " ", state)), state
 				}
 			}
@@ -285,7 +315,7 @@ func compareClients(t *testing.T, got answer, m model, q query, context string) 
 		if len(addresses) == 0 && client.listed(id, q) != nil {
 			delete(line, "addresses")
 		}
-		if keepsAll(q.Filters, line, anyField) {
+		if client.isInFleet(q.to.UnixMilli()-1) && keepsAll(q.Filters, line, anyField) {
 			want = append(want, line)
 			add(byState, line["state"], 1)
 		}

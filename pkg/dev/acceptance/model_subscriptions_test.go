@@ -64,53 +64,19 @@ func soonest(instants ...instant) instant { return slices.MinFunc(instants, inst
 
 func (f fact) instant() instant { return instant{f.millis(), f["event"]} }
 
-// stateChanges gives each client's rows that change its state, oldest first. A disconnect gains its connect's expiry interval.
-func (m model) stateChanges(from, to int64) map[string][]fact {
-	rows := m.only(func(f fact) bool {
-		return f.is(connected, disconnected, subscribed, unsubscribed) && f.millis() >= from && f.millis() < to && f["class"] != "replaced"
-	})
-	slices.SortStableFunc(rows, func(a, b fact) int {
-		return cmp.Or(a.instant().compare(b.instant()), cmp.Compare(a.number("connected_at"), b.number("connected_at")), cmp.Compare(b["qos"], a["qos"]))
-	})
-	changes, newest := map[string][]fact{}, map[string]fact{}
+// stateChanges gives each client's rows that change its state, oldest first, and the sessions that they make.
+func (m model) stateChanges(to int64) map[string]*modelClient {
+	rows := m.only(func(f fact) bool { return f.is(connected, disconnected, subscribed, unsubscribed) && f.millis() < to })
+	slices.SortStableFunc(rows, func(a, b fact) int { return cmp.Or(a.instant().compare(b.instant()), cmp.Compare(b["qos"], a["qos"])) })
+	clients := map[string]*modelClient{}
 	for _, f := range rows {
-		if slices.ContainsFunc(changes[f["clientid"]], func(earlier fact) bool {
-			return f.is(disconnected) && earlier.instant() == f.instant() && earlier["peername"] == f["peername"]
-		}) {
-			continue
-		}
-		if f.is(connected) {
-			newest[f["clientid"]] = f
-		}
-		if connect := newest[f["clientid"]]; f.is(disconnected) && connect != nil {
-			order := connectionOrder(f, connect)
-			if order < 0 {
-				continue
-			}
-			if f = maps.Clone(f); order == 0 {
-				f["expiry_interval"] = connect["expiry_interval"]
-			}
-			delete(newest, f["clientid"])
-		}
-		changes[f["clientid"]] = append(changes[f["clientid"]], f)
+		clients[f["clientid"]] = cmp.Or(clients[f["clientid"]], &modelClient{})
+		clients[f["clientid"]].facts = append(clients[f["clientid"]].facts, f)
 	}
-	return changes
-}
-
-// connectionOrder says whether a disconnect ends an older connection than the connect's, the same, or a newer one.
-func connectionOrder(disconnect, connect fact) int {
-	switch began := disconnect.number("connected_at"); {
-	case began == 0 && disconnect["peername"] != connect["peername"]:
-		return -1
-	case began == 0:
-		return 0
-	case connect["connected_at"] != "":
-		return cmp.Compare(began, connect.number("connected_at"))
-	case began < connect.millis() && began >= connect.millis()-1000:
-		return 0
-	default:
-		return cmp.Compare(began, connect.millis())
+	for _, client := range clients {
+		client.pair()
 	}
+	return clients
 }
 
 // holding is a subscription. It is known to be held until one instant, and known to be gone by another.
@@ -120,26 +86,21 @@ type holding struct {
 	until, goneBy instant
 }
 
-// followSubscribe looks through the rows that come after a subscribe for what ends it.
-func followSubscribe(subscribe fact, later []fact, horizon int64) holding {
+// followSubscribe looks through what comes after a subscribe for what ends it.
+func (c *modelClient) followSubscribe(subscribe fact, later []fact, horizon int64) holding {
 	end, doubt, again := forever, forever, forever
-	for i, f := range later {
+	for _, f := range later {
 		sameFilter := f["topic"] == subscribe["topic"]
-		switch {
+		connect, next, left := c.leavingBy(f)
+		switch runsOut := f.millis() + 1000*connect.number("expiry_interval"); {
 		case f.is(subscribed) && sameFilter:
 			again = soonest(again, f.instant())
-		case f.is(unsubscribed) && sameFilter, f.is(connected) && f["clean_start"] == "true", f.is(disconnected) && (f["expiry_interval"] == "0" || f["reason"] == "kicked"):
+		case f.is(unsubscribed) && sameFilter, f.is(connected) && f["clean_start"] == "true", left && (connect["expiry_interval"] == "0" || f["reason"] == "kicked"):
 			end = soonest(end, f.instant())
-		case f.is(connected) && f["clean_start"] == "", f.is(disconnected) && f["expiry_interval"] == "":
+		case f.is(connected) && f["clean_start"] == "", left && connect["expiry_interval"] == "":
 			doubt = soonest(doubt, f.instant())
-		case f.is(disconnected):
-			runsOut := f.millis() + 1000*f.number("expiry_interval")
-			isBack := func(next fact) bool {
-				return next.is(connected) && next.millis() < runsOut || next.is(disconnected) && cmp.Or(next.number("connected_at"), next.millis()) < runsOut
-			}
-			if runsOut < horizon && !slices.ContainsFunc(later[i+1:], isBack) {
-				end = soonest(end, instant{runsOut, "expiry"})
-			}
+		case left && runsOut < horizon && runsOut <= next:
+			end = soonest(end, instant{runsOut, "expiry"})
 		}
 	}
 	if doubt.before(end) {
@@ -148,14 +109,30 @@ func followSubscribe(subscribe fact, later []fact, horizon int64) holding {
 	return holding{subscribe, subscribe.millis(), end, end}
 }
 
-func (m model) holdings(from, to int64) (all []holding) {
-	for _, rows := range m.stateChanges(from, to) {
+// leavingBy reports whether a row is a disconnect that left the client with no connection. If so, it gives the connect,
+// which may be missing, and when the next session began.
+func (c *modelClient) leavingBy(f fact) (connect fact, next int64, left bool) {
+	place := c.newestAt(f.millis())
+	if !f.is(disconnected) || f["class"] == "replaced" || place < 0 || c.sessions[place].end() > f.millis() {
+		return nil, 0, false
+	}
+	if next = math.MaxInt64; place+1 < len(c.sessions) {
+		next = c.sessions[place+1].start
+	}
+	if newest := c.sessions[place]; maps.Equal(newest.disconnect, f) {
+		return newest.connect, next, true
+	}
+	return nil, next, !slices.ContainsFunc(c.sessions, func(s modelSession) bool { return maps.Equal(s.disconnect, f) })
+}
+
+func (m model) holdings(to int64) (all []holding) {
+	for _, client := range m.stateChanges(to) {
 		places := map[string]int{}
-		for i, f := range rows {
+		for i, f := range client.facts {
 			if !f.is(subscribed) {
 				continue
 			}
-			one := followSubscribe(f, rows[i+1:], min(to, m.now.UnixMilli()))
+			one := client.followSubscribe(f, client.facts[i+1:], min(to, m.now.UnixMilli()))
 			if place, held := places[f["topic"]]; held && f.instant().before(all[place].until) {
 				one.began = all[place].began
 				all[place] = one
@@ -187,15 +164,9 @@ func (h holding) row() fact {
 	return row
 }
 
-func (q query) lookbackMillis() int64 { return 1000 * int64(cmp.Or(q.Lookback, 86_400)) }
-
 // subscriptions are those that may have been held in the range, newest first.
 func (m model) subscriptions(q query) (rows []fact) {
-	from := q.from.UnixMilli() - q.lookbackMillis()
-	if slices.ContainsFunc(q.Filters, func(w where) bool { return w.Field == "clientid" }) {
-		from = 0
-	}
-	for _, one := range m.holdings(from, q.to.UnixMilli()) {
+	for _, one := range m.holdings(q.to.UnixMilli()) {
 		if row := one.row(); one.goneBy.millis >= q.from.UnixMilli() && keepsAll(q.Filters, row, func(string) bool { return true }) {
 			rows = append(rows, row)
 		}
@@ -310,22 +281,29 @@ func (m model) publishings() map[string]publishing {
 	return all
 }
 
-// withExpected is for histories that are shorter than the look-back.
+// withExpected adds the subscribers that were sent nothing, and says who was online.
 func (m model) withExpected(q query, rows []fact) []fact {
-	messages, holdings, changes := m.publishings(), m.holdings(0, math.MaxInt64), m.stateChanges(0, math.MaxInt64)
+	messages, holdings := m.publishings(), m.holdings(math.MaxInt64)
 	for _, message := range messages {
 		if slices.ContainsFunc(message.facts, q.covers) && !slices.ContainsFunc(message.facts, func(f fact) bool { return f.is(messageDropped) }) {
 			rows = append(rows, message.notSent(q, holdings)...)
 		}
 	}
-	stateAt := func(client string, at instant) string {
-		state := "unknown"
-		for _, f := range changes[client] {
-			if f.instant().before(at) {
-				state = cmp.Or(map[string]string{connected: "online", disconnected: "offline"}[f["event"]], state)
-			}
+	// States are as the rows up to the newest of the messages show them.
+	var newest int64
+	for _, row := range rows {
+		newest = max(newest, cmp.Or(messages[row["msg_id"]].latest.millis, row.millis()))
+	}
+	changes := m.stateChanges(newest + 1)
+	stateAt := func(id string, at instant) string {
+		client := cmp.Or(changes[id], &modelClient{})
+		switch place := client.newestAt(at.millis); {
+		case place < 0:
+			return "unknown"
+		case client.sessions[place].end() < at.millis:
+			return "offline"
 		}
-		return state
+		return "online"
 	}
 	for _, row := range rows {
 		message, isMessage := messages[row["msg_id"]]

@@ -21,22 +21,78 @@ func chanceOf(drawn, hit, all, affected int) *big.Rat {
 	return new(big.Rat).SetFrac(ways, choose(all, drawn))
 }
 
-// cohorts gives the clients by property and value.
-func cohortsOf(connects map[string]fact) map[string]map[string][]string {
-	cohorts := map[string]map[string][]string{}
-	for _, connect := range connects {
-		for name := range connect {
-			if strings.HasPrefix(name, "attr.") || slices.Contains(strings.Fields("username node ip subnet sockname proto_ver keepalive clean_start"), name) {
-				cohorts[name] = map[string][]string{}
+// member is a client that is compared: the rows that gave it its properties in the range, and those that did at its troubles.
+type member struct {
+	had, atTrouble []fact
+	isAffected     bool
+}
+
+// members are the fleet and the affected, as far as the filters on clients keep them.
+func (m model) members(q query) map[string]*member {
+	members, known := map[string]*member{}, m.logins()
+	for id, client := range m.clients(q) {
+		for _, at := range client.changes(q.from.UnixMilli(), q.to.UnixMilli()) {
+			if !client.isInFleet(at) {
+				continue
+			}
+			connect, picked := client.sessions[client.newestAt(at)].connect, fact{"clientid": id}
+			for name, value := range connect {
+				picked["client."+name] = value
+			}
+			if keepsAll(q.Filters, picked, func(field string) bool { return strings.HasPrefix(field, "client") }) {
+				members[id] = cmp.Or(members[id], &member{})
+				members[id].had = append(members[id].had, connect)
+			}
+		}
+	}
+	for _, it := range m.items(q) {
+		if id, named := it.fact["clientid"]; named && it.state == state(q.QueryType != "ackRatio") {
+			one := cmp.Or(members[id], &member{})
+			one.atTrouble, one.isAffected, members[id] = append(one.atTrouble, known.sourceOf(it.fact, q)), true, one
+		}
+	}
+	return members
+}
+
+// valuesOf gives those that some rows have of a property. A connect without it has the value (none).
+func valuesOf(name string, rows []fact) map[string]bool {
+	values := map[string]bool{}
+	for _, f := range rows {
+		if _, has := f[name]; has || f.is(connected) {
+			values[labelsOf(f, []string{name})[0]] = true
+		}
+	}
+	return values
+}
+
+// cohort counts the clients that had a value, those that were affected while they had it, and those affected at any time.
+type cohort struct{ clients, affected, everAffected int }
+
+// cohortsOf is by property and value. It leaves out the properties that all clients share, or that none do.
+func cohortsOf(members map[string]*member) map[string]map[string]cohort {
+	cohorts := map[string]map[string]cohort{}
+	for _, one := range members {
+		for _, source := range slices.Concat(one.had, one.atTrouble) {
+			for name := range source {
+				if strings.HasPrefix(name, "attr.") || slices.Contains(strings.Fields("username node ip subnet sockname proto_ver keepalive clean_start"), name) {
+					cohorts[name] = map[string]cohort{}
+				}
 			}
 		}
 	}
 	for name, byValue := range cohorts {
 		shared := false
-		for id, connect := range connects {
-			value := labelsOf(connect, []string{name})[0]
-			byValue[value] = append(byValue[value], id)
-			shared = shared || len(byValue[value]) > 1
+		for _, one := range members {
+			for value := range valuesOf(name, slices.Concat(one.had, one.atTrouble)) {
+				counts := byValue[value]
+				if counts.clients++; one.isAffected {
+					counts.everAffected++
+				}
+				if valuesOf(name, one.atTrouble)[value] {
+					counts.affected++
+				}
+				byValue[value], shared = counts, shared || counts.clients > 1
+			}
 		}
 		if !shared || len(byValue) == 1 {
 			delete(cohorts, name)
@@ -46,37 +102,29 @@ func cohortsOf(connects map[string]fact) map[string]map[string][]string {
 }
 
 func (m model) traits(q query) []string {
-	affected, seen, connects := map[string]bool{}, map[string]bool{}, m.newestConnects(q)
-	for _, it := range m.items(q) {
-		if id, named := it.fact["clientid"]; named && it.state == state(q.QueryType != "ackRatio") {
-			affected[id] = true
+	members, affected := m.members(q), 0
+	for _, one := range members {
+		if one.isAffected {
+			affected++
 		}
 	}
-	sight := q.between(q.from.UnixMilli()-int64(cmp.Or(q.Lookback, 86_400))*1000, q.to.UnixMilli())
-	for _, f := range m.only(sight.covers) {
-		if id, named := f["clientid"]; named && keepsAll(q.Filters, f, func(field string) bool { return strings.HasPrefix(field, "client") }) {
-			seen[id] = true
-		} else if named {
-			delete(connects, id)
-		}
-	}
-	hits := func(ids []string) int {
-		return len(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !affected[id] }))
-	}
-	var connectedIDs []string
-	for id := range connects {
-		connectedIDs = append(connectedIDs, id)
-	}
-	cohorts, chances, rows := cohortsOf(connects), map[string]*big.Rat{}, []string{}
+	cohorts, chances, rows := cohortsOf(members), map[string]*big.Rat{}, []string{}
 	for name, byValue := range cohorts {
-		for value, ids := range byValue {
-			hit, chance := hits(ids), chanceOf(len(ids), hits(ids), len(connects), hits(connectedIDs))
-			if chance.Mul(chance, big.NewRat(int64(len(cohorts)*len(byValue)), 1)); hit > 1 && chance.Cmp(big.NewRat(2, 100)) < 0 {
-				one := joinLabels([]string{
-					"client." + name, value, fmt.Sprint(hit), fmt.Sprint(len(ids)), fmt.Sprint(divide(float64(hit), float64(len(ids)))),
-					fmt.Sprint(divide(float64(len(affected)-hit), float64(len(seen)-len(ids)))),
+		var all cohort
+		for _, one := range byValue {
+			all.clients, all.affected = all.clients+one.clients, all.affected+one.affected
+		}
+		for value, one := range byValue {
+			if one.affected < 2 {
+				continue
+			}
+			chance := chanceOf(one.clients, one.affected, all.clients, all.affected)
+			if chance.Mul(chance, big.NewRat(int64(len(cohorts)*len(byValue)), 1)); chance.Cmp(big.NewRat(2, 100)) < 0 {
+				line := joinLabels([]string{
+					"client." + name, value, fmt.Sprint(one.affected), fmt.Sprint(one.clients), fmt.Sprint(divide(float64(one.affected), float64(one.clients))),
+					fmt.Sprint(cmp.Or(divide(float64(affected-one.everAffected), float64(len(members)-one.clients)), "")),
 				})
-				rows, chances[one] = append(rows, one), chance
+				rows, chances[line] = append(rows, line), chance
 			}
 		}
 	}

@@ -59,8 +59,8 @@ func TestPropertiesAgreeWithTheModelOnEveryTable(t *testing.T) {
 			s, substantial := open(t, newDatabase(t, table), map[string]any{"payloadLength": shownPayload}), 0
 			for i, q := range queries {
 				if i%2 == 1 && q.QueryType != "trace" {
-					// The range cuts through scenarios, and the look-back misses the first connects.
-					q, q.Lookback = q.between(at(12*time.Second+321*time.Millisecond), at(113*time.Second+777*time.Millisecond)), 5
+					// The range cuts through scenarios, and begins after the first connects.
+					q = q.between(at(12*time.Second+321*time.Millisecond), at(113*time.Second+777*time.Millisecond))
 				}
 				if compare(t, s, m, q) {
 					substantial++
@@ -118,24 +118,33 @@ func TestPropertiesOfRandomHistoriesAgreeWithTheModel(t *testing.T) {
 				from := at(0) + random.tick(78)
 				for _, q := range propertyQuestions() {
 					q.AckWindow, q.Lookback, q.step = 1+random.IntN(5), 1+random.IntN(40), 5*time.Second
-					compare(t, s, m, q.between(from, from+500+random.tick(200)))
+					if q = q.between(from, from+500+random.tick(200)); q.QueryType == "trace" {
+						// A message is searched for by its rows near the range, and the model knows those before them too.
+						q.from = recorded.From
+					}
+					compare(t, s, m, q)
 				}
 			}
 		})
 	}
 }
 
-func TestAFilterOnAPropertyKeepsWholeClients(t *testing.T) {
+func TestAFilterOnAPropertyPicksSessionsByTheirOwnConnectAndClientsByTheirNewest(t *testing.T) {
 	s, m := open(t, public, nil), model{facts: factsOf(recorded.FullLink)}
+	known := m.logins()
 	for _, w := range []where{{"username", "=", []string{"device"}}, {"clean_start", "=", []string{"false"}}} {
 		var ids []string
-		for id, connect := range m.newestConnects(query{}.withDefaults()) {
-			if w.keeps(connect) {
+		for id := range known {
+			if w.keeps(known.newest(connected, id, "", recorded.To.UnixMilli())) {
 				ids = append(ids, id)
 			}
 		}
 		for _, q := range []query{list("sessions"), total("sessions", "clientid").of("availability"), list("clients"), total("clients", "state"), list("diagnose")} {
-			want := s.ask(t, q.where("clientid", "=", ids...)).rows()
+			same := q.where("clientid", "=", ids...)
+			if q.QueryType == "sessions" {
+				same = q.where(w.Field, w.Op, w.Values...)
+			}
+			want := s.ask(t, same).rows()
 			require.NotEmpty(t, want, q)
 			require.NotEqual(t, want, s.ask(t, q).rows(), q)
 			require.Equal(t, want, s.ask(t, q.where("client."+w.Field, w.Op, w.Values...)).rows(), q)
@@ -172,22 +181,23 @@ func lossTo(millis int64, id string, more ...any) testdb.Row {
 	return row(millis, deliveryDropped, append([]any{"clientid", id, "reason", "queue_full", "topic", "t", "qos", 1}, more...)...)
 }
 
-func TestAPropertyIsThatOfTheNewestConnectInSightAndTheRestAreCounted(t *testing.T) {
+func TestAPropertyIsThatOfTheRowsTimeAndRowsWithNoConnectAreCounted(t *testing.T) {
 	s := open(t, newDatabase(t, recording.FullLinkTable(
-		connectWith(second(-60), "first", "1"), connectWith(second(-60)-1, "early", "1"), connectWith(second(100), "late", "1"),
+		connectWith(second(-200*hour), "old", "1"), connectWith(second(10), "punctual", "1"), connectWith(second(10)+1, "late", "1"),
 		connectWith(second(1), "upgraded", "1"), connectWith(second(100)-1, "upgraded", "2"), connectWith(second(100), "upgraded", "3"),
 		connectWith(second(1), "bare", "1"), row(second(2), connected, "clientid", "bare", "peername", "10.0.0.1:2"),
-		lossTo(second(10), "first"), lossTo(second(10), "early"), lossTo(second(11), "early"), lossTo(second(10), "late"), lossTo(second(10), "upgraded"), lossTo(second(10), "bare"),
-		row(second(10), messageDropped, "clientid", "rest", "reason", "no_subscribers"), check(10, "early", "deny"), check(11, "early", "allow"),
-		row(second(12), authn, "clientid", "early", "reason_code", "not_authorized"), row(second(12), connack, "clientid", "early", "reason_code", "not_authorized"),
+		lossTo(second(10), "old"), lossTo(second(10), "punctual"), lossTo(second(10), "late"), lossTo(second(10), "upgraded"), lossTo(second(10), "bare"),
+		lossTo(second(10), "stranger"), lossTo(second(11), "stranger"), check(10, "stranger", "deny"), check(11, "stranger", "allow"),
+		row(second(10), messageDropped, "clientid", "rest", "reason", "no_subscribers"),
+		row(second(12), authn, "clientid", "old", "reason_code", "not_authorized", "peername", "10.0.0.7:1", "client_attrs", `{"fw":"7"}`),
+		row(second(12), connack, "clientid", "old", "reason_code", "not_authorized", "peername", "10.0.0.7:1"),
+		row(second(13), connack, "clientid", "old", "reason_code", "banned"),
 	)), nil)
-	ask := func(q query) answer {
-		q.Lookback = 60
-		return s.ask(t, q.between(second(0), second(100)))
-	}
-	require.Equal(t, map[string]any{"1": 1.0, "2": 1.0, "(none)": 5.0}, ask(total("drops", "subscriber.attr.fw")).totals())
-	require.Equal(t, map[string]any{"1": 1.0, "2": 1.0, "(none)": 2.0}, ask(total("sessions", "client.attr.fw").of("online")).totals())
-	require.Equal(t, map[string]any{"1 | online": 1.0, "2 | online": 1.0, "(none) | online": 2.0}, ask(total("clients", "client.attr.fw", "state")).totals())
+	ask := func(q query) answer { return s.ask(t, q.between(second(0), second(100))) }
+	require.Equal(t, map[string]any{"1": 3.0, "(none)": 5.0}, ask(total("drops", "subscriber.attr.fw")).totals())
+	require.Equal(t, map[string]any{"1": 3.0, "2": 1.0, "(none)": 2.0}, ask(total("sessions", "client.attr.fw").of("online")).totals())
+	require.Equal(t, map[string]any{"1 | online": 3.0, "2 | online": 1.0, "(none) | online": 2.0}, ask(total("clients", "client.attr.fw", "state")).totals())
+	require.Equal(t, map[string]any{"10.0.0.7 | 7": 1.0, "(none) | (none)": 1.0}, ask(total("loginFailures", "client.ip", "client.attr.fw")).totals())
 
 	// A client without the attribute has a connect, and a message that found nobody has no subscriber.
 	for _, c := range []struct {
@@ -196,18 +206,18 @@ func TestAPropertyIsThatOfTheNewestConnectInSightAndTheRestAreCounted(t *testing
 	}{
 		{total("drops", "subscriber.attr.fw"), 3},
 		{total("drops").where("client.attr.fw", "=", "2"), 4},
-		{list("drops").where("client.attr.fw", "=", "2").where("clientid", "=", "early"), 2},
+		{list("drops").where("client.attr.fw", "=", "2").where("clientid", "=", "stranger"), 2},
 		{total("denials", "client.ip"), 1},
 		{total("denials", "client.ip").of("ratio"), 2},
 		{total("loginFailures", "client.ip"), 1},
-		{list("clients").where("client.attr.fw", "=", "2").where("clientid", "=", "early"), 1},
+		{list("clients").where("client.attr.fw", "=", "2").where("clientid", "=", "stranger"), 1},
 		{list("sessions").where("client.attr.fw", "=", "2"), 1},
 	} {
 		got := ask(c.query)
 		require.Contains(t, got.codes(), "noConnect", c.query)
 		require.Contains(t, got.noticeText(), fmt.Sprintf(" (%d), the ", c.rows), c.query)
 	}
-	require.Empty(t, ask(total("drops", "client.attr.fw").where("clientid", "=", "first", "bare")).codes())
+	require.Empty(t, ask(total("drops", "client.attr.fw").where("clientid", "=", "old", "bare")).codes())
 }
 
 func TestConnectsOfOneMillisecondGiveTheirPropertiesTogether(t *testing.T) {
@@ -258,7 +268,7 @@ func TestAPropertyThatCannotBeReadSaysWhy(t *testing.T) {
 	require.Equal(t, []string{"unreadable"}, broken.ask(t, total("disconnects", "client.keepalive")).codes())
 }
 
-func TestTheCacheChangesNoPropertyAndKeepsOnlyWhatCanBeAskedAgain(t *testing.T) {
+func TestTheCacheChangesNoProperty(t *testing.T) {
 	rows := roll(5).historyWithProperties()
 	from, to := stretched(rows)
 	table := recording.FullLinkTable(rows...)
@@ -276,68 +286,55 @@ func TestTheCacheChangesNoPropertyAndKeepsOnlyWhatCanBeAskedAgain(t *testing.T) 
 			}
 		}
 		moving := q.between(start, start+4*timegrid.Hour+1234)
-		warm(moving)
-		require.NotRegexp(t, `came from the cache\.\n[^;]*of_\w+_id`, warm(moving).sql(), q)
+		require.Equal(t, off(moving).content(), warm(moving).content(), q)
 	}
 	require.Greater(t, served, 15)
 
-	// A connect that arrives late, but in time, changes the label of rows that settled hours ago.
-	end := timegrid.RoundDown(to, timegrid.Hour) - timegrid.Hour
-	q := total("drops", "client.attr.fw").of("count").between(start, end)
-	now = end + 5*timegrid.Minute
+	// A connect that arrives hours late changes the label of the rows after it, and of none before.
+	q := total("drops", "client.attr.fw").of("count").between(start, timegrid.RoundDown(to, timegrid.Hour)-timegrid.Hour)
 	want, _ := m.withProperties(q).totals(q)
 	require.Equal(t, want, warm(q).totalLines())
-	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(connectWith(end-1, "a", "new"))))
+	drops := model{facts: m.only(func(f fact) bool { return f.is(deliveryDropped) && q.covers(f) })}.inOrder()
+	middle := drops[len(drops)/2]
+	late := recording.FullLinkTable(connectWith(middle.millis(), middle["clientid"], "new", "peername", "10.0.0.9:1"))
+	require.NoError(t, database.Insert(t.Context(), late))
+	m.facts, now = append(m.facts, factsOf(late)...), now+2*timegrid.Minute
+	want, _ = m.withProperties(q).totals(q)
+	require.Equal(t, want, warm(q).totalLines())
 	require.Contains(t, warm(q).totals(), "new")
 }
 
-func TestOnlyStatementsThatReadAPropertyScanTheConnects(t *testing.T) {
+func TestOnlyAQueryWithAPropertyReadsTheFleetsHistory(t *testing.T) {
+	const memory = "the plugin's memory"
 	s := open(t, public, nil)
-	week := func(q query) answer {
-		q.step = time.Hour
-		return s.ask(t, q.between(at(-7*24*time.Hour), at(time.Hour)))
+	for _, question := range []string{"publishes", "ackRatio"} {
+		require.NotContains(t, s.ask(t, total(question, "publisher")).sql(), memory)
+		require.Contains(t, s.ask(t, total(question, "publisher.username")).sql(), memory)
 	}
-	// One scan is for the answer, and one for the notice.
-	got := week(query{QueryType: "publishes", GroupBy: []string{"publisher.username"}})
-	require.Equal(t, 2, strings.Count(got.sql(), "RIGHT JOIN"), got.sql())
-	// Either may look again at the deliveries that were sent twice.
-	got = week(query{QueryType: "ackRatio", GroupBy: []string{"subscriber.username"}})
-	require.LessOrEqual(t, strings.Count(got.sql(), "RIGHT JOIN"), 4, got.sql())
 }
 
-func TestEditAsSQLReadsPropertiesAtTheEndOfTheDashboardsRange(t *testing.T) {
+func TestEditAsSQLIsNotOfferedForAQueryWithAProperty(t *testing.T) {
 	s := source{plugin.New(public.Settings(map[string]any{"allowRawSql": true}), plugin.Production)}
 	t.Cleanup(s.Dispose)
 	for _, q := range []query{
-		total("events", "client.attr.site", "client.subnet"), total("ackRatio", "subscriber.keepalive").of("deliveryRatio"), total("drops").where("publisher.username", "=", "device"),
+		total("events", "client.attr.site"), total("ackRatio", "subscriber.keepalive").of("deliveryRatio"),
+		total("drops").where("publisher.username", "=", "device"), list("drops").where("publisher.username", "=", "device"),
+		{QueryType: "events", View: "totals", Measure: "distinct", Field: "client.ip"},
+		total("events", "attr.site"),
 	} {
-		q.Lookback, q.Purpose = 10, "editAsSql"
-		statement := s.ask(t, q.between(at(0), second(1))).custom().SQL
-		q = q.between(second(15), second(120))
-		raw := q.dataQuery()
-		raw.JSON, _ = json.Marshal(map[string]string{"queryType": "sql", "rawSql": statement})
-		edited := s.send(t, raw, nil)
-		require.NoError(t, edited.Error, statement)
-		want := s.ask(t, q).rows()
-		for _, line := range want {
-			for name, label := range line {
-				if label == "(none)" {
-					delete(line, name) // Raw SQL shows NULL.
-				}
-			}
-		}
-		require.Equal(t, want, edited.rows(), statement)
+		q.Purpose = "editAsSql"
+		require.Equal(t, len(q.properties()) > 0, s.ask(t, q).custom().SQL == "", q)
 	}
 }
 
-func TestASubscriberWhoseConnectIsOutOfSightIsCounted(t *testing.T) {
-	id := messageID(second(10), 1)
-	s := madeUp(t, connectWith(second(-25*hour), "a", "1"), row(second(-2*hour), "session.subscribed", "clientid", "a", "topic", "cmd/#", "qos", 1),
-		row(second(-72*hour), "session.subscribed", "clientid", "old", "topic", "other", "qos", 1), row(second(10), publish, "clientid", "p", "id", id, "topic", "cmd/1", "qos", 1))
-	require.Equal(t, 1.0, s.ask(t, total("subscriptions")).value())
-	require.Equal(t, 1.0, s.ask(t, total("subscriptions").where("clientid", "!=", "nobody")).value())
-	traced := query{QueryType: "trace", Expect: true}.where("subscriber.attr.fw", "=", "1")
-	for _, q := range []query{total("subscriptions").where("client.attr.fw", "=", "1"), traced} {
-		require.Contains(t, s.ask(t, q).noticeText(), "For some subscribes (1)", q)
-	}
+func TestASubscriberWithNoConnectIsCounted(t *testing.T) {
+	s := madeUp(t, connectWith(second(-25*hour), "a", "1"), row(second(-2*hour), subscribed, "clientid", "a", "topic", "cmd/#", "qos", 1),
+		row(second(-72*hour), subscribed, "clientid", "older", "topic", "cmd/+", "qos", 1),
+		row(second(10), publish, "clientid", "p", "id", messageID(second(10), 1), "topic", "cmd/1", "qos", 1))
+	require.Equal(t, 2.0, s.ask(t, total("subscriptions")).value())
+	held, traced := s.ask(t, list("subscriptions").where("client.attr.fw", "=", "1")), s.ask(t, expecting().where("subscriber.attr.fw", "=", "1"))
+	require.Equal(t, []string{"a"}, held.column("clientid"))
+	require.Contains(t, held.noticeText(), "For some subscriptions (1)")
+	require.Equal(t, []string{"a | notSent"}, traced.pick("subscriber", "outcome"))
+	require.Contains(t, traced.noticeText(), "For some subscribers (1)")
 }

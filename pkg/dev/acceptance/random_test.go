@@ -64,7 +64,7 @@ func (d dice) slicing() timegrid.Policy {
 	return timegrid.Policy{Widest: []int64{250, 1000, 3000, 60_000}[d.IntN(4)], PerStatement: 20 + d.Int64N(200), MostRows: 40 + d.IntN(200)}
 }
 
-// questions are about the range, with a random ack window and look-back.
+// questions are about the range, with a random ack window, and a look-back that retires some clients.
 func (d dice) questions(from, to int64) (queries []query) {
 	for question, measures := range map[string][]string{
 		"ackRatio": {"ratio", "unacked", "pending", "deliveryRatio"}, "loginFailures": {"ratio", "distinctClients"}, "drops": {"ratio", "perClient"},

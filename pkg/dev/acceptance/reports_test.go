@@ -78,7 +78,7 @@ func TestAPresenceTableIsReadForWhatItHolds(t *testing.T) {
 	require.Equal(t, 2.0, ask(total("sessions")).value())
 	ask(total("clients").where("takeovers", ">", "0")).requireNotRecorded("reason")
 	ask(list("sessions").where("class", "=", "network")).requireNotRecorded("reason")
-	require.Contains(t, ask(list("diagnose")).noticeText(), "not checked: Queue overflow")
+	require.Contains(t, ask(list("diagnose")).noticeText(), "not checked: Node lost, Queue overflow")
 }
 
 func TestAPresenceTableShadowsNoOther(t *testing.T) {
@@ -115,7 +115,14 @@ func TestPublishersWithoutAConnectionAreNoClients(t *testing.T) {
 	ask := askReport(t, "rest-and-rule-phantom-clients")
 	listed := ask(list("clients"))
 	require.Equal(t, []string{"lamp | offline"}, listed.pick("clientid", "state"))
-	require.Contains(t, listed.noticeText(), "without a connection, and are no clients")
+	require.Empty(t, listed.codes())
+	publishers := ask(total("events", "clientid").where("event", "=", publish, messageDropped).where("clientid", "!=", "lamp")).totals()
+	require.NotEmpty(t, publishers)
+	for id := range publishers {
+		named := ask(list("clients").where("clientid", "=", id))
+		require.Empty(t, named.rows(), id)
+		require.Contains(t, named.noticeText(), "without a connection, and are no clients", id)
+	}
 	require.Equal(t, 0.0, ask(total("sessions")).value())
 	require.Equal(t, 119.0/3599, ask(total("sessions").of("availability")).value())
 }

@@ -112,10 +112,11 @@ func TestSessionsWithRowsMissing(t *testing.T) {
 		"no-end |  | unknown", "no-end |  | ", "no-start | 200020 | tcp_closed", "clock-ahead | 0 | takenover", "long-lived |  | ",
 		"active-then-gone |  | tcp_closed", "port-reused | 1 | normal", "port-reused | 4 | kicked",
 	}, sessions.pick("clientid", "duration", "reason"))
-	require.Equal(t, []string{"lookback"}, sessions.codes())
+	require.Equal(t, []string{"noConnect"}, sessions.codes())
 	require.Equal(t, []string{
-		"active-then-gone | offline", "clock-ahead | offline", "long-lived | online", "no-end | online", "no-start | offline", "port-reused | offline", "refused | unknown",
+		"active-then-gone | offline", "clock-ahead | offline", "long-lived | online", "no-end | online", "no-start | offline", "port-reused | offline",
 	}, s.ask(t, query{QueryType: "clients", SortBy: " ClientID "}).pick("clientid", "state"))
+	require.Equal(t, []string{"refused | unknown"}, s.ask(t, list("clients").where("clientid", "=", "refused")).pick("clientid", "state"))
 }
 
 func TestActivityBetweenTwoDisconnectsIsEndedByTheSecond(t *testing.T) {
@@ -153,18 +154,21 @@ func TestWhoWentSilent(t *testing.T) {
 		// The broker writes a will's rows in the client's name.
 		connect(-7000, "timed-out", "10.0.0.3:1"), check(-3600, "timed-out", "allow"), check(-3400.002, "timed-out", "allow"),
 		disconnect(-3400, "timed-out", "10.0.0.3:1", "keepalive_timeout"),
-		connect(-100_000, "out-of-sight", "10.0.0.4:1"),
+		connect(-100_000, "listener", "10.0.0.4:1"),
 	)
 	silent := query{QueryType: "clients", SortBy: "silent"}.where("silent", ">", "3600").between(second(0), second(100))
 	found := s.ask(t, silent)
-	require.Equal(t, []string{"quiet | online | 4100 | 0", "timed-out | offline | 3700 | 60"}, found.pick("clientid", "state", "silent", "keepalive"))
-	require.Contains(t, found.rows()[0]["meaning"], "keepalive is 0")
-	require.Contains(t, found.noticeText(), "is not seen, even if it is still connected")
+	require.Equal(t, []string{"listener | online | 100100 | 60", "quiet | online | 4100 | 0", "timed-out | offline | 3700 | 60"}, found.pick("clientid", "state", "silent", "keepalive"))
+	require.Contains(t, found.rows()[1]["meaning"], "keepalive is 0")
+	require.Empty(t, found.codes())
 
 	silent.View = "totals"
-	require.Equal(t, 2.0, s.ask(t, silent).value())
-	silent.Lookback = 200_000
 	require.Equal(t, 3.0, s.ask(t, silent).value())
+	// A look-back retires only a client that has been offline for longer.
+	silent.Lookback = 3400
+	require.Equal(t, 3.0, s.ask(t, silent).value())
+	silent.Lookback = 3399
+	require.Equal(t, 2.0, s.ask(t, silent).value())
 	require.Equal(t, 0.0, s.ask(t, silent.where("ip", "cidr", "10.0.1.0/24")).value())
 	require.Equal(t, 1.0, s.ask(t, silent.where("keepalive", "=", "0")).value())
 }
@@ -181,7 +185,7 @@ func TestAWillIsNoSignOfLifeHoweverManyTimeOut(t *testing.T) {
 	}
 }
 
-func TestFiltersOnASessionWhoseConnectIsOutOfSight(t *testing.T) {
+func TestFiltersOnASessionWithNoConnect(t *testing.T) {
 	database := newDatabase(t, recording.FullLinkTable(
 		row(second(1), acked, "clientid", "old", "peername", "10.0.0.1:1"), row(second(90), acked, "clientid", "old", "peername", "10.0.0.1:1"),
 		row(second(2), authz, "clientid", "old", "peername", "10.0.0.1:1", "client_attrs", `{"site":"berlin"}`),
@@ -193,7 +197,7 @@ func TestFiltersOnASessionWhoseConnectIsOutOfSight(t *testing.T) {
 	require.Equal(t, 0.0, s.ask(t, old.where("attr.site", "!=", "berlin")).value())
 	untold := s.ask(t, old.where("keepalive", "!=", "60"))
 	require.Equal(t, 0.0, untold.value())
-	require.Contains(t, untold.noticeText(), "Some sessions (1) have no connect in sight")
+	require.Contains(t, untold.noticeText(), "Some sessions (1) have no connect in the table")
 
 	require.Equal(t, []string{"online | "}, s.ask(t, list("clients").where("clientid", "=", "old")).pick("state", "addresses"))
 	require.Empty(t, s.ask(t, list("clients").where("node", "=", "n1")).rows())

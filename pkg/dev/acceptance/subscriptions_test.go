@@ -185,7 +185,7 @@ func TestOneMemberServesASharedGroupAndIdleOnesAreListed(t *testing.T) {
 	}
 	s.publish(second(11), "rest", "other", "idle")
 	s.publish(second(12), "rest", "jobs/b", "busy")
-	// Its subscribe is out of sight, so it may be any group's member.
+	// Its subscribe is not in the table, so it may be any group's member.
 	s.publish(second(13), "rest", "jobs/b", "veteran")
 	source := madeUp(t, s.rows...)
 
@@ -208,19 +208,21 @@ func TestWhatTheTableDoesNotShowOfASubscriptionIsSaid(t *testing.T) {
 	var s script
 	s.connect(second(1)-2*timegrid.Day, "old", false, 7*86_400)
 	s.subscribe(second(2)-2*timegrid.Day, "old", "first")
-	s.subscribe(second(2), "old", "second")
 	s.disconnect(second(3), "old")
+	// Its connect, which has the expiry interval, came before the table's first row.
+	s.subscribe(second(2), "older", "second")
+	s.end(second(3), "older", "tcp_closed", second(1)-3*timegrid.Day)
 	s.connect(second(1), "quiet", true, 0)
 	s.publish(second(5), "quiet", "second")
 	source := madeUp(t, s.rows...)
 
 	fleet := source.ask(t, list("subscriptions"))
-	require.Equal(t, []string{"second |  | unknown"}, fleet.pick("topic", "end", "ended_by"))
-	require.ElementsMatch(t, []string{"lookback", "partlyRecorded"}, fleet.codes())
+	require.Equal(t, []string{"second |  | unknown", "first |  | "}, fleet.pick("topic", "end", "ended_by"))
+	require.Equal(t, []string{"partlyRecorded"}, fleet.codes())
 	require.Contains(t, source.ask(t, total("subscriptions")).noticeText(), "unknown (1)")
 	require.Contains(t, source.ask(t, expecting()).noticeText(), "may no longer have been subscribed (1")
 	own := source.ask(t, total("subscriptions").where("clientid", "=", "old"))
-	require.Equal(t, 2.0, own.value())
+	require.Equal(t, 1.0, own.value())
 	require.Empty(t, own.codes())
 
 	require.Contains(t, source.ask(t, list("subscriptions").where("clientid", "=", "Quiet")).noticeText(), `"Quiet" was not seen`)
@@ -357,7 +359,7 @@ func TestRandomSubscriptionsAgreeWithTheModelWhateverIsMissing(t *testing.T) {
 					newest, newest.where("ended_by", "=", "unsubscribe"), newest.where("share_group", "!=", "g"),
 					list("sharedGroups"), list("sharedGroups").where("topic", "covers", "a/x"),
 				} {
-					q.Lookback = 1 + random.IntN(60)
+					q.Lookback = 1 + random.IntN(60) // A saved query may still have one, which hides nothing.
 					compare(t, s, m, q.between(from, from+50_000))
 				}
 			}

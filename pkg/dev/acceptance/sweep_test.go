@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -177,6 +178,9 @@ func investigations(question string) (queries []query) {
 func everyGroup() (queries []query) {
 	for _, field := range plugin.NewCatalog().Fields {
 		names := map[string][]string{"topic.N": {"topic.1", "topic.3", "topic.4"}, "attr.NAME": {"attr.site", "attr.model"}}[field.Name]
+		if field.Property && field.Pattern {
+			names = []string{strings.Replace(field.Name, "NAME", "site", 1)}
+		}
 		if names == nil && field.Groupable {
 			names = []string{field.Name}
 		}

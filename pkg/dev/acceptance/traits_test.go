@@ -21,14 +21,15 @@ func (d dice) troubledFleet() (rows []testdb.Row) {
 		if site != "" {
 			attributes = fmt.Sprintf(`{"fw": %q, "a:": "\":\"", "the site":%q}`, firmware, site)
 		}
+		peer := fmt.Sprintf("10.0.%d.%d:1", n/100, n%100)
 		if n%10 > 0 {
 			rows = append(rows, row(at(-2*time.Hour), connected, "clientid", id, "client_attrs", `{"fw":"0.9"}`, "peername", "10.9.9.9:1"),
-				row(at(-time.Hour), connected, "clientid", id, "username", user, "client_attrs", attributes, "peername", fmt.Sprintf("10.0.%d.%d:1", n/100, n%100), "keepalive", 60))
+				row(at(-time.Hour), connected, "clientid", id, "username", user, "client_attrs", attributes, "peername", peer, "keepalive", 60))
 		}
 		rows = append(rows, row(at(-time.Minute), authz, "clientid", id, "action", "publish", "result", "allow"))
 		happens := func(favoured bool, name string, pairs ...any) {
 			if d.IntN(10) < map[bool]int{true: 6, false: 1}[favoured] {
-				rows = append(rows, slices.Repeat([]testdb.Row{row(at(0)+d.tick(100), name, append(pairs, "clientid", id)...)}, 1+d.IntN(2))...)
+				rows = append(rows, slices.Repeat([]testdb.Row{row(at(0)+d.tick(100), name, append(pairs, "clientid", id, "peername", peer)...)}, 1+d.IntN(2))...)
 			}
 		}
 		happens(firmware == "2.0 'b'", disconnected, "reason", "tcp_closed")
@@ -58,11 +59,12 @@ func TestTraitsNameTheCohortAndAgreeWithTheModel(t *testing.T) {
 		}
 		got := cached.ask(t, q)
 		require.Equal(t, first, append(got.pick("field", "value"), "")[0], q)
-		require.Contains(t, got.codes(), "noConnect", q)
+		// A refused login has properties of its own, and a filter on one keeps no client without a connect.
+		require.Equal(t, q.QueryType != "loginFailures" && len(q.properties()) == 0, slices.Contains(got.codes(), "noConnect"), q)
 	}
 }
 
-// Those that broke off have a connect in sight, and the others have been connected for days.
+// Those that broke off have a connect, and the others connected before the table's first row.
 func TestHavingReconnectedIsNoTrait(t *testing.T) {
 	var rows []testdb.Row
 	for n := range 200 {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 )
 
 func (q query) orNone() query {
@@ -71,9 +73,12 @@ func TestACutNamesTheLimitThatMadeIt(t *testing.T) {
 }
 
 func TestTheLookBackIsMentionedOnlyWhereItCouldMatter(t *testing.T) {
-	s := madeUp(t, connect(0, "old", "10.0.0.1:1"), connect(150, "known", "10.0.0.2:1"), connect(250, "late", "10.0.0.3:1"))
+	report := func(offset float64, id string) testdb.Row {
+		return row(second(offset), publish, "clientid", id, "topic", "t")
+	}
+	s := open(t, newDatabase(t, sized(report(0, "old"), report(150, "known"), report(250, "late"))), nil)
 	for client, matters := range map[string]bool{"old": true, "late": true, "known": false} {
-		q := list("sessions").where("clientid", "=", client).between(second(200), second(300))
+		q := list("gaps").where("clientid", "=", client).between(second(200), second(300))
 		q.Lookback = 100
 		got := s.ask(t, q)
 		require.Contains(t, got.codes(), "lookback")
