@@ -141,6 +141,7 @@ func TestWhatWasReleasedStillGivesItsAnswers(t *testing.T) {
 		for i, got := range answers {
 			var want frozenAnswer
 			require.NoError(t, json.Unmarshal([]byte(lines[i]), &want))
+			want.correct(t, s, got)
 			require.Equal(t, []any{want.Type, want.Frames}, []any{got.Type, got.Frames}, "%s", want.Query)
 			require.Subset(t, got.Notices, want.Notices, "%s", want.Query)
 			require.Subset(t, got.Columns, want.Columns, "%s", want.Query)
