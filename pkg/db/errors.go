@@ -112,11 +112,14 @@ func (db *DB) timedOut(cause error) error {
 	return fail(TimedOut, cause, "the database gave no answer within %s: shorten the time range, add a filter, or raise the timeout in the data source's settings", db.config.Timeout)
 }
 
+// CrowdAdvice is the cause and the next step for a question whose time ran out in a queue.
+const CrowdAdvice = "other questions held the connections: refresh less often, or raise Connections in the data source's settings"
+
 func (db *DB) explainWait(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return db.Interrupted(ctx)
 	}
-	return fail(TimedOut, ctx.Err(), "the database gave no answer within %s, as other questions held the connections: refresh less often, or raise Connections in the data source's settings", db.config.Timeout)
+	return fail(TimedOut, ctx.Err(), "the database gave no answer within %s, as %s", db.config.Timeout, CrowdAdvice)
 }
 
 func (db *DB) explainStatement(ctx context.Context, err error) error {

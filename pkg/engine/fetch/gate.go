@@ -57,12 +57,19 @@ func Aside(ctx context.Context, wait func() error) error {
 }
 
 func (p *place) take(ctx context.Context) error {
-	questionsWaiting.Inc()
-	defer questionsWaiting.Dec()
-	if p.isHeld = p.among.Acquire(ctx, 1) == nil; !p.isHeld {
+	if ctx.Err() != nil {
 		return p.database.Interrupted(ctx)
 	}
-	return nil
+	questionsWaiting.Inc()
+	defer questionsWaiting.Dec()
+	if p.isHeld = p.among.Acquire(ctx, 1) == nil; p.isHeld {
+		return nil
+	}
+	err := p.database.Interrupted(ctx)
+	if db.FaultOf(err) == db.TimedOut {
+		return db.Reworded(err, "the question's turn did not come in time, as "+db.CrowdAdvice)
+	}
+	return err
 }
 
 func (p *place) leave() {
