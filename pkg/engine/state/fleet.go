@@ -136,7 +136,7 @@ func (w *walk) replayFleet(ctx context.Context) error {
 	}
 	last := w.log.lastClient()
 	for client := uint32(1); client <= last; client++ {
-		if client%checkEvery == 0 && ctx.Err() != nil {
+		if client%checkEvery == 1 && ctx.Err() != nil {
 			return w.reader.session.DB.Interrupted(ctx)
 		}
 		if w.log.tail.newestOf(client) >= changed {
