@@ -64,11 +64,20 @@ func (h *History) open(connect Row) {
 		if same := &h.Sessions[i]; same.Opened.hasPeerOf(connect.record) {
 			if same.Basis != Announced { // By the nodes' clocks, its disconnect came first.
 				same.Opened, same.Basis = connect, Announced
+			} else if same.Opened.at == connect.at && connect.compareProfiles(same.Opened) > 0 {
+				same.Opened = connect // The log's order of the two depends on which text it saw first.
 			}
 			return
 		}
 	}
 	h.insert(index, Session{Opened: connect, Start: connect.At(), End: Never, order: order})
+}
+
+func (r Row) compareProfiles(other Row) (order int) {
+	for i := 0; i < len(profileFields) && order == 0; i++ {
+		order = bytes.Compare(r.word(profileFields[i]), other.word(profileFields[i]))
+	}
+	return order
 }
 
 func (h *History) insert(index int, one Session) {
