@@ -338,3 +338,15 @@ func TestASubscriberWithNoConnectIsCounted(t *testing.T) {
 	require.Equal(t, []string{"a | notSent"}, traced.pick("subscriber", "outcome"))
 	require.Contains(t, traced.noticeText(), "For some subscribers (1)")
 }
+
+func TestADisconnectIsNeverChargedToTheConnectThatFollowedIt(t *testing.T) {
+	s := madeUp(t,
+		connectWith(second(-hour), "known", "2.0"), connectWith(second(-1), "known", "1.4", "peername", "10.0.0.1:2"), disconnect(1, "known", "10.0.0.1:1", "tcp_closed"),
+		// The connects of these two connections are not in the table.
+		connectWith(second(-1), "dated", "1.4", "peername", "10.0.0.1:2"), disconnect(1, "dated", "10.0.0.1:1", "tcp_closed", "connected_at", second(-9*hour)),
+		connectWith(second(-hour/2), "undated", "1.4", "peername", "10.0.0.1:2"), disconnect(1, "undated", "10.0.0.1:1", "tcp_closed"))
+	got := s.ask(t, total("disconnects", "clientid", "client.attr.fw"))
+	require.Equal(t, map[string]any{"known | 2.0": 1.0, "dated | (none)": 1.0, "undated | (none)": 1.0}, got.totals())
+	require.Contains(t, got.noticeText(), "For some rows (2)")
+	require.Empty(t, s.ask(t, list("disconnects").where("client.attr.fw", "=", "1.4")).rows())
+}

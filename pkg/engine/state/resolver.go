@@ -93,6 +93,9 @@ func (r *Resolver) At(cells db.Row) *Resolved {
 // During resolves the cells of rows that lie somewhere in a span. It cannot if a client's properties changed in that time.
 func (r *Resolver) During(cells db.Row, span timegrid.Span) (_ *Resolved, certain bool) {
 	return r.resolve(cells, func(h *History, reader *ownerReader) (Row, bool) {
+		if r.hasEnds && slices.ContainsFunc(h.undated, func(stray Row) bool { return span.Holds(stray.At()) }) {
+			return Row{}, false
+		}
 		first := h.ConnectAt(span.From)
 		for i := h.indexAt(span.To - 1); i >= 0; i-- {
 			one := &h.Sessions[i]
@@ -166,7 +169,8 @@ func (o *ownerReader) isSame(a, b Row) bool {
 	return true
 }
 
-// connectEndedAt is the connect of the session that a disconnect ended. For one that ended none, it is the newest.
+// connectEndedAt is the connect of the session that a disconnect ended. For one that ended none it is the newest, unless
+// their addresses show that it is of another connection.
 func (h *History) connectEndedAt(millis int64, peername []byte) Row {
 	for i := h.indexAt(millis); i >= 0; i-- {
 		if one := &h.Sessions[i]; one.End == millis && one.Closed.Exists() && bytes.Equal(one.Closed.Peername(), peername) {
@@ -175,5 +179,9 @@ func (h *History) connectEndedAt(millis int64, peername []byte) Row {
 			break
 		}
 	}
-	return h.ConnectAt(millis)
+	newest := h.ConnectAt(millis)
+	if newest.Exists() && newest.IP() != nil && len(peername) > 0 && !bytes.Equal(newest.Peername(), peername) {
+		return Row{}
+	}
+	return newest
 }
