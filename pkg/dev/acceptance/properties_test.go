@@ -350,3 +350,10 @@ func TestADisconnectIsNeverChargedToTheConnectThatFollowedIt(t *testing.T) {
 	require.Contains(t, got.noticeText(), "For some rows (2)")
 	require.Empty(t, s.ask(t, list("disconnects").where("client.attr.fw", "=", "1.4")).rows())
 }
+
+func TestAnAttributeCalledNAMEIsOneLikeAnyOther(t *testing.T) {
+	s := madeUp(t, connectWith(second(1), "a", "", "client_attrs", `{"NAME":"pump","fw":"1"}`), lossTo(second(2), "a"), disconnect(3, "b", "10.0.0.2:1", "normal"))
+	for _, q := range []query{total("drops", "client.attr.NAME"), total("sessions", "attr.NAME")} {
+		require.Equal(t, map[string]any{"pump": 1.0}, s.ask(t, q).totals(), q)
+	}
+}

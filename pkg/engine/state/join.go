@@ -44,7 +44,7 @@ func (j Join) For(kinds event.Kinds, fields ...event.Field) *Joiner {
 		if !slices.Contains(joiner.owners, property.Owner()) {
 			joiner.owners = append(joiner.owners, property.Owner())
 		}
-		stored := property.Base().Stored()[0].Pattern()
+		stored := Holder(property.Base().Stored()[0])
 		if property.Owner() == event.ClientID && kinds&event.Logins != 0 && !slices.Contains(joiner.stored, stored) {
 			joiner.stored = append(joiner.stored, stored)
 		}

@@ -77,8 +77,16 @@ func (r Row) word(field event.Field) []byte {
 // not safe for concurrent use.
 type Column func(Row) []byte
 
-// AllAttributes is the field whose column is a row's attributes as JSON.
-const AllAttributes = event.Attribute
+// AllAttributes is the field whose column is a row's attributes as JSON. No query can name it.
+const AllAttributes event.Field = "attributes"
+
+// Holder is AllAttributes for an attribute, and any other field itself.
+func Holder(field event.Field) event.Field {
+	if field.Pattern() == event.Attribute {
+		return AllAttributes
+	}
+	return field
+}
 
 // NewColumn takes a field of the rows that change a client's state, other than its id.
 func NewColumn(field event.Field) Column {

@@ -27,7 +27,7 @@ func (c *census) fieldsToTry(r *query.Run, bases []event.Field) []event.Field {
 		var members map[string]any
 		_ = json.Unmarshal(texts.values.Text(uint32(number)), &members) // Broken JSON names no attribute.
 		for name, value := range members {
-			if _, isText := value.(string); isText && name != "" && !strings.ContainsRune(name, 0) && event.AttributeNamed(name) != state.AllAttributes {
+			if _, isText := value.(string); isText && name != "" && !strings.ContainsRune(name, 0) {
 				uses[name] += having.clients
 			}
 		}

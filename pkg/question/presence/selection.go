@@ -54,7 +54,7 @@ func selectFrom(ctx context.Context, r *query.Run, request state.Request) (*sele
 func fieldsOfRow(r *query.Run, fields []event.Field) (stored []event.Field) {
 	for _, field := range fields {
 		if field != event.ClientID && field != event.Username && !field.IsProperty() && !r.Question.Owns(field) {
-			stored = append(stored, field.Pattern())
+			stored = append(stored, state.Holder(field))
 		}
 	}
 	return stored
