@@ -397,3 +397,13 @@ func TestAGroupWithTooManyMembersToNameIsListed(t *testing.T) {
 	require.Len(t, got, 1200)
 	require.Equal(t, []string{"w1198 | 0", "w1199 | 1"}, got[1198:])
 }
+
+func TestADisconnectWhileAClientIsAwayLeavesItsSubscriptionInDoubt(t *testing.T) {
+	var s script
+	s.connect(second(1), "a", false, 3600)
+	s.subscribe(second(2), "a", "t")
+	s.disconnect(second(3), "a")
+	// The connect between the two is missing, and may have been a clean start.
+	s.add(second(9), disconnected, "a", "reason", "normal", "peername", "10.0.0.9:9")
+	require.Equal(t, []string{"unknown"}, madeUp(t, s.rows...).ask(t, list("subscriptions")).column("ended_by"))
+}

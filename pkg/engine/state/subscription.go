@@ -125,14 +125,25 @@ func (h *History) findEndings(by rules) {
 			h.ends = append(h.ends, ending{left, momentOf(one.End+grace, expiryStep)})
 		}
 	}
+	// A disconnect while the client is away is of a connection whose terms are not known.
+	for _, stray := range h.undated {
+		if h.StateAt(stray.At()) == event.Offline && !stray.IsTakeover() {
+			left := momentOf(stray.At(), disconnectStep)
+			h.doubts = slices.Insert(h.doubts, indexAfter(h.doubts, left), ending{left, left})
+		}
+	}
+}
+
+func indexAfter(all []ending, cause moment) int {
+	index, _ := slices.BinarySearchFunc(all, cause, func(one ending, at moment) int { return cmp.Compare(one.cause, at) })
+	return index
 }
 
 func firstAfter(all []ending, subscribed moment) moment {
-	index, _ := slices.BinarySearchFunc(all, subscribed, func(one ending, at moment) int { return cmp.Compare(one.cause, at) })
-	if index == len(all) {
-		return neverMoment
+	if index := indexAfter(all, subscribed); index < len(all) {
+		return all[index].at
 	}
-	return all[index].at
+	return neverMoment
 }
 
 // followSubscriptions makes the client's subscriptions from its rows and its sessions.
