@@ -133,3 +133,18 @@ func TestAFindingThatCannotBeHalvedIsLeftOutWithANotice(t *testing.T) {
 	require.Contains(t, got.noticeText(), `"Unheard messages" was not checked`)
 	require.ErrorContains(t, ask(diagnose.where("finding", "=", "unheard")).Error, "ran out of memory")
 }
+
+func TestRefusalsSinceTheLastSuccessAreCountedInLittleMemory(t *testing.T) {
+	rows := times(40, func(i float64) []testdb.Row {
+		login := func(id string, isLetIn bool) testdb.Row {
+			return row(second(600*(i-40)), connack, "clientid", id, "reason_code", map[bool]string{true: "success", false: "banned"}[isLetIn])
+		}
+		return []testdb.Row{login("never", false), login("once", i == 9), login("recovered", i == 39)}
+	})
+	database, now := &cramped{DB: connectTo(t, newDatabase(t, recording.FullLinkTable(rows...)).Config()), rows: rows, most: 30}, second(hour)
+	got := asker(t, database, cached(0, &now))(list("diagnose").where("finding", "=", "loginFailing").between(second(-7*hour), second(0)))
+	require.NotEmpty(t, database.takeRefused())
+	require.Equal(t, []string{"never", "once"}, got.column("clientid"))
+	require.Contains(t, got.rows()[0]["evidence"], "40 attempts")
+	require.Contains(t, got.rows()[1]["evidence"], "30 attempts")
+}
