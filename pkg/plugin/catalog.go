@@ -77,7 +77,7 @@ type fieldEntry struct {
 	Groupable bool        `json:"groupable"`
 	// Pattern is set on topic.N and attr.NAME, which a query must complete.
 	Pattern bool `json:"pattern"`
-	// Property is set on a field that is read from a client's newest connect, which a scope cannot do.
+	// Property is set on a field that is read from a client's connect, which a scope cannot do.
 	Property bool     `json:"property,omitempty"`
 	Values   []string `json:"values,omitempty"`
 }

@@ -357,3 +357,12 @@ func TestAnAttributeCalledNAMEIsOneLikeAnyOther(t *testing.T) {
 		require.Equal(t, map[string]any{"pump": 1.0}, s.ask(t, q).totals(), q)
 	}
 }
+
+func TestFindingsAreCountedByTheirClientsNewestConnect(t *testing.T) {
+	got := madeUp(t,
+		connectWith(second(1), "a", "1"), check(2, "a", "deny"), lossTo(second(2), "a"), connectWith(second(3), "a", "2"), connectWith(second(hour/2), "a", "3"),
+		connectWith(second(-72*hour), "b", "1"), check(2, "b", "deny"), connectWith(second(1), "healthy", "1"), check(2, "stranger", "deny"),
+	).ask(t, total("diagnose", "client.attr.fw", "finding"))
+	require.Equal(t, map[string]any{"2 | denied": 1.0, "2 | queueOverflow": 1.0, "1 | denied": 1.0, "(none) | denied": 1.0}, got.totals())
+	require.Contains(t, got.noticeText(), "For some findings (1)")
+}

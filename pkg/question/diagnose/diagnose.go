@@ -21,8 +21,10 @@ var Question = &query.Question{
 		Own:        []event.Field{event.SeverityField, event.Finding},
 		OwnValues:  map[event.Field][]string{event.SeverityField: {string(event.Critical), string(event.Warning), string(event.Info)}},
 		Filterable: event.OneOf(event.ClientID, event.Username, event.Peername, event.IP, event.Subnet, event.Node, event.Attribute, event.Topic, event.TopicLevel),
-		Groupable:  event.OneOf(event.SeverityField, event.Finding, event.ClientID),
-		Aliases:    query.Aliases{event.Client: event.ClientID, event.User: event.Username},
+		Groupable: func(field event.Field) bool {
+			return event.OneOf(event.SeverityField, event.Finding, event.ClientID)(field) || field.Owner() == event.ClientID
+		},
+		Aliases: query.Aliases{event.Client: event.ClientID, event.User: event.Username},
 	},
 	Requirements: query.Requirements{CountsUnconnected: true, AlsoReads: []event.Field{event.Reason, event.Result, event.MessageID, event.QoS}},
 	Method:       query.Method{Answer: diagnose},

@@ -43,7 +43,7 @@ func diagnose(ctx context.Context, r *query.Run) error {
 		r.Notify(answer.Warn(answer.PartlyRecorded, "These findings were not checked: %s. %s", strings.Join(got.unrecorded, ", "), got.why.Text))
 	}
 	if r.View == answer.Totals {
-		return r.Present(got.tally(r))
+		return got.tally(ctx, r)
 	}
 	if r.View == answer.Summary {
 		r.Result.SetTable(&answer.Table{Columns: summaryColumns, Rows: answer.KeepFirst(r.Result, got.summary(), r.RowLimit, "worst", "kinds of finding")}, false)
@@ -65,7 +65,7 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 	inner, got := &run{asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
 	if r.View == answer.Summary {
 		inner.few = 1
-	} else if slices.Contains(r.GroupBy, event.ClientID) {
+	} else if isByClient(r) {
 		inner.few = rollup.FewGroups(r.Session.Slicing)
 	}
 	limited, cancel := fetch.WithShareOfTime(ctx, searchShare)
@@ -109,19 +109,40 @@ func getsFurther(ctx context.Context, session *fetch.Session) bool {
 // searchShare of a question's time goes to its findings, which leaves some to answer with those that were checked.
 const searchShare = 0.9
 
-func (got report) tally(r *query.Run) *rollup.Groups {
-	groups := r.NewGroups()
+// isByClient reports whether the groups need to know who has each finding.
+func isByClient(r *query.Run) bool {
+	return slices.Contains(r.GroupBy, event.ClientID) || slices.ContainsFunc(r.GroupBy, event.Field.IsProperty)
+}
+
+func (got report) tally(ctx context.Context, r *query.Run) (err error) {
+	var fleet *state.Fleet
+	if slices.ContainsFunc(r.GroupBy, event.Field.IsProperty) {
+		if fleet, err = r.Fleet(ctx, state.Request{}); err != nil {
+			return err
+		}
+	}
+	var own map[event.Field]string
+	projection := state.Project(nil, r.GroupBy, func(field event.Field) func() []byte {
+		if field.IsProperty() {
+			return nil
+		}
+		return func() []byte { return append([]byte(nil), own[field]...) }
+	})
+	groups, history, unconnected := r.NewGroups(), &state.History{}, int64(0)
 	for _, finding := range Findings {
+		own = map[event.Field]string{event.SeverityField: string(finding.Severity), event.Finding: finding.Code}
 		add := func(client string, count int) {
-			values := map[event.Field]string{event.SeverityField: string(finding.Severity), event.Finding: finding.Code, event.ClientID: client}
-			var labels []string
-			for _, field := range r.GroupBy {
-				labels = append(labels, cmp.Or(answer.Label(values[field]), answer.NoValue))
+			var subject state.Subject
+			if own[event.ClientID] = client; fleet != nil && client != "" {
+				fleet.Lookup([]byte(client), history)
+				if subject.Connect = history.ConnectAt(r.Span.To - 1); !subject.Connect.Exists() {
+					unconnected++
+				}
 			}
-			groups.Of(labels...).Total.Numerator += int64(count)
+			groups.Of(answer.Labels(projection.Labels(subject))...).Total.Numerator += int64(count)
 		}
 		found := got.found[finding]
-		if !slices.Contains(r.GroupBy, event.ClientID) {
+		if !isByClient(r) {
 			add("", found.count)
 			continue
 		}
@@ -131,7 +152,8 @@ func (got report) tally(r *query.Run) *rollup.Groups {
 		r.Notify(answer.Warn(answer.Truncated, "Of the %d clients with the finding %q, only the worst %d are counted. Add a filter.", found.count, finding.Title, len(found.suspects)).
 			If(found.count > len(found.suspects)))
 	}
-	return groups
+	r.Notify(query.NoConnect("findings", unconnected, event.ClientID))
+	return r.Present(groups)
 }
 
 // rowsOf lists so many of a finding's clients, the worst first.
