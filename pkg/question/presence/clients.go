@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
@@ -54,8 +56,10 @@ type census struct {
 	// isUnsure is set if a client's last_seen may be later than it seems.
 	isUnsure   bool
 	hasReasons bool
-	count      int
-	addresses  [][]byte
+	// knowsAny is set if a client has a session, whatever the filters make of it.
+	knowsAny  bool
+	count     int
+	addresses [][]byte
 }
 
 func answerClients(ctx context.Context, r *query.Run) error {
@@ -72,6 +76,9 @@ func answerClients(ctx context.Context, r *query.Run) error {
 			found, err = s.takeCensus(ctx)
 		}
 	}
+	if err == nil && isNamed && !found.knowsAny {
+		err = notifyOfBarePublishers(ctx, r, onClient)
+	}
 	if err != nil {
 		return err
 	}
@@ -83,6 +90,14 @@ func answerClients(ctx context.Context, r *query.Run) error {
 		r.Result.Table.Rows = append(r.Result.Table.Rows, cellsOf(clientColumns, one.cell))
 	}
 	return nil
+}
+
+// notifyOfBarePublishers says why an id that has rows is not listed.
+func notifyOfBarePublishers(ctx context.Context, r *query.Run, onClient []filter.Condition) error {
+	rows := r.Reader.Of(event.AboutPublisher)
+	published, err := coverage.ProbeOf(r).HasRowInRange(ctx, sqlgen.And(r.Reader.Of(event.All).Is(event.AboutPublisher), rows.Where(onClient...)))
+	r.Notify(answer.Inform(answer.NoConnect, "This id has published, and has never connected. The REST API, rules and bridges publish without a connection, and are no clients.").If(published))
+	return err
 }
 
 // needsOlderActivity reports whether the answer depends on what clients did before the time that has been searched.
@@ -124,7 +139,7 @@ func (s *selection) takeCensus(ctx context.Context) (*census, error) {
 		return one.cell(field)
 	}
 	err := s.fleet.Each(ctx, func(client *state.History) {
-		if !c.isWanted(client, isNamed) {
+		if c.knowsAny = c.knowsAny || client.Newest() != nil; !c.isWanted(client, isNamed) {
 			return
 		}
 		c.count++
