@@ -88,8 +88,12 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 	if err != nil {
 		return answer.Result{}, err
 	}
+	stores := a.stores
+	if request.IsTrial {
+		stores = state.NewStores(0)
+	}
 	if known := a.schema.Load(); known != nil && a.settings.Now().Sub(known.readAt) < schemaLife {
-		result, err := attempt{a.settings, a.stores, known, true}.answer(ctx, q, a.fetcher.Open())
+		result, err := attempt{a.settings, stores, known, true}.answer(ctx, q, a.fetcher.Open())
 		if !errors.Is(err, errSchemaInDoubt) && db.FaultOf(err) != db.Rejected {
 			return result, err
 		}
@@ -98,5 +102,5 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 	if err != nil {
 		return answer.Result{View: q.View}, err
 	}
-	return attempt{a.settings, a.stores, fresh, false}.answer(ctx, q, a.fetcher.Open())
+	return attempt{a.settings, stores, fresh, false}.answer(ctx, q, a.fetcher.Open())
 }

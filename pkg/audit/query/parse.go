@@ -30,6 +30,8 @@ type Request struct {
 	RowLimit int
 	// ForAlert is set if nobody reads the answer, which then gets no caption.
 	ForAlert bool
+	// IsTrial is set if it only matters whether the query can be answered. The fleet's history is then not read.
+	IsTrial bool
 }
 
 // savedQuery is the public format, whose keys are these names with a small first letter. Unknown keys are allowed, since

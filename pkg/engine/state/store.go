@@ -37,7 +37,7 @@ type Stores struct {
 	byTable map[string]*store
 }
 
-// NewStores takes the most memory that one store may have.
+// NewStores takes the most memory that one store may have. With none, they read nothing and every fleet is empty.
 func NewStores(mostBytes int64) *Stores {
 	return &Stores{mostBytes: mostBytes, byTable: map[string]*store{}}
 }
@@ -144,7 +144,7 @@ func (s Source) Version(ctx context.Context, span timegrid.Span) (string, error)
 		_, err := own.current(ctx, r, span)
 		return err
 	})
-	return fmt.Sprint(own.live.revision.Load(), r.rules().oldest/timegrid.Hour), err
+	return fmt.Sprint(own.mostBytes, own.live.revision.Load(), r.rules().oldest/timegrid.Hour), err
 }
 
 func (s Source) recordStatement() {
@@ -156,6 +156,9 @@ func (s Source) recordStatement() {
 
 // current is the live log.
 func (s *store) current(ctx context.Context, r reader, asked timegrid.Span) (*log, error) {
+	if s.mostBytes == 0 {
+		return newLog(), nil
+	}
 	// A span of all time would take in rows from before the epoch.
 	recent := timegrid.Span{From: r.session.Now - recentTime, To: timegrid.AllTime.To - timegrid.Hour}
 	return s.live.current(ctx, r, need{Span: recent, isLive: true, mostBytes: s.mostBytes, asked: asked.To})
@@ -175,7 +178,7 @@ func (s Source) open(ctx context.Context, request Request) (*Fleet, error) {
 	if !f.isCovered() {
 		err = f.openPast(ctx)
 	}
-	if err == nil && request.Activity {
+	if err == nil && request.Activity && f.store.mostBytes > 0 {
 		f.activity, err = f.store.activityOf(ctx, f.reader, activityWindow(request.Span), false)
 	}
 	return f, err

@@ -80,7 +80,7 @@ func briefly(keys map[string]any) string {
 
 // whyUnanswered fails only if the database does.
 func (c *check) whyUnanswered(ctx context.Context, saved string) (string, error) {
-	result, err := c.auditor.Ask(ctx, query.Request{JSON: []byte(saved), From: c.now.Add(-time.Second), To: c.now, RowLimit: 1})
+	result, err := c.auditor.Ask(ctx, query.Request{JSON: []byte(saved), From: c.now.Add(-time.Second), To: c.now, RowLimit: 1, IsTrial: true})
 	switch {
 	case result.Unrecorded:
 		return result.Notices[0].Text, nil

@@ -15,7 +15,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
 )
 
-func TestCheckingTheRulesReadsNoLookBack(t *testing.T) {
+func TestCheckingTheRulesReadsNoHistory(t *testing.T) {
 	now := func() time.Time { return time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC) }
 	database := &scripted.DB{Tables: []db.Table{scripted.Table(layout.All[0]).Table}, Answer: func(string) ([]string, error) { return nil, nil }}
 	c := check{now: now(), auditor: audit.New(database, audit.Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: now}})}
@@ -24,7 +24,7 @@ func TestCheckingTheRulesReadsNoLookBack(t *testing.T) {
 	for _, statement := range database.Sent() {
 		if strings.Contains(statement, "GROUP BY") {
 			tallies++
-			require.NotContains(t, statement, "2026-01-01")
+			require.NotRegexp(t, "2026-01-01|1970", statement)
 			require.Contains(t, statement, "2026-01-02")
 		}
 	}
