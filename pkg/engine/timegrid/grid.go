@@ -110,12 +110,10 @@ type Policy struct {
 	PerStatement int64
 	// MostRows is the most that one statement may return.
 	MostRows int
-	// LongScan is how many rows are too many to read again at each refresh, where a summary of them could be cached.
-	LongScan int64
 }
 
 // DefaultPolicy reads any dashboard panel's adjacent slices with one statement.
-var DefaultPolicy = Policy{Widest: Day, PerStatement: 50_000, MostRows: 250_000, LongScan: 2_000_000}
+var DefaultPolicy = Policy{Widest: Day, PerStatement: 50_000, MostRows: 250_000}
 
 // Width is that of the widest slices which are no wider than the given length's usual step, and cross no bucket's
 // edge. The buckets may be the zero value.
