@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -24,10 +23,17 @@ func activityWindow(span timegrid.Span) timegrid.Span {
 
 // activity is each client's sign in a window.
 type activity struct {
-	texts *dictionary
+	*tracker
 	// settled is by the clients' numbers. recent follows it.
 	settled []sign
-	recent  map[uint32]sign
+	recent  sparseSigns
+}
+
+// sparseSigns has the signs of some of the clients.
+type sparseSigns struct {
+	// places is by the clients' numbers, and counts from 1.
+	places []uint32
+	signs  []sign
 }
 
 func (a *activity) numberOf(client []byte) uint32 { return a.texts.clients.Find(client) }
@@ -36,22 +42,10 @@ func (a *activity) of(client uint32) (did sign) {
 	if int(client) < len(a.settled) {
 		did = a.settled[client]
 	}
-	if later, found := a.recent[client]; found {
-		return did.then(later, a.texts)
+	if int(client) < len(a.recent.places) && a.recent.places[client] > 0 {
+		return did.then(a.recent.signs[a.recent.places[client]-1], &a.texts)
 	}
 	return did
-}
-
-// activeSince yields the ids of the clients that were connected and active at or after a time.
-func (a *activity) activeSince(millis int64) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for client, last := uint32(1), a.texts.clients.Last(); client <= last; client++ {
-			isActive := int(client) < len(a.settled) && a.settled[client].last.millis() >= max(millis, 1) || a.recent[client].last.millis() >= max(millis, 1)
-			if isActive && !yield(a.texts.clients.Text(client)) {
-				return
-			}
-		}
-	}
 }
 
 var noOrigin = Row{&record{}, &dictionary{}}
@@ -62,7 +56,7 @@ func (a *activity) originOf(client []byte) Row {
 		return noOrigin
 	}
 	did := a.of(a.numberOf(client))
-	return Row{&record{address: did.address, port: did.port, profile: did.profile, flags: flagIf(did.port > 0, hasPort)}, a.texts}
+	return Row{&record{address: did.address, port: did.port, profile: did.profile, flags: flagIf(did.port > 0, hasPort)}, &a.texts}
 }
 
 // tracker keeps the signs of some clients between questions. Settled time is summed up from the start of a window, and
@@ -72,7 +66,8 @@ type tracker struct {
 	era     fetch.Key
 	texts   dictionary
 	growing cache.Flights[*summary]
-	recent  cache.Flights[map[timegrid.Span]*recentSigns]
+	reading cache.Flights[map[timegrid.Span]*recentSigns]
+	matcher matcher
 
 	mutex sync.Mutex
 	// summaries has the one that was used last at its end.
@@ -142,7 +137,7 @@ func (s *store) activityOf(ctx context.Context, r reader, window timegrid.Span, 
 		return nil, err
 	}
 	recent, err := t.recentOf(ctx, r.signsQuery(timegrid.Minute, withOrigins), timegrid.Span{From: found.To, To: window.To}, slicer.Settled.To)
-	return &activity{&t.texts, found.signs, recent}, err
+	return &activity{t, found.signs, recent}, err
 }
 
 // longest is the summary that covers the most of a window from its start. It may be empty.
@@ -223,11 +218,10 @@ func (t *tracker) grow(ctx context.Context, q *signsQuery, shorter *summary, nex
 }
 
 // recentOf gives the signs of a span that follows a summary.
-func (t *tracker) recentOf(ctx context.Context, q *signsQuery, span timegrid.Span, settled int64) (map[uint32]sign, error) {
-	all := q.table.Of(event.All)
-	rows, err := q.count(ctx, all, q.whose(all), span, timegrid.Minute)
+func (t *tracker) recentOf(ctx context.Context, q *signsQuery, span timegrid.Span, settled int64) (found sparseSigns, _ error) {
+	rows, err := q.count(ctx, q.table.Of(event.All), span, timegrid.Minute)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	t.mutex.Lock()
 	minutes := maps.Clone(t.minutes)
@@ -243,18 +237,23 @@ func (t *tracker) recentOf(ctx context.Context, q *signsQuery, span timegrid.Spa
 	}
 	var read map[timegrid.Span]*recentSigns
 	if !missing.Empty() {
-		read, err = fetch.Share(ctx, q.session.DB, &t.recent, fmt.Sprint(missing, rows), func(ctx context.Context) (map[timegrid.Span]*recentSigns, error) {
+		read, err = fetch.Share(ctx, q.session.DB, &t.reading, fmt.Sprint(missing, rows), func(ctx context.Context) (map[timegrid.Span]*recentSigns, error) {
 			return t.readRecent(ctx, q, missing, rows, settled)
 		})
 	}
-	found := map[uint32]sign{}
+	found.places = make([]uint32, t.texts.clients.Last()+1)
 	for i := 0; i < len(starts) && err == nil; i++ {
 		one, isRead := read[spanOf(starts[i])]
 		if !isRead {
 			one = minutes[spanOf(starts[i])]
 		}
 		for j, client := range one.clients {
-			found[client] = found[client].then(one.signs[j], &t.texts)
+			if place := found.places[client]; place > 0 {
+				found.signs[place-1] = found.signs[place-1].then(one.signs[j], &t.texts)
+			} else {
+				found.signs = append(found.signs, one.signs[j])
+				found.places[client] = uint32(len(found.signs))
+			}
 		}
 	}
 	return found, err

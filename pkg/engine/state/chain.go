@@ -42,7 +42,7 @@ func (c chain) fork(end uint32) chain {
 	return c
 }
 
-// add takes a client's records in the order of time.
+// add takes a client's records in the order of time. One of the client 0, which is none, is only counted.
 func (c *chain) add(client uint32, one record) {
 	if c.end%chunkLength == 0 {
 		c.chunks = append(c.chunks, make([]record, chunkLength))
@@ -50,7 +50,9 @@ func (c *chain) add(client uint32, one record) {
 	if missing := int(client) + 1 - len(c.newest); missing > 0 {
 		c.newest = append(c.newest, make([]uint32, missing)...)
 	}
-	one.previous, c.newest[client] = c.newest[client], c.end
+	if one.previous = c.newest[client]; client > 0 {
+		c.newest[client] = c.end
+	}
 	*c.at(c.end) = one
 	c.end++
 }

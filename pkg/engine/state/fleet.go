@@ -88,6 +88,8 @@ type walk struct {
 	log     *log
 	by      rules
 	horizon int64
+	// matched is empty unless the whole fleet is replayed with its activity.
+	matched matching
 	// origins is nil until it has been read for the waiting clients.
 	origins *activity
 	waiting []string
@@ -135,6 +137,10 @@ func (w *walk) replayFleet(ctx context.Context) error {
 		changed = w.log.placeAt(timegrid.RoundDown(w.Span.From, timegrid.Minute))
 	}
 	last := w.log.lastClient()
+	if w.activity != nil {
+		w.matched = w.activity.matcher.match(&w.log.texts.clients, &w.activity.texts.clients)
+		last = uint32(len(w.matched.tracked) - 1)
+	}
 	for client := uint32(1); client <= last; client++ {
 		if client%checkEvery == 1 && ctx.Err() != nil {
 			return w.reader.session.DB.Interrupted(ctx)
@@ -143,11 +149,9 @@ func (w *walk) replayFleet(ctx context.Context) error {
 			w.replay(client, nil)
 		}
 	}
-	if w.activity != nil && w.horizon == Never {
-		for id := range w.activity.activeSince(w.Span.From - activeBefore) {
-			if client := w.log.texts.clients.Find(id); client == 0 || client > last {
-				w.replay(0, id)
-			}
+	for _, number := range w.matched.unlogged {
+		if w.horizon == Never && w.activity.of(number).last.millis() >= max(w.Span.From-activeBefore, 1) {
+			w.replay(0, w.activity.texts.clients.Text(number))
 		}
 	}
 	return nil
@@ -182,12 +186,20 @@ func (w *walk) replay(client uint32, id []byte) {
 		return
 	}
 	if isLeftOut && w.activity != nil {
-		w.forgotten[w.activity.numberOf(h.Client())] = true
+		w.forgotten[w.trackedAs(h)] = true
 	}
 	if h.retire(w.by); w.horizon != Never {
 		h.keepSettled(firstKept, settled > 0)
 	}
 	w.visit(h)
+}
+
+// trackedAs is a client's number in the activity.
+func (w *walk) trackedAs(h *History) uint32 {
+	if h.client > 0 && int(h.client) < len(w.matched.tracked) {
+		return w.matched.tracked[h.client]
+	}
+	return w.activity.numberOf(h.Client())
 }
 
 // addActivity reports false if the history needs the client's origin, and that has not been read yet.
@@ -196,7 +208,7 @@ func (w *walk) addActivity(h *History) bool {
 	if !needed && !w.LastSeen {
 		return true
 	}
-	number := w.activity.numberOf(h.Client())
+	number := w.trackedAs(h)
 	did := w.activity.of(number)
 	if h.Seen = did.seen.millis(); w.older != nil && h.Seen == 0 {
 		h.Seen = w.older.of(w.older.numberOf(h.Client())).seen.millis()

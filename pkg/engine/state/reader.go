@@ -30,14 +30,12 @@ func (r reader) stream(ctx context.Context, statement sqlgen.Expr, take func(db.
 	return r.session.Stream(ctx, statement, mostStreamed, take)
 }
 
-// whose holds for the rows of the reader's clients. A connack names a client that sent no id as "", and its other rows
-// have the id that the broker made up.
+// whose holds for the rows of the reader's clients. Without that condition, a count need not read the ids.
 func (r reader) whose(rows mapper.Reader) sqlgen.Expr {
-	hasID := rows.Value(event.ClientID) + " <> ''"
 	if r.named == nil {
-		return hasID
+		return sqlgen.True
 	}
-	return sqlgen.And(hasID, rows.Where(filter.Is(event.ClientID, r.named...)))
+	return rows.Where(filter.Is(event.ClientID, r.named...))
 }
 
 // rules are those that hold for any question.
@@ -50,7 +48,7 @@ func (r reader) rules() rules {
 }
 
 // count counts a span's rows by slices of a width.
-func (r reader) count(ctx context.Context, rows mapper.Reader, where sqlgen.Expr, span timegrid.Span, width int64) (counts, error) {
+func (r reader) count(ctx context.Context, rows mapper.Reader, span timegrid.Span, width int64) (counts, error) {
 	all, part := counts{}, counts{}
 	if span.Empty() {
 		return all, nil
@@ -60,7 +58,7 @@ func (r reader) count(ctx context.Context, rows mapper.Reader, where sqlgen.Expr
 	count := out.As(sqlgen.AsInteger("count("+rows.Time()+")"), "all_rows")
 	err := fetch.InHalves(ctx, r.stream, span, func(half timegrid.Span) sqlgen.Expr {
 		clear(part)
-		return rows.Select(mapper.Fixed(half), where, out.List()) + "\nGROUP BY 1"
+		return rows.Select(mapper.Fixed(half), r.whose(rows), out.List()) + "\nGROUP BY 1"
 	}, func(row db.Row) { part[row.Int(start)] = row.Int(count) }, func() bool {
 		for at, rows := range part {
 			all[at] += rows
@@ -72,8 +70,7 @@ func (r reader) count(ctx context.Context, rows mapper.Reader, where sqlgen.Expr
 
 // countChanges counts the rows that a log holds.
 func (r reader) countChanges(ctx context.Context, span timegrid.Span, width int64) (counts, error) {
-	rows := r.table.Of(event.StateChanges)
-	return r.count(ctx, rows, r.whose(rows), span, width)
+	return r.count(ctx, r.table.Of(event.StateChanges), span, width)
 }
 
 // step is some whole minutes, and the number of their rows.
@@ -153,7 +150,10 @@ var reasonFlags = func() map[string]flags {
 }()
 
 func (c *changes) decode(row db.Row, texts *dictionary) arrival {
-	one := arrival{at: instantOf(row.Int(c.at)), flags: flags(row.Int(c.kind)), previous: texts.clients.Number(row[c.client]), detail: texts.words.Number(row[c.detail])}
+	one := arrival{at: instantOf(row.Int(c.at)), flags: flags(row.Int(c.kind)), detail: texts.words.Number(row[c.detail])}
+	if len(row[c.client]) > 0 {
+		one.previous = texts.clients.Number(row[c.client])
+	}
 	cells := c.profile.Of(row)
 	texts.describe(&one, row[c.peername], cells)
 	switch {

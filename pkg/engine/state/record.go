@@ -69,7 +69,7 @@ type record struct {
 
 const recordBytes = 32
 
-func (r *record) has(any flags) bool { return r.flags&any != 0 }
+func (r *record) has(anyOf flags) bool { return r.flags&anyOf != 0 }
 
 // compare orders one client's records. Only those that the broker sent twice are equal.
 func (r *record) compare(other *record) int {

@@ -85,7 +85,9 @@ func (r reader) signsQuery(width int64, withOrigins bool) *signsQuery {
 
 func (q *signsQuery) statement(span timegrid.Span) sqlgen.Expr {
 	rows, window := q.table.Of(OwnActivity|event.Logins), mapper.Fixed(span)
-	where, client := q.whose(rows), rows.Value(event.ClientID)
+	client := rows.Value(event.ClientID)
+	// A connack names a client that sent no id as "", and its other rows have the id that the broker made up.
+	where := sqlgen.And(client+" <> ''", q.whose(rows))
 	if rows.AvailableOn(event.Peername).Has(event.AboutPublisher & rows.Holds()) {
 		where = sqlgen.And(where, sqlgen.Unless(isBare(rows)))
 	}

@@ -70,8 +70,9 @@ func (c *comparison) collect(ctx context.Context, only []db.Row) error {
 	for _, one := range c.spans {
 		all = append(all, one.collections()...)
 	}
-	// The oldest comes first, as the fleet's state is followed forwards.
-	for _, one := range slices.Backward(all) {
+	// The range comes first, as it may show that the groups are too many. The fleet's state is then followed forwards.
+	slices.Reverse(all[1:])
+	for _, one := range all {
 		// The spans share the room that one question has for its groups.
 		one.Only, one.MostGroups = only, max(2*rollup.FewGroups(c.Session.Slicing)/(1+len(all)), 1)
 		if err := c.Collect(ctx, one); err != nil {

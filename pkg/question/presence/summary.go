@@ -135,11 +135,12 @@ func (s *selection) compareSummaries(a, b *summary) (order int) {
 	default:
 		first, isFirstKnown := a.number(s.SortBy)
 		second, isSecondKnown := b.number(s.SortBy)
-		if isFirstKnown && isSecondKnown {
+		switch {
+		case isFirstKnown && isSecondKnown:
 			order = cmp.Compare(first, second)
-		} else if isFirstKnown {
+		case isFirstKnown:
 			return -1
-		} else if isSecondKnown {
+		case isSecondKnown:
 			return 1
 		}
 	}
