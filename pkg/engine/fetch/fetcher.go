@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
@@ -120,6 +121,18 @@ func Share[V any](ctx context.Context, database Database, flights *cache.Flights
 		err = database.Interrupted(ctx)
 	}
 	return result, err
+}
+
+// Together does some works at the same time. The first that fails ends the others.
+func Together(ctx context.Context, works ...func(context.Context) error) error {
+	group, running := errgroup.WithContext(ctx)
+	for _, work := range works {
+		group.Go(func() (err error) {
+			defer catchPanic(&err)
+			return work(running)
+		})
+	}
+	return group.Wait()
 }
 
 // catchPanic is deferred in each goroutine that this package starts. Grafana's SDK guards only its own.

@@ -24,17 +24,22 @@ type Progress struct {
 	Read, Total int64
 }
 
+func (p Progress) share() float64 { return float64(p.Read) / float64(p.Total) }
+
 func (s *Session) recordStep(begun step) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.steps = append(s.steps, begun)
 }
 
-// WasInterrupted notes that time ran out on work which has got further, and which the next attempt will go on with.
+// WasInterrupted notes that time ran out on work which has got further, and which the next attempt will go on with. Of
+// several such works, the one that is furthest from its end counts.
 func (s *Session) WasInterrupted(work Progress) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.interrupted = &work
+	if s.interrupted == nil || work.share() < s.interrupted.share() {
+		s.interrupted = &work
+	}
 }
 
 // Progress reports whether another attempt would have less to read than this one had. It looks at what the cache holds

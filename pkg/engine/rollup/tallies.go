@@ -15,19 +15,23 @@ type Tallies struct {
 	keys intern.Table
 	// totals are by the keys' numbers, less 1.
 	totals []Tally
-	key    []byte
+	// The key before this one had the index last.
+	key, before []byte
+	last        int
 }
 
 // Add adds to the group of a row's cells.
 func (t *Tallies) Add(cells db.Row, part Tally) {
-	if t.key = appendCells(t.key[:0], cells); t.key == nil {
-		t.key = []byte{} // nil has no number.
+	t.key, t.before = appendCells(t.before[:0], cells), t.key
+	if t.totals == nil || !bytes.Equal(t.key, t.before) {
+		if t.key == nil {
+			t.key = []byte{} // nil has no number.
+		}
+		if t.last = int(t.keys.Number(t.key)) - 1; t.last == len(t.totals) {
+			t.totals = append(t.totals, Tally{})
+		}
 	}
-	index := int(t.keys.Number(t.key)) - 1
-	if index == len(t.totals) {
-		t.totals = append(t.totals, Tally{})
-	}
-	t.totals[index] = Statistic{}.Add(t.totals[index], part)
+	t.totals[t.last] = Statistic{}.Add(t.totals[t.last], part)
 }
 
 // PickWorst puts the worst of some tallies into groups that have none. The ranking must stand alone.

@@ -165,23 +165,25 @@ func (s *store) current(ctx context.Context, r reader, asked timegrid.Span) (*lo
 }
 
 func (s Source) open(ctx context.Context, request Request) (*Fleet, error) {
-	r := s.reader()
-	f := &Fleet{Request: request, store: s.Stores.of(r), reader: r}
-	live, err := f.store.current(ctx, r, request.Span)
-	if err != nil {
-		return nil, err
-	}
-	f.log, f.Losses = live, live.losses
+	whole := s.reader()
+	f := &Fleet{Request: request, store: s.Stores.of(whole), reader: whole}
 	if f.named, f.isNamed = filter.Named(request.Clients); f.isNamed && len(f.named) <= mostNamed {
 		f.reader.named = append([]string{}, f.named...)
 	}
-	if !f.isCovered() {
-		err = f.openPast(ctx)
-	}
-	if err == nil && request.Activity && f.store.mostBytes > 0 {
-		f.activity, err = f.store.activityOf(ctx, f.reader, activityWindow(request.Span), false)
-	}
-	return f, err
+	return f, fetch.Together(ctx, func(ctx context.Context) (err error) {
+		if f.log, err = f.store.current(ctx, whole, request.Span); err != nil {
+			return err
+		}
+		if f.Losses = f.log.losses; f.isCovered() {
+			return nil
+		}
+		return f.openPast(ctx)
+	}, func(ctx context.Context) (err error) {
+		if request.Activity && f.store.mostBytes > 0 {
+			f.activity, err = f.store.activityOf(ctx, f.reader, activityWindow(request.Span), false)
+		}
+		return err
+	})
 }
 
 // isCovered reports whether the log has all that the request needs.
