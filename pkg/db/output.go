@@ -1,6 +1,10 @@
 package db
 
-import "github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+import (
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+)
 
 // Output is a statement's select list. Each column is named once, where it is added, and is read by what that gives:
 //
@@ -8,11 +12,13 @@ import "github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 //	client, count := out.As("clientid", "client"), out.As("count(clientid)", "connects")
 //	statement := "SELECT " + out.List() + " FROM ..."
 //	read := func(row db.Row) { fmt.Println(string(row[client]), row.Int(count)) }
+//
+// Adding to a copy leaves the original as it is.
 type Output struct{ items []sqlgen.Expr }
 
 // Add selects a column of the statement's source.
 func (o *Output) Add(name sqlgen.Expr) int {
-	o.items = append(o.items, name)
+	o.items = append(slices.Clip(o.items), name)
 	return len(o.items) - 1
 }
 
@@ -21,7 +27,7 @@ func (o *Output) As(value, name sqlgen.Expr) int { return o.Add(sqlgen.As(value,
 
 // AddAll selects some columns that are read together.
 func (o *Output) AddAll(names ...sqlgen.Expr) Cells {
-	o.items = append(o.items, names...)
+	o.items = slices.Concat(o.items, names)
 	return Cells{len(o.items) - len(names), len(o.items)}
 }
 

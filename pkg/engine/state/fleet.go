@@ -22,7 +22,7 @@ type Fleet struct {
 	named   []string
 	isNamed bool
 	// activity and older are nil unless they were asked for.
-	activity, older *activity
+	activity, older *activity[sign]
 }
 
 func (f *Fleet) rules() rules {
@@ -48,7 +48,7 @@ func (f *Fleet) SeenSince() int64 {
 
 // SearchFurther reads the activity of all earlier time, which makes every LastSeen exact.
 func (f *Fleet) SearchFurther(ctx context.Context) (err error) {
-	f.older, err = f.store.activityOf(ctx, f.reader, timegrid.Span{To: f.SeenSince()}, false)
+	f.older, err = activityOf(ctx, f.store, f.reader.signs(), timegrid.Span{To: f.SeenSince()})
 	return err
 }
 
@@ -91,7 +91,7 @@ type walk struct {
 	// matched is empty unless the whole fleet is replayed with its activity.
 	matched matching
 	// origins is nil until it has been read for the waiting clients.
-	origins *activity
+	origins *activity[origin]
 	waiting []string
 }
 
@@ -114,7 +114,7 @@ func (w *walk) through(ctx context.Context, l *log, horizon int64) error {
 	if slices.Sort(w.waiting); len(w.waiting) <= mostOrigins {
 		r.named = w.waiting
 	}
-	origins, err := w.store.activityOf(ctx, r, activityWindow(w.Span), true)
+	origins, err := activityOf(ctx, w.store, r.origins(), activityWindow(w.Span))
 	if w.origins = origins; err == nil {
 		w.replayAll(w.waiting)
 	}
@@ -217,7 +217,7 @@ func (w *walk) addActivity(h *History) bool {
 		return true
 	}
 	h.followsSessions = h.followsSessions || w.forgotten[number]
-	h.addActivity(did, w.origins.originOf(h.Client()), w.by)
+	h.addActivity(did, originOf(w.origins, h.Client()), w.by)
 	needsOrigin := w.Origins || slices.ContainsFunc(w.Losses, func(loss *Loss) bool { return loss.At >= did.first.millis() })
 	return w.origins != nil || !needsOrigin || !slices.ContainsFunc(h.Sessions, func(one Session) bool { return one.Basis == Active })
 }

@@ -55,7 +55,7 @@ type store struct {
 	key       fetch.Key
 	mostBytes int64
 	live      *replica
-	trackers  *lru.Cache[fetch.Key, *tracker]
+	trackers  *lru.Cache[fetch.Key, any]
 	// Questions that follow the same long range share its parts, while they keep up with each other.
 	parts cache.Flights[*part]
 
@@ -70,7 +70,7 @@ func (s *Stores) of(r reader) *store {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if known := s.byTable[r.table.Name]; known == nil || known.key != key {
-		trackers, _ := lru.New[fetch.Key, *tracker](mostTrackers) // The only error is for a size below 1.
+		trackers, _ := lru.New[fetch.Key, any](mostTrackers) // The only error is for a size below 1.
 		s.byTable[r.table.Name] = &store{key: key, mostBytes: s.mostBytes, live: newReplica(), trackers: trackers}
 	}
 	return s.byTable[r.table.Name]
@@ -180,7 +180,7 @@ func (s Source) open(ctx context.Context, request Request) (*Fleet, error) {
 		return f.openPast(ctx)
 	}, func(ctx context.Context) (err error) {
 		if request.Activity && f.store.mostBytes > 0 {
-			f.activity, err = f.store.activityOf(ctx, f.reader, activityWindow(request.Span), false)
+			f.activity, err = activityOf(ctx, f.store, f.reader.signs(), activityWindow(request.Span))
 		}
 		return err
 	})

@@ -70,6 +70,8 @@ func (c Condition) KeepsCell(cell any) bool {
 		number = cell
 	case time.Time:
 		number = float64(cell.UnixMilli())
+	case string:
+		return c.Keeps(cell)
 	default:
 		return c.Keeps(fmt.Sprint(cell))
 	}

@@ -1,0 +1,50 @@
+package state
+
+import (
+	"context"
+
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+)
+
+// digest is what is kept of a client's rows in some time. The zero value stands for no row.
+type digest[D any] interface {
+	comparable
+	// then adds the digest of a later time.
+	then(later D, texts *dictionary) D
+}
+
+// digestQuery is the statement that gives digests by client and slice of time.
+type digestQuery[D any] struct {
+	reader
+	db.Output
+	// from gives the rest of the statement. Its rows have at_ms, and their client as c1.
+	from   func(mapper.Window) sqlgen.Expr
+	decode func(db.Row, *dictionary) D
+}
+
+// activeRows gives the reader and the condition of the rows that are digested. A companion has none of them but subscribes.
+func (r reader) activeRows() (mapper.Reader, sqlgen.Expr) {
+	rows := mapper.Reader{Table: r.table.Parts()[0]}.Of(OwnActivity | event.Logins)
+	// A connack names a client that sent no id as "", and its other rows have the id that the broker made up.
+	where := sqlgen.And(rows.Value(event.ClientID)+" <> ''", r.whose(rows))
+	if rows.AvailableOn(event.Peername).Has(event.AboutPublisher & rows.Holds()) {
+		where = sqlgen.And(where, sqlgen.Unless(isBare(rows)))
+	}
+	return rows, where
+}
+
+// read hands over the digests of a span, in slices of a width. The same one may come twice.
+func (q digestQuery[D]) read(ctx context.Context, span timegrid.Span, width int64, texts *dictionary, take func(start int64, client uint32, did D)) error {
+	out := q.Output
+	start, client := out.As(sqlgen.Format("at_ms / %s * %s", sqlgen.Int(width), sqlgen.Int(width)), "slice_ms"), out.Add("c1")
+	return fetch.InHalves(ctx, q.stream, span, func(half timegrid.Span) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s\nFROM %s", out.List(), q.from(mapper.Fixed(half)))
+	}, func(row db.Row) {
+		take(row.Int(start), texts.clients.Number(row[client]), q.decode(row, texts))
+	}, nil)
+}

@@ -1,0 +1,132 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+)
+
+// tracker keeps the digests of some clients between questions. Settled time is summed up from the start of a window, and
+// that summary grows as more settles. The minutes after it are kept apart, and are read again when their rows change.
+type tracker[D digest[D]] struct {
+	// era is the cache's, which is dropped when rows come later than they should.
+	era     fetch.Key
+	texts   dictionary
+	growing cache.Flights[*summary[D]]
+	reading cache.Flights[map[timegrid.Span]*recentMinute[D]]
+	matcher matcher
+
+	mutex sync.Mutex
+	// summaries has the one that was used last at its end.
+	summaries []*summary[D]
+	minutes   map[timegrid.Span]*recentMinute[D]
+	merged    *mergedMinutes[D]
+}
+
+// mostSummaries are for the windows of the last hours and of the last day, for all time before them, and for one more.
+const mostSummaries = 4
+
+type summary[D any] struct {
+	timegrid.Span
+	digests []D
+	// clients counts those that have a digest.
+	clients int
+}
+
+// isBloated reports whether most of the ids are of clients that no summary has any more, such as visitors.
+func (t *tracker[D]) isBloated(policy timegrid.Policy) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	inUse := 0
+	for _, one := range t.summaries {
+		inUse = max(inUse, one.clients)
+	}
+	for _, one := range t.minutes {
+		inUse += len(one.clients)
+	}
+	return inUse > 0 && int(t.texts.clients.Last())-policy.MostRows > 2*inUse
+}
+
+// longest is the summary that covers the most of a window from its start. It may be empty.
+func (t *tracker[D]) longest(window timegrid.Span) *summary[D] {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	best := &summary[D]{Span: timegrid.Span{From: window.From, To: window.From}}
+	for _, one := range t.summaries {
+		if one.From == window.From && one.To <= window.To && one.To > best.To {
+			best = one
+		}
+	}
+	t.keep(best, best)
+	return best
+}
+
+// keep puts a summary in another's place, as the one that was used last.
+func (t *tracker[D]) keep(one, instead *summary[D]) {
+	if !one.Empty() {
+		t.summaries = append(slices.DeleteFunc(t.summaries, func(old *summary[D]) bool { return old == instead || old.Span == one.Span }), one)
+		t.summaries = slices.Delete(t.summaries, 0, max(len(t.summaries)-mostSummaries, 0))
+	}
+}
+
+// summaryOf covers a window at least up to a time. It reads a day at a time, and what it has read stays if time runs out.
+func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window timegrid.Span, until, mostBytes int64) (*summary[D], error) {
+	found := t.longest(window)
+	began, firstRow := found.To, int64(0)
+	if until-began > 3*timegrid.Day {
+		var err error
+		if firstRow, err = q.session.FirstRow(ctx, q.table.Parts()); err != nil && !fetch.IsOutOfMemory(err) {
+			return nil, err
+		} else if err != nil {
+			firstRow = 0
+		}
+	}
+	for found.To < until {
+		from := min(max(found.To, firstRow), until)
+		next := timegrid.Span{From: from, To: min(timegrid.RoundDown(from, timegrid.Day)+timegrid.Day, until)}
+		if q.named != nil {
+			next.To = until // An index finds their rows.
+		}
+		shorter := found
+		longer, err := fetch.Share(ctx, q.session.DB, &t.growing, fmt.Sprint(shorter.Span, next), func(ctx context.Context) (*summary[D], error) {
+			return t.grow(ctx, q, shorter, next)
+		})
+		if err != nil {
+			if start := max(window.From, firstRow); ctx.Err() != nil && found.To > began && q.session.CacheBytes > 0 {
+				q.session.WasInterrupted(fetch.Progress{Step: fmt.Sprint("activity from ", window.From), Read: found.To - start, Total: until - start})
+			}
+			return nil, err
+		}
+		if found = longer; t.texts.bytes()+int64(len(found.digests))*int64(reflect.TypeFor[D]().Size()) > mostBytes {
+			return nil, tooLarge(mostBytes)
+		}
+	}
+	return found, nil
+}
+
+func (t *tracker[D]) grow(ctx context.Context, q digestQuery[D], shorter *summary[D], next timegrid.Span) (*summary[D], error) {
+	longer := &summary[D]{timegrid.Span{From: shorter.From, To: next.To}, slices.Clone(shorter.digests), shorter.clients}
+	var none D
+	err := q.read(ctx, next, timegrid.AllTime.To, &t.texts, func(_ int64, client uint32, did D) {
+		if missing := int(client) + 1 - len(longer.digests); missing > 0 {
+			longer.digests = append(longer.digests, make([]D, missing)...)
+		}
+		if longer.digests[client] == none {
+			longer.clients++
+		}
+		longer.digests[client] = longer.digests[client].then(did, &t.texts)
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.keep(longer, shorter)
+	return longer, nil
+}
