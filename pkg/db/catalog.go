@@ -67,14 +67,7 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 		return nil, err
 	}
 	found := map[string]*Table{}
-	err = db.Query(ctx, columnsStatement, func(row Row) {
-		name := string(row[0])
-		if found[name] == nil {
-			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
-		}
-		found[name].addColumn(string(row[1]), string(row[2]), Role(row[3]))
-	})
-	if err != nil {
+	if err := db.readColumns(ctx, found); err != nil {
 		return nil, err
 	}
 	catalog := &Catalog{Engine: engine}
@@ -94,12 +87,24 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 	return catalog, nil
 }
 
-// columnsStatement gives each column's type and role. On PostgreSQL a time in seconds or milliseconds goes by
-// GreptimeDB's name for it, so that the table gets the very statements that it would get there.
-var columnsStatement = sqlgen.Format("SELECT table_name, column_name, %s FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY ordinal_position LIMIT %s",
-	sqlgen.ByDialect("greptime_data_type, semantic_type",
-		"CASE left(data_type, 9) || datetime_precision WHEN 'timestamp0' THEN 'TimestampSecond' WHEN 'timestamp3' THEN 'TimestampMillisecond' ELSE data_type END, ''"),
-	sqlgen.Int(maxCatalogRows))
+// columnType goes by GreptimeDB's name for a time in seconds or milliseconds on PostgreSQL too, so that the table gets
+// the very statements that it would get there.
+var columnType = sqlgen.ByDialect("greptime_data_type",
+	"CASE left(data_type, 9) || datetime_precision WHEN 'timestamp0' THEN 'TimestampSecond' WHEN 'timestamp3' THEN 'TimestampMillisecond' ELSE data_type END")
+
+func (db *DB) readColumns(ctx context.Context, found map[string]*Table) error {
+	var out Output
+	table, column, typ, role := out.Add("table_name"), out.Add("column_name"), out.Add(columnType), out.Add(sqlgen.ByDialect("semantic_type", "''"))
+	statement := sqlgen.Format("SELECT %s FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY ordinal_position LIMIT %s",
+		out.List(), sqlgen.Int(maxCatalogRows))
+	return db.Query(ctx, statement, func(row Row) {
+		name := string(row[table])
+		if found[name] == nil {
+			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
+		}
+		found[name].addColumn(string(row[column]), string(row[typ]), Role(row[role]))
+	})
+}
 
 var (
 	usualTimeColumns = []string{"timestamp", "ts", "greptime_timestamp"}

@@ -59,7 +59,7 @@ func (o outcomes) shared(groupBy []event.Field) *rollup.Shared {
 }
 
 func (o outcomes) tally(row db.Row, conditions []filter.Condition) rollup.Tally {
-	kind, count := event.KindOf(string(row[0])), row.Int(len(outcomeFields))
+	kind, count := event.KindOf(string(cellOf(row, event.Event))), row.Int(len(outcomeFields))
 	isRead, inNumerator := o.read.Has(kind), o.own.Events.Has(kind)
 	for _, condition := range conditions {
 		if value := outcomeOf(row, condition.Field); !condition.KeepsCell(answer.CellIf(value != nil, string(value))) {
@@ -77,13 +77,16 @@ func (o outcomes) tally(row db.Row, conditions []filter.Condition) rollup.Tally 
 
 // outcomeOf reads a row of the count in the common vocabulary.
 func outcomeOf(row db.Row, field event.Field) []byte {
-	switch kind := event.KindOf(string(row[0])); {
+	name, reason := cellOf(row, event.Event), cellOf(row, event.Reason)
+	switch kind := event.KindOf(string(name)); {
 	case field == event.Event:
-		return event.UsualName(row[0])
-	case field == event.Class && row[1] != nil && explainedEvents.Has(kind):
-		return []byte(event.ClassOf(kind, string(row[1])))
+		return event.UsualName(name)
+	case field == event.Class && reason != nil && explainedEvents.Has(kind):
+		return []byte(event.ClassOf(kind, string(reason)))
 	case field == event.Class:
 		return nil
 	}
-	return row[slices.Index(outcomeFields, field)]
+	return cellOf(row, field)
 }
+
+func cellOf(row db.Row, field event.Field) []byte { return row[slices.Index(outcomeFields, field)] }

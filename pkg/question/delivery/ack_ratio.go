@@ -57,7 +57,7 @@ var deliveryRatioMeasure = rollup.Measure{
 // acknowledgements has a row for each delivery: in the numerator if it was acked, in the remainder if it was not, and in
 // the notice while it is pending.
 func acknowledgements(q *query.Run) rollup.Population {
-	r := run{q}
+	r := pairing{q}
 	rows := r.population(func(deliveries source) rollup.Source {
 		return func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			settled := r.settled(window)

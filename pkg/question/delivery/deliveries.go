@@ -16,7 +16,7 @@ const ClockSkew = timegrid.Minute
 // Fields are those that make a delivery.
 var Fields = []event.Field{event.MessageID, event.Subscriber, event.QoS}
 
-type run struct{ *query.Run }
+type pairing struct{ *query.Run }
 
 // source selects a row for each delivery that starts in a window: at_time, at_ms, the columns, message, subscriber
 // and, if asked for, first_ack_ms, which is NULL unless an ack came in time. It reads one ack window past each
@@ -24,7 +24,7 @@ type run struct{ *query.Run }
 type source func(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr
 
 // deliveries follows the definition. It reads only the given pairs of message and subscriber, if there are any.
-func (r run) deliveries(pairs []string, window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
+func (r pairing) deliveries(pairs []string, window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
 	sent, acks := r.Reader.Of(event.Delivered), r.Reader.Of(event.Acked)
 	message, subscriber := sent.Value(event.MessageID), sent.Value(event.Subscriber)
 	// Filters read the starting row, so they wait until it is found. Those on the pair itself cannot change which
@@ -58,7 +58,7 @@ func FirstPending(r *query.Run) int64 {
 }
 
 // settled holds for the deliveries whose ack window has passed.
-func (r run) settled(window mapper.Window) sqlgen.Expr {
+func (r pairing) settled(window mapper.Window) sqlgen.Expr {
 	switch {
 	case window.Symbolic:
 		return "at_ms < " + sqlgen.NowMillis + " - " + sqlgen.Int(r.AckWindow)
@@ -69,7 +69,7 @@ func (r run) settled(window mapper.Window) sqlgen.Expr {
 }
 
 // pending is the notice of the deliveries that are not settled. isCounted is set if the tally has their number.
-func (r run) pending(all rollup.Tally, isCounted bool) answer.Notice {
+func (r pairing) pending(all rollup.Tally, isCounted bool) answer.Notice {
 	const text = "Deliveries of the last %d seconds "
 	if isCounted && r.View != answer.Rows {
 		return answer.Inform(answer.Pending, text+"(%d) may still be acknowledged, and count neither way.", r.AckWindow/timegrid.Second, all.NoticeCount).If(all.NoticeCount > 0)

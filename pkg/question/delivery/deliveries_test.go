@@ -13,7 +13,7 @@ import (
 )
 
 func TestOnlyAWindowThatMayHoldPendingDeliveriesNamesTheTime(t *testing.T) {
-	r := run{&query.Run{Query: query.Query{AckWindow: 60_000}, Session: &fetch.Session{Now: 100_999}}}
+	r := pairing{&query.Run{Query: query.Query{AckWindow: 60_000}, Session: &fetch.Session{Now: 100_999}}}
 	// A closed slice's statement must not change with the clock, or it could not be cached.
 	require.Equal(t, sqlgen.True, r.settled(mapper.Fixed(timegrid.Span{To: 40_000})))
 	require.Equal(t, sqlgen.Expr("at_ms < 40000"), r.settled(mapper.Fixed(timegrid.Span{To: 40_001})))

@@ -36,7 +36,7 @@ var Latency = &query.Question{
 	Method: query.Method{
 		Answer: measureLatency,
 		List: func(ctx context.Context, r *query.Run) (listing.List, error) {
-			p, err := run{r}.latencies(ctx)
+			p, err := pairing{r}.latencies(ctx)
 			return listing.Measured(p, listedFields(p), event.Latency), err
 		},
 		Variant: func(q query.Query) *query.Question {
@@ -57,7 +57,7 @@ func percentileMeasure(name string, percent int, meaning string) rollup.Measure 
 }
 
 func measureLatency(ctx context.Context, q *query.Run) error {
-	r := run{q}
+	r := pairing{q}
 	p, err := r.latencies(ctx)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func measureLatency(ctx context.Context, q *query.Run) error {
 	return r.Aggregate(ctx, p)
 }
 
-func (r run) latencies(ctx context.Context) (p rollup.Population, err error) {
+func (r pairing) latencies(ctx context.Context) (p rollup.Population, err error) {
 	if err := r.skipRetained(ctx); err != nil {
 		return p, err
 	}
@@ -88,7 +88,7 @@ func (r run) latencies(ctx context.Context) (p rollup.Population, err error) {
 	return p, nil
 }
 
-func (r run) skipRetained(ctx context.Context) error {
+func (r pairing) skipRetained(ctx context.Context) error {
 	if !r.SkipRetained {
 		return nil
 	}
@@ -102,12 +102,12 @@ func (r run) skipRetained(ctx context.Context) error {
 }
 
 // joinsPublishes reports whether the time of receiving must be taken from the message's publish row.
-func (r run) joinsPublishes() bool {
+func (r pairing) joinsPublishes() bool {
 	return (r.Stage == query.BrokerStage || r.Stage == query.TotalStage) && r.Reader.Of(event.Delivered).AvailableOn(event.ReceivedAt) == 0
 }
 
 func lacksReceivedTime(ctx context.Context, r *query.Run, _ event.Kinds) (string, error) {
-	if table := r.Reader.Table; !(run{r}).joinsPublishes() {
+	if table := r.Reader.Table; !(pairing{r}).joinsPublishes() {
 		if written, err := coverage.ProbeOf(r).IsWritten(ctx, event.ReceivedAt); !written {
 			return coverage.NeverWritten(table, event.ReceivedAt), err
 		}
@@ -125,7 +125,7 @@ func measured(columns []sqlgen.Expr, taken, isPending, inNotice, rows sqlgen.Exp
 }
 
 // deliveryLatencies counts for a notice the pending deliveries at the ack stage, and at the others the times below 0.
-func (r run) deliveryLatencies() rollup.Population {
+func (r pairing) deliveryLatencies() rollup.Population {
 	found := r.population(func(deliveries source) rollup.Source {
 		return func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			rows, from := r.withStageStart(deliveries, window, columns)
@@ -162,10 +162,10 @@ func (r run) deliveryLatencies() rollup.Population {
 
 // publishedWithin is how far back a delivery's publish row is looked for. With less than a minute, only the quick
 // deliveries would be measured.
-func (r run) publishedWithin() int64 { return max(r.Lookback, timegrid.Minute) }
+func (r pairing) publishedWithin() int64 { return max(r.Lookback, timegrid.Minute) }
 
 // withStageStart gives a source of deliveries, and its column that holds when the stage began.
-func (r run) withStageStart(deliveries source, window mapper.Window, columns []sqlgen.Expr) (rows, from sqlgen.Expr) {
+func (r pairing) withStageStart(deliveries source, window mapper.Window, columns []sqlgen.Expr) (rows, from sqlgen.Expr) {
 	withAcks := r.Stage != query.BrokerStage
 	switch {
 	case r.Stage == query.AckStage:
@@ -182,7 +182,7 @@ func (r run) withStageStart(deliveries source, window mapper.Window, columns []s
 		sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), sqlgen.Subquery(received, "publishes"), sqlgen.Int(r.publishedWithin()), sqlgen.Int(ClockSkew)), "received"), "publish_ms"
 }
 
-func (r run) deviceLatencies() rollup.Population {
+func (r pairing) deviceLatencies() rollup.Population {
 	reader := r.Reader
 	return rollup.Population{
 		Reader: reader,
@@ -208,7 +208,7 @@ func listedFields(p rollup.Population) []event.Field {
 		func(field event.Field) bool { return p.Reader.AvailableOn(field) == 0 })
 }
 
-func (r run) listSlowest(ctx context.Context, p rollup.Population) error {
+func (r pairing) listSlowest(ctx context.Context, p rollup.Population) error {
 	table, err := listing.Measured(p, listedFields(p), event.Latency).Largest(ctx, r.Session, r.Span, r.Limit)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 // pairs that it cannot judge go through the general form.
 
 // population builds its rows on a source of deliveries. An hour a statement bounds the pairs that the database holds.
-func (r run) population(build func(source) rollup.Source) rollup.Population {
+func (r pairing) population(build func(source) rollup.Source) rollup.Population {
 	general := func(pairs []string) rollup.Source {
 		return build(func(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
 			return r.deliveries(pairs, window, columns, withAcks)
@@ -49,7 +49,7 @@ func isAmong(pairs []string, message, subscriber sqlgen.Expr) sqlgen.Expr {
 
 // quickDeliveries is a source. It gives a pair that may have several deliveries, or whose sends differ in what
 // is read of them, as one row with its key in rollup.AmbiguousKey; without that column it leaves the pair out.
-func (r run) quickDeliveries(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
+func (r pairing) quickDeliveries(window mapper.Window, columns []sqlgen.Expr, withAcks bool) sqlgen.Expr {
 	sent, both := r.Reader.Of(event.Delivered), r.Reader.Of(event.Delivered)
 	if withAcks {
 		both.Events |= event.Acked

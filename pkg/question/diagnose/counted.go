@@ -19,14 +19,14 @@ import (
 
 // counted finds the clients that have so many rows of some kind.
 type counted struct {
-	rows   func(*run) rollup.Population
+	rows   func(*search) rollup.Population
 	fewest int64
 	// The evidence is worded from the rows of the clients that are shown, counted by some more fields.
 	by       []event.Field
 	evidence func(breakdown) (evidence, advice string)
 }
 
-func (c counted) find(ctx context.Context, r *run) (verdict, error) {
+func (c counted) find(ctx context.Context, r *search) (verdict, error) {
 	ranking := rollup.Ranking{Limit: max(r.few, 1), MinSamples: c.fewest}
 	worst, count, err := r.worstClients(ctx, c.rows(r), ranking)
 	found := verdict{count: count}
@@ -38,7 +38,7 @@ func (c counted) find(ctx context.Context, r *run) (verdict, error) {
 		return found, err
 	}
 	parts := map[string]breakdown{}
-	err = r.forClients(clients, func(narrowed *run) error {
+	err = r.forClients(clients, func(narrowed *search) error {
 		spec := rollup.Spec{Population: c.rows(narrowed), GroupBy: append([]event.Field{event.ClientID}, c.by...), Statistic: rollup.LatestTime}
 		groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 		for group := range groups.Each() {
@@ -65,7 +65,7 @@ type clientTally struct {
 }
 
 // worstClients ranks the clients that the filters on properties pick, and counts them. The rows must name a client.
-func (r *run) worstClients(ctx context.Context, rows rollup.Population, ranking rollup.Ranking) (worst []clientTally, count int, err error) {
+func (r *search) worstClients(ctx context.Context, rows rollup.Population, ranking rollup.Ranking) (worst []clientTally, count int, err error) {
 	spec := rollup.Spec{Population: rows, GroupBy: []event.Field{event.ClientID}, Ranking: &ranking}
 	if len(r.OnProperties) > 0 {
 		spec.Ranking = nil // The database cannot tell which clients to leave out.
@@ -99,7 +99,7 @@ func (r *run) worstClients(ctx context.Context, rows rollup.Population, ranking 
 }
 
 // rowsWhere is the population of the question's rows that name a client, and pass the query's filters and some more.
-func (r *run) rowsWhere(more ...filter.Condition) rollup.Population {
+func (r *search) rowsWhere(more ...filter.Condition) rollup.Population {
 	return rollup.Selection(r.Reader, sqlgen.And(r.Where(more...), r.Reader.Value(event.ClientID)+" IS NOT NULL"), sqlgen.True)
 }
 
@@ -132,12 +132,12 @@ const (
 )
 
 // forClients narrows the run to the clients, a part of them at a time.
-func (r *run) forClients(clients []string, read func(narrowed *run) error) error {
+func (r *search) forClients(clients []string, read func(narrowed *search) error) error {
 	if len(clients) == 0 {
 		return nil
 	}
 	if len(clients) == 1 || len(clients) <= mostNamed && len(strings.Join(clients, "")) <= mostNamedBytes {
-		narrowed := &run{Run: r.Run}
+		narrowed := &search{Run: r.Run}
 		// In this order, the statement stays the same while the ranks change.
 		narrowed.AddConditions(filter.Is(event.ClientID, slices.Sorted(slices.Values(clients))...))
 		if err := read(narrowed); !errors.Is(err, fetch.ErrTooManyRows) || len(clients) == 1 {

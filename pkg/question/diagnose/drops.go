@@ -28,7 +28,7 @@ var _ = register(Finding{
 
 func countDrops(evidence string, reasons ...string) counted {
 	return counted{
-		rows: func(r *run) rollup.Population { return r.rowsWhere(filter.Is(event.Reason, reasons...)) },
+		rows: func(r *search) rollup.Population { return r.rowsWhere(filter.Is(event.Reason, reasons...)) },
 		by:   []event.Field{event.Reason},
 		evidence: func(drops breakdown) (string, string) {
 			return fmt.Sprintf(evidence, drops.count("message"), drops), ""

@@ -30,7 +30,7 @@ type Finding struct {
 	reads *query.Question
 	// A finding either inspects one client's connections, or finds its clients by itself.
 	inspect inspection
-	find    func(context.Context, *run) (verdict, error)
+	find    func(context.Context, *search) (verdict, error)
 	// cause, unless it is nil, is a finding that explains this one where a client has both. Both must inspect.
 	cause *Finding
 }
@@ -68,8 +68,8 @@ func newSuspects(few int) suspects {
 
 func (s suspects) verdict() verdict { return verdict{s.First(), s.Count()} }
 
-// run is a query restated as the question that a finding reads.
-type run struct {
+// search is a query restated as the question that a finding reads.
+type search struct {
 	query.Run
 	// few is how many clients are needed of each finding, and needsEvidence whether their evidence is.
 	few           int
@@ -80,7 +80,7 @@ type run struct {
 }
 
 // look gives the clients that have a finding or, if the table does not record what it takes, the notice that says so.
-func (r *run) look(ctx context.Context, outer *query.Run, finding *Finding) (found verdict, missing *answer.Notice, _ error) {
+func (r *search) look(ctx context.Context, outer *query.Run, finding *Finding) (found verdict, missing *answer.Notice, _ error) {
 	r.Run = *outer
 	r.Question, r.Measure, r.GroupBy, r.OnResult, r.Result = finding.reads, rollup.Measure{}, nil, nil, &answer.Result{}
 	covered, err := coverage.Of(ctx, r.Run)
@@ -102,11 +102,11 @@ func (r *run) look(ctx context.Context, outer *query.Run, finding *Finding) (fou
 
 // picker applies the filters on properties, which read a client's newest connect.
 type picker struct {
-	*run
+	*search
 	tests *state.Projection
 }
 
-func (r *run) picker() picker { return picker{r, state.Project(r.OnProperties, nil, nil)} }
+func (r *search) picker() picker { return picker{r, state.Project(r.OnProperties, nil, nil)} }
 
 func (p picker) picks(client *state.History) bool {
 	if len(p.OnProperties) == 0 {

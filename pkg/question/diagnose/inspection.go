@@ -58,7 +58,7 @@ func (c *connections) keepalive() string {
 }
 
 // inspectAll takes one pass over the fleet for all the findings that inspect it.
-func (r *run) inspectAll(ctx context.Context) error {
+func (r *search) inspectAll(ctx context.Context) error {
 	if r.inspected != nil {
 		return nil
 	}

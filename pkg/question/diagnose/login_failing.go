@@ -23,7 +23,7 @@ var _ = register(Finding{
 	find:    findFailingLogins,
 })
 
-func findFailingLogins(ctx context.Context, r *run) (verdict, error) {
+func findFailingLogins(ctx context.Context, r *search) (verdict, error) {
 	failing := counted{rows: refusedSinceSuccess, by: []event.Field{event.Reason}, evidence: describeRefusals}
 	if found, err := failing.find(ctx, r); !fetch.IsOutOfMemory(err) {
 		return found, err
@@ -33,7 +33,7 @@ func findFailingLogins(ctx context.Context, r *run) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	failing.rows = func(r *run) rollup.Population {
+	failing.rows = func(r *search) rollup.Population {
 		attempts := r.Question.Population(&r.Run)
 		rows := attempts
 		rows.Rows = func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
@@ -51,7 +51,7 @@ func describeRefusals(refusals breakdown) (evidence, advice string) {
 
 // successesOf gives the reader and the condition of the rows that let a client in. A success counts wherever it came
 // from, so only filters on the client narrow them.
-func successesOf(r *run) (mapper.Reader, sqlgen.Expr) {
+func successesOf(r *search) (mapper.Reader, sqlgen.Expr) {
 	gotIn := r.Reader.Of(event.Connack | event.Connected)
 	onClient, _ := r.ConditionsOn(event.ClientID)
 	isSuccess := sqlgen.Or(gotIn.Is(event.Connected), gotIn.Of(event.Connack).Where(filter.Is(event.Reason, event.AcceptedCodes()...)))
@@ -59,7 +59,7 @@ func successesOf(r *run) (mapper.Reader, sqlgen.Expr) {
 }
 
 // readSuccesses gives the condition that an attempt follows its client's last success. The client is the first column.
-func readSuccesses(ctx context.Context, r *run) (sqlgen.Expr, error) {
+func readSuccesses(ctx context.Context, r *search) (sqlgen.Expr, error) {
 	latest := func(rows rollup.Population, into map[string]int64) error {
 		groups, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: rows, GroupBy: []event.Field{event.ClientID}, Statistic: rollup.LatestTime}, r.Span)
 		for group := range groups.Each() {
@@ -73,7 +73,7 @@ func readSuccesses(ctx context.Context, r *run) (sqlgen.Expr, error) {
 	if err := latest(r.Question.Population(&r.Run), refused); err != nil {
 		return "", err
 	}
-	err := r.forClients(slices.Sorted(maps.Keys(refused)), func(narrowed *run) error {
+	err := r.forClients(slices.Sorted(maps.Keys(refused)), func(narrowed *search) error {
 		gotIn, isSuccess := successesOf(narrowed)
 		return latest(rollup.Selection(gotIn, isSuccess, sqlgen.True), admitted)
 	})
@@ -88,7 +88,7 @@ func readSuccesses(ctx context.Context, r *run) (sqlgen.Expr, error) {
 }
 
 // refusedSinceSuccess has the refused attempts after each client's last success in the range.
-func refusedSinceSuccess(r *run) rollup.Population {
+func refusedSinceSuccess(r *search) rollup.Population {
 	attempts := r.Question.Population(&r.Run)
 	gotIn, isSuccess := successesOf(r)
 	successes := gotIn.Select(mapper.Fixed(r.Span), isSuccess,

@@ -29,7 +29,7 @@ var _ = register(Finding{
 // victims counts the clients whose sessions a loss ended.
 type victims struct{ back, gone int64 }
 
-func findLostNodes(ctx context.Context, r *run) (verdict, error) {
+func findLostNodes(ctx context.Context, r *search) (verdict, error) {
 	fleet, err := r.Fleet(ctx, state.Request{})
 	if err != nil {
 		return verdict{}, err

@@ -42,7 +42,7 @@ func acksTooFew(acked, sent int64) bool {
 	return sent >= fewestDeliveries && acked*100 < sent*healthyPercent
 }
 
-func findNotAcking(ctx context.Context, r *run) (verdict, error) {
+func findNotAcking(ctx context.Context, r *search) (verdict, error) {
 	most := r.Session.Slicing.MostRows / mostCheckedShare
 	ranking := rollup.Ranking{Measure: delivery.AckRatio.Measures[0], Limit: most + 1, MinSamples: fewestDeliveries}
 	poor, _, err := r.worstClients(ctx, r.Question.Population(&r.Run), ranking)
@@ -67,7 +67,7 @@ func findNotAcking(ctx context.Context, r *run) (verdict, error) {
 }
 
 // countCutOff gives, for each of some clients, its unacked deliveries that went out as its connection was being lost.
-func (r *run) countCutOff(ctx context.Context, clients []clientTally) (map[string]int64, error) {
+func (r *search) countCutOff(ctx context.Context, clients []clientTally) (map[string]int64, error) {
 	if !r.Reader.Holds().Has(event.Disconnected) {
 		return nil, nil
 	}
@@ -84,7 +84,7 @@ func (r *run) countCutOff(ctx context.Context, clients []clientTally) (map[strin
 		}
 	}
 	grid := timegrid.Aligned(r.Span, r.Session.Slicing.Width(timegrid.Minute, timegrid.Buckets{}))
-	return counts, r.forClients(slices.Sorted(maps.Keys(dying)), func(narrowed *run) error {
+	return counts, r.forClients(slices.Sorted(maps.Keys(dying)), func(narrowed *search) error {
 		var out db.Output
 		p, client, at, part := r.Question.Population(&narrowed.Run), out.Add("c1"), out.Add("at_ms"), map[string]int64{}
 		read := fetch.Sliced{Table: r.Reader.Table, Margin: p.Margin, Longest: p.Longest, InHalves: true, Statement: func(cut mapper.Slices) sqlgen.Expr {

@@ -62,7 +62,7 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 	asked := slices.DeleteFunc(slices.Clone(Findings), func(finding *Finding) bool {
 		return !(&answer.Table{Columns: columns}).Keeps([]any{string(finding.Severity), finding.Code}, r.OnResult)
 	})
-	inner, got := &run{asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
+	inner, got := &search{asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
 	if r.View == answer.Summary {
 		inner.few = 1
 	} else if isByClient(r) {

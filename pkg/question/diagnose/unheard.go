@@ -34,7 +34,7 @@ var _ = register(Finding{
 
 // neverDelivered has a row for each message that found no subscriber and had no delivery in the range, or in the
 // day after it. A retained message finds none either, and is delivered when somebody subscribes.
-func neverDelivered(r *run) rollup.Population {
+func neverDelivered(r *search) rollup.Population {
 	dropped, sent := r.Reader, r.Reader.Of(event.Delivered)
 	until := r.Span.To + timegrid.Day
 	isUnrouted := sqlgen.And(r.Where(filter.Is(event.Reason, event.NoSubscribers)), dropped.Value(event.ClientID)+" IS NOT NULL")

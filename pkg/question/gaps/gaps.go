@@ -36,7 +36,7 @@ func among(reports *query.Question) *query.Question {
 		Vocabulary:   query.Vocabulary{Own: []event.Field{event.End, event.Missed}},
 		Requirements: query.Requirements{Needs: append(slices.Clone(reports.Needs), event.ClientID), Only: reports.Only},
 		Method: query.Method{
-			Answer: func(ctx context.Context, r *query.Run) error { return run{r, reports.Population(r)}.answer(ctx) },
+			Answer: func(ctx context.Context, r *query.Run) error { return gapFinder{r, reports.Population(r)}.answer(ctx) },
 		},
 	}
 	if reports.StandIn != nil {
@@ -47,12 +47,12 @@ func among(reports *query.Question) *query.Question {
 	return question
 }
 
-type run struct {
+type gapFinder struct {
 	*query.Run
 	reports rollup.Population
 }
 
-func (r run) answer(ctx context.Context) error {
+func (r gapFinder) answer(ctx context.Context) error {
 	unseen := "A client that has not published since " + answer.InWords(r.Lookback) + " before the time range is not seen."
 	if err := notifyOfLookback(ctx, r.Run, sqlgen.And(r.Reader.Is(r.Reader.Events), r.Where(r.Question.Only...)), unseen); err != nil {
 		return err
@@ -68,7 +68,7 @@ func (r run) answer(ctx context.Context) error {
 
 // gaps selects each gap that touches the range, with client, began_ms, end_ms, missed and the groups' labels, which are
 // those of the publish before it.
-func (r run) gaps() sqlgen.Expr {
+func (r gapFinder) gaps() sqlgen.Expr {
 	from, to, period := sqlgen.Int(r.Span.From), sqlgen.Int(r.Past().To), sqlgen.Int(r.Every)
 	read := []sqlgen.Expr{r.reports.Reader.Value(event.ClientID)}
 	var packed, labels []sqlgen.Expr
@@ -103,7 +103,7 @@ func (r run) gaps() sqlgen.Expr {
 // owners give a gap the properties that its client had at the publish before it.
 var owners = map[event.Field]sqlgen.Expr{event.ClientID: "client", event.Publisher: "client"}
 
-func (r run) list(ctx context.Context) error {
+func (r gapFinder) list(ctx context.Context) error {
 	sieve, err := r.Join().Sieve(ctx, r.Reader.Events, r.Span.Widened(r.Lookback, 0))
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ type due struct {
 }
 
 // eachDue hands over the gaps that pass the filters on properties, and tallies those whose properties are not known.
-func (r run) eachDue(ctx context.Context, groups *rollup.Groups, take func(due)) error {
+func (r gapFinder) eachDue(ctx context.Context, groups *rollup.Groups, take func(due)) error {
 	var out db.Output
 	var properties []event.Field
 	positions := make([]int, len(r.GroupBy))
@@ -52,7 +52,7 @@ func (r run) eachDue(ctx context.Context, groups *rollup.Groups, take func(due))
 }
 
 // tallyJoined is tally for a query that reads properties, which the database does not have.
-func (r run) tallyJoined(ctx context.Context) error {
+func (r gapFinder) tallyJoined(ctx context.Context) error {
 	var tallies rollup.Tallies
 	unknown := r.NewGroups()
 	if err := r.eachDue(ctx, unknown, func(one due) { tallies.Add(one.labels, rollup.Tally{Numerator: one.counted}) }); err != nil {

@@ -13,14 +13,14 @@ import (
 
 // dues selects each gap's labels, the number of its reports that fell due in the range as counted, and as over_ms the
 // time at which the next would have.
-func (r run) dues() sqlgen.Expr {
+func (r gapFinder) dues() sqlgen.Expr {
 	period, half := sqlgen.Int(r.Every), sqlgen.Int(r.Every/2)
 	before := sqlgen.Format("GREATEST((%s - 1 - began_ms - %s) / %s, 0)", sqlgen.Int(r.Span.From), half, period)
 	return sqlgen.Format("SELECT gaps.*, missed - %s AS counted, 0 AS others, 0 AS flagged, began_ms + %s + (missed + 1) * %s AS over_ms\nFROM %s",
 		before, half, period, sqlgen.Subquery(r.gaps(), "gaps"))
 }
 
-func (r run) tally(ctx context.Context) error {
+func (r gapFinder) tally(ctx context.Context) error {
 	groups, isShown, err := r.Worst(ctx, r.dues())
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ type markRows struct {
 	labels                              db.Cells
 }
 
-func (r run) marksIn(width, grain int64, isShown sqlgen.Expr) (m markRows) {
+func (r gapFinder) marksIn(width, grain int64, isShown sqlgen.Expr) (m markRows) {
 	names, period := sqlgen.Columns(len(r.GroupBy)), sqlgen.Int(r.Every)
 	at := "(over_ms - starts * counted * " + period + ")"
 	items := []sqlgen.Expr{sqlgen.As(at, "at_ms"), "2 * starts - 1 AS sign", sqlgen.As(sqlgen.OneIf(isShown), "shown"), sqlgen.As(at+" % "+period+" / "+sqlgen.Int(grain), "phase")}
@@ -79,12 +79,12 @@ func (c curves) add(group *rollup.Group, bucket int, phase int64, more marks) {
 }
 
 // grainOf gives the width of slices that cross no bucket's edge, and the length within which phases need not be told apart.
-func (r run) grainOf(buckets timegrid.Buckets) (width, grain int64) {
+func (r gapFinder) grainOf(buckets timegrid.Buckets) (width, grain int64) {
 	width = r.Session.Slicing.Width(r.Step, buckets)
 	return width, timegrid.GCD(width, r.Every)
 }
 
-func (r run) fill(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Expr, rest *rollup.Group) error {
+func (r gapFinder) fill(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Expr, rest *rollup.Group) error {
 	width, grain := r.grainOf(groups.Buckets)
 	m, found := r.marksIn(width, grain, isShown), curves{}
 	err := r.Session.SendWhole(ctx, m.statement, func(row db.Row) {
@@ -100,7 +100,7 @@ func (r run) fill(ctx context.Context, groups *rollup.Groups, isShown sqlgen.Exp
 	return r.fillFrom(ctx, found, groups)
 }
 
-func (r run) fillFrom(ctx context.Context, found curves, groups *rollup.Groups) error {
+func (r gapFinder) fillFrom(ctx context.Context, found curves, groups *rollup.Groups) error {
 	for group, byBucket := range found {
 		var passed map[int64]marks
 		var counted int64
@@ -125,7 +125,7 @@ func add(to map[int64]marks, phase int64, more marks) map[int64]marks {
 }
 
 // dueBefore counts the reports that fell due before an edge, from all the marks before it.
-func (r run) dueBefore(edge int64, byPhase map[int64]marks) (due int64) {
+func (r gapFinder) dueBefore(edge int64, byPhase map[int64]marks) (due int64) {
 	for phase, sum := range byPhase {
 		if due += sum.signs*(edge/r.Every) - sum.periods; phase < edge%r.Every {
 			due += sum.signs

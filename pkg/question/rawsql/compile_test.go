@@ -16,7 +16,7 @@ var hour = period{timegrid.Span{
 }, timegrid.Minute}
 
 func compile(typed string) (string, error) {
-	statement, err := (&run{rowLimit: 100}).compile(typed, hour)
+	statement, err := (&framer{rowLimit: 100}).compile(typed, hour)
 	return statement.SQL, err
 }
 

@@ -84,7 +84,7 @@ type Answer struct {
 
 // Ask runs a query. The caller decides whether raw SQL is allowed.
 func Ask(ctx context.Context, database Database, request query.Request) (Answer, error) {
-	r := run{about: answer.Result{View: answer.Rows}}
+	r := framer{about: answer.Result{View: answer.Rows}}
 	contents, err := r.answer(ctx, database, request)
 	r.about.Problems = lenient.Problems(err)
 	got := Answer{Frames: frames.Of(r.about), Notices: r.about.Notices}
@@ -106,17 +106,17 @@ func Ask(ctx context.Context, database Database, request query.Request) (Answer,
 	return got, nil
 }
 
-// run is one query. about has all that an answer holds but its contents.
-type run struct {
+// framer turns the rows of one query into frames. about has all that an answer holds but its contents.
+type framer struct {
 	about    answer.Result
 	rowLimit int
 }
 
-func (r *run) warn(code answer.Code, format string, args ...any) {
+func (r *framer) warn(code answer.Code, format string, args ...any) {
 	r.about.Notices = append(r.about.Notices, answer.Warn(code, format, args...))
 }
 
-func (r *run) answer(ctx context.Context, database Database, request query.Request) (data.Frames, error) {
+func (r *framer) answer(ctx context.Context, database Database, request query.Request) (data.Frames, error) {
 	typed, err := r.parse(request)
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (r *run) answer(ctx context.Context, database Database, request query.Reque
 // inSQL marks an error that only a change to the statement can mend.
 func inSQL(err error) error { return lenient.At(Question.Option.Name, err) }
 
-func (r *run) parse(request query.Request) (typed string, err error) {
+func (r *framer) parse(request query.Request) (typed string, err error) {
 	var saved savedQuery
 	if len(request.JSON) > 0 {
 		if err := lenient.Unmarshal(request.JSON, &saved); err != nil {
@@ -177,7 +177,7 @@ func periodOf(request query.Request) period {
 	return period{span, timegrid.StepFor(span, request.Interval.Milliseconds(), cmp.Or(max(request.MaxPoints, 0), defaultPoints))}
 }
 
-func (r *run) compile(typed string, p period) (sqlgen.Statement, error) {
+func (r *framer) compile(typed string, p period) (sqlgen.Statement, error) {
 	ts, err := lex(typed)
 	if err != nil {
 		return sqlgen.Statement{}, err
@@ -197,7 +197,7 @@ func (r *run) compile(typed string, p period) (sqlgen.Statement, error) {
 
 // explain makes a refused statement its author's fault. Whoever may run raw SQL may read rows, so a message that may
 // quote one is shown in a notice, which unlike an error is not logged.
-func (r *run) explain(err error) error {
+func (r *framer) explain(err error) error {
 	if fault := db.FaultOf(err); fault != db.Rejected && fault != db.BadSyntax {
 		return err
 	}

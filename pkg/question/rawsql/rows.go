@@ -101,7 +101,7 @@ func (c *collector) decode(column int, cell []byte) (any, error) {
 }
 
 // fetch stops the statement once it has sent more than can be used.
-func (r *run) fetch(ctx context.Context, database Database, statement sqlgen.Expr) (*data.Frame, error) {
+func (r *framer) fetch(ctx context.Context, database Database, statement sqlgen.Expr) (*data.Frame, error) {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	c := collector{types: pgtype.NewMap()}

@@ -16,7 +16,7 @@ import (
 
 // listEvidence answers with the broker's rows behind the fates, wherever in time they lie: those of the messages, the
 // refusals, and the disconnects that followed an unacked delivery.
-func (r run) listEvidence(ctx context.Context, found []fate) error {
+func (r tracer) listEvidence(ctx context.Context, found []fate) error {
 	reader := r.Reader.Of(event.Messages | event.Authorized | event.Disconnected)
 	var ids, subscribers, gone, refused []string
 	var lives, refusals, endings []timegrid.Span

@@ -52,7 +52,7 @@ type publication struct {
 
 // addExpected adds the fates of the subscribers that were sent nothing, and says who was online. ids are the messages
 // that were followed, through spans.
-func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID bool, spans []timegrid.Span) ([]fate, error) {
+func (r tracer) addExpected(ctx context.Context, found []fate, ids []string, byID bool, spans []timegrid.Span) ([]fate, error) {
 	onSubscriber, others := filter.Split(slices.Concat(r.Conditions, r.OnProperties), readsSubscriber)
 	onDrop, onMessage := filter.Split(others, event.OneOf(event.Reason, event.Class))
 	expects := r.keepsOutcome(event.OutcomeNotSent) && !slices.ContainsFunc(onDrop, func(c filter.Condition) bool { return !c.Negated })
@@ -61,7 +61,7 @@ func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID b
 		wider := *r.Run
 		wider.Conditions, wider.OnProperties, wider.OnResult = nil, nil, nil
 		wider.AddConditions(onMessage...)
-		newest, recent, more, err := run{&wider}.newestMessages(ctx)
+		newest, recent, more, err := tracer{&wider}.newestMessages(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func (r run) addExpected(ctx context.Context, found []fate, ids []string, byID b
 }
 
 // readPublications gives them newest first.
-func (r run) readPublications(ctx context.Context, ids []string, spans []timegrid.Span, onMessage, onSubscriber []filter.Condition) (found []publication, err error) {
+func (r tracer) readPublications(ctx context.Context, ids []string, spans []timegrid.Span, onMessage, onSubscriber []filter.Condition) (found []publication, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -132,7 +132,7 @@ func (r run) readPublications(ctx context.Context, ids []string, spans []timegri
 	return found, err
 }
 
-func (r run) notSent(ctx context.Context, published []publication, spans []timegrid.Span, onSubscriber []filter.Condition) (found []fate, err error) {
+func (r tracer) notSent(ctx context.Context, published []publication, spans []timegrid.Span, onSubscriber []filter.Condition) (found []fate, err error) {
 	published = slices.DeleteFunc(slices.Clone(published), func(one publication) bool { return !one.isExpected })
 	r.Notify(answer.Warn(answer.Truncated, "Subscribers that were sent nothing were looked for among the newest %d messages only. Add a filter, or shorten the time range.", mostExpected).If(len(published) > mostExpected))
 	search := subscription.Search{Spans: spans}
@@ -155,7 +155,7 @@ func (r run) notSent(ctx context.Context, published []publication, spans []timeg
 }
 
 // addStates says whether each publisher, and each subscriber that was sent nothing, was online at the time of publishing.
-func (r run) addStates(ctx context.Context, found []fate, published []publication) error {
+func (r tracer) addStates(ctx context.Context, found []fate, published []publication) error {
 	times := map[string]timegrid.Span{}
 	for _, one := range published {
 		times[one.ID] = timegrid.Span{From: one.Earliest, To: one.Latest}

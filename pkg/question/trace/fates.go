@@ -48,7 +48,7 @@ func (f fate) compare(other fate) int {
 
 // fates is a source with a row for each message and subscriber among the rows of a window that pass where. A pair is listed if
 // any of its rows is wanted.
-func (r run) fates(window mapper.Window, where, wanted sqlgen.Expr) sqlgen.Expr {
+func (r tracer) fates(window mapper.Window, where, wanted sqlgen.Expr) sqlgen.Expr {
 	reader := r.Reader.Of(event.Messages)
 	message, at := reader.Value(event.MessageID), reader.Millis()
 	timeOf := func(kinds event.Kinds) sqlgen.Expr { return sqlgen.ValueIf(reader.Is(kinds), at) }
@@ -86,12 +86,12 @@ const firstSearch = 2 * timegrid.Minute
 
 // narrows reports whether a condition may narrow the scan. An outcome needs all of a pair's rows, so the condition must
 // read the same on each. And a negated one that hid a subscriber would make the publish look undelivered.
-func (r run) narrows(c filter.Condition) bool {
+func (r tracer) narrows(c filter.Condition) bool {
 	return !c.Negated && (len(r.OnResult) == 0 || event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client, event.User)(c.Field))
 }
 
 // newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.
-func (r run) newestMessages(ctx context.Context) (ids []string, searched timegrid.Span, more bool, err error) {
+func (r tracer) newestMessages(ctx context.Context) (ids []string, searched timegrid.Span, more bool, err error) {
 	reader, most := r.Reader.Of(event.Messages), r.Limit
 	if r.ExpectSubscribers {
 		most = min(most, mostMessages) // Their publications are read with one statement.
@@ -136,7 +136,7 @@ func (r run) newestMessages(ctx context.Context) (ids []string, searched timegri
 }
 
 // fatesOf gives at least the newest limit+1 fates of the messages that the filters keep.
-func (r run) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) ([]fate, error) {
+func (r tracer) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) ([]fate, error) {
 	found, err := r.readFates(ctx, ids, spans)
 	if !fetch.IsOutOfMemory(err) {
 		return found, err
@@ -158,7 +158,7 @@ func (r run) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) (
 	return r.readFates(ctx, ids, timegrid.Few(seconds))
 }
 
-func (r run) readFates(ctx context.Context, ids []string, spans []timegrid.Span) (found []fate, err error) {
+func (r tracer) readFates(ctx context.Context, ids []string, spans []timegrid.Span) (found []fate, err error) {
 	reader, window := r.Reader.Of(event.Messages), mapper.Among(spans)
 	sieve, joined, err := r.sieveOf(ctx, window.Span)
 	if err != nil {
@@ -188,13 +188,13 @@ func (r run) readFates(ctx context.Context, ids []string, spans []timegrid.Span)
 }
 
 // isDeniedPublish holds for the authorization checks that refused a publish which the filters keep.
-func (r run) isDeniedPublish() sqlgen.Expr {
+func (r tracer) isDeniedPublish() sqlgen.Expr {
 	reader, conditions := r.Reader.Of(event.Authorized), counting.Publishes.StandIn.Aliases.Apply(r.Conditions)
 	return sqlgen.And(reader.Where(filter.Is(event.Action, event.Publish), filter.Is(event.Result, event.Deny)), reader.Where(conditions...))
 }
 
 // deniedPublishes gives the newest publishes that the access rules refused. They never became messages.
-func (r run) deniedPublishes(ctx context.Context) (found []fate, err error) {
+func (r tracer) deniedPublishes(ctx context.Context) (found []fate, err error) {
 	reader, where := r.Reader.Of(event.Authorized), r.isDeniedPublish()
 	if !reader.Holds().Has(event.Authorized) || reader.AvailableOn(event.Result)&reader.AvailableOn(event.Action) == 0 {
 		r.Notify(answer.Warn(answer.PartlyRecorded, "Denied publishes are left out: %s", coverage.MissingEvents(reader.Table, event.Authorized)))
@@ -226,7 +226,7 @@ func (r run) deniedPublishes(ctx context.Context) (found []fate, err error) {
 }
 
 // addDisconnects gives each unacked delivery the subscriber's first disconnect after its last send.
-func (r run) addDisconnects(ctx context.Context, found []fate, spans []timegrid.Span) error {
+func (r tracer) addDisconnects(ctx context.Context, found []fate, spans []timegrid.Span) error {
 	waiting := map[string][]*fate{}
 	var subscribers []string
 	after := timegrid.Span{From: r.Session.Now}

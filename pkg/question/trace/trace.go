@@ -23,10 +23,10 @@ const (
 	shortRange = 6 * timegrid.Hour
 )
 
-type run struct{ *query.Run }
+type tracer struct{ *query.Run }
 
 // sieveOf applies the filters on properties to fates in a span. A fate has those of its first row.
-func (r run) sieveOf(ctx context.Context, span timegrid.Span) (sieve state.Sieve, columns []sqlgen.Expr, err error) {
+func (r tracer) sieveOf(ctx context.Context, span timegrid.Span) (sieve state.Sieve, columns []sqlgen.Expr, err error) {
 	if sieve, err = r.Join().Sieve(ctx, event.Messages, span); sieve.IsOn() {
 		owners := map[event.Field]sqlgen.Expr{event.Publisher: "publisher", event.Subscriber: "subscriber", event.ClientID: "COALESCE(subscriber, publisher)"}
 		columns = sieve.ExactColumnsOf(owners, "first_ms")
@@ -49,10 +49,10 @@ var Question = &query.Question{
 		Aliases: query.Aliases{event.ClientID: event.Client},
 	},
 	Requirements: query.Requirements{Needs: delivery.Fields, Joins: event.Acked},
-	Method:       query.Method{Answer: func(ctx context.Context, r *query.Run) error { return run{r}.answer(ctx) }},
+	Method:       query.Method{Answer: func(ctx context.Context, r *query.Run) error { return tracer{r}.answer(ctx) }},
 }
 
-func (r run) answer(ctx context.Context) error {
+func (r tracer) answer(ctx context.Context) error {
 	ids, byID, err := r.namedMessages()
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (r run) answer(ctx context.Context) error {
 }
 
 // checkPublishes says what a table without publish rows cannot show.
-func (r run) checkPublishes(ctx context.Context) (err error) {
+func (r tracer) checkPublishes(ctx context.Context) (err error) {
 	has := r.Reader.AlwaysHolds(event.Published)
 	if !has && r.Reader.Holds().Has(event.Published) {
 		has, err = coverage.ProbeOf(r.Run).SeemsToHave(ctx, event.Published)
@@ -118,7 +118,7 @@ func (r run) checkPublishes(ctx context.Context) (err error) {
 }
 
 // namedMessages gives the ids that every filter of the form msg_id = ... names.
-func (r run) namedMessages() (ids []string, named bool, err error) {
+func (r tracer) namedMessages() (ids []string, named bool, err error) {
 	for _, condition := range r.Conditions {
 		if condition.Field != event.MessageID || condition.Op != filter.Equal {
 			continue
@@ -137,7 +137,7 @@ func (r run) namedMessages() (ids []string, named bool, err error) {
 
 // followMessages reads the messages' events from the time that each id holds. An id gives no upper bound, so the search goes
 // further only if that leaves something open.
-func (r run) followMessages(ctx context.Context, ids []string, searched []timegrid.Span) ([]fate, error) {
+func (r tracer) followMessages(ctx context.Context, ids []string, searched []timegrid.Span) ([]fate, error) {
 	var found []fate
 	var err error
 	// Whoever came from a late delivery's row has it in their range.
@@ -164,12 +164,12 @@ func (r run) followMessages(ctx context.Context, ids []string, searched []timegr
 }
 
 // wholeLives is the furthest that messages are followed.
-func (r run) wholeLives(ids []string, searched []timegrid.Span) []timegrid.Span {
+func (r tracer) wholeLives(ids []string, searched []timegrid.Span) []timegrid.Span {
 	return r.livesOf(ids, max(r.Follow, timegrid.Day), append(slices.Clone(searched), r.Span.Widened(0, r.AckWindow)))
 }
 
 // livesOf gives the stretches of time that follow the ids' own, joined with others.
-func (r run) livesOf(ids []string, length int64, others []timegrid.Span) []timegrid.Span {
+func (r tracer) livesOf(ids []string, length int64, others []timegrid.Span) []timegrid.Span {
 	spans := slices.Clone(others)
 	for _, id := range ids {
 		if made, ok := event.MessageTime(id); ok && made <= r.Session.Now+delivery.ClockSkew {
@@ -192,7 +192,7 @@ func allSettled(ids []string, found []fate) bool {
 }
 
 // notifyOfSearch says where the search for a message's later copies stopped, if that is in the past.
-func (r run) notifyOfSearch(ids []string, spans []timegrid.Span) {
+func (r tracer) notifyOfSearch(ids []string, spans []timegrid.Span) {
 	stopped, oldest := r.Session.Now, r.Session.Now
 	for _, id := range ids {
 		made, _ := event.MessageTime(id)
@@ -209,7 +209,7 @@ func (r run) notifyOfSearch(ids []string, spans []timegrid.Span) {
 	}
 }
 
-func (r run) keepsOutcome(outcome string) bool {
+func (r tracer) keepsOutcome(outcome string) bool {
 	return !slices.ContainsFunc(r.OnResult, func(c filter.Condition) bool { return !c.Keeps(outcome) })
 }
 

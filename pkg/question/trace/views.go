@@ -90,7 +90,7 @@ func tableOfFates(found []fate, withStates bool) *answer.Table {
 }
 
 // keepNewestTraces cuts spans down to the messages that the query draws.
-func (r run) keepNewestTraces(spans []answer.Span) []answer.Span {
+func (r tracer) keepNewestTraces(spans []answer.Span) []answer.Span {
 	count, end := 0, len(spans)
 	for i, span := range spans {
 		if span.Parent != "" {
