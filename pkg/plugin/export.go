@@ -27,7 +27,7 @@ import (
 
 const (
 	// mostUnsent is how much of the zip a page may make. It is sent between pages, so that a slow download holds no
-	// connection and none of the memory budget.
+	// connection and no place among the questions.
 	mostUnsent = 8 << 20
 	// chunkBytes is well below gRPC's usual limit for a message.
 	chunkBytes = 1 << 20

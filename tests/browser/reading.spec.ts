@@ -36,7 +36,7 @@ async function hueOf(preview: Preview, title: string) {
 
 const entries = (clientid: string, op: string) => ledger.filter((one) => one.clientid === clientid && one.op === op);
 
-test('a client that said goodbye is healthy, and has no notice about the look-back', async ({ page, preview }) => {
+test('a client that said goodbye is healthy, and has no notice', async ({ page, preview }) => {
   await open(page, 'client', { client: 'normal-sub' });
   await expectTexts(preview, { Uptime: '100.00%', Lost: 0, Findings: /No findings$/ });
   expect(await hueOf(preview, 'Uptime')).toBe('green');

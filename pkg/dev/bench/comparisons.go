@@ -42,7 +42,7 @@ func (b *bench) baselines(ctx context.Context) error {
 
 const baselineShare = 1.0 / 24
 
-// meanSeconds is not a median, which would hide the few refreshes that read ahead for the others.
+// meanSeconds is not a median, which would hide the few refreshes that are slow.
 func meanSeconds(loads []load) (mean float64) {
 	for _, one := range loads {
 		mean += one.took.Seconds() / float64(len(loads))

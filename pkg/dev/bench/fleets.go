@@ -54,7 +54,7 @@ func (o Options) folderOf(name string) string {
 	return filepath.Join(o.Folder, fmt.Sprintf("%s-%d-devices-%.0fh-%s-table-v%d", name, o.fleetOf(name, 0).Devices, o.Day.Hours(), o.Table.name, edition))
 }
 
-// loaded is the length of the history: the longest range, and as much again for sessions to look back on.
+// loaded is the length of the history: the longest range, and a day more, whose activity sessions read.
 func (o Options) loaded(name string) int64 {
 	if days := companionDays[name]; days > 0 {
 		return days*timegrid.Day + 2*spare

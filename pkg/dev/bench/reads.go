@@ -73,12 +73,15 @@ func (b baseline) read(ctx context.Context, statements []sqlgen.Expr) (load, err
 	return found, err
 }
 
-// timeAgainstRead does the work in a fresh process with default settings, and then reads the floor's rows.
-func (b *bench) timeAgainstRead(ctx context.Context, floor []sqlgen.Expr, work func(*process) (load, error)) (timing, error) {
+// starter does some work in a process of its own, and gives that one's peak memory.
+type starter func(ctx context.Context, settings map[string]any, work func(*process) error) (megabytes, error)
+
+// timeAgainstRead does the work with default settings, and then reads the floor's rows.
+func (b *bench) timeAgainstRead(ctx context.Context, floor []sqlgen.Expr, in starter, work func(*process) (load, error)) (timing, error) {
 	t := timing{failures: failures{}}
 	for range b.Runs {
 		var run pair
-		memory, err := b.inFreshProcess(ctx, nil, func(p *process) (err error) {
+		memory, err := in(ctx, nil, func(p *process) (err error) {
 			run.ours, err = work(p)
 			return err
 		})
@@ -94,7 +97,7 @@ func (b *bench) timeAgainstRead(ctx context.Context, floor []sqlgen.Expr, work f
 }
 
 func (t *printer) reportRead(work string, took timing) {
-	t.printHeader("From a fresh start", "One read", "Its rows", "Plugin", "Times the read (range)", "Timeouts", "Statements", "Peak memory", "Failed panels")
+	t.printHeader("Work", "One read", "Its rows", "Plugin", "Times the read (range)", "Timeouts", "Statements", "Peak memory", "Failed panels")
 	t.printRow(work, seconds(median(took.firsts, theirSeconds)), fmt.Sprintf("%.0f", took.firsts[0].theirs.rows), seconds(median(took.firsts, ourSeconds)),
 		spread(took.firsts, timesTheirs), fmt.Sprint(took.timeouts), fmt.Sprint(median(took.firsts, func(p pair) float64 { return p.ours.statements })),
 		took.memory.String(), took.failures.String())

@@ -71,14 +71,15 @@ func (b *bench) timeBuild(ctx context.Context) (t timing, err error) {
 	if t, measured := b.timings[key]; measured {
 		return t, nil
 	}
-	t, err = b.timeAgainstRead(ctx, slices.Concat(b.connectionRows(), activityRows(hourTo(b.end))), func(p *process) (load, error) { return p.buildState(ctx) })
+	t, err = b.timeAgainstRead(ctx, slices.Concat(b.connectionRows(), activityRows(hourTo(b.end))), b.inFreshProcess,
+		func(p *process) (load, error) { return p.buildState(ctx) })
 	if err == nil {
 		b.timings[key] = t
 	}
 	return t, err
 }
 
-// service loads the service report's uptime panels over all of the companion table, with no state built.
+// service loads the service report's uptime panels over all of the companion table: with the state built, and with none.
 func (b *bench) service(ctx context.Context) error {
 	report, err := b.shippedDashboard("service")
 	if err != nil {
@@ -86,19 +87,24 @@ func (b *bench) service(ctx context.Context) error {
 	}
 	report.length = time.Duration(companionDays[b.name]) * 24 * time.Hour
 	report.panels = slices.DeleteFunc(report.panels, func(one panel) bool { return !strings.Contains(one.query, `"measure":"uptime"`) })
-	t, err := b.timeAgainstRead(ctx, b.connectionRows(), func(p *process) (load, error) {
-		got := p.loadUntilWhole(ctx, report, b.Attempts)
-		if len(got.answers) == 0 || errors.Join(got.errs...) == nil && slices.ContainsFunc(got.answers, func(n numbers) bool { return len(n) == 0 }) {
-			return got, errors.New("an uptime panel is empty or missing, so it measures nothing")
+	for _, start := range []struct {
+		name string
+		in   starter
+	}{{"state built", b.withState}, {"fresh start", b.inFreshProcess}} {
+		t, err := b.timeAgainstRead(ctx, b.connectionRows(), start.in, func(p *process) (load, error) {
+			got := p.loadUntilWhole(ctx, report, b.Attempts)
+			if len(got.answers) == 0 || errors.Join(got.errs...) == nil && slices.ContainsFunc(got.answers, func(n numbers) bool { return len(n) == 0 }) {
+				return got, errors.New("an uptime panel is empty or missing, so it measures nothing")
+			}
+			return got, ctx.Err()
+		})
+		if err != nil {
+			return err
 		}
-		return got, ctx.Err()
-	})
-	if err != nil {
-		return err
+		for _, run := range t.firsts {
+			t.failures.add(report.panels, run.ours)
+		}
+		b.reportRead(fmt.Sprintf("%d uptime panels, %d days, %s", len(report.panels), companionDays[b.name], start.name), t)
 	}
-	for _, run := range t.firsts {
-		t.failures.add(report.panels, run.ours)
-	}
-	b.reportRead(fmt.Sprintf("%d uptime panels, %d days", len(report.panels), companionDays[b.name]), t)
 	return nil
 }

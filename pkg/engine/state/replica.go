@@ -177,7 +177,7 @@ func (p *replica) judge(ctx context.Context, r reader, completeUntil int64) erro
 
 // usualTail is how many rows a log holds before it is folded. It grows with the fleet, as the cost of folding does.
 func usualTail(l *log, policy timegrid.Policy) int {
-	return 2 * max(int(l.lastClient()), min(policy.MostRows, mostStreamed))
+	return max(2*int(l.lastClient()), min(policy.MostRows, mostStreamed))
 }
 
 // tidy folds a log that has grown long. No row before a time is still to be read.
