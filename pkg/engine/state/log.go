@@ -130,11 +130,14 @@ func (l *log) before(millis int64) *log {
 type arrival = record
 
 // add takes the rows of some whole minutes that follow the log's.
-func (l *log) add(rows []arrival) {
+func (l *log) add(batches ...[]arrival) {
 	minuteOf := func(one *arrival) int64 { return timegrid.RoundDown(one.at.millis(), timegrid.Minute) }
-	order := make([]*arrival, len(rows))
-	for i := range rows {
-		order[i] = &rows[i]
+	var order []*arrival
+	for _, rows := range batches {
+		order = slices.Grow(order, len(rows))
+		for i := range rows {
+			order = append(order, &rows[i])
+		}
 	}
 	// With a minute's rows in the order of their clients, a pass over the fleet reads memory nearly in order.
 	slices.SortFunc(order, func(a, b *arrival) int {

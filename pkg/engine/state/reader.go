@@ -171,29 +171,43 @@ func (c *changes) decode(row db.Row, texts *dictionary) arrival {
 	return one
 }
 
-// extended gives the version of a log with a step's rows in place of all from there on.
+// extended gives the version of a log with a step's rows in place of all from there on. It reads many rows as two
+// halves at once, so that the database works on one while the other is decoded.
 func (r reader) extended(ctx context.Context, l *log, next step) (*log, error) {
+	first, second := next, step{}
+	if middle := timegrid.RoundDown(next.From+next.Length()/2, timegrid.Second); next.rows > int64(r.session.Slicing.MostRows)/2 {
+		first.To, second = middle, step{timegrid.Span{From: middle, To: next.To}, next.rows}
+	}
+	var rows [2][]arrival
+	err := fetch.Together(ctx,
+		func(ctx context.Context) (err error) { rows[0], err = r.read(ctx, first, l.texts); return err },
+		func(ctx context.Context) (err error) { rows[1], err = r.read(ctx, second, l.texts); return err })
+	if err != nil {
+		return nil, err
+	}
+	longer := l.before(next.From)
+	longer.add(rows[:]...)
+	return longer, nil
+}
+
+// read decodes the rows of a span, which had at most so many when they were counted.
+func (r reader) read(ctx context.Context, of step, texts *dictionary) ([]arrival, error) {
 	columns, usual := changesOf(r.table.Of(event.StateChanges)), r.session.Slicing.MostRows
-	rows, whole := make([]arrival, 0, next.rows), 0
+	rows, whole := make([]arrival, 0, of.rows/2), 0
 	send := func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
 		rows = rows[:whole] // A statement that failed may have handed some over.
 		// More rows may have come since they were counted.
-		return r.session.Stream(ctx, statement, 2*int(next.rows)+usual, take)
+		return r.session.Stream(ctx, statement, 2*int(of.rows)+usual, take)
 	}
 	// A storm's minute is read in parts, since the database may hold a whole result in memory.
-	length := max(timegrid.RoundDown(next.Length()/(next.rows/int64(usual)+1), timegrid.Second), timegrid.Second)
-	if next.rows <= int64(usual) {
-		length = next.Length()
-	}
-	for from := next.From; from < next.To; from += length {
-		err := fetch.InHalves(ctx, send, timegrid.Span{From: from, To: min(from+length, next.To)}, r.statement,
-			func(row db.Row) { rows = append(rows, columns.decode(row, l.texts)) },
+	length := timegrid.RoundUp(of.Length()/(of.rows/2/int64(usual)+1), timegrid.Second)
+	for from := of.From; from < of.To; from += max(length, timegrid.Second) {
+		err := fetch.InHalves(ctx, send, timegrid.Span{From: from, To: min(from+max(length, timegrid.Second), of.To)}, r.statement,
+			func(row db.Row) { rows = append(rows, columns.decode(row, texts)) },
 			func() bool { whole = len(rows); return false })
 		if err != nil {
 			return nil, err
 		}
 	}
-	longer := l.before(next.From)
-	longer.add(rows)
-	return longer, nil
+	return rows, nil
 }
