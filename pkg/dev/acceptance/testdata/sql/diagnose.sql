@@ -1,93 +1,173 @@
 -- {"queryType":"diagnose","lookbackSeconds":60}
 
--- Not sent: 13 slices of this statement came from the cache.
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+-- Not sent: sessions, subscriptions and properties come from the plugin's memory of these rows.
+SELECT CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" IN ('client.connected', 'client_connected') THEN 1 WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN 8 WHEN "event" IN ('session.subscribed', 'session_subscribed') THEN 2 ELSE 4 END AS kind, "clientid" AS client, "connected_at" AS stamp_ms, CASE WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN "reason" WHEN "event" IN ('session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed') THEN "topic" END AS detail, "peername" AS c1, "node" AS c2, CAST("client_attrs" AS VARCHAR) AS c3, "username" AS c4, "sockname" AS c5, CAST(NULL AS BIGINT) AS c6, "keepalive" AS c7, CAST("clean_start" AS VARCHAR) AS c8, "expiry_interval" AS c9, "qos" AS c10
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND "reason" IN ($1, $2, $3)
-) population
-GROUP BY slice_ms, c1, c2;
--- $1 = "queue_full"
--- $2 = "expired"
--- $3 = "qos0_msg"
+WHERE "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected');
 
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, at_ms, c1, c2, c3, c4, c5, c6, c7
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, CASE WHEN TRUE THEN 1 ELSE 0 END AS c2, CASE WHEN "event" = 'client.connected' THEN 1 ELSE 0 END AS c3, "peername" AS c4, "reason" AS c5, "keepalive" AS c6, "connected_at" AS c7
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:01Z' AND "event" IN ('client.connected', 'client.disconnected') AND "clientid" <> ''
-) connections
-LIMIT 250001;
-
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, at_ms, c1, c2, c3, c4, c5, c6, c7
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, CASE WHEN TRUE THEN 1 ELSE 0 END AS c2, CASE WHEN "event" = 'client.connected' THEN 1 ELSE 0 END AS c3, "peername" AS c4, "reason" AS c5, "keepalive" AS c6, "connected_at" AS c7
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:11:01Z' AND "event" IN ('client.connected', 'client.disconnected') AND "clientid" <> '' AND "clientid" IN ($1, $2)
-) connections
-LIMIT 250001;
--- $1 = "noack-never"
--- $2 = "noack-half"
-
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.connected', 'client.connack') AND ("event" = 'client.connected' OR "reason_code" IN ($1, $2, $3))
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authz_complete' AND "result" = $1 AND "clientid" IS NOT NULL
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+-- $1 = "deny"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND "reason" = $1 AND "clientid" IS NOT NULL
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+-- $1 = "queue_full"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND "reason" IN ($1, $2) AND "clientid" IS NOT NULL
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+-- $1 = "expired"
+-- $2 = "qos0_msg"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND "clientid" IN ($1, $2) AND "reason" = $3 AND "clientid" IS NOT NULL
+) population
+GROUP BY slice_ms, c1, c2
+LIMIT 250001;
+-- $1 = "queuefull-sub"
+-- $2 = "slow-sub"
+-- $3 = "queue_full"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND "clientid" IN ($1, $2) AND "reason" IN ($3, $4) AND "clientid" IS NOT NULL
+) population
+GROUP BY slice_ms, c1, c2
+LIMIT 250001;
+-- $1 = "expired-sub"
+-- $2 = "qos0off-sub"
+-- $3 = "expired"
+-- $4 = "qos0_msg"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, c3, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "action" AS c2, "topic" AS c3, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authz_complete' AND "clientid" IN ($1, $2, $3, $4, $5) AND "result" = $6 AND "clientid" IS NOT NULL
+) population
+GROUP BY slice_ms, c1, c2, c3
+LIMIT 250001;
+-- $1 = "acl-limited"
+-- $2 = "acl-pub"
+-- $3 = "acl-pub311"
+-- $4 = "acl-sub"
+-- $5 = "will-denied"
+-- $6 = "deny"
+
+SELECT CAST("timestamp" AS BIGINT) / 60000 * 60000 AS slice_ms, CAST(count("timestamp") AS BIGINT) AS all_rows
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2261-12-31T23:00:00Z' AND "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected')
+GROUP BY 1
+LIMIT 50000001;
+
+SELECT CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" IN ('client.connected', 'client_connected') THEN 1 WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN 8 WHEN "event" IN ('session.subscribed', 'session_subscribed') THEN 2 ELSE 4 END AS kind, "clientid" AS client, "connected_at" AS stamp_ms, CASE WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN "reason" WHEN "event" IN ('session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed') THEN "topic" END AS detail, "peername" AS c1, "node" AS c2, CAST("client_attrs" AS VARCHAR) AS c3, "username" AS c4, "sockname" AS c5, CAST(NULL AS BIGINT) AS c6, "keepalive" AS c7, CAST("clean_start" AS VARCHAR) AS c8, "expiry_interval" AS c9, "qos" AS c10
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:56:00Z' AND "timestamp" < '2026-01-15T12:00:00Z' AND "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected')
+LIMIT 250975;
+
+SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT at_time, at_ms, c1, TRUE AS is_counted, FALSE AS is_other, FALSE AS is_flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "id" AS message
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'message.dropped' AND "reason" = $1 AND "clientid" IS NOT NULL
+) unrouted LEFT JOIN (
+SELECT "id" AS sent_message
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-16T12:10:00Z' AND "event" = 'message.delivered'
+) sends ON sent_message = message
+WHERE sent_message IS NULL
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+-- $1 = "no_subscribers"
+
+SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
+SELECT attempts.*
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS is_counted, NOT COALESCE("reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($4, $5, $6), FALSE), FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.connack' AND "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($7, $8, $9), FALSE)
+UNION ALL
+SELECT at_time, at_ms, c1, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, TRUE AS is_flagged
+FROM (
+SELECT slot, last_connack, next_connack
+FROM (
+SELECT slots.*, lead(first_connack) OVER (ORDER BY slot) AS next_connack
+FROM (
+SELECT CAST("timestamp" AS BIGINT) / 5000 AS slot, min(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) AS first_connack, max(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) AS last_connack, min(CASE WHEN NOT COALESCE("event" = 'client.connack', FALSE) THEN CAST("timestamp" AS BIGINT) END) AS first_login, max(CASE WHEN NOT COALESCE("event" = 'client.connack', FALSE) THEN CAST("timestamp" AS BIGINT) END) AS last_login
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:05Z' AND "event" IN ('client.check_authn_complete', 'client.connack')
+GROUP BY 1
+) slots
+) followed
+WHERE (last_connack IS NULL OR last_connack < last_login) AND (next_connack IS NULL OR next_connack > first_login + 5000)
+) quiet JOIN (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($10, $11, $12), FALSE) THEN "clientid" END AS c1, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($13, $14, $15), FALSE) AS refused
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authn_complete'
+) logins ON slot = at_ms / 5000
+WHERE (last_connack IS NULL OR last_connack < at_ms) AND (next_connack IS NULL OR next_connack > at_ms + 5000)
+) attempts LEFT JOIN (
+SELECT "clientid" AS admitted, max(CAST("timestamp" AS BIGINT)) AS admitted_ms
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.connected', 'client.connack') AND ("event" = 'client.connected' OR "reason_code" IN ($16, $17, $18))
+GROUP BY 1
+) successes ON admitted = c1
+WHERE is_counted AND c1 IS NOT NULL AND (admitted_ms IS NULL OR admitted_ms < at_ms)
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;
 -- $1 = "success"
 -- $2 = "connection_accepted"
 -- $3 = "accepted"
+-- $4 = "success"
+-- $5 = "connection_accepted"
+-- $6 = "accepted"
+-- $7 = "success"
+-- $8 = "connection_accepted"
+-- $9 = "accepted"
+-- $10 = "success"
+-- $11 = "connection_accepted"
+-- $12 = "accepted"
+-- $13 = "success"
+-- $14 = "connection_accepted"
+-- $15 = "accepted"
+-- $16 = "success"
+-- $17 = "connection_accepted"
+-- $18 = "accepted"
 
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND "reason" IN ($1, $2, $3)
-) population
-GROUP BY slice_ms, c1, c2
-LIMIT 250001;
--- $1 = "queue_full"
--- $2 = "expired"
--- $3 = "qos0_msg"
-
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
-FROM (
-SELECT at_time, at_ms, c1, c2, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, NOT is_connack AS is_flagged
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason_code" AS c2, TRUE AS wanted, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS refused, "event" = 'client.connack' AS is_connack,
-min(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) OVER (ORDER BY CAST("timestamp" AS BIGINT) DESC) AS next_connack_ms
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:05Z' AND "event" IN ('client.check_authn_complete', 'client.connack')
-) logins
-WHERE wanted AND at_ms < 1768479000000 AND (is_connack OR next_connack_ms IS NULL OR next_connack_ms > at_ms + 5000)
-) population
-GROUP BY slice_ms, c1, c2
-LIMIT 250001;
--- $1 = "success"
--- $2 = "connection_accepted"
--- $3 = "accepted"
-
-SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, c3, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "action" AS c2, "topic" AS c3, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authz_complete' AND "result" = $1
-) population
-GROUP BY slice_ms, c1, c2, c3
-LIMIT 250001;
--- $1 = "deny"
-
-SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
 FROM (
 SELECT at_time, at_ms, c1, c2, TRUE AS is_counted, FALSE AS is_other, FALSE AS is_flagged
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "topic" AS c2, "id" AS message
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'message.dropped' AND "reason" = $1
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'message.dropped' AND "clientid" IN ($1, $2) AND "reason" = $3 AND "clientid" IS NOT NULL
 ) unrouted LEFT JOIN (
 SELECT "id" AS sent_message
 FROM "emqx_full_link_events"
@@ -97,23 +177,129 @@ WHERE sent_message IS NULL
 ) population
 GROUP BY slice_ms, c1, c2
 LIMIT 250001;
--- $1 = "no_subscribers"
+-- $1 = "nosubs-pub"
+-- $2 = "unsub-pub"
+-- $3 = "no_subscribers"
+
+SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
+FROM (
+SELECT attempts.*
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason_code" AS c2, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS is_counted, NOT COALESCE("reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($4, $5, $6), FALSE), FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.connack' AND "clientid" IN ($7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25) AND "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($26, $27, $28), FALSE)
+UNION ALL
+SELECT at_time, at_ms, c1, c2, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, TRUE AS is_flagged
+FROM (
+SELECT slot, last_connack, next_connack
+FROM (
+SELECT slots.*, lead(first_connack) OVER (ORDER BY slot) AS next_connack
+FROM (
+SELECT CAST("timestamp" AS BIGINT) / 5000 AS slot, min(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) AS first_connack, max(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) AS last_connack, min(CASE WHEN NOT COALESCE("event" = 'client.connack', FALSE) THEN CAST("timestamp" AS BIGINT) END) AS first_login, max(CASE WHEN NOT COALESCE("event" = 'client.connack', FALSE) THEN CAST("timestamp" AS BIGINT) END) AS last_login
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:05Z' AND "event" IN ('client.check_authn_complete', 'client.connack')
+GROUP BY 1
+) slots
+) followed
+WHERE (last_connack IS NULL OR last_connack < last_login) AND (next_connack IS NULL OR next_connack > first_login + 5000)
+) quiet JOIN (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($29, $30, $31), FALSE) THEN "clientid" END AS c1, CASE WHEN "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($32, $33, $34), FALSE) THEN "reason_code" END AS c2, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($35, $36, $37), FALSE) AS refused
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authn_complete' AND "clientid" IN ($38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56)
+) logins ON slot = at_ms / 5000
+WHERE (last_connack IS NULL OR last_connack < at_ms) AND (next_connack IS NULL OR next_connack > at_ms + 5000)
+) attempts LEFT JOIN (
+SELECT "clientid" AS admitted, max(CAST("timestamp" AS BIGINT)) AS admitted_ms
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('client.connected', 'client.connack') AND "clientid" IN ($57, $58, $59, $60, $61, $62, $63, $64, $65, $66, $67, $68, $69, $70, $71, $72, $73, $74, $75) AND ("event" = 'client.connected' OR "reason_code" IN ($76, $77, $78))
+GROUP BY 1
+) successes ON admitted = c1
+WHERE is_counted AND c1 IS NOT NULL AND (admitted_ms IS NULL OR admitted_ms < at_ms)
+) population
+GROUP BY slice_ms, c1, c2
+LIMIT 250001;
+-- $1 = "success"
+-- $2 = "connection_accepted"
+-- $3 = "accepted"
+-- $4 = "success"
+-- $5 = "connection_accepted"
+-- $6 = "accepted"
+-- $7 = ""
+-- $8 = "authn-anon"
+-- $9 = "authn-guess-01"
+-- $10 = "authn-guess-02"
+-- $11 = "authn-guess-03"
+-- $12 = "authn-guess-04"
+-- $13 = "authn-guess-05"
+-- $14 = "authn-guess-06"
+-- $15 = "authn-guess-07"
+-- $16 = "authn-guess-08"
+-- $17 = "authn-guess-09"
+-- $18 = "authn-guess-10"
+-- $19 = "authn-guess-11"
+-- $20 = "authn-guess-12"
+-- $21 = "authn-unknown"
+-- $22 = "badconnect-protoname"
+-- $23 = "badconnect-willtopic"
+-- $24 = "banned-dev"
+-- $25 = "flapban-dev"
+-- $26 = "success"
+-- $27 = "connection_accepted"
+-- $28 = "accepted"
+-- $29 = "success"
+-- $30 = "connection_accepted"
+-- $31 = "accepted"
+-- $32 = "success"
+-- $33 = "connection_accepted"
+-- $34 = "accepted"
+-- $35 = "success"
+-- $36 = "connection_accepted"
+-- $37 = "accepted"
+-- $38 = ""
+-- $39 = "authn-anon"
+-- $40 = "authn-guess-01"
+-- $41 = "authn-guess-02"
+-- $42 = "authn-guess-03"
+-- $43 = "authn-guess-04"
+-- $44 = "authn-guess-05"
+-- $45 = "authn-guess-06"
+-- $46 = "authn-guess-07"
+-- $47 = "authn-guess-08"
+-- $48 = "authn-guess-09"
+-- $49 = "authn-guess-10"
+-- $50 = "authn-guess-11"
+-- $51 = "authn-guess-12"
+-- $52 = "authn-unknown"
+-- $53 = "badconnect-protoname"
+-- $54 = "badconnect-willtopic"
+-- $55 = "banned-dev"
+-- $56 = "flapban-dev"
+-- $57 = ""
+-- $58 = "authn-anon"
+-- $59 = "authn-guess-01"
+-- $60 = "authn-guess-02"
+-- $61 = "authn-guess-03"
+-- $62 = "authn-guess-04"
+-- $63 = "authn-guess-05"
+-- $64 = "authn-guess-06"
+-- $65 = "authn-guess-07"
+-- $66 = "authn-guess-08"
+-- $67 = "authn-guess-09"
+-- $68 = "authn-guess-10"
+-- $69 = "authn-guess-11"
+-- $70 = "authn-guess-12"
+-- $71 = "authn-unknown"
+-- $72 = "badconnect-protoname"
+-- $73 = "badconnect-willtopic"
+-- $74 = "banned-dev"
+-- $75 = "flapban-dev"
+-- $76 = "success"
+-- $77 = "connection_accepted"
+-- $78 = "accepted"
 
 SELECT CAST(count(hit) AS BIGINT) AS sampled, CAST(max(hit) AS BIGINT) AS found FROM (
 SELECT CASE WHEN "event" IN ('client.connack', 'client_connack') THEN 1 ELSE 0 END AS hit FROM "emqx_full_link_events" LIMIT 200000
 ) some_rows LIMIT 1;
-
-SELECT at_ms / 60000 * 60000 AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:59:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND "reason" IN ($1, $2, $3)
-) population
-GROUP BY slice_ms, c1, c2
-LIMIT 250001;
--- $1 = "queue_full"
--- $2 = "expired"
--- $3 = "qos0_msg"
 
 SELECT at_ms / 60000 * 60000 AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (

@@ -2,20 +2,41 @@
 
 SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT at_time, at_ms, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, NOT is_connack AS is_flagged
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS is_counted, NOT COALESCE("reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($4, $5, $6), FALSE), FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.connack'
+UNION ALL
+SELECT at_time, at_ms, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, TRUE AS is_flagged
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, TRUE AS wanted, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($1, $2, $3), FALSE) AS refused, "event" = 'client.connack' AS is_connack,
-min(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) OVER (ORDER BY CAST("timestamp" AS BIGINT) DESC) AS next_connack_ms
+SELECT slot, last_connack, next_connack
+FROM (
+SELECT slots.*, lead(first_connack) OVER (ORDER BY slot) AS next_connack
+FROM (
+SELECT CAST("timestamp" AS BIGINT) / 5000 AS slot, min(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) AS first_connack, max(CASE WHEN "event" = 'client.connack' THEN CAST("timestamp" AS BIGINT) END) AS last_connack, min(CASE WHEN NOT COALESCE("event" = 'client.connack', FALSE) THEN CAST("timestamp" AS BIGINT) END) AS first_login, max(CASE WHEN NOT COALESCE("event" = 'client.connack', FALSE) THEN CAST("timestamp" AS BIGINT) END) AS last_login
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:05Z' AND "event" IN ('client.check_authn_complete', 'client.connack')
-) logins
-WHERE wanted AND at_ms < 1768479000000 AND (is_connack OR next_connack_ms IS NULL OR next_connack_ms > at_ms + 5000)
+GROUP BY 1
+) slots
+) followed
+WHERE (last_connack IS NULL OR last_connack < last_login) AND (next_connack IS NULL OR next_connack > first_login + 5000)
+) quiet JOIN (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ($7, $8, $9), FALSE) AS refused
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.check_authn_complete'
+) logins ON slot = at_ms / 5000
+WHERE (last_connack IS NULL OR last_connack < at_ms) AND (next_connack IS NULL OR next_connack > at_ms + 5000)
 ) population
 GROUP BY slice_ms
 LIMIT 250001;
 -- $1 = "success"
 -- $2 = "connection_accepted"
 -- $3 = "accepted"
+-- $4 = "success"
+-- $5 = "connection_accepted"
+-- $6 = "accepted"
+-- $7 = "success"
+-- $8 = "connection_accepted"
+-- $9 = "accepted"
 
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T11:15:00Z' LIMIT 1;
 
@@ -28,14 +49,29 @@ SELECT to_timestamp_millis(slice_ms) AS "time", CAST(counted AS DOUBLE PRECISION
 FROM (
 SELECT at_ms / $__interval_ms * $__interval_ms AS slice_ms, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT at_time, at_ms, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, NOT is_connack AS is_flagged
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ('success', 'connection_accepted', 'accepted'), FALSE) AS is_counted, NOT COALESCE("reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ('success', 'connection_accepted', 'accepted'), FALSE), FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('client.connack', 'client_connack')
+UNION ALL
+SELECT at_time, at_ms, refused AS is_counted, NOT COALESCE(refused, FALSE) AS is_other, TRUE AS is_flagged
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, TRUE AS wanted, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ('success', 'connection_accepted', 'accepted'), FALSE) AS refused, "event" IN ('client.connack', 'client_connack') AS is_connack,
-min(CASE WHEN "event" IN ('client.connack', 'client_connack') THEN CAST("timestamp" AS BIGINT) END) OVER (ORDER BY CAST("timestamp" AS BIGINT) DESC) AS next_connack_ms
+SELECT slot, last_connack, next_connack
+FROM (
+SELECT slots.*, lead(first_connack) OVER (ORDER BY slot) AS next_connack
+FROM (
+SELECT CAST("timestamp" AS BIGINT) / 5000 AS slot, min(CASE WHEN "event" IN ('client.connack', 'client_connack') THEN CAST("timestamp" AS BIGINT) END) AS first_connack, max(CASE WHEN "event" IN ('client.connack', 'client_connack') THEN CAST("timestamp" AS BIGINT) END) AS last_connack, min(CASE WHEN NOT COALESCE("event" IN ('client.connack', 'client_connack'), FALSE) THEN CAST("timestamp" AS BIGINT) END) AS first_login, max(CASE WHEN NOT COALESCE("event" IN ('client.connack', 'client_connack'), FALSE) THEN CAST("timestamp" AS BIGINT) END) AS last_login
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo(5s) AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack')
-) logins
-WHERE wanted AND at_ms < $__to AND (is_connack OR next_connack_ms IS NULL OR next_connack_ms > at_ms + 5000)
+GROUP BY 1
+) slots
+) followed
+WHERE (last_connack IS NULL OR last_connack < last_login) AND (next_connack IS NULL OR next_connack > first_login + 5000)
+) quiet JOIN (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "reason_code" IS NOT NULL AND NOT COALESCE("reason_code" IN ('success', 'connection_accepted', 'accepted'), FALSE) AS refused
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete')
+) logins ON slot = at_ms / 5000
+WHERE (last_connack IS NULL OR last_connack < at_ms) AND (next_connack IS NULL OR next_connack > at_ms + 5000)
 ) population
 GROUP BY slice_ms
 ) tallies

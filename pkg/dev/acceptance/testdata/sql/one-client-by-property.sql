@@ -1,83 +1,51 @@
 -- {"queryType":"drops","view":"totals","groupBy":["client.username"],"filters":[{"field":"publisher","op":"prefix","values":["queue"]}],"lookbackSeconds":60}
 
-SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
-FROM (
-SELECT * FROM (
-SELECT of_client_id
-FROM (
-SELECT "clientid" AS of_client_id
+-- Not sent: sessions, subscriptions and properties come from the plugin's memory of these rows.
+SELECT CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" IN ('client.connected', 'client_connected') THEN 1 WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN 8 WHEN "event" IN ('session.subscribed', 'session_subscribed') THEN 2 ELSE 4 END AS kind, "clientid" AS client, "connected_at" AS stamp_ms, CASE WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN "reason" WHEN "event" IN ('session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed') THEN "topic" END AS detail, "peername" AS c1, "node" AS c2, CAST("client_attrs" AS VARCHAR) AS c3, "username" AS c4, "sockname" AS c5, CAST(NULL AS BIGINT) AS c6, "keepalive" AS c7, CAST("clean_start" AS VARCHAR) AS c8, "expiry_interval" AS c9, "qos" AS c10
 FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.connected'
-GROUP BY 1
-) connects
-) of_client_connect RIGHT JOIN (
-SELECT "clientid", "event", "from_clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'message.dropped' AND "clientid" ~ $1 AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
-UNION ALL
-SELECT "clientid", "event", "from_clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'delivery.dropped' AND "from_clientid" ~ $2 AND NOT COALESCE("event" = 'message.dropped' AND "clientid" ~ $3, FALSE) AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
-) scans ON of_client_id = "clientid"
-) of_client_joined
-WHERE "clientid" LIKE $4 AND NOT COALESCE(of_client_id LIKE $5, FALSE)
-) population
-LIMIT 250001;
--- $1 = "^queue(?:(?:[^\\n]|\\n))*$"
--- $2 = "^queue(?:(?:[^\\n]|\\n))*$"
--- $3 = "^queue(?:(?:[^\\n]|\\n))*$"
--- $4 = "%%"
--- $5 = "%%"
+WHERE "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected');
 
-SELECT CAST(1768475400000 AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, of_client_1 AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM (
-SELECT * FROM (
-SELECT of_client_id, replace(replace(substr(NULLIF(split_part(newest, ' ', 3), ''), 2), '%20', ' '), '%25', '%') AS of_client_1
-FROM (
-SELECT "clientid" AS of_client_id, max((CAST(CAST("timestamp" AS BIGINT) + 1000000000000000 AS VARCHAR) || ' ' || COALESCE('=' || replace(replace("peername", '%', '%25'), ' ', '%20'), '') || ' ' || COALESCE('=' || replace(replace("username", '%', '%25'), ' ', '%20'), ''))) AS newest
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:09:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'client.connected'
-GROUP BY 1
-) connects
-) of_client_connect RIGHT JOIN (
-SELECT "clientid", "event", "from_clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'message.dropped' AND "clientid" ~ $1 AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
+SELECT "clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'message.dropped' AND "clientid" ~ $1 AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
 UNION ALL
-SELECT "clientid", "event", "from_clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'delivery.dropped' AND "from_clientid" ~ $2 AND NOT COALESCE("event" = 'message.dropped' AND "clientid" ~ $3, FALSE) AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
-) scans ON of_client_id = "clientid"
-) of_client_joined
+SELECT "clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'delivery.dropped' AND "from_clientid" ~ $2 AND NOT COALESCE("event" = 'message.dropped' AND "clientid" ~ $3, FALSE) AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
+) scans
 WHERE TRUE
 ) population
 GROUP BY slice_ms, c1
-LIMIT 250001;
+LIMIT 4000001;
 -- $1 = "^queue(?:(?:[^\\n]|\\n))*$"
 -- $2 = "^queue(?:(?:[^\\n]|\\n))*$"
 -- $3 = "^queue(?:(?:[^\\n]|\\n))*$"
 
--- Edit as SQL
-SELECT CAST(c1 AS VARCHAR) AS "client.username", COALESCE(counted, 0) AS "count"
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT CAST($__from AS BIGINT) AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, CAST("timestamp" AS BIGINT) AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, of_client_1 AS c1, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
-FROM (
-SELECT * FROM (
-SELECT of_client_id, replace(replace(substr(NULLIF(split_part(newest, ' ', 3), ''), 2), '%20', ' '), '%25', '%') AS of_client_1
-FROM (
-SELECT "clientid" AS of_client_id, max((CAST(CAST("timestamp" AS BIGINT) + 1000000000000000 AS VARCHAR) || ' ' || COALESCE('=' || replace(replace("peername", '%', '%25'), ' ', '%20'), '') || ' ' || COALESCE('=' || replace(replace("username", '%', '%25'), ' ', '%20'), ''))) AS newest
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= $__timeFrom(-60s) AND "timestamp" < $__timeTo() AND "event" IN ('client.connected', 'client_connected')
-GROUP BY 1
-) connects
-) of_client_connect RIGHT JOIN (
-SELECT "clientid", "event", "from_clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" IN ('message.dropped', 'message_dropped') AND "clientid" ~ E'^queue(?:(?:[^\\n]|\\n))*\x24' AND "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
+SELECT "clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'message.dropped' AND "clientid" ~ $1 AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
 UNION ALL
-SELECT "clientid", "event", "from_clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND "from_clientid" ~ E'^queue(?:(?:[^\\n]|\\n))*\x24' AND NOT COALESCE("event" IN ('message.dropped', 'message_dropped') AND "clientid" ~ E'^queue(?:(?:[^\\n]|\\n))*\x24', FALSE) AND "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('message.dropped', 'message_dropped', 'delivery.dropped', 'delivery_dropped', 'message.delivery_dropped')
-) scans ON of_client_id = "clientid"
-) of_client_joined
+SELECT "clientid", "timestamp" FROM "emqx_full_link_events" WHERE "event" = 'delivery.dropped' AND "from_clientid" ~ $2 AND NOT COALESCE("event" = 'message.dropped' AND "clientid" ~ $3, FALSE) AND "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped')
+) scans
 WHERE TRUE
 ) population
-GROUP BY slice_ms, c1
-) tallies
-WHERE counted <> 0
-ORDER BY 2 DESC, COALESCE(CAST(c1 AS VARCHAR), '(none)')
-LIMIT 10000;
+WHERE c1 = $4
+GROUP BY slice_ms, c1, c2
+LIMIT 4000001;
+-- $1 = "^queue(?:(?:[^\\n]|\\n))*$"
+-- $2 = "^queue(?:(?:[^\\n]|\\n))*$"
+-- $3 = "^queue(?:(?:[^\\n]|\\n))*$"
+-- $4 = "queuefull-sub"
+
+SELECT CAST("timestamp" AS BIGINT) / 60000 * 60000 AS slice_ms, CAST(count("timestamp") AS BIGINT) AS all_rows
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2261-12-31T23:00:00Z' AND "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected')
+GROUP BY 1
+LIMIT 50000001;
+
+SELECT CAST("timestamp" AS BIGINT) AS at_ms, CASE WHEN "event" IN ('client.connected', 'client_connected') THEN 1 WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN 8 WHEN "event" IN ('session.subscribed', 'session_subscribed') THEN 2 ELSE 4 END AS kind, "clientid" AS client, "connected_at" AS stamp_ms, CASE WHEN "event" IN ('client.disconnected', 'client_disconnected') THEN "reason" WHEN "event" IN ('session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed') THEN "topic" END AS detail, "peername" AS c1, "node" AS c2, CAST("client_attrs" AS VARCHAR) AS c3, "username" AS c4, "sockname" AS c5, CAST(NULL AS BIGINT) AS c6, "keepalive" AS c7, CAST("clean_start" AS VARCHAR) AS c8, "expiry_interval" AS c9, "qos" AS c10
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:56:00Z' AND "timestamp" < '2026-01-15T12:00:00Z' AND "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected')
+LIMIT 250975;

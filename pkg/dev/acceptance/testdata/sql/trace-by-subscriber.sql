@@ -1,11 +1,8 @@
 -- {"queryType":"trace","filters":[{"field":"subscriber","op":"=","values":["noack-never"]}],"limit":2}
 
-SELECT at_ms, c1, c2
-FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2
+SELECT CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS client, "reason" AS why
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T11:57:49.478Z' AND "timestamp" < '2026-01-16T11:57:49.479Z' AND "event" = 'client.disconnected' AND "clientid" = $1
-) disconnects
 LIMIT 250001;
 -- $1 = "noack-never"
 
