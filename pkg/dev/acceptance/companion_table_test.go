@@ -2,10 +2,13 @@ package acceptance
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
 // companioned is a simulation whose table and companion each start at a time of their own.
@@ -101,4 +104,30 @@ func TestTheTableServesUntilAYoungerCompanionStarts(t *testing.T) {
 	s, across := open(t, c.database, nil), daysBetween(2.7, 5.6)
 	c.judge(t, s, []period{across, daysBetween(1.3, 1.6)}, "sessions", "subscriptions", "counts")
 	t.Run("events", func(t *testing.T) { trial{c.truth, across, t, s}.checkEvents(c.kept) })
+}
+
+// companionOf has the connection events among some rows.
+func companionOf(rows ...testdb.Row) testdb.Table {
+	table := longLived(keeping(rows, isConnectionEvent)...)
+	table.Name += "_connections"
+	return table
+}
+
+func TestARowThatReachesTheCompanionLateIsCounted(t *testing.T) {
+	c := settled("sensor", 0)
+	rows := append(c.rows(), settled("sensor", 1).act(at(-time.Minute), publish, "data"))
+	c.end, c.reason = at(-20*time.Minute), "tcp_closed"
+	database, now := newDatabase(t, companionOf(rows...), longLived(append(rows, c.rows()[1])...)), at(0)
+	s := openIn(t, database.Settings(nil), plugin.Environment{Now: func() time.Time { return time.UnixMilli(now) }, Slicing: timegrid.DefaultPolicy})
+	require.Equal(t, 0.0, s.ask(t, inLastHour(total("disconnects"))).value())
+
+	require.NoError(t, database.Insert(t.Context(), companionOf(c.rows()[1])))
+	now += 2 * timegrid.Minute
+	require.Equal(t, 1.0, s.ask(t, inLastHour(total("disconnects"))).value())
+}
+
+func TestASubscribeThatOnlyTheCompanionHoldsIsASignOfLife(t *testing.T) {
+	c, subscribedAt := settled("sensor", 0), at(-48*time.Hour)
+	database := newDatabase(t, companionOf(append(c.rows(), c.act(subscribedAt, subscribed, "a"))...), longLived(settled("other", 1).act(at(-time.Minute), publish, "data")))
+	require.Equal(t, []string{ms(subscribedAt)}, open(t, database, nil).ask(t, inLastHour(list("clients").where("clientid", "=", c.id))).column("last_seen"))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
 // nodeCrash is a fleet of 120 clients that connected five days ago. The first onNode of them are on a node that falls
@@ -167,4 +168,46 @@ func TestANodeThatRestartsAtOnceWasStillLost(t *testing.T) {
 	require.Equal(t, map[string]any{dyingNode: 68.0, "emqx@node-a": 40.0}, a.ask(total("sessions", "client.node")).totals())
 	a.requireLoss(0, 67, 80)
 	a.requireEvidence(67, 13)
+}
+
+func TestASurvivorKeepsItsSessionAndSubscriptionsWheneverItIsAsked(t *testing.T) {
+	n := nodeCrash{onNode: 40, back: 30, every: timegrid.Second}
+	survivor, victim := n.client(39), n.client(38)
+	database := newDatabase(t, longLived(append(n.rows(), survivor.act(survivor.start+20, subscribed, "a"), victim.act(victim.start+20, subscribed, "b"))...))
+	now := crashTime() + 2*timegrid.Minute
+	warm := openIn(t, database.Settings(nil), plugin.Environment{Now: func() time.Time { return time.UnixMilli(now) }, Slicing: timegrid.DefaultPolicy})
+	require.Equal(t, 0.0, afterCrash{t, warm}.ask(total("subscriptions")).value())
+
+	require.NoError(t, database.Insert(t.Context(), longLived(survivor.act(crashTime()+40*timegrid.Minute, publish, "data"))))
+	for _, now = range []int64{crashTime() + 41*timegrid.Minute, at(72 * time.Hour)} {
+		for _, s := range []source{warm, openIn(t, database.Settings(nil), clockAt(now, timegrid.DefaultPolicy))} {
+			require.Equal(t, map[string]any{survivor.id: 1.0}, afterCrash{t, s}.ask(total("subscriptions", "clientid")).totals())
+			require.Equal(t, 111.0, s.ask(t, total("sessions").between(now-timegrid.Minute, now)).value())
+		}
+	}
+}
+
+func TestASurvivorThatConnectsAgainWasNotLost(t *testing.T) {
+	n := nodeCrash{onNode: 40, back: 30, every: timegrid.Second}
+	survivor, returner := n.client(39), n.client(38).again(crashTime()+15*timegrid.Minute)
+	acts := []testdb.Row{survivor.act(crashTime()+20*timegrid.Minute, publish, "data"), returner.act(crashTime()+20*timegrid.Minute, publish, "data")}
+	a := crashed(t, slices.Concat(n.rows(), acts, survivor.again(crashTime()+timegrid.Hour).rows(), returner.rows())...)
+	require.Equal(t, []string{"", "unknown"}, a.ask(list("sessions").where("clientid", "=", survivor.id)).column("reason"))
+	require.Equal(t, []string{"", "node_lost"}, a.ask(list("sessions").where("clientid", "=", returner.id)).column("reason"))
+}
+
+func TestANodeWhoseDisconnectsAreSlowIsNotLost(t *testing.T) {
+	var rows []testdb.Row
+	for i := range 25 {
+		c := settled("sensor", i)
+		if c.node = dyingNode; i < 15 {
+			next := c.again(crashTime() + int64(i)*timegrid.Second)
+			next.node, c.end, c.reason = "emqx@node-a", next.start+85*timegrid.Second, "keepalive_timeout"
+			rows = append(rows, next.rows()...)
+		}
+		rows = append(rows, c.rows()...)
+	}
+	a := crashed(t, rows...)
+	require.Equal(t, 25.0, a.ask(total("sessions")).value())
+	require.Empty(t, a.findings())
 }

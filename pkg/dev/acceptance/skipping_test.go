@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -77,6 +78,10 @@ func unskippable(statement string) (faults []string) {
 	return faults
 }
 
+// ofTheFleet finds the statements of the fleet's memory. They ask for every spelling, since to search the whole table for
+// those that it holds would cost more than they do.
+var ofTheFleet = regexp.MustCompile(`AS (stamp_ms|seen_ms)|AS slice_ms, .* AS all_rows`)
+
 func TestThePinnedStatementsLetGreptimeDBSkipRows(t *testing.T) {
 	for filter, fault := range map[string]string{
 		`"event" IN ('client.connected', 'client_connected')`:                                    "'client_connected'",
@@ -96,12 +101,16 @@ func TestThePinnedStatementsLetGreptimeDBSkipRows(t *testing.T) {
 		sent, _, _ := strings.Cut(string(content), "-- Edit as SQL")
 		pinned[filepath.Base(file)] = sent
 		for statement := range strings.SplitSeq(sent, "\n\n") {
+			faults := unskippable(statement)
+			if ofTheFleet.MatchString(statement) {
+				faults = slices.DeleteFunc(faults, func(fault string) bool { return strings.HasPrefix(fault, "it asks for") })
+			}
 			if !strings.HasPrefix(statement, "-- Not sent") {
-				require.Empty(t, unskippable(statement), "%s\n%s", file, statement)
+				require.Empty(t, faults, "%s\n%s", file, statement)
 			}
 		}
 	}
-	for _, name := range []string{"one-client.sql", "one-client-by-property.sql", "baseline.sql"} {
+	for _, name := range []string{"one-client.sql", "one-client-by-property.sql"} {
 		require.Contains(t, pinned[name], "\n) scans", "%s is pinned for its union", name)
 	}
 }

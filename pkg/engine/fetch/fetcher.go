@@ -51,7 +51,7 @@ type Fetcher struct {
 	statements    cache.Flights[cache.Rows]
 	slices        cache.Flights[fetched]
 	underway      underway
-	// checkpoints are the newest of each table, by its identity.
+	// checkpoints are the newest of each table, by its key.
 	checkpoints sync.Map
 	settling    cache.Flights[checkpoint]
 	// spellings are those of each table's closed time, by its identity and the minute.

@@ -29,7 +29,7 @@ func (s *Session) Slicer(ctx context.Context, table mapper.Table) (Slicer, error
 		return slicer, nil
 	}
 	due := s.ClosedUntil()
-	latest, err := Share(ctx, s.DB, &s.settling, table.Identity, func(ctx context.Context) (checkpoint, error) { return s.settle(ctx, table, due) })
+	latest, err := Share(ctx, s.DB, &s.settling, table.Key(), func(ctx context.Context) (checkpoint, error) { return s.settle(ctx, table, due) })
 	if slicer.Settled.To = min(due, latest.counted.To); table.TTL > 0 {
 		slicer.Settled.From = s.Now - table.TTL.Milliseconds()
 	}
@@ -39,7 +39,7 @@ func (s *Session) Slicer(ctx context.Context, table mapper.Table) (Slicer, error
 // settle ends the settled time at the table's newest row at the latest: after an outage, the broker still holds the rows
 // that follow it. It drops the cache if rows have come or gone since the last checkpoint.
 func (s *Session) settle(ctx context.Context, table mapper.Table, due int64) (checkpoint, error) {
-	stored, _ := s.checkpoints.Load(table.Identity)
+	stored, _ := s.checkpoints.Load(table.Key())
 	last, _ := stored.(checkpoint)
 	if last.due >= due {
 		return last, nil
@@ -55,8 +55,10 @@ func (s *Session) settle(ctx context.Context, table mapper.Table, due int64) (ch
 		next.counted = timegrid.Span{From: end - recountLength, To: end}
 	}
 	count := func(span timegrid.Span) (rows int64) {
-		if err == nil && !span.Empty() {
-			err = InHalves(ctx, send, span, table.Count, func(row db.Row) { rows += row.Int(0) }, nil)
+		for _, part := range table.Parts() {
+			if err == nil && !span.Empty() {
+				err = InHalves(ctx, send, span, part.Count, func(row db.Row) { rows += row.Int(0) }, nil)
+			}
 		}
 		return rows
 	}
@@ -72,6 +74,6 @@ func (s *Session) settle(ctx context.Context, table mapper.Table, due int64) (ch
 	}
 	// What is cached from here on must hold every row that was counted, and an earlier search may have missed some.
 	s.spellings.Remove(s.spellingsKey(table))
-	s.checkpoints.Store(table.Identity, next)
+	s.checkpoints.Store(table.Key(), next)
 	return next, nil
 }

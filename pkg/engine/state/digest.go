@@ -27,9 +27,12 @@ type digestQuery[D any] struct {
 	decode func(db.Row, *dictionary) D
 }
 
-// activeRows gives the reader and the condition of the rows that are digested. A companion has none of them but subscribes.
+// ownRows leaves out the companion. It has no activity but subscribes, and the log has those.
+func (r reader) ownRows() mapper.Reader { return mapper.Reader{Table: r.table.Parts()[0]} }
+
+// activeRows gives the reader and the condition of the rows that are digested.
 func (r reader) activeRows() (mapper.Reader, sqlgen.Expr) {
-	rows := mapper.Reader{Table: r.table.Parts()[0]}.Of(OwnActivity | event.Logins)
+	rows := r.ownRows().Of(OwnActivity | event.Logins)
 	// A connack names a client that sent no id as "", and its other rows have the id that the broker made up.
 	where := sqlgen.And(rows.Value(event.ClientID)+" <> ''", r.whose(rows))
 	if rows.AvailableOn(event.Peername).Has(event.AboutPublisher & rows.Holds()) {

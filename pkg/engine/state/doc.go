@@ -10,10 +10,9 @@
 // and subscriptions (subscription.go), and knows of lost nodes (loss.go) and visitors (visitor.go).
 //
 // A log that has grown long is folded: its old rows give way to a checkpoint, which is just those of them that still
-// bear on a client's state. Replaying the checkpoint gives what replaying them all would, with one exception. Where a
-// connect was never written, only its disconnect tells of it. If the client's earlier session had been folded away as
-// expired by then, it stays so. A question about time that has been folded away gets a second log, which is read again
-// from the table's start.
+// bear on a client's state. Replaying the checkpoint gives what replaying them all would, unless a connect was never
+// written: its disconnect cannot bring back what had been folded away as expired. A question about time that has been
+// folded away gets a second log, which is read again from the table's start.
 //
 // What else clients did is far more rows. It is summed up apart (activity.go, tracker.go), and only for the questions that ask.
 //

@@ -25,8 +25,9 @@ type History struct {
 	// followsSessions is set if older sessions have been left out.
 	followsSessions bool
 
-	undated, byFilter []Row
-	ends, doubts      []ending
+	// unpaired are the disconnects that end no session, and undated those of them that have no connected_at.
+	unpaired, undated, byFilter []Row
+	ends, doubts                []ending
 }
 
 // rules are what a replay depends on besides the rows.
@@ -60,7 +61,8 @@ func (h *History) Newest() *Session {
 
 // indexAt is that of the newest session that began at or before a time, or -1.
 func (h *History) indexAt(millis int64) int {
-	index := h.after(millis) - 1
+	// A connected_at may be later than its row's time, as in a table of seconds.
+	index := h.after(millis+stampMargin) - 1
 	for index >= 0 && h.Sessions[index].Start > millis {
 		index--
 	}
@@ -85,6 +87,16 @@ func (h *History) ConnectAt(millis int64) Row {
 	return Row{}
 }
 
+// NewestConnect gives a client its properties, even if it has left the fleet since. It may have none.
+func (h *History) NewestConnect() Row {
+	if newest := h.Newest(); newest != nil && newest.Basis != Announced {
+		return h.ConnectAt(newest.Start)
+	} else if newest != nil {
+		return newest.Opened
+	}
+	return Row{}
+}
+
 // StateAt is the client's state when a message was published at a time.
 func (h *History) StateAt(millis int64) string {
 	switch newest := h.at(millis); {
@@ -96,14 +108,22 @@ func (h *History) StateAt(millis int64) string {
 	return event.Online
 }
 
-// LastSeen is when the client itself last did something, or 0. Of its disconnects, only a clean one is its own doing.
+// LastSeen is when the client itself last did something, or 0.
 func (h *History) LastSeen() int64 {
-	for _, row := range slices.Backward(h.Rows) {
-		if row.IsConnect() || row.IsClean() {
-			return max(h.Seen, row.At())
-		}
+	if last := h.lastOwnRow(); last.Exists() {
+		return max(h.Seen, last.At())
 	}
 	return h.Seen
+}
+
+// lastOwnRow may be none. Of a client's disconnects, only a clean one is its own doing.
+func (h *History) lastOwnRow() Row {
+	for _, row := range slices.Backward(h.Rows) {
+		if !row.IsDisconnect() || row.IsClean() {
+			return row
+		}
+	}
+	return Row{}
 }
 
 // replay works out a client's history from a log.
@@ -128,7 +148,7 @@ func (h *History) replay(l *log, client uint32, by rules) {
 
 // settledAt counts the oldest sessions that no row from a time on can change, and that no question from then on needs.
 func (h *History) settledAt(millis int64) (count int) {
-	for count < len(h.Sessions) && (h.Sessions[count].Next < millis-lingering || h.Sessions[count].isLongForgotten(millis)) {
+	for count < len(h.Sessions) && h.Sessions[count].isSettled(millis) {
 		count++
 	}
 	// The newest connect gives the properties, even if the connects of later sessions are missing.
@@ -138,6 +158,13 @@ func (h *History) settledAt(millis int64) (count int) {
 		}
 	}
 	return count
+}
+
+func (s *Session) isSettled(at int64) bool {
+	if !s.Ended() {
+		return s.Next < at-awaited
+	}
+	return s.Next < at-lingering && s.End < at || s.isLongForgotten(at)
 }
 
 // checkpoint appends, in order, the records that a replay of later rows needs.
@@ -159,6 +186,11 @@ func (h *History) checkpoint(kept []record) []record {
 				keep(one.First, 0)
 			}
 		}
+	}
+	// An unsubscribe from no filter stands for the client's last row, and changes nothing else.
+	last := h.lastOwnRow()
+	if len(h.Sessions) > 0 && last.Exists() && !slices.ContainsFunc(kept, func(one record) bool { return one.compare(last.record) == 0 }) {
+		kept = append(kept, record{at: last.at, flags: isUnsubscribe})
 	}
 	slices.SortFunc(kept, func(a, b record) int { return a.compare(&b) })
 	return kept

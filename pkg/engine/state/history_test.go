@@ -23,6 +23,9 @@ func TestWhichConnectADisconnectEnds(t *testing.T) {
 		"behind a proxy, a takeover ends the older one": {
 			[]change{first, proxied, disconnect(5001, first, "takenover").unstamped()}, []string{"a:1 1000-5001 takenover", "a:1 5000-never "},
 		},
+		"the one that it names, hours after the next connect": {
+			[]change{first, second, disconnect(3*timegrid.Hour, first, "keepalive_timeout")}, []string{"a:1 1000-10800000 keepalive_timeout", "b:2 5000-never "},
+		},
 		"none, so the next connect leaves its end unknown": {
 			[]change{first, second}, []string{"a:1 1000-never unknown", "b:2 5000-never "},
 		},
@@ -33,7 +36,7 @@ func TestWhichConnectADisconnectEnds(t *testing.T) {
 			[]change{first, disconnect(2000, first, "normal"), first, disconnect(2000, first, "normal")}, []string{"a:1 1000-2000 normal"},
 		},
 	} {
-		assert.Equal(t, c.want, logOf(c.rows...).historyOf("c", 0, 10_000).sessionLines(), name)
+		assert.Equal(t, c.want, logOf(c.rows...).historyOf("c", 0, timegrid.Day).sessionLines(), name)
 	}
 }
 

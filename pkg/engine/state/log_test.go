@@ -40,12 +40,14 @@ func randomChanges(dice *rand.Rand) (rows []change) {
 			for _, one := range own {
 				one.client = fmt.Sprint(client)
 				copies := []int{0, 1, 1, 1, 1, 1, 1, 1, 1, 2}[dice.IntN(10)]
-				if one.kind == isConnect && isStamped && lasts > timegrid.Minute {
+				if one.kind == isConnect && (!isStamped || lasts > timegrid.Minute) {
 					copies = max(copies, 1) // See the package's comment for what a checkpoint cannot know.
 				}
 				rows = append(rows, slices.Repeat([]change{one}, copies)...)
 			}
-			if at += lasts; reason != "takenover" {
+			if dice.IntN(8) == 0 && lasts > timegrid.Minute {
+				at += 1 + dice.Int64N(lasts) // Its disconnect comes after the next connect.
+			} else if at += lasts; reason != "takenover" {
 				at += length()
 			}
 		}
@@ -67,6 +69,9 @@ func describe(l *log, from, to int64) (lines []string) {
 			if opened := history.ConnectAt(at); opened.Exists() {
 				lines = append(lines, fmt.Sprintf("%d at %s: %s", client, since(at), opened.word(AllAttributes)))
 			}
+		}
+		if newest := history.Newest(); newest != nil && newest.Basis == Announced && newest.Forgotten > span.To {
+			lines = append(lines, fmt.Sprint(client, " last seen ", history.LastSeen()))
 		}
 		for _, line := range history.subscriptionLines(from) {
 			lines = append(lines, fmt.Sprint(client, " ", line))

@@ -19,7 +19,7 @@ const (
 	lossWindow    = 10 * timegrid.Minute
 	fewestOrphans = 10
 	// disconnectDelay is how long after the new connect an old connection's disconnect shows that its node is alive.
-	disconnectDelay = timegrid.Minute
+	disconnectDelay = lossWindow
 	// judgedAfter is how far past an orphan the rows must reach to settle whether its node was lost.
 	judgedAfter = lossWindow + disconnectDelay
 )
@@ -30,8 +30,7 @@ type Loss struct {
 	// At is the time of the node's last row, and Reconnects runs from the first orphan's new connect to the last's.
 	At         int64
 	Reconnects timegrid.Span
-	// survivors were active afterwards, with no new connect.
-	survivors map[string]bool
+	survivors
 }
 
 func (l *Loss) hits(s *Session) bool {
@@ -41,7 +40,7 @@ func (l *Loss) hits(s *Session) bool {
 // applyLosses ends a session that has no disconnect with the first loss of its node.
 func (h *History) applyLosses(s *Session, by rules) {
 	for _, loss := range by.losses {
-		if !s.Ended() && loss.At < by.span.To && loss.hits(s) && !loss.survivors[string(h.Client())] {
+		if !s.Ended() && loss.At < by.span.To && loss.hits(s) && !loss.spares(h, s) {
 			s.Loss, s.End = loss, loss.At
 		}
 	}
@@ -139,34 +138,45 @@ func (l *log) suspects(by rules) map[string]*suspect {
 	return byNode
 }
 
-// judged gives the version of a log that knows of its losses. No row before a time is still to come.
-func (r reader) judged(ctx context.Context, l *log, completeUntil int64) (*log, error) {
-	next, by := *l, r.rules()
-	if next.judgedUntil, next.isJudged = max(l.judgedUntil, completeUntil-judgedAfter), true; l.isJudged {
-		return &next, nil
+// judged gives the version of a log that knows of its losses. It has every row before completeUntil, and those that
+// have arrived before readUntil.
+func (r reader) judged(ctx context.Context, l *log, completeUntil, readUntil int64) (_ *log, err error) {
+	next := *l
+	next.judgedUntil, next.isJudged, next.losses = max(l.judgedUntil, completeUntil-judgedAfter), true, slices.Clone(l.losses)
+	if !l.isJudged {
+		next.losses, err = r.findLosses(ctx, l)
 	}
-	next.losses = slices.DeleteFunc(slices.Clone(l.losses), func(loss *Loss) bool { return loss.Reconnects.From >= l.judgedUntil })
-	for count := -1; count < len(next.losses); {
-		count, by.losses = len(next.losses), next.losses
+	for i := 0; i < len(next.losses) && err == nil; i++ {
+		next.losses[i], err = r.searchSurvivors(ctx, l, next.losses[i], completeUntil, readUntil)
+	}
+	return &next, err
+}
+
+// findLosses keeps those that are final, and looks for the others again.
+func (r reader) findLosses(ctx context.Context, l *log) ([]*Loss, error) {
+	by := r.rules()
+	by.losses = slices.DeleteFunc(slices.Clone(l.losses), func(loss *Loss) bool { return loss.Reconnects.From >= l.judgedUntil })
+	for count := -1; count < len(by.losses); {
+		count = len(by.losses)
 		for node, found := range l.suspects(by) {
 			if burst := found.firstBurst(0); burst != nil {
 				loss, err := r.examine(ctx, l, node, found, burst)
 				if err != nil {
 					return nil, err
 				}
-				next.losses = append(next.losses, loss)
+				by.losses = append(by.losses, loss)
 			}
 		}
 	}
-	slices.SortFunc(next.losses, func(a, b *Loss) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Node, b.Node)) })
-	return &next, nil
+	slices.SortFunc(by.losses, func(a, b *Loss) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Node, b.Node)) })
+	return by.losses, nil
 }
 
 // examine finds when a node stopped. A burst may begin with strays, which came back while the node was still writing rows.
 func (r reader) examine(ctx context.Context, l *log, node string, of *suspect, burst []orphan) (*Loss, error) {
 	for {
-		loss := &Loss{Node: node, Reconnects: timegrid.Span{From: burst[0].next, To: burst[len(burst)-1].next + 1}, survivors: map[string]bool{}}
-		aliveAt, err := r.readAfterLoss(ctx, l, loss, burst[len(burst)/2].next)
+		loss := &Loss{Node: node, Reconnects: timegrid.Span{From: burst[0].next, To: burst[len(burst)-1].next + 1}}
+		aliveAt, err := r.lastServed(ctx, l, loss, burst[len(burst)/2].next)
 		if err != nil {
 			return nil, err
 		}
@@ -177,37 +187,37 @@ func (r reader) examine(ctx context.Context, l *log, node string, of *suspect, b
 		for _, one := range burst {
 			loss.At = max(loss.At, one.start)
 		}
-		return loss, r.findLastRow(ctx, loss)
+		err = r.findLastRow(ctx, loss)
+		loss.survivors = l.noSurvivors(loss, r.rules())
+		return loss, err
 	}
 }
 
-// readAfterLoss finds the survivors. It gives the latest time before another at which the node is seen to have served a
-// session that it should have lost, or 0.
-func (r reader) readAfterLoss(ctx context.Context, l *log, loss *Loss, before int64) (aliveAt int64, err error) {
-	rows, began := r.table.Of(event.All&^(event.Logins|event.Connected)), loss.Reconnects.From
-	var out db.Output
-	client := out.As(rows.Value(event.ClientID), "client")
-	served := out.As("min("+sqlgen.ValueIf(rows.Where(filter.Is(event.Node, loss.Node)), rows.Millis())+")", "served_ms")
-	active := out.As("min("+sqlgen.ValueIf(sqlgen.Or(isSignOfLife(rows), rows.Is(event.Disconnected)), rows.Millis())+")", "active_ms")
-	by := r.rules()
+// lastServed gives the latest time before another at which the node is seen to have served a session that it should
+// have lost, or 0.
+func (r reader) lastServed(ctx context.Context, l *log, loss *Loss, before int64) (aliveAt int64, err error) {
+	rows, began, by := r.table.Of(event.All&^(event.Logins|event.Connected)), loss.Reconnects.From, r.rules()
 	by.span = timegrid.Span{From: began, To: Never}
 	var history History
-	err = fetch.InHalves(ctx, r.stream, timegrid.Span{From: began + willMargin, To: began + lossWindow}, func(span timegrid.Span) sqlgen.Expr {
-		return rows.Select(mapper.Fixed(span), sqlgen.True, out.List()) + "\nGROUP BY 1"
-	}, func(row db.Row) {
-		history.replay(l, l.texts.clients.Find(row[client]), by)
-		old := history.at(began - 1)
-		if old == nil || old.End < began || string(old.Opened.word(event.Node)) != loss.Node {
-			return
+	err = r.firstRows(ctx, rows, rows.Where(filter.Is(event.Node, loss.Node)), timegrid.Span{From: began + willMargin, To: before}, func(client []byte, at int64) {
+		history.replay(l, l.texts.clients.Find(client), by)
+		if old := history.at(began - 1); old != nil && old.End >= began && string(old.Opened.word(event.Node)) == loss.Node && at < old.Next {
+			aliveAt = max(aliveAt, at)
 		}
-		if row[served] != nil && row.Int(served) < min(old.Next, before) {
-			aliveAt = max(aliveAt, row.Int(served))
-		}
-		if row[active] != nil && row.Int(active) < old.Next {
-			loss.survivors[string(row[client])] = true
-		}
-	}, nil)
+	})
 	return aliveAt, err
+}
+
+// firstRows hands over the time of each client's first row in a span, or in each of some parts of it.
+func (r reader) firstRows(ctx context.Context, rows mapper.Reader, where sqlgen.Expr, span timegrid.Span, take func(client []byte, at int64)) error {
+	if span.Empty() {
+		return nil
+	}
+	var out db.Output
+	client, first := out.As(rows.Value(event.ClientID), "client"), out.As("min("+rows.Millis()+")", "first_ms")
+	return fetch.InHalves(ctx, r.stream, span, func(half timegrid.Span) sqlgen.Expr {
+		return rows.Select(mapper.Fixed(half), where, out.List()) + "\nGROUP BY 1"
+	}, func(row db.Row) { take(row[client], row.Int(first)) }, nil)
 }
 
 // findLastRow moves a loss to the node's last row before the reconnects. The first of those logs in just before it connects.

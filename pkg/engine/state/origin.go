@@ -47,7 +47,6 @@ func (r reader) origins() digestQuery[origin] {
 	rows, where := r.activeRows()
 	rows = rows.Of(OwnActivity)
 	q, names := digestQuery[origin]{reader: r}, sqlgen.Columns(2+len(profileFields))
-	q.table.Table = rows.Table
 	peername, profile := q.Add(names[1]), q.AddAll(names[2:]...)
 	q.decode = func(row db.Row, texts *dictionary) origin {
 		var found record

@@ -11,13 +11,15 @@ import (
 const (
 	// stampMargin is how far a connect row's time may be from its connected_at, and a takeover's disconnect from its connect.
 	stampMargin = timegrid.Second
-	// lingering is how long after a client's next connect an older connection's disconnect may still come.
+	// After a client's next connect, the disconnect of an open session is awaited for so long. Any other disconnect of
+	// an older connection is heeded while that is lingering.
+	awaited   = timegrid.Day
 	lingering = timegrid.Hour
 )
 
 // pair makes the client's sessions from its rows.
 func (h *History) pair() {
-	h.Sessions, h.undated = h.Sessions[:0], h.undated[:0]
+	h.Sessions, h.unpaired, h.undated = h.Sessions[:0], h.unpaired[:0], h.undated[:0]
 	for _, row := range h.Rows {
 		switch {
 		case row.IsConnect():
@@ -98,9 +100,9 @@ func (s *Session) close(disconnect Row) {
 	}
 }
 
-// lingers reports whether a disconnect can still be that of the session with an index, which may be -1.
-func (h *History) lingers(index int, disconnect Row) bool {
-	return index+1 == len(h.Sessions) || h.Sessions[index+1].order >= disconnect.At()-lingering
+// isWithin reports whether a disconnect comes soon enough after the session that follows the one with an index, which may be -1.
+func (h *History) isWithin(patience int64, index int, disconnect Row) bool {
+	return index+1 == len(h.Sessions) || h.Sessions[index+1].order >= disconnect.At()-patience
 }
 
 // closeNamed ends the session that a disconnect's connected_at names. A connect without one is compared by its own time.
@@ -121,20 +123,22 @@ func (h *History) closeNamed(disconnect Row) {
 			best, nearest = i, distance
 		}
 	}
-	if best >= 0 {
-		if h.lingers(best, disconnect) {
-			h.Sessions[best].close(disconnect)
-		}
-	} else if index := h.after(named); h.lingers(index-1, disconnect) {
+	switch index := h.after(named); {
+	case best >= 0 && h.isWithin(awaited, best, disconnect):
+		h.Sessions[best].close(disconnect)
+	case best < 0 && h.isWithin(lingering, index-1, disconnect):
 		h.insert(index, endedBy(disconnect, named, Dated))
+	default:
+		h.unpaired = append(h.unpaired, disconnect)
 	}
 }
 
 // closeLatest ends the latest session with the address of a disconnect that has no connected_at.
 func (h *History) closeLatest(disconnect Row) {
 	withItsPeer := func(before int) int {
-		for i := before - 1; i >= 0 && h.lingers(i, disconnect); i-- {
-			if h.Sessions[i].Basis == Announced && h.Sessions[i].Opened.hasPeerOf(disconnect.record) {
+		for i := before - 1; i >= 0 && h.isWithin(awaited, i, disconnect); i-- {
+			one := &h.Sessions[i]
+			if one.Basis == Announced && one.Opened.hasPeerOf(disconnect.record) && (!one.Ended() || h.isWithin(lingering, i, disconnect)) {
 				return i
 			}
 		}
@@ -142,7 +146,7 @@ func (h *History) closeLatest(disconnect Row) {
 	}
 	latest := withItsPeer(len(h.Sessions))
 	if latest < 0 {
-		h.undated = append(h.undated, disconnect)
+		h.unpaired, h.undated = append(h.unpaired, disconnect), append(h.undated, disconnect)
 		return
 	}
 	// After a takeover the old connection's disconnect comes after the new connect, and behind a proxy both have one address.

@@ -44,6 +44,10 @@ func (r reader) rules() rules {
 	if retention := r.table.Retention(event.StateChanges); retention > 0 {
 		by.oldest = max(r.session.Now-retention.Milliseconds(), 0)
 	}
+	// Before a companion's first row, the table's own TTL holds.
+	if len(r.table.Parts()) > 1 && r.table.TTL > 0 {
+		by.oldest = max(by.oldest, min(r.session.Now-r.table.TTL.Milliseconds(), r.table.Companion.FirstRow))
+	}
 	return by
 }
 

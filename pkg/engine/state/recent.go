@@ -29,7 +29,7 @@ type mergedMinutes[D any] struct {
 
 // recentOf gives the minutes of a span that follows a summary, in order.
 func (t *tracker[D]) recentOf(ctx context.Context, q digestQuery[D], span timegrid.Span, settled int64) (found []*recentMinute[D], _ error) {
-	rows, err := q.count(ctx, q.table.Of(event.All), span, timegrid.Minute)
+	rows, err := q.count(ctx, q.ownRows().Of(event.All), span, timegrid.Minute)
 	if err != nil {
 		return nil, err
 	}

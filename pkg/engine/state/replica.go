@@ -114,7 +114,7 @@ func (p *replica) catchUp(ctx context.Context, r reader, wanted need) error {
 		}
 	}
 	if err == nil && wanted.isLive {
-		err = p.judge(ctx, r, settled)
+		err = p.judge(ctx, r, settled, Never)
 	}
 	if err == nil {
 		p.checked, p.settled = began, max(settled, p.settled)
@@ -167,8 +167,8 @@ func (p *replica) compare(ctx context.Context, r reader, mustRecount bool) ([]st
 	return steps, nil
 }
 
-func (p *replica) judge(ctx context.Context, r reader, completeUntil int64) error {
-	judged, err := r.judged(ctx, p.log, completeUntil)
+func (p *replica) judge(ctx context.Context, r reader, completeUntil, readUntil int64) error {
+	judged, err := r.judged(ctx, p.log, completeUntil, readUntil)
 	if err == nil {
 		p.log = judged
 	}
@@ -183,29 +183,38 @@ func usualTail(l *log, policy timegrid.Policy) int {
 // tidy folds a log that has grown long. No row before a time is still to be read.
 func (p *replica) tidy(ctx context.Context, r reader, wanted need, readUntil int64) error {
 	completeUntil := min(readUntil, r.session.ClosedUntil())
-	horizon, tail := int64(0), p.log.tail
-	switch usual := usualTail(p.log, r.session.Slicing); {
-	case p.log.bytes() > wanted.mostBytes*3/4 && wanted.isLive:
-		horizon = completeUntil - judgedAfter
-	case p.log.bytes() > wanted.mostBytes*3/4, tail.length() > usual && !wanted.isLive && p.settled == 0:
-		horizon = min(completeUntil, wanted.From)
-	case tail.length() > usual && wanted.isLive:
-		horizon = min(completeUntil-judgedAfter, wanted.From, tail.at(tail.end-uint32(usual/2)).at.millis())
-	}
-	// A fold costs a pass over the fleet, so it must take out a good part of the tail.
-	horizon = timegrid.RoundDown(horizon, timegrid.Hour)
-	if gone := int(p.log.placeAt(horizon) - tail.first); horizon > p.log.horizon && (4*gone > tail.length() || p.log.bytes() > wanted.mostBytes) {
-		by := r.rules()
-		if by.losses = wanted.losses; wanted.isLive {
-			if err := p.judge(ctx, r, completeUntil); err != nil {
-				return err
-			}
-			by.losses = p.log.losses
+	by := r.rules()
+	by.losses = wanted.losses
+	if wanted.isLive && p.foldTime(r, wanted, completeUntil) > 0 {
+		if err := p.judge(ctx, r, completeUntil, completeUntil); err != nil {
+			return err
 		}
+		by.losses = p.log.losses
+	}
+	if horizon := p.foldTime(r, wanted, completeUntil); horizon > 0 {
 		p.log = p.log.folded(horizon, by)
 	}
 	if p.log.bytes() > wanted.mostBytes {
 		return tooLarge(wanted.mostBytes)
 	}
 	return nil
+}
+
+// foldTime is the hour up to which the log should be folded, or 0.
+func (p *replica) foldTime(r reader, wanted need, completeUntil int64) int64 {
+	horizon, tail, isLarge := int64(0), p.log.tail, p.log.bytes() > wanted.mostBytes*3/4
+	switch usual := usualTail(p.log, r.session.Slicing); {
+	case isLarge && wanted.isLive:
+		horizon = completeUntil - judgedAfter
+	case isLarge, tail.length() > usual && !wanted.isLive && p.settled == 0:
+		horizon = min(completeUntil, wanted.From)
+	case tail.length() > usual && wanted.isLive:
+		horizon = min(completeUntil-judgedAfter, wanted.From, p.log.undecidedSince(), tail.at(tail.end-uint32(usual/2)).at.millis())
+	}
+	// A fold costs a pass over the fleet, so it must take out a good part of the tail.
+	horizon = timegrid.RoundDown(horizon, timegrid.Hour)
+	if gone := int(p.log.placeAt(horizon) - tail.first); horizon > p.log.horizon && (4*gone > tail.length() || p.log.bytes() > wanted.mostBytes) {
+		return horizon
+	}
+	return 0
 }

@@ -93,7 +93,7 @@ func (r *Resolver) At(cells db.Row) *Resolved {
 // During resolves the cells of rows that lie somewhere in a span. It cannot if a client's properties changed in that time.
 func (r *Resolver) During(cells db.Row, span timegrid.Span) (_ *Resolved, certain bool) {
 	return r.resolve(cells, func(h *History, reader *ownerReader) (Row, bool) {
-		if r.hasEnds && slices.ContainsFunc(h.undated, func(stray Row) bool { return span.Holds(stray.At()) }) {
+		if r.hasEnds && slices.ContainsFunc(h.unpaired, func(stray Row) bool { return span.Holds(stray.At()) }) {
 			return Row{}, false
 		}
 		first := h.ConnectAt(span.From)
@@ -102,7 +102,7 @@ func (r *Resolver) During(cells db.Row, span timegrid.Span) (_ *Resolved, certai
 			isEntered, isEnded := span.Holds(one.Start) && one.Basis == Announced, r.hasEnds && span.Holds(one.End)
 			if (isEntered || isEnded) && !reader.isSame(first, one.Connect()) || span.Holds(one.Forgotten) {
 				return Row{}, false
-			} else if one.Start < span.From-lingering || !r.hasEnds && one.Start < span.From {
+			} else if one.Start < span.From-awaited || !r.hasEnds && one.Start < span.From {
 				break
 			}
 		}
@@ -175,7 +175,7 @@ func (h *History) connectEndedAt(millis int64, peername []byte) Row {
 	for i := h.indexAt(millis); i >= 0; i-- {
 		if one := &h.Sessions[i]; one.End == millis && one.Closed.Exists() && bytes.Equal(one.Closed.Peername(), peername) {
 			return one.Connect()
-		} else if one.Start < millis-lingering {
+		} else if one.Start < millis-awaited {
 			break
 		}
 	}

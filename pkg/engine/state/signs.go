@@ -38,7 +38,6 @@ func isSignOfLife(rows mapper.Reader) sqlgen.Expr {
 func (r reader) signs() digestQuery[sign] {
 	rows, where := r.activeRows()
 	q, ofLife := digestQuery[sign]{reader: r}, sqlgen.ValueIf("is_sign", "at_ms")
-	q.table.Table = rows.Table
 	first, last := q.As("min("+ofLife+")", "first_ms"), q.As("max("+ofLife+")", "last_ms")
 	seen := q.As("max("+sqlgen.ValueIf("timed_out IS NULL", "at_ms")+")", "seen_ms")
 	q.decode = func(row db.Row, _ *dictionary) sign {

@@ -81,7 +81,7 @@ func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window tim
 	began, firstRow := found.To, int64(0)
 	if until-began > 3*timegrid.Day {
 		var err error
-		if firstRow, err = q.session.FirstRow(ctx, q.table.Parts()); err != nil && !fetch.IsOutOfMemory(err) {
+		if firstRow, err = q.session.FirstRow(ctx, q.ownRows().Parts()); err != nil && !fetch.IsOutOfMemory(err) {
 			return nil, err
 		} else if err != nil {
 			firstRow = 0

@@ -112,7 +112,7 @@ func (p picker) picks(client *state.History) bool {
 	if len(p.OnProperties) == 0 {
 		return true
 	}
-	connect := client.ConnectAt(p.Span.To - 1)
+	connect := client.NewestConnect()
 	if !connect.Exists() {
 		p.Notify(answer.Warn(answer.NoConnect, "Some clients have no connect in the table to read their properties from, and count as lacking them. %s", answer.KeepConnections))
 	}

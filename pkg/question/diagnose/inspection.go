@@ -49,7 +49,7 @@ func (c *connections) rowsWhere(test func(state.Row) bool) (rows []state.Row) {
 
 // keepalive is a sentence of the evidence, or blank.
 func (c *connections) keepalive() string {
-	if connect := c.ConnectAt(c.span.To - 1); connect.Exists() {
+	if connect := c.NewestConnect(); connect.Exists() {
 		if seconds, known := connect.Number(event.Keepalive); known {
 			return fmt.Sprintf(" Its keepalive is %d s.", seconds)
 		}

@@ -135,7 +135,7 @@ func (got report) tally(ctx context.Context, r *query.Run) (err error) {
 			var subject state.Subject
 			if own[event.ClientID] = client; fleet != nil && client != "" {
 				fleet.Lookup([]byte(client), history)
-				if subject.Connect = history.ConnectAt(r.Span.To - 1); !subject.Connect.Exists() {
+				if subject.Connect = history.NewestConnect(); !subject.Connect.Exists() {
 					unconnected++
 				}
 			}

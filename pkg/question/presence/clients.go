@@ -147,7 +147,7 @@ func (s *selection) takeCensus(ctx context.Context) (*census, error) {
 		if c.isUnsure = c.isUnsure || one.lastSeen < since; !keepsCells(s.OnResult, cell) {
 			return
 		}
-		subject := state.Subject{History: client, Connect: client.ConnectAt(s.Span.To - 1)}
+		subject := state.Subject{History: client, Connect: client.NewestConnect()}
 		if s.readsProperties && !subject.Connect.Exists() {
 			s.gaps.unconnected++
 		}
