@@ -22,8 +22,8 @@ type digest[D any] interface {
 type digestQuery[D any] struct {
 	reader
 	db.Output
-	// from gives the rest of the statement. Its rows have at_ms, and their client as c1.
-	from   func(mapper.Window) sqlgen.Expr
+	// from gives the rest of the statement, which groups by some keys. Its rows have at_ms, and their client as c1.
+	from   func(window mapper.Window, keys sqlgen.Expr) sqlgen.Expr
 	decode func(db.Row, *dictionary) D
 }
 
@@ -35,18 +35,22 @@ func (r reader) activeRows() (mapper.Reader, sqlgen.Expr) {
 	rows := r.ownRows().Of(OwnActivity | event.Logins)
 	// A connack names a client that sent no id as "", and its other rows have the id that the broker made up.
 	where := sqlgen.And(rows.Value(event.ClientID)+" <> ''", r.whose(rows))
-	if rows.AvailableOn(event.Peername).Has(event.AboutPublisher & rows.Holds()) {
+	if tellsBare(rows) {
 		where = sqlgen.And(where, sqlgen.Unless(isBare(rows)))
 	}
 	return rows, where
 }
 
-// read hands over the digests of a span, in slices of a width. The same one may come twice.
+// read hands over the digests of a span, in slices of a width or, if that is 0, as one. The same one may come twice.
 func (q digestQuery[D]) read(ctx context.Context, span timegrid.Span, width int64, texts *dictionary, take func(start int64, client uint32, did D)) error {
+	slice, keys := sqlgen.AsInteger("0"), sqlgen.Expr("c1")
+	if width > 0 {
+		slice, keys = sqlgen.Format("at_ms / %s * %s", sqlgen.Int(width), sqlgen.Int(width)), "slice_ms, c1"
+	}
 	out := q.Output
-	start, client := out.As(sqlgen.Format("at_ms / %s * %s", sqlgen.Int(width), sqlgen.Int(width)), "slice_ms"), out.Add("c1")
+	start, client := out.As(slice, "slice_ms"), out.Add("c1")
 	return fetch.InHalves(ctx, q.stream, span, func(half timegrid.Span) sqlgen.Expr {
-		return sqlgen.Format("SELECT %s\nFROM %s", out.List(), q.from(mapper.Fixed(half)))
+		return sqlgen.Format("SELECT %s\nFROM %s", out.List(), q.from(mapper.Fixed(half), keys))
 	}, func(row db.Row) {
 		take(row.Int(start), texts.clients.Number(row[client]), q.decode(row, texts))
 	}, nil)

@@ -53,9 +53,9 @@ func (r reader) origins() digestQuery[origin] {
 		texts.describe(&found, row[peername], profile.Of(row))
 		return origin{found.port, found.address, found.profile}
 	}
-	q.from = func(window mapper.Window) sqlgen.Expr {
+	q.from = func(window mapper.Window, keys sqlgen.Expr) sqlgen.Expr {
 		source := rows.Select(window, where, rows.Projection(append([]sqlgen.Expr{rows.Value(event.ClientID)}, profileColumns(rows)...)...))
-		return sqlgen.Format("%s\nGROUP BY slice_ms, %s\nORDER BY min(at_ms)", sqlgen.Subquery(source, "activity"), sqlgen.List(names...))
+		return sqlgen.Format("%s\nGROUP BY %s, %s\nORDER BY min(at_ms)", sqlgen.Subquery(source, "activity"), keys, sqlgen.List(names[1:]...))
 	}
 	return q
 }

@@ -32,7 +32,7 @@ type tracker[D digest[D]] struct {
 // mostSummaries are for the windows of the last hours and of the last day, for all time before them, and for one more.
 const mostSummaries = 4
 
-type summary[D any] struct {
+type summary[D digest[D]] struct {
 	timegrid.Span
 	digests []D
 	// clients counts those that have a digest.
@@ -88,6 +88,10 @@ func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window tim
 		}
 	}
 	for found.To < until {
+		if later := t.longest(timegrid.Span{From: found.To, To: window.To}); !later.Empty() {
+			found = t.join(found, later)
+			continue
+		}
 		from := min(max(found.To, firstRow), until)
 		next := timegrid.Span{From: from, To: min(timegrid.RoundDown(from, timegrid.Day)+timegrid.Day, until)}
 		if q.named != nil {
@@ -110,19 +114,37 @@ func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window tim
 	return found, nil
 }
 
-func (t *tracker[D]) grow(ctx context.Context, q digestQuery[D], shorter *summary[D], next timegrid.Span) (*summary[D], error) {
-	longer := &summary[D]{timegrid.Span{From: shorter.From, To: next.To}, slices.Clone(shorter.digests), shorter.clients}
+// extended is a copy of a summary that will reach up to a later time.
+func (s *summary[D]) extended(until int64) *summary[D] {
+	return &summary[D]{timegrid.Span{From: s.From, To: until}, slices.Clone(s.digests), s.clients}
+}
+
+func (s *summary[D]) add(client uint32, did D, texts *dictionary) {
+	if missing := int(client) + 1 - len(s.digests); missing > 0 {
+		s.digests = append(s.digests, make([]D, missing)...)
+	}
 	var none D
-	err := q.read(ctx, next, timegrid.AllTime.To, &t.texts, func(_ int64, client uint32, did D) {
-		if missing := int(client) + 1 - len(longer.digests); missing > 0 {
-			longer.digests = append(longer.digests, make([]D, missing)...)
-		}
-		if longer.digests[client] == none {
-			longer.clients++
-		}
-		longer.digests[client] = longer.digests[client].then(did, &t.texts)
-	})
-	if err != nil {
+	if s.digests[client] == none && did != none {
+		s.clients++
+	}
+	s.digests[client] = s.digests[client].then(did, texts)
+}
+
+// join spares a longer window from reading again what a shorter one has.
+func (t *tracker[D]) join(first, second *summary[D]) *summary[D] {
+	both := first.extended(second.To)
+	for client, did := range second.digests {
+		both.add(uint32(client), did, &t.texts)
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.keep(both, first)
+	return both
+}
+
+func (t *tracker[D]) grow(ctx context.Context, q digestQuery[D], shorter *summary[D], next timegrid.Span) (*summary[D], error) {
+	longer := shorter.extended(next.To)
+	if err := q.read(ctx, next, 0, &t.texts, func(_ int64, client uint32, did D) { longer.add(client, did, &t.texts) }); err != nil {
 		return nil, err
 	}
 	t.mutex.Lock()

@@ -33,43 +33,43 @@ FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T11:56:00Z' AND "timestamp" < '2026-01-15T12:00:00Z' AND "event" IN ('client.connected', 'client_connected', 'session.subscribed', 'session_subscribed', 'session.unsubscribed', 'session_unsubscribed', 'client.disconnected', 'client_disconnected')
 LIMIT 250975;
 
-SELECT min(CASE WHEN is_sign THEN at_ms END) AS first_ms, max(CASE WHEN is_sign THEN at_ms END) AS last_ms, max(CASE WHEN timed_out IS NULL THEN at_ms END) AS seen_ms, at_ms / 60000 * 60000 AS slice_ms, c1
-FROM (
-SELECT "clientid" AS timed_out, CAST("timestamp" AS BIGINT) AS timeout_ms
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:59:00Z' AND "timestamp" < '2026-01-15T12:00:01Z' AND "event" IN ('client.disconnected', 'client_disconnected') AND "reason" = $1
-) timeouts RIGHT JOIN (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "event" IN ('client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE) AS is_sign, "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') AS is_login
-FROM "emqx_full_link_events"
-WHERE "timestamp" >= '2026-01-15T11:59:00Z' AND "timestamp" < '2026-01-15T12:00:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE)
-) activity ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + 1000
-GROUP BY slice_ms, c1
-LIMIT 50000001;
--- $1 = "keepalive_timeout"
-
-SELECT min(CASE WHEN is_sign THEN at_ms END) AS first_ms, max(CASE WHEN is_sign THEN at_ms END) AS last_ms, max(CASE WHEN timed_out IS NULL THEN at_ms END) AS seen_ms, at_ms / 9214646400000 * 9214646400000 AS slice_ms, c1
+SELECT min(CASE WHEN NOT is_login THEN at_ms END) AS first_ms, max(CASE WHEN NOT is_login THEN at_ms END) AS last_ms, max(CASE WHEN timed_out IS NULL THEN at_ms END) AS seen_ms, CAST(0 AS BIGINT) AS slice_ms, c1
 FROM (
 SELECT "clientid" AS timed_out, CAST("timestamp" AS BIGINT) AS timeout_ms
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-14T00:00:00Z' AND "timestamp" < '2026-01-15T00:00:01Z' AND "event" IN ('client.disconnected', 'client_disconnected') AND "reason" = $1
 ) timeouts RIGHT JOIN (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "event" IN ('client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE) AS is_sign, "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') AS is_login
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') AS is_login
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-14T00:00:00Z' AND "timestamp" < '2026-01-15T00:00:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE)
 ) activity ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + 1000
-GROUP BY slice_ms, c1
+GROUP BY c1
 LIMIT 50000001;
 -- $1 = "keepalive_timeout"
 
-SELECT min(CASE WHEN is_sign THEN at_ms END) AS first_ms, max(CASE WHEN is_sign THEN at_ms END) AS last_ms, max(CASE WHEN timed_out IS NULL THEN at_ms END) AS seen_ms, at_ms / 9214646400000 * 9214646400000 AS slice_ms, c1
+SELECT min(CASE WHEN NOT is_login THEN at_ms END) AS first_ms, max(CASE WHEN NOT is_login THEN at_ms END) AS last_ms, max(CASE WHEN timed_out IS NULL THEN at_ms END) AS seen_ms, CAST(0 AS BIGINT) AS slice_ms, c1
 FROM (
 SELECT "clientid" AS timed_out, CAST("timestamp" AS BIGINT) AS timeout_ms
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T00:00:00Z' AND "timestamp" < '2026-01-15T11:59:01Z' AND "event" IN ('client.disconnected', 'client_disconnected') AND "reason" = $1
 ) timeouts RIGHT JOIN (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "event" IN ('client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE) AS is_sign, "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') AS is_login
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') AS is_login
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T00:00:00Z' AND "timestamp" < '2026-01-15T11:59:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE)
+) activity ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + 1000
+GROUP BY c1
+LIMIT 50000001;
+-- $1 = "keepalive_timeout"
+
+SELECT min(CASE WHEN NOT is_login THEN at_ms END) AS first_ms, max(CASE WHEN NOT is_login THEN at_ms END) AS last_ms, max(CASE WHEN timed_out IS NULL THEN at_ms END) AS seen_ms, at_ms / 60000 * 60000 AS slice_ms, c1
+FROM (
+SELECT "clientid" AS timed_out, CAST("timestamp" AS BIGINT) AS timeout_ms
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:59:00Z' AND "timestamp" < '2026-01-15T12:00:01Z' AND "event" IN ('client.disconnected', 'client_disconnected') AND "reason" = $1
+) timeouts RIGHT JOIN (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack') AS is_login
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:59:00Z' AND "timestamp" < '2026-01-15T12:00:00Z' AND "event" IN ('client.check_authn_complete', 'client_check_authn_complete', 'client.connack', 'client_connack', 'client.ping', 'client_ping', 'client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete', 'session.subscribed', 'session_subscribed', 'message.publish', 'message_publish', 'message.dropped', 'message_dropped', 'message.acked', 'message_acked', 'session.unsubscribed', 'session_unsubscribed') AND "clientid" <> '' AND NOT COALESCE("event" IN ('message.publish', 'message_publish', 'message.dropped', 'message_dropped') AND NOT COALESCE("peername" <> '', FALSE), FALSE)
 ) activity ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + 1000
 GROUP BY slice_ms, c1
 LIMIT 50000001;
