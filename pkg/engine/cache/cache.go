@@ -104,9 +104,9 @@ func (c *Cache) add(key entryKey, rows Rows) {
 	}
 }
 
-// CacheScope is the part of a cache that holds the slices of one statement. It locks the cache for one slice at a
+// Scope is the part of a cache that holds the slices of one statement. It locks the cache for one slice at a
 // time, so a long range holds nobody else up.
-type CacheScope struct {
+type Scope struct {
 	cache *Cache
 	// ID is the same for scopes that hold the same slices.
 	ID     [sha256.Size]byte
@@ -115,18 +115,18 @@ type CacheScope struct {
 
 // Scope opens the part of the cache for a key. Only slices that lie wholly in closed are served or kept, and closed
 // must have been worked out before their rows were read.
-func (c *Cache) Scope(key string, closed timegrid.Span) CacheScope {
+func (c *Cache) Scope(key string, closed timegrid.Span) Scope {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !c.On() {
 		closed = timegrid.Span{}
 	}
-	return CacheScope{cache: c, ID: sha256.Sum256(fmt.Appendf(nil, "%d %s", c.era, key)), closed: closed}
+	return Scope{cache: c, ID: sha256.Sum256(fmt.Appendf(nil, "%d %s", c.era, key)), closed: closed}
 }
 
 // Split gives the rows of the grid's slices that are in the cache, and a grid for each run of adjacent slices that
 // are not. It fails only if the context ends.
-func (s CacheScope) Split(ctx context.Context, grid timegrid.Grid) (kept Parts, missing []timegrid.Grid, err error) {
+func (s Scope) Split(ctx context.Context, grid timegrid.Grid) (kept Parts, missing []timegrid.Grid, err error) {
 	kept = Parts{}
 	// gap is the run of missing slices that ends at the next one found. wide is the wide ones among them.
 	gap, wide := timegrid.Span{From: grid.From}, timegrid.Span{}
@@ -172,7 +172,7 @@ func (s CacheScope) Split(ctx context.Context, grid timegrid.Grid) (kept Parts, 
 }
 
 // Kept is the time of those of a grid's slices that Keep would store.
-func (s CacheScope) Kept(grid timegrid.Grid) timegrid.Span {
+func (s Scope) Kept(grid timegrid.Grid) timegrid.Span {
 	usable := grid.Within(s.closed)
 	if usable.Empty() {
 		return timegrid.Span{}
@@ -181,7 +181,7 @@ func (s CacheScope) Kept(grid timegrid.Grid) timegrid.Span {
 }
 
 // Keep stores those slices of a grid that are closed and were read whole.
-func (s CacheScope) Keep(grid timegrid.Grid, parts Parts) {
+func (s Scope) Keep(grid timegrid.Grid, parts Parts) {
 	for slice := range s.closedSlices(grid) {
 		var rows Rows
 		if read := parts[slice.From]; read != nil {
@@ -191,7 +191,7 @@ func (s CacheScope) Keep(grid timegrid.Grid, parts Parts) {
 	}
 }
 
-func (s CacheScope) closedSlices(grid timegrid.Grid) iter.Seq[timegrid.Span] {
+func (s Scope) closedSlices(grid timegrid.Grid) iter.Seq[timegrid.Span] {
 	return func(yield func(timegrid.Span) bool) {
 		grid.Span = grid.Within(s.closed)
 		for slice := range grid.Slices() {

@@ -11,7 +11,7 @@ import (
 // step is a read of slices that a session has begun.
 type step struct {
 	key   string
-	scope cache.CacheScope
+	scope cache.Scope
 	grids []timegrid.Grid
 	// missing is the time that was not in the cache when it began.
 	missing int64

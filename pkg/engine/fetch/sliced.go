@@ -132,7 +132,7 @@ func (s *Session) skipToFirstRow(ctx context.Context, table mapper.Table, grids 
 type reading struct {
 	*Session
 	Sliced
-	scope cache.CacheScope
+	scope cache.Scope
 	// mutex lets take have one row at a time.
 	mutex sync.Mutex
 	take  func(start int64, row db.Row) error
