@@ -45,7 +45,7 @@ test('typed text survives Tab, an exact match wins, and a chosen value is not ad
   await test.step('a length of time may have a unit', async () => {
     await preview.click('Remove filter 1');
     await preview.enter('Question', 'ack');
-    await preview.set('Look back', '1d');
+    await preview.set('Ack window', '5m');
     await preview.set('Ack window', '2d');
     await preview.expectMarked(preview.input('Ack window'), /up to 1d/);
     await preview.set('Ack window', '60s');

@@ -85,12 +85,13 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 			require.Greater(t, substantial, len(queries)/10, "too many answers were empty to prove much")
 		})
 	}
-	run("every question, view and measure, however it is sliced", everyShape(), sources...)
-	// These keep their fields as another table does, so only a filter on the time could tell them apart.
+	// These keep their fields as another table does, so only slices and filters of time could tell them apart.
 	if table.TimeColumn.Name == renamedTime || table.Name == nanosecondTable {
+		run("every question, view and measure, in slices", everyShape(), sources[len(sources)-1])
 		run("the time as a filter", slices.DeleteFunc(everyOp(), func(q query) bool { return q.Filters[0].Field != "time" }), sources[0])
 		return
 	}
+	run("every question, view and measure, however it is sliced", everyShape(), sources...)
 	run("every field as a group and as values", everyGroup(), sources[0])
 	run("every op", everyOp(), sources[0])
 }

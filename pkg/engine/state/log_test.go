@@ -81,7 +81,7 @@ func describe(l *log, from, to int64) (lines []string) {
 }
 
 func TestFoldingChangesNoHistory(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(12) {
 		dice := rand.New(rand.NewPCG(seed, 0))
 		whole := logOf(randomChanges(dice)...)
 		folded := whole

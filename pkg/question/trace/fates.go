@@ -109,10 +109,11 @@ func (r tracer) newestMessages(ctx context.Context) (ids []string, searched time
 	}
 	var out db.Output
 	message, grouping := out.Add("message"), sqlgen.Expr("\nGROUP BY message")
+	order := "newest_ms DESC, " + sqlgen.Bytewise("message") + " DESC"
 	if sieve.IsOn() { // A message then has a row for each of its fates.
 		out.As("first_ms", "newest_ms")
 		out.AddAll(sqlgen.Named(joined, "joined")...)
-		grouping = ""
+		grouping, order = "", order+", "+sqlgen.Bytewise("subscriber")+" DESC NULLS LAST"
 	} else {
 		out.As("max(first_ms)", "newest_ms")
 	}
@@ -122,8 +123,7 @@ func (r tracer) newestMessages(ctx context.Context) (ids []string, searched time
 		seen, rows := map[string]bool{}, 0
 		err := fetch.InHalves(ctx, send, searched, func(span timegrid.Span) sqlgen.Expr {
 			fates := r.fates(mapper.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)))
-			return sqlgen.Format("SELECT %s\nFROM %s AND %s%s\nORDER BY newest_ms DESC, %s DESC",
-				out.List(), fates, sqlgen.And(mayBeKept, sieve.MayPass(joined)), grouping, sqlgen.Bytewise("message"))
+			return sqlgen.Format("SELECT %s\nFROM %s AND %s%s\nORDER BY %s", out.List(), fates, sqlgen.And(mayBeKept, sieve.MayPass(joined)), grouping, order)
 		}, func(row db.Row) {
 			if rows++; !seen[string(row[message])] {
 				seen[string(row[message])], ids = true, append(ids, string(row[message]))
