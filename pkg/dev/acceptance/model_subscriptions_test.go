@@ -132,8 +132,13 @@ func (m model) holdings(to int64) (all []holding) {
 			if !f.is(subscribed) {
 				continue
 			}
-			one := client.followSubscribe(f, client.facts[i+1:], min(to, m.now.UnixMilli()))
-			if place, held := places[f["topic"]]; held && f.instant().before(all[place].until) {
+			place, held := places[f["topic"]]
+			held = held && f.instant().before(all[place].until)
+			later := slices.DeleteFunc(slices.Clone(client.facts[i+1:]), func(next fact) bool {
+				return held && next.is(unsubscribed) && next.millis() == f.millis()
+			})
+			one := client.followSubscribe(f, later, min(to, m.now.UnixMilli()))
+			if held {
 				one.began = all[place].began
 				all[place] = one
 			} else {

@@ -56,6 +56,17 @@ func TestWhatEndsASubscription(t *testing.T) {
 	}
 }
 
+func TestASubscribeAndAnUnsubscribeWithOneTime(t *testing.T) {
+	opened, gone := connect(0, "a:1"), subscribe(500, "t")
+	gone.kind = isUnsubscribe
+	for want, rows := range map[string][]change{
+		"t 500-500 unsubscribe": {opened, subscribe(500, "t"), gone},
+		"t 10-never ":           {opened, subscribe(10, "t"), gone, subscribe(500, "t")},
+	} {
+		assert.Equal(t, []string{want}, logOf(rows...).historyOf("c", 0, 100_000).subscriptionLines(0))
+	}
+}
+
 func TestWhoIsForgottenAsAVisitor(t *testing.T) {
 	const hour, day = timegrid.Hour, timegrid.Day
 	once, kept, again := connect(0, "a:1"), connect(0, "a:1").expiring(3*86_400), connect(2*hour, "a:2")

@@ -164,10 +164,7 @@ func (h *History) followSubscriptions(by rules) {
 		if !row.has(isSubscribe) {
 			continue
 		}
-		again := neverMoment
-		if i+1 < len(h.byFilter) && h.byFilter[i+1].detail == row.detail {
-			again = h.byFilter[i+1].moment()
-		}
+		again := nextChange(row, h.byFilter[i+1:], first.Exists())
 		end, doubt := firstAfter(h.ends, row.moment()), firstAfter(h.doubts, row.moment())
 		if row.has(isInDoubt) {
 			doubt = row.moment()
@@ -182,4 +179,18 @@ func (h *History) followSubscriptions(by rules) {
 			first = Row{}
 		}
 	}
+}
+
+// nextChange is when a subscribe's filter is next subscribed to or unsubscribed from. If the filter was held already, an
+// unsubscribe with the subscribe's own time came before it, and changes nothing.
+func nextChange(subscribe Row, later []Row, wasHeld bool) moment {
+	for _, row := range later {
+		switch {
+		case row.detail != subscribe.detail:
+			return neverMoment
+		case !wasHeld || row.has(isSubscribe) || row.at != subscribe.at:
+			return row.moment()
+		}
+	}
+	return neverMoment
 }
