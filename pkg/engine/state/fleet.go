@@ -62,6 +62,15 @@ func (f *Fleet) EachChanged(ctx context.Context, visit func(*History)) error {
 	return f.each(ctx, visit, true)
 }
 
+// Alone waits until no other question does such work on the table. It is for work whose memory grows with the fleet.
+func (f *Fleet) Alone(ctx context.Context, work func() error) error {
+	if err := f.store.alone.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer f.store.alone.Release(1)
+	return work()
+}
+
 func (f *Fleet) each(ctx context.Context, visit func(*History), onlyChanged bool) error {
 	w := &walk{Fleet: f, visit: visit, onlyChanged: onlyChanged, forgotten: map[uint32]bool{}}
 	for _, condition := range f.Clients {

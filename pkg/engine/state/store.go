@@ -9,6 +9,7 @@ import (
 	"weak"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
@@ -58,6 +59,7 @@ type store struct {
 	trackers  *lru.Cache[fetch.Key, any]
 	// Questions that follow the same long range share its parts, while they keep up with each other.
 	parts cache.Flights[*part]
+	alone *semaphore.Weighted
 
 	mutex      sync.Mutex
 	past       *replica
@@ -71,7 +73,7 @@ func (s *Stores) of(r reader) *store {
 	defer s.mutex.Unlock()
 	if known := s.byTable[r.table.Name]; known == nil || known.key != key {
 		trackers, _ := lru.New[fetch.Key, any](mostTrackers) // The only error is for a size below 1.
-		s.byTable[r.table.Name] = &store{key: key, mostBytes: s.mostBytes, live: newReplica(), trackers: trackers}
+		s.byTable[r.table.Name] = &store{key: key, mostBytes: s.mostBytes, live: newReplica(), trackers: trackers, alone: semaphore.NewWeighted(1)}
 	}
 	return s.byTable[r.table.Name]
 }

@@ -64,27 +64,29 @@ func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*cens
 	return c, err
 }
 
-// addFleet adds every client that the affected are compared with. The filters that pick clients narrow those too.
-func (c *census) addFleet(ctx context.Context, r *query.Run) error {
+// peersOf gives the clients that the affected are compared with. The filters that pick clients narrow those too, and those
+// on properties are left for the caller.
+func peersOf(ctx context.Context, r *query.Run) (_ *state.Fleet, onClient []filter.Condition, _ error) {
 	narrowed, same := *r, query.Aliases{}
 	if event.AboutSubscriber.Has(r.Reader.Events) {
 		same[event.Subscriber] = event.ClientID
 	}
 	narrowed.Conditions = same.Apply(r.Conditions)
-	onClient, _ := filter.Split(same.Apply(r.OnProperties), func(field event.Field) bool { return field.Owner() == event.ClientID })
+	onClient, _ = filter.Split(same.Apply(r.OnProperties), func(field event.Field) bool { return field.Owner() == event.ClientID })
 	fleet, err := narrowed.Fleet(ctx, state.Request{Activity: true})
-	if err != nil {
-		return err
-	}
+	return fleet, onClient, err
+}
+
+func (c *census) addFleet(ctx context.Context, fleet *state.Fleet, onClient []filter.Condition) error {
 	picks, isAdded := state.Project(onClient, nil, nil), make([]bool, len(c.troubles))
 	var own []source
-	err = fleet.Each(ctx, func(client *state.History) {
+	err := fleet.Each(ctx, func(client *state.History) {
 		number, isInFleet := c.ids.Find(client.Client()), false
 		if own = own[:0]; number > 0 {
 			own, isAdded[number-1] = append(own, c.troubles[number-1]...), true
 		}
 		for i := range client.Sessions {
-			if one := &client.Sessions[i]; one.Tenure().To > r.Span.From && picks.Keeps(state.Subject{Connect: one.Connect()}) {
+			if one := &client.Sessions[i]; one.Tenure().To > fleet.Span.From && picks.Keeps(state.Subject{Connect: one.Connect()}) {
 				own, isInFleet = withSource(own, source{Row: one.Connect()}), true
 			}
 		}
@@ -97,6 +99,7 @@ func (c *census) addFleet(ctx context.Context, r *query.Run) error {
 			c.add(troubles, true)
 		}
 	}
+	c.ids, c.troubles = intern.Table{}, nil // Counting takes long, and needs only the sources.
 	return err
 }
 
@@ -121,33 +124,37 @@ type cohort struct {
 type cohorts struct {
 	values intern.Table
 	// byValue is by the values' numbers. The first is for the clients that connected without one.
-	byValue []cohort
+	byValue []tally
 }
+
+// tally is a cohort in little room, as there may be one for each client. last is the client that was counted last.
+type tally struct{ clients, affected, troubled, last int32 }
+
+func (t tally) cohort() cohort { return cohort{int64(t.clients), int64(t.affected), int64(t.troubled)} }
 
 // count takes a field of the connects.
 func (c *census) count(field event.Field) *cohorts {
-	found, column := &cohorts{byValue: make([]cohort, 1)}, state.NewColumn(field)
-	// counted has, for each value, the client that was last counted under it.
-	counted, client, isTroubled := []int32{0}, int32(0), false
+	found, column := &cohorts{byValue: make([]tally, 1)}, state.NewColumn(field)
+	client, isTroubled := int32(0), false
 	for _, one := range c.sources {
 		if one.isFirst {
 			client, isTroubled = client+1, one.isTroubled
 		}
 		value := found.values.Number(column(one.Row))
-		if int(value) == len(counted) {
-			counted, found.byValue = append(counted, 0), append(found.byValue, cohort{})
+		if int(value) == len(found.byValue) {
+			found.byValue = append(found.byValue, tally{})
 		}
 		// A refused login lacks what only a connect would tell, which is no trait. A client's troubles come first.
-		if counted[value] == client || value == 0 && one.isOwn {
+		own := &found.byValue[value]
+		if own.last == client || value == 0 && one.isOwn {
 			continue
 		}
-		counted[value] = client
-		found.byValue[value].clients++
+		own.clients, own.last = own.clients+1, client
 		if one.isTrouble {
-			found.byValue[value].affected++
+			own.affected++
 		}
 		if isTroubled {
-			found.byValue[value].troubled++
+			own.troubled++
 		}
 	}
 	return found

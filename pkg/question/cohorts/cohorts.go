@@ -26,18 +26,22 @@ func Answer(ctx context.Context, r *query.Run) error {
 		r.Notify(answer.Inform(answer.NothingStandsOut, "No client is affected in this time range."))
 		return nil
 	}
-	if err := found.addFleet(ctx, r); err != nil {
+	fleet, onClient, err := peersOf(ctx, r)
+	if err != nil {
+		return err
+	}
+	var all evidence
+	err = fleet.Alone(ctx, func() (err error) {
+		if err = found.addFleet(ctx, fleet, onClient); err == nil {
+			all, err = found.weigh(ctx, found.fieldsToTry(r, bases))
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	r.Notify(answer.Warn(answer.NoConnect, "Some affected clients (%d of %d) have no connect in the table, so nothing is known of their properties. %s",
 		found.unconnected, found.affected, answer.KeepConnections).If(found.unconnected > 0))
-	var all evidence
-	for _, field := range found.fieldsToTry(r, bases) {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		all.add(field, found.count(field))
-	}
 	standing := all.standingOut()
 	r.Notify(answer.Inform(answer.NothingStandsOut, "Nothing stands out: the affected clients (%d) share no value of a property more than chance explains.", found.affected).
 		If(len(standing) == 0))

@@ -2,6 +2,7 @@ package cohorts
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -33,6 +34,16 @@ type evidence struct {
 	tried int
 }
 
+func (c *census) weigh(ctx context.Context, fields []event.Field) (all evidence, _ error) {
+	for _, field := range fields {
+		if ctx.Err() != nil {
+			return all, ctx.Err()
+		}
+		all.add(field, c.count(field))
+	}
+	return all, nil
+}
+
 // add tests each value against the others of its property. A client that had several values counts once for each.
 //
 // Only clients with a connect are compared. Those that broke off have connected since, unlike those from before the
@@ -40,7 +51,8 @@ type evidence struct {
 func (e *evidence) add(field event.Field, found *cohorts) {
 	var all cohort
 	var values, largest int64
-	for _, one := range found.byValue {
+	for _, counted := range found.byValue {
+		one := counted.cohort()
 		all.clients, all.affected = all.clients+one.clients, all.affected+one.affected
 		values, largest = values+min(one.clients, 1), max(largest, one.clients)
 	}
@@ -48,7 +60,8 @@ func (e *evidence) add(field event.Field, found *cohorts) {
 		return
 	}
 	e.tried++
-	for number, one := range found.byValue {
+	for number, counted := range found.byValue {
+		one := counted.cohort()
 		if one.affected < leastAffected || one.affected*all.clients <= all.affected*one.clients {
 			continue
 		}

@@ -2,10 +2,11 @@ package cohorts
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	jsoniter "github.com/json-iterator/go"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
@@ -22,21 +23,44 @@ func (c *census) fieldsToTry(r *query.Run, bases []event.Field) []event.Field {
 	if place < 0 {
 		return bases
 	}
-	texts, uses := c.count(state.AllAttributes), map[string]int64{}
-	for number, having := range texts.byValue {
-		var members map[string]any
-		_ = json.Unmarshal(texts.values.Text(uint32(number)), &members) // Broken JSON names no attribute.
-		for name, value := range members {
-			if _, isText := value.(string); isText && name != "" && !strings.ContainsRune(name, 0) {
-				uses[name] += having.clients
-			}
-		}
-	}
-	names := slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b)) })
+	uses := c.attributeUses()
+	names := slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(cmp.Compare(uses[b].clients, uses[a].clients), cmp.Compare(a, b)) })
 	r.Notify(answer.Warn(answer.Truncated, "Only the most common attributes are tried, %d at most. Group the totals by any other.", mostAttributes).If(len(names) > mostAttributes))
 	fields := slices.Delete(slices.Clone(bases), place, place+1)
 	for _, name := range names[:min(len(names), mostAttributes)] {
 		fields = append(fields, event.AttributeNamed(name))
 	}
 	return fields
+}
+
+// use counts the clients that have an attribute. last is the one that was counted last.
+type use struct{ clients, last int }
+
+// attributeUses keeps only names. A fleet can have as many different sets of attributes as clients.
+func (c *census) attributeUses() map[string]*use {
+	uses, client := map[string]*use{}, 0
+	count := func(members *jsoniter.Iterator, name string) bool {
+		isText := members.WhatIsNext() == jsoniter.StringValue
+		if members.Skip(); members.Error != nil || !isText || name == "" || strings.ContainsRune(name, 0) {
+			return members.Error == nil
+		}
+		if uses[name] == nil {
+			uses[name] = &use{}
+		}
+		if one := uses[name]; one.last != client {
+			one.clients, one.last = one.clients+1, client
+		}
+		return true
+	}
+	column, members := state.NewColumn(state.AllAttributes), jsoniter.NewIterator(jsoniter.ConfigDefault)
+	for _, one := range c.sources {
+		if one.isFirst {
+			client++
+		}
+		if all := column(one.Row); len(all) > 0 {
+			members.ResetBytes(all).Error = nil
+			members.ReadMapCB(count)
+		}
+	}
+	return uses
 }
