@@ -15,6 +15,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/alerting"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
@@ -35,6 +36,7 @@ type Datasource struct {
 	auditor    *audit.Auditor
 	failures   *alerting.Failures
 	gate       *fetch.Gate
+	questions  cache.Flights[outcome]
 	frameBytes int64
 	// unusable is set, and db and auditor are nil, if the settings are wrong. The editors' catalog is served all the same.
 	unusable error

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -90,12 +91,35 @@ func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQue
 	if raw {
 		ask = d.askSQL
 	}
-	got := framed{frames: frames.Of(answer.Result{})}
-	err := d.inTurn(ctx, func(ctx context.Context) (err error) {
-		got, err = room.fit(ctx, request, ask)
-		return err
+	// Viewers who ask the same take one turn. In turns of their own they would seldom be in time to share a statement.
+	key := fetch.KeyOf(request, room)
+	shared, err := fetch.Share(ctx, d.db, &d.questions, string(key[:]), func(ctx context.Context) (outcome, error) {
+		got := framed{frames: frames.Of(answer.Result{})}
+		err := d.inTurn(ctx, func(ctx context.Context) (err error) {
+			got, err = room.fit(ctx, request, ask)
+			return err
+		})
+		return outcome{got, err}, nil
 	})
-	return got, err
+	if err != nil {
+		return framed{frames: frames.Of(answer.Result{})}, err
+	}
+	return shared.copied(), shared.err
+}
+
+// outcome is what the askers of one question share.
+type outcome struct {
+	framed
+	err error
+}
+
+// copied has frames of its own, as the SDK writes each query's id into them.
+func (f framed) copied() framed {
+	f.frames = slices.Clone(f.frames)
+	for i, frame := range f.frames {
+		f.frames[i] = new(*frame)
+	}
+	return f
 }
 
 // inTurn gives a question its time, and its place among those that work at once.

@@ -11,6 +11,8 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
@@ -59,7 +61,9 @@ func TestOnePoolThatClosesOnDispose(t *testing.T) {
 	var viewers sync.WaitGroup
 	answers := make([]answer, 100)
 	for i := range answers {
-		viewers.Go(func() { answers[i] = s.send(t, total("denials").dataQuery(), nil) })
+		own := total("denials").dataQuery()
+		own.TimeRange.To = own.TimeRange.To.Add(time.Duration(i) * time.Millisecond) // Or they would all share one answer.
+		viewers.Go(func() { answers[i] = s.send(t, own, nil) })
 	}
 	viewers.Wait()
 	for _, got := range answers {
@@ -69,6 +73,40 @@ func TestOnePoolThatClosesOnDispose(t *testing.T) {
 
 	s.Dispose()
 	require.Eventually(t, func() bool { return between.open.Load() == 0 }, 10*time.Second, 10*time.Millisecond)
+}
+
+// tracerFunc is called before each statement.
+type tracerFunc func()
+
+func (f tracerFunc) TraceStatement(sqlgen.Expr) (func(db.Row), func([]db.Column, error)) {
+	f()
+	return func(db.Row) {}, func([]db.Column, error) {}
+}
+
+func TestMoreViewersThanTurnsStillShareTheirStatements(t *testing.T) {
+	var sent atomic.Int64
+	environment := plugin.Production
+	environment.Tracer = tracerFunc(func() {
+		sent.Add(1)
+		time.Sleep(50 * time.Millisecond) // The other viewers ask meanwhile.
+	})
+	s := source{plugin.New(public.Settings(map[string]any{"maxConnections": 1, "cacheMegabytes": 0}), environment)}
+	defer s.Dispose()
+	view := func(count int) int64 {
+		var viewers sync.WaitGroup
+		answers := make([]answer, count)
+		for i := range answers {
+			viewers.Go(func() { answers[i] = s.send(t, total("denials").dataQuery(), nil) })
+		}
+		viewers.Wait()
+		for _, got := range answers {
+			require.Equal(t, 26.0, got.valid("denials").value())
+		}
+		return sent.Swap(0)
+	}
+	one := view(1)
+	require.Positive(t, one)
+	require.LessOrEqual(t, view(100), 3*one)
 }
 
 func TestASilentDatabaseTimesOutWithTheSQL(t *testing.T) {
