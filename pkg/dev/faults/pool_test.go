@@ -67,8 +67,8 @@ func TestAlertsDoNotWaitBehindDashboards(t *testing.T) {
 	defer between.dropAll()
 	stuck, struck := when(rowWith("stuck"), silence)
 	between.set(stuck)
-	for range 20 {
-		_, cancel := s.start(t, raw("SELECT 'stuck' AS a"))
+	for i := range 20 {
+		_, cancel := s.start(t, raw(fmt.Sprintf("SELECT 'stuck' AS a%d", i)))
 		defer cancel()
 	}
 	await(t, struck)
@@ -78,7 +78,19 @@ func TestAlertsDoNotWaitBehindDashboards(t *testing.T) {
 	require.EqualValues(t, 3, between.opened.Load())
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	require.ErrorContains(t, s.ask(ctx, raw("SELECT 1")).Error, "other questions held the connections")
+	require.Equal(t, backend.StatusTimeout, s.ask(ctx, raw("SELECT 1")).Status, "a panel does wait")
+}
+
+func TestAStatementThatTimesOutInTheQueueSaysSo(t *testing.T) {
+	config := public.Config()
+	config.MaxConnections = 1
+	database := must(db.Open(config))
+	defer database.Close()
+	require.NoError(t, database.Query(t.Context(), "SELECT 1", func(db.Row) {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		require.ErrorContains(t, database.Query(ctx, "SELECT 2", func(db.Row) {}), "other questions held the connections")
+	}))
 }
 
 func TestConnectionsDoNotPileUp(t *testing.T) {
