@@ -45,8 +45,8 @@ var (
 		Meaning: "The most groups or rows to show. The default is 20 series or timelines, 1000 rows, or the data source's Row limit for totals.",
 	}
 	Order = Option{
-		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Choices: []string{"asc", "desc"}, Views: []answer.View{answer.Rows, answer.Logs, answer.Evidence},
-		Meaning: "The order of the rows. Whichever it is, a limit on events keeps the newest.",
+		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Choices: []string{"asc", "desc"}, Views: []answer.View{answer.Totals, answer.Rows, answer.Logs, answer.Evidence},
+		Meaning: "The order of the rows. A limit on rows in order of time always keeps the newest. In totals, asc turns the ranking round, so that the worst come last.",
 	}
 	MinSamples = Option{
 		Name: "minSamples", Title: "Min. samples", Kind: "number", Default: "0", Views: []answer.View{answer.Series, answer.Totals}, RatioOnly: true,
@@ -166,12 +166,12 @@ func (p *parser) options() error {
 		p.SortBy = event.Field(name)
 	}
 	orders := []string{"desc", "asc"}
-	if p.Question.OldestFirst || p.SortBy != "" && p.SortBy.Definition().Type == event.Text {
+	if !p.View.Aggregates() && (p.Question.OldestFirst || p.SortBy != "" && p.SortBy.Definition().Type == event.Text) {
 		slices.Reverse(orders)
 	}
 	order, orderErr := lenient.ChooseName(Order.Name, saved.Order, orders...)
 
-	p.Limit, p.Ascending, p.Lookback = min(limit, p.request.RowLimit), order == "asc", lookback
+	p.Limit, p.Ascending, p.Lookback = min(limit, p.request.RowLimit), order == "asc" && slices.Contains(Order.Views, p.View), lookback
 	p.HasLookback = saved.LookbackSeconds.Trimmed() != ""
 	if p.RowLimit = p.request.RowLimit; !p.request.ForAlert {
 		p.EmptyText = saved.EmptyText.Trimmed()
