@@ -10,6 +10,8 @@ type Notice struct {
 	Code Code
 	// Warning is set where the answer may fall short of what was asked.
 	Warning bool
+	// Misleads is set where a number may be wrong, and is not merely cut or young. An alert then gets an error.
+	Misleads bool
 	// Text is blank on a notice that cannot change this answer. Only its code is given then.
 	Text string
 	// ByLimit is set if the query's limit cut the answer. The text then lacks its advice until the result is worded.
@@ -55,9 +57,12 @@ const (
 	StillArriving    Code = "stillArriving"
 )
 
+// leavesNumbersRight are the codes whose warnings do not mislead. Any other does, unless it says otherwise.
+var leavesNumbersRight = []Code{Truncated, Substituted, NoBaseline, Overwrites, WrongTimeUnit, StillArriving}
+
 // Warn makes a warning.
 func Warn(code Code, format string, args ...any) Notice {
-	return Notice{Code: code, Warning: true, Text: fmt.Sprintf(format, args...)}
+	return Notice{Code: code, Warning: true, Misleads: !slices.Contains(leavesNumbersRight, code), Text: fmt.Sprintf(format, args...)}
 }
 
 // Inform makes a notice that is no warning.
@@ -73,8 +78,14 @@ func Cut(format string, args ...any) Notice {
 // SaidIf is the notice, without its text unless the condition holds.
 func (n Notice) SaidIf(condition bool) Notice {
 	if !condition {
-		n.Text = ""
+		n.Text, n.Misleads = "", false
 	}
+	return n
+}
+
+// MisleadsIf overrules what the notice's code implies.
+func (n Notice) MisleadsIf(condition bool) Notice {
+	n.Misleads = condition && n.Text != ""
 	return n
 }
 
@@ -93,6 +104,14 @@ func (r *Result) Notify(notices ...Notice) {
 			r.Notices = append(r.Notices, notice)
 		}
 	}
+}
+
+// Doubt says why an alert, which reads no notice, must not act on the result. It is blank if it may.
+func (r *Result) Doubt() string {
+	if i := slices.IndexFunc(r.Notices, func(n Notice) bool { return n.Misleads || r.Unrecorded }); i >= 0 {
+		return r.Notices[i].Text
+	}
+	return ""
 }
 
 // KeepNewest cuts rows that are sorted newest first down to the limit.

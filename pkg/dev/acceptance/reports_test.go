@@ -3,8 +3,10 @@ package acceptance
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +28,7 @@ func loadReport(t *testing.T, name string) report {
 	var file struct {
 		Table   string
 		Columns []string
+		Base    int64
 		Range   [2]int64
 		Rows    []map[string]any
 	}
@@ -43,6 +46,11 @@ func loadReport(t *testing.T, name string) report {
 		delete(saved, "t")
 		for column, value := range saved {
 			made[column] = value
+			if column == "id" && file.Base != 0 {
+				micros, err := strconv.ParseInt(value.(string)[:16], 16, 64)
+				require.NoError(t, err)
+				made[column] = fmt.Sprintf("%016X%s", micros+(base-file.Base)*1000, value.(string)[16:])
+			}
 			if number, ok := value.(float64); ok {
 				if made[column], types[column] = int64(number), "BIGINT"; strings.HasSuffix(column, "_at") {
 					made[column] = base + int64(number)

@@ -34,11 +34,7 @@ func (r reader) ownRows() mapper.Reader { return mapper.Reader{Table: r.table.Pa
 func (r reader) activeRows() (mapper.Reader, sqlgen.Expr) {
 	rows := r.ownRows().Of(OwnActivity | event.Logins)
 	// A connack names a client that sent no id as "", and its other rows have the id that the broker made up.
-	where := sqlgen.And(rows.Value(event.ClientID)+" <> ''", r.whose(rows))
-	if tellsBare(rows) {
-		where = sqlgen.And(where, sqlgen.Unless(isBare(rows)))
-	}
-	return rows, where
+	return rows, sqlgen.And(rows.Value(event.ClientID)+" <> ''", r.whose(rows))
 }
 
 // read hands over the digests of a span, in slices of a width or, if that is 0, as one. The same one may come twice.

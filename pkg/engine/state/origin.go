@@ -45,7 +45,9 @@ func originOf(a *activity[origin], client []byte) Row {
 
 func (r reader) origins() digestQuery[origin] {
 	rows, where := r.activeRows()
-	rows = rows.Of(OwnActivity)
+	if rows = rows.Of(OwnActivity); rows.TellsAddresses() {
+		where = sqlgen.And(where, sqlgen.Unless(rows.IsBare()))
+	}
 	q, names := digestQuery[origin]{reader: r}, sqlgen.Columns(2+len(profileFields))
 	peername, profile := q.Add(names[1]), q.AddAll(names[2:]...)
 	q.decode = func(row db.Row, texts *dictionary) origin {

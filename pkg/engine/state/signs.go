@@ -4,7 +4,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -13,7 +12,7 @@ const OwnActivity = event.Authorized | event.Subscriptions | event.AboutPublishe
 
 // sign sums up what a client did in some time, besides connecting and disconnecting. Its times are 0 where there is none.
 type sign struct {
-	// first and last are of the rows that only a connected client causes. seen takes in logins, and leaves out wills.
+	// first and last are of the rows that only a connected client causes, and seen takes in logins. None takes in a will.
 	first, last, seen instant
 }
 
@@ -25,36 +24,29 @@ func (s sign) then(later sign, _ *dictionary) sign {
 	return s
 }
 
-// isBare holds for a publish that has no address, as when the broker itself publishes under some name.
-func isBare(rows mapper.Reader) sqlgen.Expr {
-	return sqlgen.And(rows.Is(event.AboutPublisher), sqlgen.Unless(rows.Of(event.AboutPublisher).Value(event.Peername)+" <> ''"))
-}
-
-// tellsBare reports whether the table keeps a publisher's address, so that a publish without one is not the client's own.
-func tellsBare(rows mapper.Reader) bool {
-	return rows.AvailableOn(event.Peername).Has(event.AboutPublisher & rows.Holds())
-}
-
 func (r reader) signs() digestQuery[sign] {
 	rows, where := r.activeRows()
-	q, ofLife := digestQuery[sign]{reader: r}, sqlgen.ValueIf("NOT is_login", "at_ms")
-	items := []sqlgen.Expr{rows.Projection(rows.Value(event.ClientID)), sqlgen.As(rows.Is(event.Logins), "is_login")}
-	if !tellsBare(rows) {
-		ofLife, items = sqlgen.ValueIf("NOT is_login AND NOT is_bare", "at_ms"), append(items, sqlgen.As("COALESCE("+isBare(rows)+", FALSE)", "is_bare"))
+	isBare, isWill := rows.IsBare(), IsWillCheck
+	notSeen := sqlgen.Or(isWill, "is_will")
+	if rows.TellsAddresses() {
+		notSeen = sqlgen.Or(isWill, "is_bare")
 	}
-	first, last := q.As("min("+ofLife+")", "first_ms"), q.As("max("+ofLife+")", "last_ms")
-	seen := q.As("max("+sqlgen.ValueIf("timed_out IS NULL", "at_ms")+")", "seen_ms")
+	seen, ofLife := sqlgen.Unless(notSeen), sqlgen.And("NOT is_login", "NOT is_bare", sqlgen.Unless(isWill))
+	latest := func(only ...sqlgen.Expr) sqlgen.Expr { return "max(" + sqlgen.ValueIf(sqlgen.And(only...), "at_ms") + ")" }
+	// A will's publish row gives its check away however late it comes, and shows that the client's own have rows too.
+	endsWithWill := sqlgen.Format("%s >= %s", latest("is_will", "is_publish"), latest("check_key IS NOT NULL"))
+	withoutWill := func(only sqlgen.Expr) sqlgen.Expr {
+		return sqlgen.Case(sqlgen.When{If: endsWithWill, Then: latest(only, "check_key IS NULL")}, sqlgen.When{If: sqlgen.True, Then: latest(only)})
+	}
+	q := digestQuery[sign]{reader: r}
+	first, last, lastSeen := q.As("min("+sqlgen.ValueIf(ofLife, "at_ms")+")", "first_ms"), q.As(withoutWill(ofLife), "last_ms"), q.As(withoutWill(seen), "seen_ms")
 	q.decode = func(row db.Row, _ *dictionary) sign {
-		return sign{instantOf(row.Int(first)), instantOf(row.Int(last)), instantOf(row.Int(seen))}
+		return sign{instantOf(min(row.Int(first), row.Int(last))), instantOf(row.Int(last)), instantOf(row.Int(lastSeen))}
 	}
 	q.from = func(window mapper.Window, keys sqlgen.Expr) sqlgen.Expr {
-		activity := rows.Select(window, where, items...)
-		// A client that timed out had been silent for a while, so what is written in its name just before is its will.
-		ended := rows.Of(event.Disconnected)
-		timeouts := ended.Select(window.Widened(0, willMargin), sqlgen.And(r.whose(ended), ended.Where(filter.Is(event.Reason, event.KeepaliveTimeout))),
-			sqlgen.As(ended.Value(event.ClientID), "timed_out"), sqlgen.As(ended.Millis(), "timeout_ms"))
-		return sqlgen.Format("%s RIGHT JOIN %s ON timed_out = c1 AND NOT is_login AND timeout_ms >= at_ms AND timeout_ms < at_ms + %s\nGROUP BY %s",
-			sqlgen.Subquery(timeouts, "timeouts"), sqlgen.Subquery(activity, "activity"), sqlgen.Int(willMargin), keys)
+		activity := rows.Select(window, where, rows.Projection(rows.Value(event.ClientID)), sqlgen.As(CheckKey(rows), "check_key"), sqlgen.As(rows.Is(event.Logins), "is_login"),
+			sqlgen.As(rows.Is(event.Published), "is_publish"), sqlgen.As(isBare, "is_bare"), sqlgen.As(rows.IsWill(), "is_will"))
+		return WithAbsences(rows, window, r.whose(rows.Of(event.Connections)), activity) + "\nGROUP BY " + keys
 	}
 	return q
 }

@@ -74,7 +74,7 @@ func (r reader) searchSurvivors(ctx context.Context, l *log, loss *Loss, complet
 	var history History
 	returnOf := func(client []byte) int64 { return history.returnAfter(loss, l, l.texts.clients.Find(client), by) }
 	span := timegrid.Span{From: loss.searchedUntil, To: min(readUntil, end)}
-	err := r.firstRows(ctx, rows, sqlgen.And(rows.Where(whose), sqlgen.Unless(isBare(rows))), span, func(client []byte, at int64) {
+	err := r.firstRows(ctx, rows, sqlgen.And(rows.Where(whose), sqlgen.Unless(rows.IsBare())), span, func(client []byte, at int64) {
 		if known, found := next.activeAt[string(client)]; (!found || at < known) && at < returnOf(client) {
 			next.activeAt[string(client)] = at
 		}

@@ -2,9 +2,6 @@ package state
 
 import "github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 
-// willMargin is how close to a disconnect the rows of its will are written.
-const willMargin = timegrid.Second
-
 // needsActivity reports whether activity in a window could change the client's sessions.
 func (h *History) needsActivity(window timegrid.Span) bool {
 	return h.firstConnect() > window.From || h.Newest().Loss != nil

@@ -47,6 +47,7 @@ const (
 // The reasons that a question looks for by name.
 const (
 	// Discarded is the disconnect reason of a connection that a clean start replaced.
+	Normal           = "normal"
 	Discarded        = "discarded"
 	KeepaliveTimeout = "keepalive_timeout"
 	// Kicked is that of a client whose session the broker removes, whatever its expiry interval.

@@ -23,7 +23,7 @@ const (
 
 // disconnectReasons are those of EMQX 4.4 to 6.2 and their gateways, and every code that an MQTT 5 DISCONNECT can carry.
 var disconnectReasons = []Explanation{
-	{"normal", Clean, "The client said goodbye with a DISCONNECT packet.", fixNothing},
+	{Normal, Clean, "The client said goodbye with a DISCONNECT packet.", fixNothing},
 	{"disconnect_with_will_message", Clean, "The client said goodbye and asked the broker to publish its will.", fixNothing},
 
 	{"tcp_closed", Network, "The socket was closed or reset with no DISCONNECT packet.", fixLostSocket},

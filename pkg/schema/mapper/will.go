@@ -1,0 +1,50 @@
+package mapper
+
+import (
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// A will's id is made when its client connects, and any other message's just before its publish row.
+const (
+	// freshID is the most that those lie apart where the missing address already suggests a will, and staleID the least
+	// where nothing else does.
+	freshID = 250
+	staleID = 5 * timegrid.Second
+	// longestConnection keeps an id that holds no time from passing for an old one.
+	longestConnection = 3650 * timegrid.Day
+)
+
+// TellsAddresses reports whether the table keeps a publisher's address, so that a publish without one is not a client's own.
+func (r Reader) TellsAddresses() bool {
+	return r.Of(event.AboutPublisher).AvailableOn(event.Peername).Has(event.AboutPublisher & r.Holds())
+}
+
+// IsBare holds for a publish that has no address, as when the broker itself publishes under some name. It is never NULL.
+func (r Reader) IsBare() sqlgen.Expr {
+	if r.Events&event.AboutPublisher == 0 {
+		return sqlgen.False
+	}
+	return sqlgen.And(r.only(event.AboutPublisher), "COALESCE("+r.Of(event.AboutPublisher).Value(event.Peername)+", '') = ''")
+}
+
+// IsWill holds for the publish or drop row of a will. It is NULL, or false, on any other row.
+func (r Reader) IsWill() sqlgen.Expr {
+	if r.Events&event.AboutPublisher == 0 {
+		return sqlgen.False
+	}
+	if r.TellsAddresses() {
+		return sqlgen.And(r.IsBare(), sqlgen.Unless(r.idMadeBetween(freshID, -freshID)))
+	}
+	return sqlgen.And(r.only(event.AboutPublisher), r.idMadeBetween(longestConnection, staleID))
+}
+
+// idMadeBetween holds where the time in a message's id lies between two ages. Hexadecimal digits sort as their numbers do.
+func (r Reader) idMadeBetween(oldest, youngest int64) sqlgen.Expr {
+	made := sqlgen.Bytewise("substr(" + r.Of(event.AboutPublisher).Value(event.MessageID) + ", 1, 16)")
+	digits := func(age int64) sqlgen.Expr {
+		return sqlgen.Format("lpad(upper(to_hex((%s - (%s)) * 1000)), 16, '0')", r.Millis(), sqlgen.Int(age))
+	}
+	return sqlgen.Format("(%s >= %s AND %s < %s)", made, digits(oldest), made, digits(youngest))
+}
