@@ -93,7 +93,7 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 		stores = state.NewStores(0)
 	}
 	if known := a.schema.Load(); known != nil && a.settings.Now().Sub(known.readAt) < schemaLife {
-		result, err := attempt{a.settings, stores, known, true}.answer(ctx, q, a.fetcher.Open())
+		result, err := a.try(ctx, attempt{a.settings, stores, known, true}, q)
 		if !errors.Is(err, errSchemaInDoubt) && db.FaultOf(err) != db.Rejected {
 			return result, err
 		}
@@ -102,5 +102,12 @@ func (a *Auditor) Ask(ctx context.Context, request query.Request) (answer.Result
 	if err != nil {
 		return answer.Result{View: q.View}, err
 	}
-	return attempt{a.settings, stores, fresh, false}.answer(ctx, q, a.fetcher.Open())
+	return a.try(ctx, attempt{a.settings, stores, fresh, false}, q)
+}
+
+// try turns a cell of a column that has changed its type into a rejected statement, wherever it is read.
+func (a *Auditor) try(ctx context.Context, once attempt, q query.Query) (result answer.Result, err error) {
+	defer fetch.CatchPanic(&err)
+	result.View = q.View
+	return once.answer(ctx, q, a.fetcher.Open())
 }

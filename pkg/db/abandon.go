@@ -15,10 +15,12 @@ import (
 // Only KILL stops a statement, and KILL checks nobody's ownership.
 
 const (
-	// firstKillAfter lets a short statement end by itself, which is cheaper than a connection for KILL.
-	firstKillAfter = 100 * time.Millisecond
-	abandonTime    = 3 * time.Second
-	processKey     = "process"
+	// firstLookAfter lets a short statement end by itself, which is cheaper than a connection for KILL.
+	firstLookAfter = 100 * time.Millisecond
+	// stoppingTime is enough for a cancel request to arrive, and for a statement to be planned. Until it is, it is not listed.
+	stoppingTime = 3 * time.Second
+	// silentTimeouts is after how many timeouts a connection that gives no sign of its statement is taken to be lost.
+	silentTimeouts = 10
 )
 
 // process is how GreptimeDB's process list shows every statement of one connection. An id is used again after a
@@ -27,49 +29,60 @@ type process struct{ id, client string }
 
 // findProcess has a statement look for itself in the list. A session's bare number would not do, since each front end
 // of a cluster counts for itself.
-func findProcess(ctx context.Context, conn *pgconn.PgConn) error {
+func findProcess(ctx context.Context, conn *pgconn.PgConn) (process, error) {
 	statement := sqlgen.Format(`SELECT "id", "client" FROM information_schema.process_list WHERE strpos("query", %s) > 0 LIMIT 2`, sqlgen.Literal(rand.Text()))
 	var found []process
 	err := execute(ctx, conn, statement, func([]Column) {}, func(row Row) { found = append(found, process{string(row[0]), string(row[1])}) })
 	// Statements that arrive over HTTP all share the number 0.
 	if len(found) == 1 && !strings.HasSuffix(found[0].id, "/0") {
-		conn.CustomData()[processKey] = found[0]
+		return found[0], err
 	}
-	return err
+	return process{}, err
 }
 
-// abandon stops what a connection was running, and closes it. pgx has already begun to send a cancel request, which
-// is all that PostgreSQL needs, and to wait for the server to hang up.
-func (db *DB) abandon(conn *pgconn.PgConn) {
+// abandon waits for the end of a connection's statement, which it stops if it may, and closes the connection. pgx has
+// already begun to send a cancel request, which is all that PostgreSQL needs, and to wait for the server to hang up.
+func (db *DB) abandon(conn *pgconn.PgConn, broke bool) {
 	defer conn.Conn().Close()
-	ctx, cancel := context.WithTimeout(context.Background(), abandonTime)
-	defer cancel()
-	running, killable := conn.CustomData()[processKey].(process)
-	if !killable && engineOf(conn.ParameterStatus).Dialect == sqlgen.GreptimeDB {
-		return // With the socket closed, the statement at least ends at its first row.
+	own, began, hangUp := sessionOf(conn), time.Now(), conn.CleanupDone()
+	longest, seen := silentTimeouts*db.config.Timeout, began
+	if own.stopsByItself {
+		longest, own.process = stoppingTime, process{}
 	}
-	// A statement is not listed while it is being planned, so one look is not enough.
-	for pause := firstKillAfter; ; pause *= 3 {
+	for pause := firstLookAfter; time.Since(seen) < longest; pause = min(3*pause, stoppingTime/2) {
 		select {
-		case <-conn.CleanupDone():
-			return
-		case <-ctx.Done():
+		case <-hangUp:
+			// Unless the server hung up at once when it was told to, a proxy may have done so in its place.
+			if hangUp = nil; own.process.id == "" || pause == firstLookAfter && !broke {
+				return
+			}
+		case <-db.patience.Done():
 			return
 		case <-time.After(pause):
 		}
-		if !killable {
+		_ = conn.Conn().SetDeadline(time.Time{}) // pgx would wait for 15 seconds. This fails only on a closed socket.
+		if own.process.id == "" {
 			continue
 		}
-		listed, err := db.kill(ctx, running)
-		if listed || err != nil {
-			kills.WithLabelValues(killOutcome(err)).Inc()
+		switch listed, err := db.lookFor(own); {
+		case listed && own.mayKill:
+			if kills.WithLabelValues(killOutcome(err)).Inc(); err == nil {
+				return
+			}
+			own.mayKill = false
+		case listed:
+			seen = time.Now()
+		case hangUp == nil, err == nil && time.Since(began) > stoppingTime:
 			return
 		}
 	}
 }
 
-// kill uses a connection of its own, since those of the pool may all be waiting for slow statements.
-func (db *DB) kill(ctx context.Context, running process) (listed bool, err error) {
+// lookFor also kills the statement, if the session may. It uses a connection of its own, since those of the pool may all
+// be waiting for slow statements.
+func (db *DB) lookFor(own *session) (listed bool, err error) {
+	ctx, cancel := context.WithTimeout(db.patience, stoppingTime)
+	defer cancel()
 	select {
 	case db.killer <- struct{}{}:
 		defer func() { <-db.killer }()
@@ -83,11 +96,11 @@ func (db *DB) kill(ctx context.Context, running process) (listed bool, err error
 	defer conn.Conn().Close()
 	defer conn.Close(ctx)
 
-	look := sqlgen.Format(`SELECT "id" FROM information_schema.process_list WHERE "id" = %s AND "client" = %s LIMIT 1`, sqlgen.Bind(running.id), sqlgen.Bind(running.client))
-	if err := execute(ctx, conn, look, func([]Column) {}, func(Row) { listed = true }); err != nil || !listed {
-		return false, err
+	look := sqlgen.Format(`SELECT "id" FROM information_schema.process_list WHERE "id" = %s AND "client" = %s LIMIT 1`, sqlgen.Bind(own.process.id), sqlgen.Bind(own.process.client))
+	if err := execute(ctx, conn, look, func([]Column) {}, func(Row) { listed = true }); err != nil || !listed || !own.mayKill {
+		return listed, err
 	}
-	return true, conn.Exec(ctx, string("KILL "+sqlgen.Literal(running.id))).Close()
+	return true, conn.Exec(ctx, string("KILL "+sqlgen.Literal(own.process.id))).Close()
 }
 
 func killOutcome(err error) string {

@@ -112,7 +112,7 @@ func (c Config) poolConfig() (*pgxpool.Config, error) {
 	}
 
 	pool.MaxConns = int32(c.MaxConnections)
-	// GreptimeDB answers pgx's ping with an error, which would cost a new connection at every refresh.
+	// DB.wake does this.
 	pool.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 	pool.AfterConnect = c.setUpSession
 	pool.BeforeClose = func(*pgx.Conn) { connectionsOpen.Dec() }
@@ -120,15 +120,17 @@ func (c Config) poolConfig() (*pgxpool.Config, error) {
 }
 
 // setUpSession prepares for stopping work that nobody waits for. A read-only GreptimeDB login may neither SET nor KILL.
-func (c Config) setUpSession(ctx context.Context, session *pgx.Conn) error {
+func (c Config) setUpSession(ctx context.Context, opened *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, c.connectTime())
 	defer cancel()
-	conn := session.PgConn()
+	conn := opened.PgConn()
 	dialect := engineOf(conn.ParameterStatus).Dialect
 	err := conn.Exec(ctx, c.sessionSettings(dialect)).Close()
-	if dialect == sqlgen.GreptimeDB && !conn.IsClosed() && !isForbidden(err) {
-		err = findProcess(ctx, conn)
+	own := &session{stopsByItself: dialect == sqlgen.PostgreSQL && err == nil, mayKill: !isForbidden(err)}
+	if dialect == sqlgen.GreptimeDB && !conn.IsClosed() {
+		own.process, err = findProcess(ctx, conn)
 	}
+	own.heard, conn.CustomData()[sessionKey] = time.Now(), own
 	if conn.IsClosed() {
 		_ = conn.Conn().Close() // pgx would wait for a silent server to hang up.
 		return err

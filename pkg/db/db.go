@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -20,9 +22,14 @@ type DB struct {
 	pool   *pgxpool.Pool
 	// ordinary has a place for each statement that is not urgent and may use the pool.
 	ordinary chan struct{}
-	// killer has one place, for the connection outside the pool that sends KILL.
+	// killer has one place, for the connection outside the pool that looks for abandoned statements.
 	killer chan struct{}
 	turns  turns
+	// queued counts the statements that wait for a place in ordinary, and sent those that are past it.
+	queued, sent atomic.Int64
+	// patience ends soon after the pool is closed, and with it the waits for abandoned statements.
+	patience context.Context
+	giveUp   context.CancelFunc
 
 	// mutex orders closed and additions to busy, which counts statements and the stopping of abandoned ones.
 	mutex  sync.Mutex
@@ -40,8 +47,9 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	patience, giveUp := context.WithCancel(context.Background())
 	return &DB{
-		config: config, pool: pool, ordinary: make(chan struct{}, max(config.MaxConnections-keptForUrgent, 1)),
+		patience: patience, giveUp: giveUp, config: config, pool: pool, ordinary: make(chan struct{}, max(config.MaxConnections-keptForUrgent, 1)),
 		killer: make(chan struct{}, 1), turns: turns{places: semaphore.NewWeighted(allPlaces)},
 	}, nil
 }
@@ -51,6 +59,7 @@ func (db *DB) Close() {
 	db.mutex.Lock()
 	db.closed = true
 	db.mutex.Unlock()
+	defer time.AfterFunc(stoppingTime, db.giveUp).Stop()
 	db.busy.Wait()
 	db.pool.Close()
 }
@@ -82,7 +91,7 @@ func (r Row) Float(i int) *float64 {
 	}
 	n, err := strconv.ParseFloat(string(r[i]), 64)
 	if err != nil {
-		panic("tables: a column that was read as a number is not one")
+		panic(misread)
 	}
 	return &n
 }
@@ -94,7 +103,7 @@ func (r Row) Int(i int) int64 {
 	}
 	n, err := strconv.ParseInt(string(r[i]), 10, 64)
 	if err != nil {
-		panic("tables: a column that was read as a whole number is not one")
+		panic(misread)
 	}
 	return n
 }
@@ -131,12 +140,19 @@ func (db *DB) QueryColumns(ctx context.Context, statement sqlgen.Expr, describe 
 }
 
 func (db *DB) query(ctx context.Context, statement sqlgen.Expr, describe func([]Column), read func(Row)) error {
+	if ctx.Err() != nil {
+		return db.Interrupted(ctx)
+	}
 	ctx, cancel := context.WithTimeout(ctx, db.config.Timeout)
 	defer cancel()
 	ctx, finish := observeStatement(ctx)
 	rows := 0
 	run := func(conn *pgconn.PgConn) error {
 		return db.turns.run(ctx, func() error {
+			if err := db.wake(ctx, conn); err != nil {
+				return err
+			}
+			defer func() { sessionOf(conn).heard = time.Now() }()
 			return execute(ctx, conn, statement, describe, func(row Row) {
 				rows++
 				read(row)
@@ -145,7 +161,7 @@ func (db *DB) query(ctx context.Context, statement sqlgen.Expr, describe func([]
 	}
 	dead, err := db.withConn(ctx, run)
 	if dead && rows == 0 {
-		// Connections are never pinged, so after a restart all the idle ones are dead.
+		// Whatever ended this one, such as a restart or a proxy, has ended the other idle ones too.
 		db.pool.Reset()
 		retries.Inc()
 		_, err = db.withConn(ctx, run)

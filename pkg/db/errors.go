@@ -100,33 +100,46 @@ func isOutOfMemory(err error) bool {
 		strings.Contains(refusal.Message, "Exceeded memory limit") || strings.Contains(refusal.Message, "Resources exhausted"))
 }
 
-// Interrupted is the error for work that ended because its context did.
-func (db *DB) Interrupted(ctx context.Context) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return fail(Cancelled, ctx.Err(), "the question was cancelled")
-	}
-	return db.timedOut(ctx.Err())
-}
-
-func (db *DB) timedOut(cause error) error {
-	return fail(TimedOut, cause, "the database gave no answer within %s: shorten the time range, add a filter, or raise the timeout in the data source's settings", db.config.Timeout)
-}
-
 // CrowdAdvice is the cause and the next step for a question whose time ran out in a queue.
 const CrowdAdvice = "other questions held the connections: refresh less often, or raise Connections in the data source's settings"
 
-func (db *DB) explainWait(ctx context.Context) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return db.Interrupted(ctx)
+// Where time can run out. Each takes the timeout.
+const (
+	inPlugin   = "the plugin could not work out the answer within %s: add a filter, group by fewer fields, shorten the time range, or raise the timeout in the data source's settings"
+	inDatabase = "the database gave no answer within %s: shorten the time range, add a filter, or raise the timeout in the data source's settings"
+	inQueue    = "there was no answer within %s, as " + CrowdAdvice
+)
+
+// ended is the error for a context that has. One that is shared is cancelled even if its last caller's time ran out.
+func (db *DB) ended(ctx context.Context, where string) error {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+		return fail(TimedOut, context.DeadlineExceeded, where, db.config.Timeout)
 	}
-	return fail(TimedOut, ctx.Err(), "the database gave no answer within %s, as %s", db.config.Timeout, CrowdAdvice)
+	return fail(Cancelled, context.Canceled, "the question was cancelled")
 }
+
+// Interrupted is the error for work of the plugin's own that ended because its context did.
+func (db *DB) Interrupted(ctx context.Context) error { return db.ended(ctx, inPlugin) }
+
+// LeftWaiting is the same for a wait for another question's work. It goes by what the pool is doing.
+func (db *DB) LeftWaiting(ctx context.Context) error {
+	switch {
+	case !IsUrgent(ctx) && db.queued.Load() > 0:
+		return db.ended(ctx, inQueue)
+	case db.sent.Load() > 0:
+		return db.ended(ctx, inDatabase)
+	}
+	return db.Interrupted(ctx)
+}
+
+// misread is what reading a cell of the wrong type panics with.
+var misread = fail(Rejected, nil, "a column did not hold the kind of value that the catalog gave for it: try again, and check that the table still has its documented columns and types")
 
 func (db *DB) explainStatement(ctx context.Context, err error) error {
 	refusal, answered := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case ctx.Err() != nil:
-		return db.Interrupted(ctx)
+		return db.ended(ctx, inDatabase)
 	case !answered:
 		return fail(Unavailable, err, "the connection to %s broke (%v): check that the database is running, and try again", db.config.Address(), err)
 	}
@@ -136,7 +149,7 @@ func (db *DB) explainStatement(ctx context.Context, err error) error {
 	}
 	switch {
 	case refusal.Code == "57014" || refusal.Code == "57000":
-		return db.timedOut(err)
+		return fail(TimedOut, err, inDatabase, db.config.Timeout)
 	case refusal.Code == insufficientPrivilege:
 		return fail(Forbidden, err, "user %q may not read this (%s): grant it SELECT on the audit tables", db.config.User, message)
 	case refusal.Code == "42601":
@@ -152,7 +165,7 @@ func (db *DB) explainStatement(ctx context.Context, err error) error {
 func (db *DB) explainConnect(ctx context.Context, err error) error {
 	config := db.config
 	if ctx.Err() != nil {
-		return db.Interrupted(ctx)
+		return db.ended(ctx, inDatabase)
 	}
 	if failure, ok := errors.AsType[proxyError](err); ok {
 		return fail(Unreachable, err, "%s cannot be reached through the secure SOCKS proxy (%v): check that the proxy's agent is running, and may reach that host and port", config.Address(), failure)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/config"
@@ -91,26 +92,49 @@ func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQue
 	if raw {
 		ask = d.askSQL
 	}
-	// Viewers who ask the same take one turn. In turns of their own they would seldom be in time to share a statement.
-	key := fetch.KeyOf(request, room)
-	shared, err := fetch.Share(ctx, d.db, &d.questions, string(key[:]), func(ctx context.Context) (outcome, error) {
-		got := framed{frames: frames.Of(answer.Result{})}
-		err := d.inTurn(ctx, func(ctx context.Context) (err error) {
-			got, err = room.fit(ctx, request, ask)
-			return err
+	return d.share(ctx, fetch.KeyOf(request, room), func(ctx context.Context) (framed, error) { return room.fit(ctx, request, ask) })
+}
+
+// share lets viewers who ask the same take one turn. In turns of their own they would seldom be in time to share a statement.
+func (d *Datasource) share(ctx context.Context, key fetch.Key, work func(context.Context) (framed, error)) (framed, error) {
+	timeout := d.settings.connection.Timeout
+	deadline := time.Now().Add(timeout)
+	join := func(ctx context.Context) outcome {
+		got, err := fetch.Share(ctx, d.db, &d.questions, string(key[:]), func(ctx context.Context) (got outcome, _ error) {
+			ctx, cancel := context.WithDeadline(ctx, deadline)
+			defer cancel()
+			got.err = d.gate.Pass(ctx, func(ctx context.Context) (err error) {
+				got.framed, err = work(ctx)
+				return err
+			})
+			got.ranOut = got.err != nil && ctx.Err() != nil
+			return got, nil
 		})
-		return outcome{got, err}, nil
-	})
-	if err != nil {
-		return framed{frames: frames.Of(answer.Result{})}, err
+		if got.frames == nil {
+			got.frames, got.err = frames.Of(answer.Result{}), cmp.Or(err, got.err)
+		}
+		return got
 	}
-	return shared.copied(), shared.err
+	got := join(ctx)
+	// One who joined late goes on with the rest of its own time, if that is worth a statement.
+	own, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	for got.ranOut && own.Err() == nil && time.Until(deadline) > timeout/10 {
+		again := join(own)
+		if db.FaultOf(again.err) == db.TimedOut && !again.ranOut {
+			break // It left before the end, so only the earlier error has the SQL and the progress.
+		}
+		got = again
+	}
+	return got.copied(), got.err
 }
 
 // outcome is what the askers of one question share.
 type outcome struct {
 	framed
 	err error
+	// ranOut is set if the time of the one who asked first did.
+	ranOut bool
 }
 
 // copied has frames of its own, as the SDK writes each query's id into them.
@@ -132,11 +156,8 @@ func (d *Datasource) inTurn(ctx context.Context, work func(context.Context) erro
 func (d *Datasource) askAuditor(ctx context.Context, request query.Request) (framed, error) {
 	result, err := d.auditor.Ask(ctx, request)
 	result.Problems = lenient.Problems(err)
-	answered := framed{frames: frames.Of(result), limitsFrames: result.View == answer.Series || result.View == answer.Timeline}
+	answered := framed{frames: frames.Of(result), doubt: result.Doubt(), limitsFrames: result.View == answer.Series || result.View == answer.Timeline}
 	frames.AddLinks(answered.frames, d.uid, d.name)
-	if result.Unrecorded {
-		answered.doubt = result.Notices[0].Text
-	}
 	return answered, err
 }
 

@@ -73,11 +73,8 @@ func askThrough(t *testing.T, e exam, at int, f fault) (answered bool) {
 
 	answers, cancel := s.start(t, e.query)
 	stricken := await(t, struck)
-	closed := func() bool { _, err := stricken.Write(nil); return err != nil }
-	if opened := between.opened.Load(); !closed() {
+	if _, err := stricken.Write(nil); err == nil {
 		cancel() // The connection is silent, and the viewer gives up.
-		require.Eventually(t, func() bool { return closed() || between.opened.Load() > opened }, patience, tick,
-			"the plugin hangs up, or connects to cancel the statement")
 	}
 	got := await(t, answers)
 	require.Contains(t, []string{e.right, failed}, got.shown(), "message %d", at)

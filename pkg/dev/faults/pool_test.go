@@ -78,7 +78,7 @@ func TestAlertsDoNotWaitBehindDashboards(t *testing.T) {
 	require.EqualValues(t, 3, between.opened.Load())
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	require.Equal(t, backend.StatusTimeout, s.ask(ctx, raw("SELECT 1")).Status, "a panel does wait")
+	require.ErrorContains(t, s.ask(ctx, raw("SELECT 1")).Error, "other questions held the connections")
 }
 
 func TestAStatementThatTimesOutInTheQueueSaysSo(t *testing.T) {

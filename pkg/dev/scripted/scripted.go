@@ -82,3 +82,6 @@ func (*DB) TableBytes(context.Context, string) (*int64, sqlgen.Expr, error) { re
 
 // Interrupted is the context's error.
 func (*DB) Interrupted(ctx context.Context) error { return ctx.Err() }
+
+// LeftWaiting is the context's error.
+func (*DB) LeftWaiting(ctx context.Context) error { return ctx.Err() }

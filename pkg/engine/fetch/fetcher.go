@@ -26,8 +26,10 @@ type Database interface {
 	Catalog(ctx context.Context) (*db.Catalog, error)
 	Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error
 	TableBytes(ctx context.Context, name string) (*int64, sqlgen.Expr, error)
-	// Interrupted is the error for work that ended because its context did.
+	// Interrupted is the error for the plugin's own work, and LeftWaiting for a wait for another question's, once the
+	// context has ended.
 	Interrupted(ctx context.Context) error
+	LeftWaiting(ctx context.Context) error
 }
 
 // Settings say how time is sliced and cached.
@@ -111,13 +113,19 @@ func (f *Fetcher) reportCacheSize() {
 }
 
 // Share does some work once for all the questions that need it at the same time.
-func Share[V any](ctx context.Context, database Database, flights *cache.Flights[V], key string, work func(context.Context) (V, error)) (V, error) {
+func Share[V any](ctx context.Context, database Database, flights *cache.Flights[V], key string, work func(context.Context) (V, error)) (result V, err error) {
+	if ctx.Err() != nil {
+		return result, database.Interrupted(ctx)
+	}
 	// An alert must not wait for a statement that is queued behind dashboards.
-	result, err := flights.Do(ctx, fmt.Sprint(db.IsUrgent(ctx), key), func(ctx context.Context) (_ V, err error) {
-		defer catchPanic(&err)
+	result, err = flights.Do(ctx, fmt.Sprint(db.IsUrgent(ctx), key), func(ctx context.Context) (_ V, err error) {
+		defer CatchPanic(&err)
 		return work(ctx)
 	})
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case errors.Is(err, cache.ErrLeft):
+		err = database.LeftWaiting(ctx)
+	case err != nil && ctx.Err() != nil && db.FaultOf(err) == "":
 		err = database.Interrupted(ctx)
 	}
 	return result, err
@@ -128,19 +136,28 @@ func Together(ctx context.Context, works ...func(context.Context) error) error {
 	group, running := errgroup.WithContext(ctx)
 	for _, work := range works {
 		group.Go(func() (err error) {
-			defer catchPanic(&err)
+			defer CatchPanic(&err)
 			return work(running)
 		})
 	}
 	return group.Wait()
 }
 
-// catchPanic is deferred in each goroutine that this package starts. Grafana's SDK guards only its own.
-func catchPanic(err *error) {
-	if cause := recover(); cause != nil {
+// CatchPanic is deferred in each goroutine that works on a question. Grafana's SDK guards only its own.
+func CatchPanic(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *db.Error:
+		*err = misread{cause}
+	default:
 		*err = fmt.Errorf("%w (%v): please report this, with the SQL from the query inspector", ErrPanic, cause)
 	}
 }
+
+// misread is a cell of another type than its statement was written for. Unless a fresh catalog mends that, the fault is ours.
+type misread struct{ error }
+
+func (e misread) Unwrap() []error { return []error{e.error, ErrPanic} }
 
 // stream runs a statement, and fails if it gives more than so many rows.
 func (f *Fetcher) stream(ctx context.Context, statement sqlgen.Expr, mostRows int, take func(db.Row)) error {

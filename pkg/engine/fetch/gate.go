@@ -34,7 +34,8 @@ type place struct {
 type placeKey struct{}
 
 // Pass does a question's work once there is a place for it.
-func (g *Gate) Pass(ctx context.Context, work func(context.Context) error) error {
+func (g *Gate) Pass(ctx context.Context, work func(context.Context) error) (err error) {
+	defer CatchPanic(&err)
 	own := &place{database: g.database, among: g.places[db.IsUrgent(ctx)]}
 	defer own.leave()
 	if err := own.take(ctx); err != nil {

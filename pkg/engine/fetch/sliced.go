@@ -141,7 +141,7 @@ type reading struct {
 func (r *reading) hand(ctx context.Context, parts cache.Parts) (err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	defer catchPanic(&err)
+	defer CatchPanic(&err)
 	for start, rows := range parts {
 		for row := range rows.All() {
 			if ctx.Err() != nil {
@@ -169,7 +169,7 @@ func (r *reading) split(ctx context.Context, grid timegrid.Grid) (kept cache.Par
 
 // readChunk looks in the cache again, since other questions may have filled it while this one waited.
 func (r *reading) readChunk(ctx context.Context, chunk timegrid.Grid) (err error) {
-	defer catchPanic(&err)
+	defer CatchPanic(&err)
 	if ctx.Err() != nil {
 		return r.DB.Interrupted(ctx)
 	}
@@ -196,7 +196,7 @@ func (r *reading) readGap(ctx context.Context, grid timegrid.Grid) error {
 		case <-other:
 			return r.readMissing(ctx, grid)
 		case <-ctx.Done():
-			return r.DB.Interrupted(ctx)
+			return r.DB.LeftWaiting(ctx)
 		}
 	}
 	got, err := Share(ctx, r.DB, &r.slices, string(r.scope.ID[:])+string(statement), func(ctx context.Context) (fetched, error) { return r.query(ctx, grid) })

@@ -71,19 +71,18 @@ type need struct {
 func (p *replica) current(ctx context.Context, r reader, wanted need) (*log, error) {
 	before := p.readRows.Load()
 	err := p.turn.Acquire(ctx, 1)
-	if err == nil {
+	if err != nil {
+		err = r.session.DB.LeftWaiting(ctx)
+	} else {
 		defer p.turn.Release(1)
-		err = p.catchUp(ctx, r, wanted)
+		if err = p.catchUp(ctx, r, wanted); err == nil {
+			return p.log, nil
+		}
 	}
-	if err == nil {
-		return p.log, nil
-	} else if ctx.Err() == nil {
-		return nil, err
-	}
-	if read, all := p.readRows.Load(), p.allRows.Load(); read > before && read <= all {
+	if read, all := p.readRows.Load(), p.allRows.Load(); ctx.Err() != nil && read > before && read <= all {
 		r.session.WasInterrupted(fetch.Progress{Step: progressStep, Read: read, Total: all})
 	}
-	return nil, r.session.DB.Interrupted(ctx)
+	return nil, err
 }
 
 func (p *replica) catchUp(ctx context.Context, r reader, wanted need) error {
