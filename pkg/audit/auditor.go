@@ -41,7 +41,7 @@ type Settings struct {
 	// Table is used when a query names none. Blank picks one by what it records.
 	Table         string
 	PayloadLength int
-	// StateBytes is the most that is remembered of a table's fleet. 0 means no limit.
+	// StateBytes is the most that is remembered of the tables' fleets. 0 means no limit.
 	StateBytes int64
 	// Scope keeps the only rows that any question may read.
 	Scope []filter.Condition
@@ -65,7 +65,7 @@ func New(database fetch.Database, settings Settings) *Auditor {
 	return &Auditor{settings: settings, fetcher: fetch.New(database, settings.Settings), stores: state.NewStores(cmp.Or(settings.StateBytes, math.MaxInt64/4))}
 }
 
-// Forget drops all that is kept of the database, as a back-fill calls for.
+// Forget drops all that is kept of the database, as rows that were changed in place call for.
 func (a *Auditor) Forget() {
 	a.fetcher.Forget()
 	a.stores.Forget()

@@ -140,7 +140,8 @@ func TestNothingIsServedForTimeThatTheTTLHasTaken(t *testing.T) {
 	require.Equal(t, 2.0, ask(denials).value())
 
 	// The table's clock cannot be moved, so a row in the expired time stands for the change that its TTL makes there.
-	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(check(71, "a", "deny"), check(191, "a", "deny"))))
 	now = second(100) + week
-	require.Equal(t, 3.0, ask(denials).value(), "the expired minute is read again, and the later one is not")
+	require.Equal(t, 2.0, ask(denials).value())
+	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(check(71, "a", "deny"), check(191, "a", "deny"))))
+	require.Equal(t, 3.0, ask(denials).value(), "the expired minute is read again at once, and the later one is not")
 }

@@ -21,7 +21,7 @@ type DB struct {
 	Answer func(sql string) (rows []string, err error)
 	// Tables are what the catalog holds.
 	Tables []db.Table
-	// Newest, unless it is 0, is the time of the newest row. The cache's checkpoints are then answered here, unseen.
+	// Newest, unless it is 0, is the time of the newest row. The cache's checkpoints and counts are then answered here, unseen.
 	Newest int64
 
 	mutex sync.Mutex
@@ -58,8 +58,10 @@ func (database *DB) Sent() (sent []string) {
 // Query asks Answer.
 func (database *DB) Query(_ context.Context, statement sqlgen.Expr, read func(db.Row)) error {
 	sql := statement.Inline(sqlgen.GreptimeDB)
-	if database.Newest != 0 && (strings.HasSuffix(sql, "DESC LIMIT 1") || strings.Contains(sql, "AS all_rows")) {
-		read(Row(strconv.FormatInt(map[bool]int64{true: database.Newest}[strings.Contains(sql, "DESC")], 10)))
+	if database.Newest != 0 && strings.HasSuffix(sql, "DESC LIMIT 1") {
+		read(Row(strconv.FormatInt(database.Newest, 10)))
+		return nil
+	} else if database.Newest != 0 && strings.Contains(sql, "AS offsets") {
 		return nil
 	}
 	database.mutex.Lock()

@@ -31,6 +31,8 @@ type Cache struct {
 type entryKey struct {
 	scope [sha256.Size]byte
 	slice timegrid.Span
+	// revision is that of the rows behind the slice. Entries of earlier ones are never used again, and so are let go.
+	revision int64
 }
 
 type dayKey struct {
@@ -109,8 +111,9 @@ func (c *Cache) add(key entryKey, rows Rows) {
 type Scope struct {
 	cache *Cache
 	// ID is the same for scopes that hold the same slices.
-	ID     [sha256.Size]byte
-	closed timegrid.Span
+	ID       [sha256.Size]byte
+	closed   timegrid.Span
+	revision func(slice timegrid.Span) int64
 }
 
 // Scope opens the part of the cache for a key. Only slices that lie wholly in closed are served or kept, and closed
@@ -121,8 +124,16 @@ func (c *Cache) Scope(key string, closed timegrid.Span) Scope {
 	if !c.On() {
 		closed = timegrid.Span{}
 	}
-	return Scope{cache: c, ID: sha256.Sum256(fmt.Appendf(nil, "%d %s", c.era, key)), closed: closed}
+	return Scope{cache: c, ID: sha256.Sum256(fmt.Appendf(nil, "%d %s", c.era, key)), closed: closed, revision: func(timegrid.Span) int64 { return 0 }}
 }
+
+// Revised is the scope that serves a slice only if it was kept under the same revision.
+func (s Scope) Revised(revision func(slice timegrid.Span) int64) Scope {
+	s.revision = revision
+	return s
+}
+
+func (s Scope) keyOf(slice timegrid.Span) entryKey { return entryKey{s.ID, slice, s.revision(slice)} }
 
 // Split gives the rows of the grid's slices that are in the cache, and a grid for each run of adjacent slices that
 // are not. It fails only if the context ends.
@@ -139,7 +150,7 @@ func (s Scope) Split(ctx context.Context, grid timegrid.Grid) (kept Parts, missi
 	}
 	take := func(slice timegrid.Span) bool {
 		err = ctx.Err()
-		rows, found := s.cache.get(entryKey{s.ID, slice})
+		rows, found := s.cache.get(s.keyOf(slice))
 		if found {
 			endGap(slice.From)
 			kept[slice.From], gap.From, wide = &rows, slice.To, timegrid.Span{}
@@ -155,7 +166,7 @@ func (s Scope) Split(ctx context.Context, grid timegrid.Grid) (kept Parts, missi
 		}
 		// A wide slice that has just closed was read by the minute while it was open.
 		begun, minutes := false, timegrid.Aligned(slice, grid.Width)
-		if s.cache.hasAny(entryKey{s.ID, minutes.SliceAt(slice.From)}) {
+		if s.cache.hasAny(s.keyOf(minutes.SliceAt(slice.From))) {
 			for narrow := range s.closedSlices(minutes) {
 				begun = take(narrow) || begun
 			}
@@ -187,7 +198,7 @@ func (s Scope) Keep(grid timegrid.Grid, parts Parts) {
 		if read := parts[slice.From]; read != nil {
 			rows = Rows{bytes.Clone(read.packed), read.cells, read.count} // The copy has no spare capacity.
 		}
-		s.cache.add(entryKey{s.ID, slice}, rows)
+		s.cache.add(s.keyOf(slice), rows)
 	}
 }
 

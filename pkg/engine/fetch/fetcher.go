@@ -45,7 +45,8 @@ type Settings struct {
 type Fetcher struct {
 	Settings
 	DB Database
-	// Notes hold a time for each of a bounded number of things that were slow to find out.
+	// Notes hold a time for each of a bounded number of things that were slow to find out. The key of a fact about a
+	// table's rows must have the Round in it.
 	Notes *lru.Cache[Key, int64]
 
 	cache         *cache.Cache
@@ -56,6 +57,7 @@ type Fetcher struct {
 	// checkpoints are the newest of each table, by its key.
 	checkpoints sync.Map
 	settling    cache.Flights[checkpoint]
+	watches     *lru.Cache[Key, *watch]
 	// spellings are those of each table's closed time, by its identity and the minute.
 	spellings        *lru.Cache[Key, *spellings]
 	spellingSearches cache.Flights[[]string]
@@ -68,8 +70,8 @@ type Key [sha256.Size]byte
 func KeyOf(parts ...any) Key { return sha256.Sum256(fmt.Appendf(nil, "%#v", parts)) }
 
 const (
-	mostNotes         = 4096
-	mostSpelledTables = 64
+	mostNotes  = 4096
+	mostTables = 64
 	// maxBoundValues is the most that every version of the protocol's servers can take.
 	maxBoundValues = math.MaxInt16
 	maxResultBytes = 64 << 20
@@ -91,8 +93,9 @@ var (
 // New returns a Fetcher. It does not touch the database yet.
 func New(database Database, settings Settings) *Fetcher {
 	notes, _ := lru.New[Key, int64](mostNotes) // The only error is for a size below 1.
-	spelled, _ := lru.New[Key, *spellings](mostSpelledTables)
-	return &Fetcher{Settings: settings, DB: database, Notes: notes, spellings: spelled, cache: cache.NewCache(settings.CacheBytes)}
+	spelled, _ := lru.New[Key, *spellings](mostTables)
+	watches, _ := lru.New[Key, *watch](mostTables)
+	return &Fetcher{Settings: settings, DB: database, Notes: notes, watches: watches, spellings: spelled, cache: cache.NewCache(settings.CacheBytes)}
 }
 
 // Forget drops the cache and the notes.
@@ -102,10 +105,8 @@ func (f *Fetcher) Forget() {
 	f.Notes.Purge()
 	f.spellings.Purge()
 	f.checkpoints.Clear()
+	f.watches.Purge()
 }
-
-// Era changes whenever the cache is dropped.
-func (f *Fetcher) Era() Key { return f.cache.Scope("", timegrid.Span{}).ID }
 
 func (f *Fetcher) reportCacheSize() {
 	size := f.cache.Bytes()

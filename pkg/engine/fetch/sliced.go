@@ -13,6 +13,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/cache"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -83,7 +84,11 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []timegrid.
 		return err
 	}
 	key := read.CacheKey()
-	r := &reading{Session: s, Sliced: read, scope: s.cache.Scope(key, slicer.Closed(read.Margin)), take: take}
+	scope, err := s.scopeOf(ctx, read, s.cache.Scope(key, slicer.Closed(read.Margin)), grids)
+	if err != nil {
+		return err
+	}
+	r := &reading{Session: s, Sliced: read, scope: scope, take: take}
 	step := step{key: key, scope: r.scope}
 	var chunks []timegrid.Grid
 	var cached []cache.Parts
@@ -111,6 +116,20 @@ func (s *Session) ReadSlices(ctx context.Context, read Sliced, grids []timegrid.
 		s.recordStep(step)
 	}
 	return err
+}
+
+// scopeOf ties each of the grids' slices to the rows that it is worked out from.
+func (s *Session) scopeOf(ctx context.Context, read Sliced, scope cache.Scope, grids []timegrid.Grid) (cache.Scope, error) {
+	var sources []timegrid.Span
+	for _, grid := range grids {
+		if kept := scope.Kept(grid); !kept.Empty() {
+			sources = append(sources, kept.Widened(read.Margin.Before, read.Margin.After))
+		}
+	}
+	changes, err := s.Changes(ctx, read.Table, event.All, sources...)
+	return scope.Revised(func(slice timegrid.Span) int64 {
+		return changes.Revision(slice.Widened(read.Margin.Before, read.Margin.After))
+	}), err
 }
 
 // skipToFirstRow gives a time before which the grids need not be read. For a short range that is not worth a statement.

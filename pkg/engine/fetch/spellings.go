@@ -55,6 +55,15 @@ func (s *Session) closedSpellings() *spellings {
 	return fresh
 }
 
+// searchAgain has the spellings of some closed time searched for anew. A search that is under way keeps its old list.
+func (s *Session) searchAgain(table mapper.Table, spans []timegrid.Span) {
+	if known, found := s.spellings.Peek(s.spellingsKey(table)); found && len(spans) > 0 {
+		known.mutex.Lock()
+		defer known.mutex.Unlock()
+		s.spellings.Add(s.spellingsKey(table), &spellings{searched: timegrid.Without(known.searched, spans), found: known.found})
+	}
+}
+
 func (s *Session) spellingsKey(table mapper.Table) Key { return KeyOf(table.Key(), s.ClosedUntil()) }
 
 // ClosedUntil is where the clock ends the time whose rows have all arrived.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // activeBefore is how long before a range a client with no connect must have been active to be in the fleet.
@@ -52,11 +53,16 @@ func activityOf[D digest[D]](ctx context.Context, s *store, q digestQuery[D], wi
 	if slicer.Settled.Empty() {
 		t, settled = &tracker[D]{}, window.To
 	}
-	found, err := t.summaryOf(ctx, q, window, settled, s.mostBytes)
+	changes, err := q.session.Changes(ctx, q.table.Table, event.All, sourceOf(window).Within(slicer.Settled))
 	if err != nil {
 		return nil, err
 	}
-	minutes, err := t.recentOf(ctx, q, timegrid.Span{From: found.To, To: window.To}, slicer.Settled.To)
+	defer s.owner.trim(s)
+	found, err := t.summaryOf(ctx, q, changes, window, settled, s.mostBytes)
+	if err != nil {
+		return nil, err
+	}
+	minutes, err := t.recentOf(ctx, q, changes, timegrid.Span{From: found.To, To: window.To}, slicer.Settled.To)
 	if err != nil {
 		return nil, err
 	}
@@ -69,14 +75,14 @@ func activityOf[D digest[D]](ctx context.Context, s *store, q digestQuery[D], wi
 // trackerOf gives the one for a reader's clients.
 func trackerOf[D digest[D]](s *store, r reader) *tracker[D] {
 	var kind D
-	key, fresh := fetch.KeyOf(r.named, kind), &tracker[D]{era: r.session.Era()}
+	key, fresh := fetch.KeyOf(r.named, kind), &tracker[D]{}
 	if r.session.CacheBytes == 0 {
 		return fresh
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	kept, _ := s.trackers.Get(key)
-	if known, found := kept.(*tracker[D]); found && known.era == fresh.era && !known.isBloated(r.session.Slicing) {
+	if known, found := kept.(*tracker[D]); found && !known.isBloated(r.session.Slicing) {
 		return known
 	}
 	s.trackers.Add(key, fresh)

@@ -12,11 +12,11 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// recentMinute has the digests of a minute or a part of one, which had so many rows. Its clients are in order.
+// recentMinute has the digests of a minute or a part of one, which had so many rows at a revision. Its clients are in order.
 type recentMinute[D any] struct {
-	rows    int64
-	clients []uint32
-	digests []D
+	rows, revision int64
+	clients        []uint32
+	digests        []D
 }
 
 // mergedMinutes has one digest for each client of some minutes.
@@ -28,7 +28,7 @@ type mergedMinutes[D any] struct {
 }
 
 // recentOf gives the minutes of a span that follows a summary, in order.
-func (t *tracker[D]) recentOf(ctx context.Context, q digestQuery[D], span timegrid.Span, settled int64) (found []*recentMinute[D], _ error) {
+func (t *tracker[D]) recentOf(ctx context.Context, q digestQuery[D], changes fetch.Changes, span timegrid.Span, settled int64) (found []*recentMinute[D], _ error) {
 	rows, err := q.count(ctx, q.ownRows().Of(event.All), span, timegrid.Minute)
 	if err != nil {
 		return nil, err
@@ -38,14 +38,14 @@ func (t *tracker[D]) recentOf(ctx context.Context, q digestQuery[D], span timegr
 	t.mutex.Unlock()
 	starts, missing := slices.Sorted(maps.Keys(rows)), timegrid.Span{From: Never}
 	for _, start := range starts {
-		if minute := minuteWithin(span, start); kept[minute] == nil || kept[minute].rows != rows[start] {
+		if minute := minuteWithin(span, start); kept[minute] == nil || kept[minute].rows != rows[start] || kept[minute].revision < changes.Revision(sourceOf(minute)) {
 			missing = timegrid.Span{From: min(missing.From, start), To: minute.To}
 		}
 	}
 	var read map[timegrid.Span]*recentMinute[D]
 	if !missing.Empty() {
-		read, err = fetch.Share(ctx, q.session.DB, &t.reading, fmt.Sprint(missing, rows), func(ctx context.Context) (map[timegrid.Span]*recentMinute[D], error) {
-			return t.readRecent(ctx, q, missing, rows, settled)
+		read, err = fetch.Share(ctx, q.session.DB, &t.reading, fmt.Sprint(missing, rows, changes.Latest()), func(ctx context.Context) (map[timegrid.Span]*recentMinute[D], error) {
+			return t.readRecent(ctx, q, missing, rows, changes.Latest(), settled)
 		})
 	}
 	for _, start := range starts {
@@ -58,7 +58,7 @@ func minuteWithin(span timegrid.Span, start int64) timegrid.Span {
 	return timegrid.Span{From: start, To: start + timegrid.Minute}.Within(span)
 }
 
-func (t *tracker[D]) readRecent(ctx context.Context, q digestQuery[D], span timegrid.Span, rows counts, settled int64) (map[timegrid.Span]*recentMinute[D], error) {
+func (t *tracker[D]) readRecent(ctx context.Context, q digestQuery[D], span timegrid.Span, rows counts, revision, settled int64) (map[timegrid.Span]*recentMinute[D], error) {
 	type entry struct {
 		client uint32
 		did    D
@@ -75,7 +75,7 @@ func (t *tracker[D]) readRecent(ctx context.Context, q digestQuery[D], span time
 		}
 		own := entries[start]
 		slices.SortStableFunc(own, func(a, b entry) int { return cmp.Compare(a.client, b.client) })
-		minute := &recentMinute[D]{count, make([]uint32, 0, len(own)), make([]D, 0, len(own))}
+		minute := &recentMinute[D]{count, revision, make([]uint32, 0, len(own)), make([]D, 0, len(own))}
 		for i, one := range own {
 			if last := len(minute.digests) - 1; i > 0 && one.client == own[i-1].client {
 				minute.digests[last] = minute.digests[last].then(one.did, &t.texts)

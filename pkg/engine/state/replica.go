@@ -12,6 +12,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // ErrTooLarge is a fleet or a range that does not fit in the memory for state.
@@ -21,14 +22,8 @@ func tooLarge(limit int64) error {
 	return fmt.Errorf("%w (over %d MB): raise stateMegabytes in the data source's settings, or shorten a long time range", ErrTooLarge, limit>>20)
 }
 
-const (
-	// recountEvery is how often settled time is counted again, to find the rows that came late or were deleted. It is
-	// done for every question while it takes no longer than quickRecount.
-	recountEvery = timegrid.Minute
-	quickRecount = 50 * time.Millisecond
-	// progressStep names the building of a log to a panel.
-	progressStep = "state"
-)
+// progressStep names the building of a log to a panel.
+const progressStep = "state"
 
 // replica keeps a log in step with its table. Whichever question has the turn does the work, and what it has read stays
 // when it leaves. So a log that takes longer to build than a question may wait gets further each time that it is asked.
@@ -36,8 +31,9 @@ type replica struct {
 	turn *semaphore.Weighted
 	// readRows and allRows say how far the building has got.
 	readRows, allRows atomic.Int64
-	// revision counts the changes to time that was settled.
+	// revision changes with the time that was settled.
 	revision atomic.Int64
+	bytes    atomic.Int64
 
 	// The rest is the turn's. The log is kept in step up to until.
 	log   *log
@@ -47,12 +43,18 @@ type replica struct {
 	settled int64
 	// everSettled is the latest such time. Answers about the time before it may have been cached.
 	everSettled int64
-	// recounted is when the settled time was last counted.
-	recounted      int64
-	isRecountQuick bool
+	// round is that of the last check. The log has the changes up to the revision seen, and its losses those up to seenByLosses.
+	round, seen, seenByLosses int64
 }
 
-func newReplica() *replica { return &replica{turn: semaphore.NewWeighted(1), log: newLog()} }
+// revisions numbers those of all replicas, so that what was cached under one that has been dropped is not used again.
+var revisions atomic.Int64
+
+func newReplica() *replica {
+	p := &replica{turn: semaphore.NewWeighted(1), log: newLog()}
+	p.revision.Store(revisions.Add(1))
+	return p
+}
 
 // need is what a question needs of a replica.
 type need struct {
@@ -89,9 +91,8 @@ func (p *replica) catchUp(ctx context.Context, r reader, wanted need) error {
 	if !wanted.isLive && p.log.horizon > wanted.From {
 		p.log, p.until, p.settled = newLog(), 0, 0
 	}
-	age := r.session.Now - p.recounted
-	mustRecount := p.isRecountQuick || r.session.CacheBytes == 0 || age >= recountEvery || age <= -recountEvery
-	isFresh := p.checked.After(r.session.Opened) || !mustRecount && wanted.asked+judgedAfter <= p.settled
+	isCounted := r.session.CacheBytes > 0 && r.session.Round() == p.round && !p.checked.IsZero()
+	isFresh := p.checked.After(r.session.Opened) || isCounted && wanted.asked+judgedAfter <= p.settled
 	if isFresh && p.until >= wanted.To && p.log.isJudged == wanted.isLive {
 		return nil
 	}
@@ -100,7 +101,11 @@ func (p *replica) catchUp(ctx context.Context, r reader, wanted need) error {
 	}
 	p.until, p.checked = max(p.until, wanted.To), time.Time{}
 	began, settled := time.Now(), min(r.session.ClosedUntil(), p.until)
-	steps, err := p.compare(ctx, r, mustRecount)
+	defer func() { p.bytes.Store(p.log.bytes()) }()
+	if err := p.dropChanged(ctx, r, wanted, settled); err != nil {
+		return err
+	}
+	steps, err := p.compare(ctx, r)
 	if err == nil {
 		err = p.tidy(ctx, r, wanted, p.log.end())
 	}
@@ -115,34 +120,73 @@ func (p *replica) catchUp(ctx context.Context, r reader, wanted need) error {
 	if err == nil && wanted.isLive {
 		err = p.judge(ctx, r, settled, Never)
 	}
+	if err == nil && wanted.isLive {
+		_, err = r.changesAround(ctx, p.log.losses) // The rows around a new loss have not been counted yet.
+	}
 	if err == nil {
-		p.checked, p.settled = began, max(settled, p.settled)
+		p.checked, p.settled, p.round = began, max(settled, p.settled), r.session.Round()
 		p.everSettled = max(p.everSettled, p.settled)
 	}
 	return err
 }
 
-// compare takes out of the log all from the first minute in which it differs from the table, and gives what to read instead.
-func (p *replica) compare(ctx context.Context, r reader, mustRecount bool) ([]step, error) {
+// dropChanged takes out of the log all from the first settled time in which rows have come or gone. A loss rests on
+// other rows too, and is judged again if those have changed.
+func (p *replica) dropChanged(ctx context.Context, r reader, wanted need, settled int64) error {
 	// Rows that the TTL takes are no news.
-	oldest := r.rules().oldest
-	from, comparedFrom := max(p.settled, p.log.horizon), timegrid.RoundUp(oldest, timegrid.Hour)
-	if mustRecount || p.settled == 0 {
-		began := time.Now()
-		from = timegrid.RoundDown(from, timegrid.Hour)
-		span := timegrid.Span{From: comparedFrom, To: from}
-		hours, err := r.countChanges(ctx, span, timegrid.Hour)
-		if err != nil {
-			return nil, err
+	kept, losses := timegrid.Span{From: timegrid.RoundUp(r.rules().oldest, timegrid.Hour), To: settled}, wanted.losses
+	if wanted.isLive {
+		losses = p.log.losses
+	}
+	changes, err := r.session.Changes(ctx, r.table.Table, event.StateChanges, kept)
+	if err != nil {
+		return err
+	}
+	around, err := r.changesAround(ctx, losses)
+	if err != nil {
+		return err
+	}
+	from, isChanged := changes.First(kept, p.seen)
+	for _, loss := range losses {
+		if _, found := around.First(r.evidenceOf(loss), p.seenByLosses); found && loss.At < p.until {
+			from, isChanged = min(from, timegrid.RoundDown(loss.At, timegrid.Minute)), true
 		}
-		from = min(from, hours.firstDifference(p.log.count(span, timegrid.Hour)))
-		// A check that fails later on must come back to the same time.
-		p.settled, p.recounted, p.isRecountQuick = min(p.settled, from), r.session.Now, time.Since(began) < quickRecount
 	}
-	if from < p.log.horizon {
-		p.log, p.settled, from = newLog(), 0, 0
-		p.revision.Add(1)
+	if p.seen, p.seenByLosses = changes.Latest(), around.Latest(); !isChanged {
+		return nil
 	}
+	if p.revision.Store(revisions.Add(1)); from < p.log.horizon || from == 0 {
+		p.log, p.settled = newLog(), 0
+	} else {
+		p.log, p.settled = p.log.before(from), min(p.settled, from)
+	}
+	return nil
+}
+
+// evidenceOf is the time whose rows say when a node stopped, and who outlived it. The TTL's time is left out.
+func (r reader) evidenceOf(loss *Loss) timegrid.Span {
+	span := timegrid.Span{From: loss.At, To: max(loss.Reconnects.To, loss.searchedUntil)}
+	if len(loss.awaited) > 0 {
+		span.To = loss.Reconnects.From + survivorWindow
+	}
+	if r.table.TTL > 0 {
+		span.From = max(span.From, timegrid.RoundUp(r.session.Now-r.table.TTL.Milliseconds(), timegrid.Hour))
+	}
+	return span
+}
+
+func (r reader) changesAround(ctx context.Context, losses []*Loss) (fetch.Changes, error) {
+	var spans []timegrid.Span
+	for _, loss := range losses {
+		spans = append(spans, r.evidenceOf(loss))
+	}
+	return r.session.Changes(ctx, r.table.Table, event.All, spans...)
+}
+
+// compare takes out of the log all from the first minute that is not settled and in which it differs from the table. It
+// gives what to read instead.
+func (p *replica) compare(ctx context.Context, r reader) ([]step, error) {
+	from, oldest := max(p.settled, p.log.horizon), r.rules().oldest
 	span := timegrid.Span{From: max(from, timegrid.RoundDown(oldest, timegrid.Minute)), To: p.until}
 	minutes, err := r.countChanges(ctx, span, timegrid.Minute)
 	if err != nil {
@@ -153,7 +197,7 @@ func (p *replica) compare(ctx context.Context, r reader, mustRecount bool) ([]st
 		return nil, nil
 	}
 	if changed < p.everSettled {
-		p.revision.Add(1)
+		p.revision.Store(revisions.Add(1))
 	}
 	p.log = p.log.before(changed)
 	steps := stepsOf(minutes, changed, r.session.Slicing.MostRows)

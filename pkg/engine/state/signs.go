@@ -32,7 +32,9 @@ func (r reader) signs() digestQuery[sign] {
 		notSeen = sqlgen.Or(isWill, "is_bare")
 	}
 	seen, ofLife := sqlgen.Unless(notSeen), sqlgen.And("NOT is_login", "NOT is_bare", sqlgen.Unless(isWill))
-	latest := func(only ...sqlgen.Expr) sqlgen.Expr { return "max(" + sqlgen.ValueIf(sqlgen.And(only...), "at_ms") + ")" }
+	latest := func(only ...sqlgen.Expr) sqlgen.Expr {
+		return "max(" + sqlgen.ValueIf(sqlgen.And(only...), "at_ms") + ")"
+	}
 	// A will's publish row gives its check away however late it comes, and shows that the client's own have rows too.
 	endsWithWill := sqlgen.Format("%s >= %s", latest("is_will", "is_publish"), latest("check_key IS NOT NULL"))
 	withoutWill := func(only sqlgen.Expr) sqlgen.Expr {

@@ -38,7 +38,7 @@ type Stores struct {
 	byTable map[string]*store
 }
 
-// NewStores takes the most memory that one store may have. With none, they read nothing and every fleet is empty.
+// NewStores takes the most memory that they may keep together. With none, they read nothing and every fleet is empty.
 func NewStores(mostBytes int64) *Stores {
 	return &Stores{mostBytes: mostBytes, byTable: map[string]*store{}}
 }
@@ -50,13 +50,73 @@ func (s *Stores) Forget() {
 	clear(s.byTable)
 }
 
+// Bytes is what they keep now.
+func (s *Stores) Bytes() (sum int64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, one := range s.byTable {
+		sum += one.bytes()
+	}
+	return sum
+}
+
+// trim brings all the stores within the limit after one has been used, by dropping what can be read again: first the
+// tables that were used longest ago, then this one's older time, then its activity. A question keeps what it is using.
+func (s *Stores) trim(used *store) {
+	for s.Bytes() > s.mostBytes && (s.dropOther(used) || used.shed()) {
+		continue
+	}
+}
+
+func (s *Stores) dropOther(than *store) (dropped bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var oldest string
+	for name, one := range s.byTable {
+		if one != than && (!dropped || one.used.Before(s.byTable[oldest].used)) {
+			oldest, dropped = name, true
+		}
+	}
+	delete(s.byTable, oldest)
+	return dropped
+}
+
+// sized is a tracker of any digest.
+type sized interface{ bytes() int64 }
+
+func (s *store) bytes() int64 {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	sum := s.live.bytes.Load()
+	if s.past != nil {
+		sum += s.past.bytes.Load()
+	}
+	for _, one := range s.trackers.Values() {
+		sum += one.bytes()
+	}
+	return sum
+}
+
+// shed drops one thing besides the live log, if there is any.
+func (s *store) shed() (dropped bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if dropped, s.past = s.past != nil, nil; !dropped {
+		_, _, dropped = s.trackers.RemoveOldest()
+	}
+	return dropped
+}
+
 // store is what is remembered of one table's clients.
 type store struct {
 	// key changes if the table is made again, or gains a column or a companion.
-	key       fetch.Key
+	key   fetch.Key
+	owner *Stores
+	// used is guarded by the owner's mutex.
+	used      time.Time
 	mostBytes int64
 	live      *replica
-	trackers  *lru.Cache[fetch.Key, any]
+	trackers  *lru.Cache[fetch.Key, sized]
 	// Questions that follow the same long range share its parts, while they keep up with each other.
 	parts cache.Flights[*part]
 	alone *semaphore.Weighted
@@ -72,9 +132,10 @@ func (s *Stores) of(r reader) *store {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if known := s.byTable[r.table.Name]; known == nil || known.key != key {
-		trackers, _ := lru.New[fetch.Key, any](mostTrackers) // The only error is for a size below 1.
-		s.byTable[r.table.Name] = &store{key: key, mostBytes: s.mostBytes, live: newReplica(), trackers: trackers, alone: semaphore.NewWeighted(1)}
+		trackers, _ := lru.New[fetch.Key, sized](mostTrackers) // The only error is for a size below 1.
+		s.byTable[r.table.Name] = &store{key: key, owner: s, mostBytes: s.mostBytes, live: newReplica(), trackers: trackers, alone: semaphore.NewWeighted(1)}
 	}
+	s.byTable[r.table.Name].used = time.Now()
 	return s.byTable[r.table.Name]
 }
 
@@ -84,7 +145,8 @@ func (s *store) pastReplica() *replica {
 	defer s.mutex.Unlock()
 	if s.past == nil {
 		s.past = newReplica()
-	} else {
+	}
+	if s.pastExpiry != nil {
 		s.pastExpiry.Stop()
 	}
 	// The timer must not keep a store that has been dropped.
@@ -142,6 +204,7 @@ func (s Source) Version(ctx context.Context, span timegrid.Span) (string, error)
 	s.recordStatement()
 	r := s.reader()
 	own := s.Stores.of(r)
+	defer s.Stores.trim(own)
 	err := fetch.Aside(ctx, func() error {
 		_, err := own.current(ctx, r, span)
 		return err
@@ -169,6 +232,7 @@ func (s *store) current(ctx context.Context, r reader, asked timegrid.Span) (*lo
 func (s Source) open(ctx context.Context, request Request) (*Fleet, error) {
 	whole := s.reader()
 	f := &Fleet{Request: request, store: s.Stores.of(whole), reader: whole}
+	defer s.Stores.trim(f.store)
 	if f.named, f.isNamed = filter.Named(request.Clients); f.isNamed && len(f.named) <= mostNamed {
 		f.reader.named = append([]string{}, f.named...)
 	}

@@ -15,8 +15,6 @@ import (
 // tracker keeps the digests of some clients between questions. Settled time is summed up from the start of a window, and
 // that summary grows as more settles. The minutes after it are kept apart, and are read again when their rows change.
 type tracker[D digest[D]] struct {
-	// era is the cache's, which is dropped when rows come later than they should.
-	era     fetch.Key
 	texts   dictionary
 	growing cache.Flights[*summary[D]]
 	reading cache.Flights[map[timegrid.Span]*recentMinute[D]]
@@ -37,6 +35,33 @@ type summary[D digest[D]] struct {
 	digests []D
 	// clients counts those that have a digest.
 	clients int
+	// revision is the latest of the table's changes that it has.
+	revision int64
+	// wholeDays, unless it is nil, is the summary as it was at its last midnight. Most late rows come after that.
+	wholeDays *summary[D]
+}
+
+// sourceOf is the time whose rows a span's digests are worked out from.
+func sourceOf(span timegrid.Span) timegrid.Span {
+	return span.Widened(WillMarginBefore, WillMarginAfter)
+}
+
+func (t *tracker[D]) bytes() int64 {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	digests, numbers := 0, 0
+	for _, one := range t.summaries {
+		for ; one != nil; one = one.wholeDays {
+			digests += cap(one.digests)
+		}
+	}
+	for _, one := range t.minutes {
+		digests, numbers = digests+cap(one.digests), numbers+cap(one.clients)
+	}
+	if t.merged != nil {
+		digests, numbers = digests+cap(t.merged.digests), numbers+cap(t.merged.places)
+	}
+	return t.texts.bytes() + int64(digests)*int64(reflect.TypeFor[D]().Size()) + 4*int64(numbers)
 }
 
 // isBloated reports whether most of the ids are of clients that no summary has any more, such as visitors.
@@ -54,9 +79,15 @@ func (t *tracker[D]) isBloated(policy timegrid.Policy) bool {
 }
 
 // longest is the summary that covers the most of a window from its start. It may be empty.
-func (t *tracker[D]) longest(window timegrid.Span) *summary[D] {
+func (t *tracker[D]) longest(window timegrid.Span, changes fetch.Changes) *summary[D] {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	for i := range t.summaries {
+		for one := &t.summaries[i]; *one != nil && changes.Revision(sourceOf((*one).Span)) > (*one).revision; {
+			*one = (*one).wholeDays
+		}
+	}
+	t.summaries = slices.DeleteFunc(t.summaries, func(one *summary[D]) bool { return one == nil })
 	best := &summary[D]{Span: timegrid.Span{From: window.From, To: window.From}}
 	for _, one := range t.summaries {
 		if one.From == window.From && one.To <= window.To && one.To > best.To {
@@ -76,8 +107,8 @@ func (t *tracker[D]) keep(one, instead *summary[D]) {
 }
 
 // summaryOf covers a window at least up to a time. It reads a day at a time, and what it has read stays if time runs out.
-func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window timegrid.Span, until, mostBytes int64) (*summary[D], error) {
-	found := t.longest(window)
+func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], changes fetch.Changes, window timegrid.Span, until, mostBytes int64) (*summary[D], error) {
+	found := t.longest(window, changes)
 	began, firstRow := found.To, int64(0)
 	if until-began > 3*timegrid.Day {
 		var err error
@@ -88,8 +119,8 @@ func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window tim
 		}
 	}
 	for found.To < until {
-		if later := t.longest(timegrid.Span{From: found.To, To: window.To}); !later.Empty() {
-			found = t.join(found, later)
+		if later := t.longest(timegrid.Span{From: found.To, To: window.To}, changes); !later.Empty() {
+			found = t.join(found, later, changes.Latest())
 			continue
 		}
 		from := min(max(found.To, firstRow), until)
@@ -98,8 +129,8 @@ func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window tim
 			next.To = until // An index finds their rows.
 		}
 		shorter := found
-		longer, err := fetch.Share(ctx, q.session.DB, &t.growing, fmt.Sprint(shorter.Span, next), func(ctx context.Context) (*summary[D], error) {
-			return t.grow(ctx, q, shorter, next)
+		longer, err := fetch.Share(ctx, q.session.DB, &t.growing, fmt.Sprint(shorter.Span, next, changes.Latest()), func(ctx context.Context) (*summary[D], error) {
+			return t.grow(ctx, q, shorter, next, changes.Latest())
 		})
 		if err != nil {
 			if start := max(window.From, firstRow); ctx.Err() != nil && found.To > began && q.session.CacheBytes > 0 {
@@ -115,8 +146,12 @@ func (t *tracker[D]) summaryOf(ctx context.Context, q digestQuery[D], window tim
 }
 
 // extended is a copy of a summary that will reach up to a later time.
-func (s *summary[D]) extended(until int64) *summary[D] {
-	return &summary[D]{timegrid.Span{From: s.From, To: until}, slices.Clone(s.digests), s.clients}
+func (s *summary[D]) extended(until, revision int64) *summary[D] {
+	longer := &summary[D]{timegrid.Span{From: s.From, To: until}, slices.Clone(s.digests), s.clients, revision, s.wholeDays}
+	if s.To%timegrid.Day == 0 && !s.Empty() {
+		longer.wholeDays = &summary[D]{s.Span, s.digests, s.clients, revision, nil}
+	}
+	return longer
 }
 
 func (s *summary[D]) add(client uint32, did D, texts *dictionary) {
@@ -131,8 +166,8 @@ func (s *summary[D]) add(client uint32, did D, texts *dictionary) {
 }
 
 // join spares a longer window from reading again what a shorter one has.
-func (t *tracker[D]) join(first, second *summary[D]) *summary[D] {
-	both := first.extended(second.To)
+func (t *tracker[D]) join(first, second *summary[D], revision int64) *summary[D] {
+	both := first.extended(second.To, revision)
 	for client, did := range second.digests {
 		both.add(uint32(client), did, &t.texts)
 	}
@@ -142,8 +177,8 @@ func (t *tracker[D]) join(first, second *summary[D]) *summary[D] {
 	return both
 }
 
-func (t *tracker[D]) grow(ctx context.Context, q digestQuery[D], shorter *summary[D], next timegrid.Span) (*summary[D], error) {
-	longer := shorter.extended(next.To)
+func (t *tracker[D]) grow(ctx context.Context, q digestQuery[D], shorter *summary[D], next timegrid.Span, revision int64) (*summary[D], error) {
+	longer := shorter.extended(next.To, revision)
 	if err := q.read(ctx, next, 0, &t.texts, func(_ int64, client uint32, did D) { longer.add(client, did, &t.texts) }); err != nil {
 		return nil, err
 	}

@@ -149,11 +149,6 @@ func (s Slices) Aggregate(keys []sqlgen.Expr, aggregates, source sqlgen.Expr) sq
 	return statement + "\nGROUP BY " + sqlgen.List(append([]sqlgen.Expr{"slice_ms"}, keys...)...)
 }
 
-// Count selects the number of a span's rows.
-func (t Table) Count(span timegrid.Span) sqlgen.Expr {
-	return sqlgen.Format("SELECT %s AS all_rows FROM %s WHERE %s LIMIT 1", sqlgen.AsInteger("count("+t.Time()+")"), t.From(), t.During(span))
-}
-
 // Earliest selects the time of the oldest row that passes a condition.
 func (t Table) Earliest(where sqlgen.Expr) sqlgen.Expr { return t.firstBy("ASC", where) }
 
