@@ -32,6 +32,9 @@ func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, e
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(q.Question.RowColumns(), event.Time) {
+		q.SortBy = "" // It only chooses the rows that a limit keeps, and an export has them all.
+	}
 	// Rows that have been sent cannot be taken back, so there is one attempt.
 	fresh, err := a.readSchema(ctx)
 	if err != nil {

@@ -57,15 +57,16 @@ type measureEntry struct {
 
 type optionEntry struct {
 	termEntry
-	Title     string        `json:"title"`
-	Kind      string        `json:"kind"`
-	Default   string        `json:"default"`
-	Choices   []string      `json:"choices,omitempty"`
-	Views     []answer.View `json:"views"`
-	RatioOnly bool          `json:"ratioOnly"`
-	Measure   string        `json:"measure,omitempty"`
-	With      string        `json:"with,omitempty"`
-	Reshapes  bool          `json:"reshapes,omitempty"`
+	Title     string         `json:"title"`
+	Kind      string         `json:"kind"`
+	Default   string         `json:"default"`
+	Choices   []string       `json:"choices,omitempty"`
+	Views     []answer.View  `json:"views"`
+	RatioOnly bool           `json:"ratioOnly"`
+	Measure   string         `json:"measure,omitempty"`
+	With      string         `json:"with,omitempty"`
+	Unless    *query.Choices `json:"unless,omitempty"`
+	Reshapes  bool           `json:"reshapes,omitempty"`
 }
 
 type fieldEntry struct {
@@ -141,10 +142,10 @@ func describeRawSQL() questionEntry {
 	entry := describeQuestion(&query.Question{
 		Name: raw.Name, Title: raw.Title,
 		Meaning:    raw.Meaning,
-		Offer:      query.Offer{Views: raw.Views, Options: []query.Option{raw.Option}},
+		Offer:      query.Offer{Views: raw.Views, Options: raw.Options},
 		Vocabulary: query.Vocabulary{Filterable: event.OneOf()},
 	})
-	entry.Raw, entry.FilterFields, entry.Options = true, []event.Field{}, entry.Options[:1] // It takes none of the common options.
+	entry.Raw, entry.FilterFields, entry.Options = true, []event.Field{}, entry.Options[:len(raw.Options)] // It takes none of the common steps.
 	for i := range entry.Views {
 		entry.Views[i].Aggregates = false
 	}
@@ -167,7 +168,7 @@ func describeQuestion(question *query.Question) questionEntry {
 	}
 	for _, option := range question.AllOptions() {
 		entry.Options = append(entry.Options, optionEntry{
-			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Choices, option.Views, option.RatioOnly, option.Measure, option.With, option.Reshapes,
+			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Choices, option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
 		})
 	}
 	return entry

@@ -21,6 +21,7 @@ var Alerts = &query.Question{
 		Views:      []answer.View{answer.Rows, answer.Totals},
 		Measures:   []rollup.Measure{{Name: "count", Title: "Blind rules", Meaning: "How many rules cannot see."}},
 		Options:    []query.Option{query.Limit},
+		Columns:    blindColumns,
 		NoBaseline: true,
 	},
 	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Rule}, Filterable: event.OneOf(), Groupable: event.OneOf(event.Rule)},
@@ -28,12 +29,14 @@ var Alerts = &query.Question{
 	Method:       query.Method{Answer: listBlindRules},
 }
 
+var blindColumns = []event.Field{event.Time, event.Rule, event.Meaning}
+
 func listBlindRules(ctx context.Context, r *query.Run) error {
 	// In an outage every rule fails, and one other reports that. Failing here too keeps it to that one.
 	if _, err := coverage.ProbeOf(r).HasRowInRange(ctx, sqlgen.True); err != nil {
 		return err
 	}
-	table := &answer.Table{Columns: []event.Field{event.Time, event.Rule, event.Meaning}}
+	table := &answer.Table{Columns: blindColumns}
 	var tallies rollup.Tallies
 	for _, failure := range r.Failures.Current(answer.Instant(r.Session.Now)) {
 		if row := []any{answer.Instant(failure.At.UnixMilli()), failure.Rule, failure.Cause}; table.Keeps(row, r.OnResult) {

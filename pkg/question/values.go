@@ -23,17 +23,23 @@ var Values = &query.Question{
 	Meaning: "The different values that a field has in the time range, for variables and pickers.",
 	Offer: query.Offer{
 		Views:       []answer.View{answer.Rows},
-		Options:     []query.Option{query.Field, query.Limit, query.Order},
+		Options:     []query.Option{query.Field, query.Limit, query.Order, query.SortBy},
+		Columns:     valueColumns,
 		OldestFirst: true,
 	},
 	Requirements: query.Requirements{CountsUnconnected: true},
 	Method:       query.Method{Answer: listValues},
 }
 
+var valueColumns = []event.Field{event.ValueText, event.Value}
+
 func listValues(ctx context.Context, r *query.Run) error {
 	sortKey, compare := sqlgen.Bytewise("c1"), strings.Compare
 	if r.Field.Definition().Type == event.Number {
 		sortKey, compare = "c1", func(a, b string) int { return cmp.Compare(db.Row{[]byte(a)}.Int(0), db.Row{[]byte(b)}.Int(0)) }
+	}
+	if rising := compare; !r.Ascending {
+		sortKey, compare = sortKey+" DESC", func(a, b string) int { return rising(b, a) }
 	}
 	var found []string
 	keepFirst := func() (enough bool) {
@@ -53,11 +59,11 @@ func listValues(ctx context.Context, r *query.Run) error {
 		}, func(row db.Row) { found = append(found, string(row[0])) }, keepFirst)
 	}
 	r.Notify(answer.Cut("Only the first %d values are listed.", r.Limit).If(len(found) > r.Limit))
-	table := &answer.Table{Columns: []event.Field{event.ValueText, event.Value}}
+	table := &answer.Table{Columns: valueColumns}
 	for _, one := range found[:min(len(found), r.Limit)] {
 		table.Rows = append(table.Rows, []any{one, one})
 	}
-	r.Result.SetTable(table, !r.Ascending)
+	r.Result.SetTable(table, false)
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -26,8 +25,31 @@ type Option struct {
 	Measure string
 	// With, unless it is blank, names an option without which this one does nothing.
 	With string
+	// Unless, if it is set, has the choices of another option with which this one does nothing.
+	Unless *Choices
 	// Reshapes is set if the option makes the answer a different one. It is then an error in any other view.
 	Reshapes bool
+}
+
+// Choices are some of those of the option of that name. A blank one stands for its default.
+type Choices struct {
+	Name    string   `json:"name"`
+	Choices []string `json:"choices"`
+}
+
+// In narrows the option to some views.
+func (o Option) In(views ...answer.View) Option {
+	o.Views = views
+	return o
+}
+
+// Except is the option for a question in which it does nothing with these choices of another.
+func (o Option) Except(other Option, choices ...string) Option {
+	if slices.Contains(choices, other.Default) {
+		choices = append(choices, "")
+	}
+	o.Unless = &Choices{other.Name, choices}
+	return o
 }
 
 // The stages of a message's way.
@@ -96,9 +118,8 @@ var (
 			"device: from the device's own clock to receiving.",
 	}
 	SortBy = Option{
-		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: string(event.LastSeen), Views: []answer.View{answer.Rows},
-		Choices: strings.Split(event.ListFields([]event.Field{event.LastSeen, event.ClientID, event.State, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses}), ", "),
-		Meaning: "The column that orders the clients: the largest or newest first, and text from A to Z. A limit keeps the first.",
+		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: "auto", Views: []answer.View{answer.Rows},
+		Meaning: "The column that ranks the rows of the whole time range: the largest or newest first, and text from A to Z. A limit keeps the first.",
 	}
 	Retained = Option{
 		Name: "retained", Title: "Retained", Kind: "choice", Default: "include", Choices: []string{"include", "exclude"}, Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
@@ -115,6 +136,8 @@ const (
 	defaultSeries = 20
 	defaultRows   = 1000
 )
+
+func (o Option) is(other Option) bool { return o.Name == other.Name }
 
 // or is the text, or the option's default if that is blank.
 func (o Option) or(text lenient.Text) lenient.Text {
@@ -140,7 +163,7 @@ func (p *parser) options() error {
 	limit, limitErr := saved.Limit.Positive(Limit.Name, cmp.Or(defaultLimit, defaultRows), maxWhole)
 	minSamples, samplesErr := saved.MinSamples.Int(MinSamples.Name, 0, maxWhole)
 	lookback, lookbackErr := Lookback.millis(saved.LookbackSeconds, maxWhole)
-	var windowErr, followErr, everyErr, messagesErr, stageErr, sortErr, retainedErr, expectErr error
+	var windowErr, followErr, everyErr, messagesErr, stageErr, retainedErr, expectErr error
 	p.AckWindow, windowErr = AckWindow.positiveMillis(saved.AckWindowSeconds, int(timegrid.Day/timegrid.Second))
 	p.Follow, followErr = Follow.positiveMillis(saved.FollowSeconds, maxWhole)
 	if p.Question.has(Every) {
@@ -160,25 +183,15 @@ func (p *parser) options() error {
 	if p.Question.has(ExpectSubscribers) {
 		p.ExpectSubscribers, expectErr = saved.ExpectSubscribers.Bool(ExpectSubscribers.Name)
 	}
-	if p.Question.has(SortBy) {
-		var name string
-		name, sortErr = lenient.ChooseName(SortBy.Name, saved.SortBy, SortBy.Choices...)
-		p.SortBy = event.Field(name)
-	}
-	orders := []string{"desc", "asc"}
-	if !p.View.Aggregates() && (p.Question.OldestFirst || p.SortBy != "" && p.SortBy.Definition().Type == event.Text) {
-		slices.Reverse(orders)
-	}
-	order, orderErr := lenient.ChooseName(Order.Name, saved.Order, orders...)
 
-	p.Limit, p.Ascending, p.Lookback = min(limit, p.request.RowLimit), order == "asc" && slices.Contains(Order.Views, p.View), lookback
-	p.HasLookback = saved.LookbackSeconds.Trimmed() != ""
+	p.Limit, p.Lookback = min(limit, p.request.RowLimit), lookback
+	p.HasLookback = p.uses(Lookback.Name) && saved.LookbackSeconds.Trimmed() != ""
 	if p.RowLimit = p.request.RowLimit; !p.request.ForAlert {
 		p.EmptyText = saved.EmptyText.Trimmed()
 	}
 	if p.Measure.IsRatio() && p.Question.has(MinSamples) {
 		p.MinSamples = int64(minSamples)
 	}
-	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr), lenient.At(SortBy.Name, sortErr), lenient.At(Order.Name, orderErr),
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr),
 		lenient.At(Retained.Name, retainedErr), expectErr)
 }

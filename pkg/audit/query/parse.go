@@ -2,7 +2,6 @@ package query
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -34,43 +33,26 @@ type Request struct {
 	IsTrial bool
 }
 
-// savedQuery is the public format, whose keys are these names with a small first letter. Unknown keys are allowed, since
-// Grafana adds its own.
-type savedQuery struct {
-	Version, QueryType, View, Measure, Table               lenient.Text
-	GroupBy                                                lenient.List[lenient.Text]
-	Filters, AdhocFilters                                  lenient.List[filter.Filter]
-	Stage, SortBy, Field, Limit, Order, MinSamples         lenient.Text
-	LookbackSeconds, FollowSeconds, AckWindowSeconds       lenient.Text
-	Timezone, IntervalMs, MaxDataPoints, Retained, Purpose lenient.Text
-	ExpectSubscribers, EverySeconds, Messages, EmptyText   lenient.Text
-	Baseline, Against, Periods, PeriodSeconds, Only        lenient.Text
-	// Filter is an easy slip that, if ignored like other unknown keys, would drop every filter.
-	Filter json.RawMessage
-}
-
 const (
 	formatVersion = 1
 	maxWhole      = math.MaxInt32
-	maxQueryBytes = 1 << 20
 )
 
 type parser struct {
 	Query
 	saved   savedQuery
+	keys    Keys
 	request Request
+	// offered are all the question's options.
+	offered []Option
 }
 
 // Parse checks a query against the question that it names. Each error that is about one key is marked with lenient.At.
 func Parse(request Request, questions []*Question) (Query, error) {
-	if len(request.JSON) > maxQueryBytes {
-		return Query{}, fmt.Errorf("the query is larger than %d MB: give its filters fewer values, or use a prefix or a regex in their place", maxQueryBytes>>20)
-	}
 	p := parser{request: request}
-	if len(request.JSON) > 0 {
-		if err := lenient.Unmarshal(request.JSON, &p.saved); err != nil {
-			return Query{}, fmt.Errorf(`the query's JSON cannot be read (%w): correct it, or start again from {"queryType": "events"}`, err)
-		}
+	var keysErr error
+	if p.keys, keysErr = readSaved(request.JSON, &p.saved); p.keys.known == nil && keysErr != nil {
+		return Query{}, keysErr
 	}
 	if version, err := p.saved.Version.Int("version", formatVersion, maxWhole); err != nil || version > formatVersion {
 		return Query{}, fmt.Errorf("the query has format version %q, and this release reads version %d: update the plugin", p.saved.Version, formatVersion)
@@ -81,12 +63,14 @@ func Parse(request Request, questions []*Question) (Query, error) {
 	p.Table, p.Span = p.saved.Table.Trimmed(), timegrid.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
 	p.WantsSQL = p.saved.Purpose == "editAsSql"
 	if err := p.question(questions); err != nil {
-		return Query{}, err
+		return Query{}, errors.Join(keysErr, err)
 	}
+	p.offered = p.Question.AllOptions()
 	// An editor marks every wrong part at once. A comparison can only be checked against good groups.
-	if err := errors.Join(p.filters(), cmp.Or(p.groups(), p.comparison()), p.options(), p.step()); err != nil {
+	if err := errors.Join(keysErr, p.filters(), cmp.Or(p.groups(), p.comparison()), p.options(), p.order(), p.step()); err != nil {
 		return Query{}, err
 	}
+	p.Unused = p.unused()
 	if p.Question.Variant != nil {
 		p.Question = p.Question.Variant(p.Query)
 	}
@@ -115,9 +99,6 @@ func (p *parser) question(questions []*Question) (err error) {
 }
 
 func (p *parser) filters() error {
-	if p.saved.Filter != nil {
-		return errors.New(`the query has the key "filter": call it "filters"`)
-	}
 	question := p.Question
 	// takeOwn gives the others.
 	takeOwn := func(conditions []filter.Condition) []filter.Condition {
@@ -177,7 +158,7 @@ func (p *parser) groups() (err error) {
 			p.GroupBy = append(p.GroupBy, field)
 		}
 	}
-	if question.has(Field) && (question.Measures == nil || p.Measure.Name == CountedField.Measure) {
+	if p.uses(Field.Name) {
 		p.Field, err = parseGroupable(Field.Name, Field.or(p.saved.Field), nil)
 		p.Measure.Statistic.Field = p.Field
 	}

@@ -44,6 +44,8 @@ type Query struct {
 	// AdHoc join the conditions if the table has their fields. Ignored says which no table could apply.
 	AdHoc   []filter.Condition
 	Ignored []answer.Notice
+	// Unused names the keys that have nothing to act on.
+	Unused answer.Notice
 }
 
 // Fields lists what the query itself, with its ad hoc filters, asks to read of events.

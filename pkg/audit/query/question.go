@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
@@ -28,9 +27,14 @@ type Question struct {
 
 // Offer is what a query may choose. Views and Measures each start with the default.
 type Offer struct {
-	Views       []answer.View
-	Measures    []rollup.Measure
-	Options     []Option
+	Views    []answer.View
+	Measures []rollup.Measure
+	// Options are those that the question reads by itself. Run.Answer applies Limit, Order and SortBy to its rows if it does not.
+	Options []Option
+	// Columns are those that the rows of an Answer can have. SortedBy, unless it is blank, is the default of SortBy.
+	Columns  []event.Field
+	SortedBy event.Field
+	// OldestFirst is set if the rows ascend unless the query says otherwise.
 	OldestFirst bool
 	// NoBaseline is set if the question's numbers are not worth comparing with earlier ones.
 	NoBaseline bool
@@ -127,23 +131,20 @@ func (q *Question) Values(field event.Field) []string {
 // Owns reports whether the field is one of Own.
 func (q *Question) Owns(field event.Field) bool { return slices.Contains(q.Own, field) }
 
-// AllOptions are Options, those of a baseline wherever there are numbers to compare, the look-back wherever Only or
-// the traits view reads it, and the text for an empty answer.
+// AllOptions are Options, the steps that all rows have, those of a baseline wherever there are numbers to compare, the
+// look-back wherever Only or the traits view reads it, and the text for an empty answer.
 func (q *Question) AllOptions() []Option {
-	all := slices.Clone(q.Options)
+	all := q.withRanking(slices.Clone(q.Options))
 	if q.takesBaseline() {
 		all = append(all, baselineOptions...)
 	}
-	lookback := Lookback
-	if lookback.Views, lookback.Meaning = nil, ""; q.has(Only) {
-		lookback.Views, lookback.Meaning = Only.Views, "The time before the range with which Only compares it. "
+	if q.has(Only) && !q.has(Lookback) {
+		before := Lookback.In(Only.Views...)
+		before.With, before.Meaning = Only.Name, "The time before the range with which Only compares it."
+		all = append(all, before)
 	}
 	if slices.Contains(q.Views, answer.Traits) {
-		lookback.Views = append(slices.Clone(lookback.Views), answer.Traits)
-		lookback.Meaning += "In the traits view, a client that has been offline for longer before the time range is left out. There, by default, none is."
-	}
-	if lookback.Meaning = strings.TrimSpace(lookback.Meaning); lookback.Views != nil && !q.has(Lookback) {
-		all = append(all, lookback)
+		all = append(all, Retirement.In(answer.Traits))
 	}
 	return append(all, EmptyText)
 }
@@ -151,5 +152,5 @@ func (q *Question) AllOptions() []Option {
 func (q *Question) takesBaseline() bool { return q.Measures != nil && !q.NoBaseline }
 
 func (q *Question) has(option Option) bool {
-	return slices.ContainsFunc(q.Options, func(o Option) bool { return o.Name == option.Name })
+	return slices.ContainsFunc(q.Options, option.is)
 }

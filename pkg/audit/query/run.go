@@ -42,16 +42,18 @@ func (r *Run) Where(more ...filter.Condition) sqlgen.Expr {
 }
 
 // Answer fills the result, with all that it left out.
-func (r *Run) Answer(ctx context.Context) (err error) {
-	if r.Question.Answer != nil {
-		err = r.Question.Answer(ctx, r)
-	} else if p := r.Population(); r.View.Aggregates() {
-		err = r.Aggregate(ctx, p)
-	} else {
-		var table *answer.Table
-		if table, err = listing.Newest(ctx, r.Session, p, r.Span, r.Limit, r.Result); err == nil {
-			r.Result.SetTable(table, r.Ascending)
-		}
+func (r *Run) Answer(ctx context.Context) error {
+	switch {
+	case r.Question.Answer != nil && r.isRankedHere():
+		return r.rankRows(ctx)
+	case r.Question.Answer != nil:
+		return r.Question.Answer(ctx, r)
+	case r.View.Aggregates():
+		return r.Aggregate(ctx, r.Population())
+	}
+	table, err := listing.Of(r.Population()).By(r.Sort()).First(ctx, r.Session, r.Span, r.Limit, r.Result)
+	if err == nil {
+		r.Result.SetTable(table, r.Ascending && r.SortBy == "")
 	}
 	return err
 }
@@ -67,5 +69,5 @@ func (r *Run) Editable() sqlgen.Expr {
 	case r.View.Aggregates():
 		return r.Spec(r.Question.Population(r)).Editable(r.Ranking())
 	}
-	return listing.Editable(r.Question.Population(r), r.Limit)
+	return listing.Of(r.Question.Population(r)).By(r.Sort()).Editable(r.Limit, r.Ascending)
 }

@@ -16,7 +16,7 @@ func (q Query) Word(result *answer.Result) {
 			result.Notices[i].Text += " " + q.limitAdvice()
 		}
 	}
-	if q.EmptyText == "" {
+	if result.Notify(q.Unused.If(!result.Unrecorded)); q.EmptyText == "" {
 		return
 	}
 	caption := q.caption(result)

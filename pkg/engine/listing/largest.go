@@ -14,27 +14,35 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// Largest gives the rows of a Measured list with the largest samples, and one more if there are more than the limit.
+// Largest gives the rows of a Measured list with the largest samples, or the first by its Sort, and one more if there are more than the limit.
 func (l List) Largest(ctx context.Context, session *fetch.Session, span timegrid.Span, limit int) (table *answer.Table, err error) {
 	if l, err = l.Sifted(ctx, span); err != nil {
 		return nil, err
 	}
-	order := []sqlgen.Expr{rollup.Sample + " DESC", "at_ms DESC"}
+	order, sort := []sqlgen.Expr{rollup.Sample + " DESC", "at_ms DESC"}, cmp.Or(l.sort, Sort{Field: l.sample})
+	if l.sort.Field != "" {
+		if order[0], err = l.sortKey(); err != nil {
+			return nil, err
+		}
+	}
+	if sort.Field == event.Time {
+		order = order[:1]
+	}
 	for i, field := range l.fields {
 		if field == event.MessageID || field == event.Subscriber {
 			order = append(order, sqlgen.Bytewise(l.selected()[i]))
 		}
 	}
 	table = &answer.Table{Columns: l.Columns()}
-	sampleOf := func(row []any) int64 { return table.Cell(row, l.sample).(int64) }
+	column := slices.Index(table.Columns, sort.Field)
 	err = fetch.InHalves(ctx, l.sieve.First(session, func() int { return limit + 1 }), span, func(span timegrid.Span) sqlgen.Expr {
 		return l.statement(span) + "\nORDER BY " + sqlgen.List(order...)
 	}, func(row db.Row) {
 		cells, _ := l.decode(row)
 		table.Rows = append(table.Rows, cells)
 	}, func() bool {
-		// Newer halves come first, so rows with equal samples are in order already.
-		slices.SortStableFunc(table.Rows, func(a, b []any) int { return cmp.Compare(sampleOf(b), sampleOf(a)) })
+		// Newer halves come first, so rows that are tied are in order already.
+		slices.SortStableFunc(table.Rows, func(a, b []any) int { return sort.Compare(a[column], b[column]) })
 		table.Rows = table.Rows[:min(len(table.Rows), limit+1)]
 		return false
 	})

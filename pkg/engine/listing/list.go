@@ -23,6 +23,7 @@ type List struct {
 	// inDetails gives, for each field, the events on which an empty cell means broken JSON details.
 	inDetails []event.Kinds
 	sieve     state.Sieve
+	sort      Sort
 }
 
 var unlisted = event.OneOf(event.Client, event.User, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
@@ -36,6 +37,17 @@ func Of(p rollup.Population) List {
 		}
 	}
 	return l
+}
+
+// ColumnsOn are those that Of can give for some events, in any table.
+func ColumnsOn(kinds event.Kinds) []event.Field {
+	var l List
+	for _, definition := range event.Fields {
+		if field := definition.Field; !unlisted(field) && !field.IsProperty() && definition.On&kinds != 0 {
+			l.fields = append(l.fields, field)
+		}
+	}
+	return l.Columns()
 }
 
 // Measured shows the time, some fields, and what was measured.
@@ -135,12 +147,22 @@ func (l List) notify(result *answer.Result, all marks) {
 }
 
 // Editable is the list as one raw SQL statement, whose range follows the dashboard's.
-func Editable(p rollup.Population, limit int) sqlgen.Expr {
-	fields := Of(p).fields[1:]
+func (l List) Editable(limit int, ascending bool) sqlgen.Expr {
+	fields, order := l.fields[1:], sqlgen.Expr("at_time DESC")
+	if l.sort.Field != "" {
+		key, err := l.sortKey()
+		if order = sqlgen.List(key, order); err != nil {
+			return ""
+		}
+	}
 	items := sqlgen.Columns(len(fields))
 	for i, field := range fields {
 		items[i] = sqlgen.As(items[i], mapper.ColumnName(field))
 	}
-	return sqlgen.Format("SELECT at_time AS \"time\", %s\nFROM %s\nWHERE %s\nORDER BY at_time DESC\nLIMIT %s",
-		sqlgen.List(items...), sqlgen.Subquery(p.Rows(mapper.Symbolic, sqlgen.Each(fields, p.Reader.Value)), "population"), p.Listed, sqlgen.Int(limit))
+	statement := sqlgen.Format("SELECT at_time AS \"time\", %s\nFROM %s\nWHERE %s\nORDER BY %s\nLIMIT %s",
+		sqlgen.List(items...), sqlgen.Subquery(l.Rows(mapper.Symbolic, sqlgen.Each(fields, l.Reader.Value)), "population"), l.Listed, order, sqlgen.Int(limit))
+	if ascending && l.sort.Field == "" {
+		return sqlgen.Format("SELECT * FROM %s\nORDER BY \"time\"", sqlgen.Subquery(statement, "newest"))
+	}
+	return statement
 }

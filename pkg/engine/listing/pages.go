@@ -21,7 +21,7 @@ type Pages struct {
 
 // Pages starts before the first row. The list must have been Sifted.
 func (l List) Pages(fetcher *fetch.Fetcher, span timegrid.Span) *Pages {
-	order := l.order()
+	order := l.order(true)
 	return &Pages{list: l, cursor: fetcher.NewCursor(span, func(window timegrid.Span) sqlgen.Expr { return l.statement(window) + "\nORDER BY " + order })}
 }
 
@@ -43,10 +43,14 @@ func (p *Pages) Next(ctx context.Context, take func(cells []any) bool) error {
 // Notify adds the notices of the rows so far.
 func (p *Pages) Notify(result *answer.Result) { p.list.notify(result, p.all) }
 
-// order is that of Newest, turned round.
-func (l List) order() sqlgen.Expr {
+// order is causal, and leaves no two different rows tied.
+func (l List) order(oldestFirst bool) sqlgen.Expr {
+	var direction, nulls sqlgen.Expr = "", " NULLS FIRST"
+	if !oldestFirst {
+		direction, nulls = " DESC", " DESC NULLS LAST"
+	}
 	names := l.selected()
-	keys := []sqlgen.Expr{names[0]}
+	keys := []sqlgen.Expr{names[0] + direction}
 	if name := slices.Index(l.fields, event.Event); name >= 0 {
 		var ranks []sqlgen.When
 		rank := func(condition sqlgen.Expr, name, reason string) {
@@ -60,11 +64,11 @@ func (l List) order() sqlgen.Expr {
 			rank(is(name, known), known, "")
 		}
 		rank(sqlgen.True, "", "")
-		keys = append(keys, sqlgen.Case(ranks...))
+		keys = append(keys, sqlgen.Case(ranks...)+direction)
 	}
 	_, joined := l.joined()
 	for _, name := range slices.Concat(names[1:], joined) {
-		keys = append(keys, sqlgen.Bytewise(sqlgen.AsText(name))+" NULLS FIRST")
+		keys = append(keys, sqlgen.Bytewise(sqlgen.AsText(name))+nulls)
 	}
 	return sqlgen.List(append(keys, "flagged")...)
 }

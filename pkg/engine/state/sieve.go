@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/db"
@@ -87,17 +88,33 @@ func (s Sieve) Passes(row db.Row) bool {
 
 // First is the Sender for a statement that is in order and has no limit. It hands over the first so many rows that pass.
 func (s Sieve) First(session *fetch.Session, most func() int) fetch.Sender {
+	if s.IsOn() {
+		return s.FirstThatFit(session, most, math.MaxInt)
+	}
 	return func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+		return session.Send(ctx, statement+"\nLIMIT "+sqlgen.Int(most()), take)
+	}
+}
+
+// FirstThatFit is First, but ends with the row that takes them past so many bytes, or with the second. The rows stay valid.
+func (s Sieve) FirstThatFit(session *fetch.Session, most func() int, mostBytes int) fetch.Sender {
+	return func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
+		reading, stop := context.WithCancel(ctx)
+		defer stop()
 		wanted := most()
-		if !s.IsOn() {
-			return session.Send(ctx, statement+"\nLIMIT "+sqlgen.Int(wanted), take)
-		}
-		for limit := wanted * siftGrowth; ; limit *= siftGrowth {
+		for limit := wanted; ; {
+			if s.IsOn() {
+				limit = min(limit*siftGrowth, mostSifted+1)
+			}
 			var passed []db.Row
-			read := 0
-			err := session.SendMany(ctx, statement+"\nLIMIT "+sqlgen.Int(min(limit, mostSifted+1)), mostSifted, func(row db.Row) {
-				if read++; len(passed) < wanted && s.Passes(row) {
-					passed = append(passed, row.Clone())
+			read, held := 0, 0
+			err := session.SendMany(reading, statement+"\nLIMIT "+sqlgen.Int(limit), mostSifted, func(row db.Row) {
+				if read++; len(passed) == wanted || !s.Passes(row) {
+					return
+				}
+				if passed, held = append(passed, row.Clone()), held+BytesOf(row); held > mostBytes && len(passed) > 1 {
+					wanted = len(passed)
+					stop()
 				}
 			})
 			if len(passed) == wanted || err == nil && read < limit {
@@ -110,4 +127,12 @@ func (s Sieve) First(session *fetch.Session, most func() int) fetch.Sender {
 			}
 		}
 	}
+}
+
+// BytesOf is the length of a row's text.
+func BytesOf(row db.Row) (bytes int) {
+	for _, cell := range row {
+		bytes += len(cell)
+	}
+	return bytes
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
@@ -26,22 +27,29 @@ import (
 type Description struct {
 	Name, Title, Meaning string
 	// Views start with the default.
-	Views []answer.View
-	// Option holds the statement.
-	Option query.Option
-	Macros []Macro
+	Views   []answer.View
+	Options []query.Option
+	Macros  []Macro
 }
 
 var views = []answer.View{answer.Rows, answer.Series}
 
+var statementOption = query.Option{
+	Name: "rawSql", Title: "SQL", Kind: "sql", Views: views,
+	Meaning: "One SELECT or WITH statement. A series needs a time column and a number column; text columns become its labels.",
+}
+
 // Question describes the sql question.
 var Question = Description{
 	Name: "sql", Title: "Raw SQL", Meaning: "Runs one SELECT or WITH statement of your own.", Views: views, Macros: macros,
-	Option: query.Option{
-		Name: "rawSql", Title: "SQL", Kind: "sql", Views: views,
-		Meaning: "One SELECT or WITH statement. A series needs a time column and a number column; text columns become its labels.",
-	},
+	Options: []query.Option{statementOption, {
+		Name: query.Limit.Name, Title: query.Limit.Title, Kind: query.Limit.Kind, Default: query.Limit.Default, Views: []answer.View{answer.Rows},
+		Meaning: "The most rows to show. The default is the data source's Row limit.",
+	}},
 }
+
+// ownSteps are the keys that ask for what only the statement can do.
+var ownSteps = []string{"groupBy", query.Order.Name, query.SortBy.Name, query.Baseline.Name, query.Only.Name}
 
 // The codes of the notices that only this question gives.
 const (
@@ -54,20 +62,13 @@ const (
 	defaultPoints = 1000
 )
 
-type savedFilter struct {
-	Values lenient.List[lenient.Text] `json:"values"`
-}
-
-func (f savedFilter) active() bool { return len(f.Values) > 0 }
-
 type savedQuery struct {
-	Version      lenient.Text              `json:"version"`
-	View         lenient.Text              `json:"view"`
-	RawSQL       lenient.Text              `json:"rawSql"`
-	Limit        lenient.Text              `json:"limit"`
-	Filters      lenient.List[savedFilter] `json:"filters"`
-	AdhocFilters lenient.List[savedFilter] `json:"adhocFilters"`
+	Version, View, Limit  lenient.Text
+	RawSQL                lenient.Text
+	Filters, AdhocFilters lenient.List[filter.Filter]
 }
+
+func isActive(f filter.Filter) bool { return len(f.Values) > 0 || f.Error != "" }
 
 // Database runs statements. *db.DB is one.
 type Database interface {
@@ -138,31 +139,39 @@ func (r *framer) answer(ctx context.Context, database Database, request query.Re
 }
 
 // inSQL marks an error that only a change to the statement can mend.
-func inSQL(err error) error { return lenient.At(Question.Option.Name, err) }
+func inSQL(err error) error { return lenient.At(statementOption.Name, err) }
 
 func (r *framer) parse(request query.Request) (typed string, err error) {
 	var saved savedQuery
 	if len(request.JSON) > 0 {
-		if err := lenient.Unmarshal(request.JSON, &saved); err != nil {
+		if _, err := lenient.Object(request.JSON, &saved); err != nil {
 			return "", fmt.Errorf(`the query's JSON cannot be read (%w): correct it, or start again from {"queryType": "sql", "rawSql": "SELECT 1"}`, err)
 		}
 	}
 	view, viewErr := lenient.ChooseName("sql view", saved.View, views...)
 	limit, limitErr := saved.Limit.Positive("limit", request.RowLimit, math.MaxInt32)
-	if err := errors.Join(lenient.At("view", viewErr), limitErr); err != nil {
+	keys, keysErr := query.ReadKeys(request.JSON)
+	for _, step := range ownSteps {
+		if keys.Has(step) {
+			keysErr = errors.Join(keysErr, lenient.At(step, fmt.Errorf("%q does not apply to raw SQL: remove it, and do that in the statement", step)))
+		}
+	}
+	if err := errors.Join(lenient.At("view", viewErr), limitErr, keysErr); err != nil {
 		return "", err
 	}
 	r.about.View, r.rowLimit = view, request.RowLimit
+	used := []string{statementOption.Name}
 	if view == answer.Rows {
-		r.rowLimit = min(limit, request.RowLimit)
+		r.rowLimit, used = min(limit, request.RowLimit), append(used, query.Limit.Name)
 	}
-	if slices.ContainsFunc(saved.AdhocFilters, savedFilter.active) {
+	r.about.Notify(keys.Unused(Question.Name, view, used...))
+	if slices.ContainsFunc(saved.AdhocFilters, isActive) {
 		r.warn(answer.FilterIgnored, "Ad hoc filters do not apply to raw SQL. Put the condition in the statement.")
 	}
 	switch _, versionErr := saved.Version.Int("version", 1, 1); {
 	case versionErr != nil:
 		return "", fmt.Errorf("the query has format version %q, which this release cannot read: update the plugin", saved.Version)
-	case slices.ContainsFunc(saved.Filters, savedFilter.active):
+	case slices.ContainsFunc(saved.Filters, isActive):
 		return "", errors.New("filters do not apply to raw SQL: remove them, and put the condition in the statement")
 	case request.To.Before(request.From):
 		return "", errors.New("the time range ends before it starts: swap its ends")

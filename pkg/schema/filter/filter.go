@@ -3,8 +3,6 @@
 package filter
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -27,13 +25,17 @@ type Filter struct {
 
 // UnmarshalJSON refuses unknown keys: a misspelt "values" would otherwise turn the filter off unnoticed.
 func (f *Filter) UnmarshalJSON(data []byte) error {
-	type plain Filter
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if decoder.Decode((*plain)(f)) != nil {
-		return fmt.Errorf(`cannot read the filter %s: write it as {"field": "topic", "op": "=", "values": ["a/b"]}`, data)
+	const example = `write it as {"field": "topic", "op": "=", "values": ["a/b"]}`
+	keys, err := lenient.Object(data, f)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot read the filter %.200s (%w): %s", data, err, example)
+	case keys.Unknown == nil:
+		return nil
+	case lenient.Fold(keys.Unknown[0]) == "not":
+		return errors.New(`this release has no "not" on a filter: use the op != or !~ in its place`)
 	}
-	return nil
+	return fmt.Errorf("a filter has no key %.40q: %s", keys.Unknown[0], example)
 }
 
 // The limits are far above what a dashboard sends, and keep a statement within what the engines take.

@@ -19,16 +19,16 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
-func TestAMillisecondThatTheLimitCutsIsReadWhole(t *testing.T) {
+func TestAMillisecondThatTheLimitCutsIsReadAgainInCausalOrder(t *testing.T) {
 	rows := rollup.Selection(mapper.Reader{Table: scripted.Table(layout.All[0]), Events: event.Connections}, sqlgen.True, sqlgen.True)
 	row := func(millis int, name string) string {
 		return fmt.Sprint(millis, ",client.", name, strings.Repeat(",null", len(Of(rows).fields)))
 	}
 	db := &scripted.DB{Answer: func(sql string) ([]string, error) {
-		if strings.Contains(sql, "ORDER BY") {
+		if strings.Contains(sql, "ORDER BY at_time") {
 			return []string{row(9, "connected"), row(5, "connected"), row(5, "connected")}, nil
 		}
-		return []string{row(5, "connected"), row(5, "disconnected"), row(5, "connected")}, nil
+		return []string{row(5, "disconnected"), row(5, "connected")}, nil
 	}}
 	var result answer.Result
 	session := fetch.New(db, fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}).Open()

@@ -1,0 +1,61 @@
+package query
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+)
+
+// An option that would replace the answer is refused where it does not apply: see Option.Reshapes. Any other then has
+// nothing to act on. Editors have saved such leftovers, in alert rules too, so the query is answered without them and says so.
+
+// UnusedOption is the code of the notice that names them.
+const UnusedOption answer.Code = "unusedOption"
+
+// Every query reads these, or gets them from Grafana or the front end whatever it asks.
+var alwaysUsed = []string{"version", "queryType", "view", "filters", "adhocFilters", "intervalMs", "maxDataPoints", "purpose", Timezone.Name}
+
+// Has reports whether the query asks for something with the key.
+func (k Keys) Has(name string) bool {
+	return !slices.Contains([]string{"", none, "false"}, strings.ToLower(k.known[name]))
+}
+
+// Unused is the notice of all the keys but these. It is blank if there are none.
+func (k Keys) Unused(question string, view answer.View, used ...string) answer.Notice {
+	var quoted []string
+	for _, name := range slices.Sorted(maps.Keys(k.known)) {
+		if k.Has(name) && !slices.Contains(alwaysUsed, name) && !slices.Contains(used, name) {
+			quoted = append(quoted, fmt.Sprintf("%q", name))
+		}
+	}
+	for _, name := range k.foreign {
+		quoted = append(quoted, fmt.Sprintf("%.40q", name))
+	}
+	return answer.Inform(UnusedOption, "The %s view of this %s query has no use for %s, and is answered as if it were not there. Remove it from the query.",
+		view, question, strings.Join(quoted, " or ")).If(quoted != nil)
+}
+
+// uses reports whether one of the question's options of that name does something in this query.
+func (p *parser) uses(name string) bool {
+	return slices.ContainsFunc(p.offered, func(o Option) bool {
+		return o.Name == name && slices.Contains(o.Views, p.View) &&
+			(!o.RatioOnly || p.Measure.IsRatio()) && (o.Measure == "" || o.Measure == p.Measure.Name) && (o.With == "" || p.keys.Has(o.With)) &&
+			(o.Unless == nil || !slices.Contains(o.Unless.Choices, strings.ToLower(p.keys.known[o.Unless.Name])))
+	})
+}
+
+func (p *parser) unused() answer.Notice {
+	used := []string{"table"}
+	if p.View.Aggregates() {
+		used = append(used, "measure", "groupBy")
+	}
+	for _, option := range p.offered {
+		if p.uses(option.Name) {
+			used = append(used, option.Name)
+		}
+	}
+	return p.keys.Unused(p.Question.Name, p.View, used...)
+}
