@@ -112,6 +112,7 @@ func (e *Export) Finish(ctx context.Context) (*answer.Result, []timegrid.Span, e
 	if e.pages != nil {
 		e.pages.Notify(e.Result)
 	}
+	e.Notify(e.Unused)
 	settled := e.Session.Now - e.Session.Late.Milliseconds()
 	e.Notify(answer.Warn(answer.StillArriving, "Rows from after %s may not have reached the table yet. For a final record, export again later.", answer.InUTC(settled)).If(e.Span.To > settled))
 	if err := coverage.AddCaveats(ctx, e.Run, e.passedOver); err != nil {
