@@ -7,6 +7,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // activeBefore is how long before a range a client with no connect must have been active to be in the fleet.
@@ -49,7 +50,7 @@ func activityOf[D digest[D]](ctx context.Context, s *store, q digestQuery[D], wi
 		return nil, err
 	}
 	window.To = min(window.To, q.session.Now+timegrid.Day)
-	t, settled := trackerOf[D](s, q.reader), timegrid.RoundDown(min(window.To, slicer.Settled.To-willMargin), timegrid.Minute)
+	t, settled := trackerOf(s, q), timegrid.RoundDown(min(window.To, slicer.Settled.To-willMargin), timegrid.Minute)
 	if slicer.Settled.Empty() {
 		t, settled = &tracker[D]{}, window.To
 	}
@@ -72,17 +73,16 @@ func activityOf[D digest[D]](ctx context.Context, s *store, q digestQuery[D], wi
 	return &activity[D]{t, found.digests, t.merge(minutes[:len(minutes)-1]), minutes[len(minutes)-1]}, nil
 }
 
-// trackerOf gives the one for a reader's clients.
-func trackerOf[D digest[D]](s *store, r reader) *tracker[D] {
-	var kind D
-	key, fresh := fetch.KeyOf(r.named, kind), &tracker[D]{}
-	if r.session.CacheBytes == 0 {
+// trackerOf gives the one for a statement, which names its clients.
+func trackerOf[D digest[D]](s *store, q digestQuery[D]) *tracker[D] {
+	key, fresh := fetch.KeyOf(q.List(), q.from(mapper.Fixed(timegrid.Span{To: 1}), "")), &tracker[D]{}
+	if q.session.CacheBytes == 0 {
 		return fresh
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	kept, _ := s.trackers.Get(key)
-	if known, found := kept.(*tracker[D]); found && !known.isBloated(r.session.Slicing) {
+	if known, found := kept.(*tracker[D]); found && !known.isBloated(q.session.Slicing) {
 		return known
 	}
 	s.trackers.Add(key, fresh)
