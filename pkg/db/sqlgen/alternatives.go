@@ -39,7 +39,7 @@ func Cases(condition Expr) []Expr {
 	cases := []Expr{True}
 	for _, choice := range choices {
 		each := strings.Split(string(choice[len(openAlternatives):len(choice)-len(closeAlternatives)]), nextAlternative)
-		if count := len(cases) * len(each); count > mostCases || (count-1)*(condition.BoundValues()-choice.BoundValues()) > mostCopiedValues {
+		if count := len(cases) * len(each); count > mostCases || (count-1)*(condition.values()-choice.values()) > mostCopiedValues {
 			rest = And(choice, rest)
 			continue
 		}

@@ -3,7 +3,10 @@ package sqlgen
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -13,13 +16,31 @@ type Statement struct {
 	Args []string
 }
 
+// mostPlaceholders is the most that every version of the protocol's servers can take.
+const mostPlaceholders = math.MaxInt16
+
+// isPlain holds for text that needs no escape in a literal, so that no reprinting can mangle it.
+var isPlain = regexp.MustCompile(`\A[\pL\pN _.:/@#+=,|-]*\z`).MatchString
+
 // Render spells the statement for one engine, and numbers the bound values. Each use gets a placeholder of its own:
-// GreptimeDB refuses one that is compared with two columns that differ in type, or only in their indexes.
+// GreptimeDB refuses one that is compared with two columns that differ in type, or only in their indexes. A long list
+// that is used in several places can so need too many, and plain values are then written out.
 func (e Expr) Render(dialect Dialect) Statement {
+	statement := e.render(dialect, func(string) bool { return false })
+	if len(statement.Args) > mostPlaceholders {
+		return e.render(dialect, isPlain)
+	}
+	return statement
+}
+
+func (e Expr) render(dialect Dialect, isWrittenOut func(string) bool) Statement {
 	var args []string
 	sql := e.write(dialect, func(value string) string {
+		if isWrittenOut(value) {
+			return "'" + value + "'"
+		}
 		args = append(args, value)
-		return fmt.Sprintf("$%d", len(args))
+		return "$" + strconv.Itoa(len(args))
 	})
 	return Statement{SQL: sql, Args: args}
 }
@@ -74,3 +95,12 @@ func (s Statement) String() string {
 
 // BoundValues counts the placeholders that the statement has on GreptimeDB.
 func (e Expr) BoundValues() int { return len(e.Render(GreptimeDB).Args) }
+
+// values counts the uses of values, whether or not they get placeholders.
+func (e Expr) values() (count int) {
+	e.write(GreptimeDB, func(string) string {
+		count++
+		return ""
+	})
+	return count
+}

@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,7 +23,7 @@ type Condition struct {
 	Typed []string
 	// Texts are whole values, and Parts may stand anywhere in a value.
 	Texts, Parts []string
-	// A number passes if it lies on a side of one of Numbers that Order names. An instant is in epoch milliseconds.
+	// A number passes if it lies on a side of one of Numbers, which rise, that Order names. An instant is in epoch milliseconds.
 	Numbers []float64
 	Order   Order
 	// Pattern may be nil. With OnAddress it applies to the address alone, with any "::" written out as zero groups.
@@ -41,6 +40,17 @@ const (
 	At
 	Above
 )
+
+// deciding gives the bounds that decide a comparison with any of them, in order.
+func (o Order) deciding(bounds []float64) []float64 {
+	switch slices.Sort(bounds); {
+	case bounds == nil || o == At:
+		return slices.Compact(bounds)
+	case o&Below != 0:
+		return bounds[len(bounds)-1:]
+	}
+	return bounds[:1]
+}
 
 // Is keeps the rows whose field has one of the values.
 func Is(field event.Field, values ...string) Condition {
@@ -78,7 +88,8 @@ func (c Condition) KeepsCell(cell any) bool {
 	if c.Numbers == nil {
 		return c.Keeps(strconv.FormatFloat(number, 'f', -1, 64))
 	}
-	return slices.ContainsFunc(c.Numbers, func(bound float64) bool { return c.Order&(Below<<(cmp.Compare(number, bound)+1)) != 0 }) != c.Negated
+	_, isAt := slices.BinarySearch(c.Numbers, number)
+	return (isAt && c.Order&At != 0 || number < c.Numbers[len(c.Numbers)-1] && c.Order&Below != 0 || number > c.Numbers[0] && c.Order&Above != 0) != c.Negated
 }
 
 // FieldsOf lists the field of each condition.

@@ -17,7 +17,7 @@ func (c Condition) EachValue() iter.Seq[Condition] {
 		op := Ops[slices.IndexFunc(Ops, func(op OpDefinition) bool { return op.Op == c.Op })]
 		op.negated = false
 		for _, value := range c.Typed {
-			if one, err := op.condition(c.Field, []string{value}, event.All); err == nil && !yield(one) {
+			if one, err := op.condition(c.Field, []string{value}, event.All, new(patternRoom)); err == nil && !yield(one) {
 				return
 			}
 		}

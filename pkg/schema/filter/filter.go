@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -42,8 +43,10 @@ func (f *Filter) UnmarshalJSON(data []byte) error {
 const (
 	mostFilters = 100
 	mostValues  = 10_000
-	// mostPatternBytes bounds the regex that one filter's values become.
-	mostPatternBytes = 128 << 10
+	// mostInAll counts a value once for each field that it is compared with.
+	mostInAll = 40_000
+	// mostParts are tested one by one. More become a regex.
+	mostParts = 8
 )
 
 // Parse checks the filters of a question that reads these events and has these fields of its own. It leaves out
@@ -61,11 +64,15 @@ func parseList(key, noun string, filters []Filter, events event.Kinds, own []eve
 	if len(filters) > mostFilters {
 		return nil, fmt.Errorf("there are %d %ss, and the most is %d: put several values in one filter", len(filters), noun, mostFilters)
 	}
+	values, room := 0, patternRoom
 	for i, filter := range filters {
 		if len(filter.Values) == 0 && filter.Error == "" && (filter.Field.Trimmed() == "" || variable.MatchString(filter.Field.Trimmed())) {
 			continue // An editor's row, or a dashboard's boxes, that nobody has filled in yet.
 		}
-		condition, err := filter.parse(events, own)
+		condition, err := filter.parse(events, own, &room)
+		if values += len(condition.Typed) * max(len(condition.Field.Stored()), 1); values > mostInAll {
+			return nil, fmt.Errorf("the %ss have too many values: give at most %d in all, or a prefix or a regex in their place. One for client counts three times, and one for user twice", noun, mostInAll)
+		}
 		condition.Key = fmt.Sprintf("%s[%d]", key, i)
 		if err != nil {
 			problems = errors.Join(problems, fmt.Errorf("%s %d: %w", noun, i+1, lenient.At(condition.Key, err)))
@@ -76,7 +83,7 @@ func parseList(key, noun string, filters []Filter, events event.Kinds, own []eve
 	return conditions, problems
 }
 
-func (f Filter) parse(events event.Kinds, own []event.Field) (Condition, error) {
+func (f Filter) parse(events event.Kinds, own []event.Field, room *int) (Condition, error) {
 	if f.Error != "" {
 		return Condition{}, errors.New(string(f.Error))
 	}
@@ -101,29 +108,49 @@ func (f Filter) parse(events event.Kinds, own []event.Field) (Condition, error) 
 		}
 		typed = append(typed, string(*value))
 	}
-	return op.condition(field, typed, events)
+	return op.condition(field, typed, events, room)
 }
 
-func (op OpDefinition) condition(field event.Field, typed []string, events event.Kinds) (Condition, error) {
-	condition := Condition{Field: field, Op: op.Op, Negated: op.negated, Order: op.order, Typed: typed}
+// condition takes the size of its regex from the room that the filters have left.
+func (op OpDefinition) condition(field event.Field, typed []string, events event.Kinds, room *int) (c Condition, err error) {
+	c = Condition{Field: field, Op: op.Op, Negated: op.negated, Order: op.order, Typed: typed}
+	if op.Op == Contains && len(typed) <= mostParts {
+		c.Parts = typed
+		return c, nil
+	}
+	tooLarge := fmt.Errorf("the values for %s are too large to match together: use fewer or shorter ones, and * or + in place of a count such as {1,1000}", field)
 	var patterns []string
 	for _, value := range typed {
-		pattern, err := op.add(&condition, value, events)
+		if op.order == 0 && !mayFit(value) {
+			return Condition{}, tooLarge
+		}
+		pattern, err := op.add(&c, value, events)
 		if err != nil {
 			return Condition{}, err
 		}
-		if pattern != "" {
-			patterns = append(patterns, "(?:"+pattern+")")
+		if pattern == "" {
+			continue
 		}
+		if *room -= sizeOf(pattern); *room < 0 {
+			return Condition{}, tooLarge
+		}
+		patterns = append(patterns, pattern)
 	}
+	c.Texts, c.Numbers = distinct(c.Texts), op.order.deciding(c.Numbers)
 	if patterns != nil {
-		whole := `\A(?:` + strings.Join(patterns, "|") + `)\z`
-		if len(whole) <= mostPatternBytes {
-			condition.Pattern, _ = regexp.Compile(whole) // Each part is valid, so only its size can fail it.
-		}
-		if condition.Pattern == nil {
-			return Condition{}, fmt.Errorf("the values for %s are too large to match together: use fewer or shorter ones", field)
+		// Each part is valid, so only its size can fail it.
+		if c.Pattern, err = regexp.Compile(`\A` + op.before + "(?:" + strings.Join(patterns, "|") + ")" + op.after + `\z`); err != nil {
+			return Condition{}, tooLarge
 		}
 	}
-	return condition, nil
+	return c, nil
+}
+
+func distinct(texts []string) []string {
+	seen := make(map[string]bool, len(texts))
+	return slices.DeleteFunc(texts, func(text string) bool {
+		was := seen[text]
+		seen[text] = true
+		return was
+	})
 }

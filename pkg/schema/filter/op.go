@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -37,9 +38,11 @@ type OpDefinition struct {
 	Meaning string
 	fits    func(event.Field) bool
 	// add turns one value into a test. If that is a regex it returns it, to be joined with those of the other values.
-	add     func(c *Condition, value string, events event.Kinds) (pattern string, err error)
-	order   Order
-	negated bool
+	add func(c *Condition, value string, events event.Kinds) (pattern string, err error)
+	// before and after stand around those.
+	before, after string
+	order         Order
+	negated       bool
 }
 
 // Ops defines every op.
@@ -50,8 +53,8 @@ var Ops = []OpDefinition{
 	{Op: Covers, Meaning: "Is a subscription filter that matches the given topic.", fits: event.OneOf(event.Topic), add: addCovered},
 	{Op: Overlaps, Meaning: "Is a topic or a subscription filter that has some topic in common with an MQTT filter.", fits: event.OneOf(event.Topic), add: addOverlapping},
 	{Op: CIDR, Meaning: "Is an address in a network, such as 203.0.113.0/24 or 2001:db8::/32.", fits: event.OneOf(event.IP, event.Peername, event.Sockname), add: addNetwork},
-	{Op: Prefix, Meaning: "Begins with one of the values.", fits: readsAsText, add: addPrefix},
-	{Op: Contains, Meaning: "Holds one of the values.", fits: readsAsText, add: addPart},
+	{Op: Prefix, Meaning: "Begins with one of the values.", fits: readsAsText, add: addText, after: anyText},
+	{Op: Contains, Meaning: "Holds one of the values.", fits: readsAsText, add: addText, before: anyText, after: anyText},
 	{Op: Matches, Meaning: "Matches an RE2 expression from start to end.", fits: readsAsText, add: addRegex},
 	{Op: NotMatches, Meaning: "Matches none of the RE2 expressions, or is missing.", fits: readsAsText, add: addRegex, negated: true},
 	{Op: Less, Meaning: "Is below the value.", fits: ordered, add: addComparable, order: Below},
@@ -74,14 +77,11 @@ func ordered(field event.Field) bool {
 	return kind == event.Number || kind == event.Instant
 }
 
-// addPrefix does not use LIKE: GreptimeDB skips files by a pattern's start without undoing its escapes, and so loses dev_1.
-func addPrefix(_ *Condition, value string, _ event.Kinds) (string, error) {
-	return regexp.QuoteMeta(value) + "(?s:.*)", nil
-}
+const anyText = "(?s:.*)"
 
-func addPart(c *Condition, value string, _ event.Kinds) (string, error) {
-	c.Parts = append(c.Parts, value)
-	return "", nil
+// addText spares a prefix LIKE: GreptimeDB skips files by a pattern's start without undoing its escapes, and so loses dev_1.
+func addText(_ *Condition, value string, _ event.Kinds) (string, error) {
+	return cmp.Or(regexp.QuoteMeta(value), "(?:)"), nil
 }
 
 func addRegex(_ *Condition, value string, _ event.Kinds) (string, error) {
@@ -89,7 +89,7 @@ func addRegex(_ *Condition, value string, _ event.Kinds) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%q is not an RE2 expression (%w): correct it, or use =, prefix or contains for plain text", value, err)
 	}
-	return tree.String(), nil
+	return "(?:" + tree.String() + ")", nil
 }
 
 func addTopicFilter(c *Condition, value string, events event.Kinds) (string, error) {

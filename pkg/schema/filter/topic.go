@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -81,18 +80,22 @@ func filtersOverlapping(topicFilter string) (string, error) {
 		return "", err
 	}
 	levels := strings.Split(topicFilter, "/")
-	// rest is what may follow a level. It is built from the last level backwards.
-	rest := `(?:/#)?`
-	for i, level := range slices.Backward(levels[1:]) {
+	// rest is what may follow the first level. Each level opens a group, and all are closed at the end.
+	var following strings.Builder
+	opened, end := 0, `(?:/#)?`
+	for _, level := range levels[1:] {
 		switch level {
 		case "#":
-			rest = `(?:/(?s:.*))?`
+			end = `(?:/(?s:.*))?`
+			continue
 		case "+":
-			rest = `/(?:#|[^/]*` + rest + `)`
+			following.WriteString(`/(?:#|[^/]*`)
 		default:
-			rest = `/(?:#|(?:` + regexp.QuoteMeta(levels[i+1]) + `|\+)` + rest + `)`
+			following.WriteString(`/(?:#|(?:` + regexp.QuoteMeta(level) + `|\+)`)
 		}
+		opened++
 	}
+	rest := following.String() + end + strings.Repeat(")", opened)
 	// A wildcard in the first level, on either side, passes over topics that begin with $.
 	switch first := levels[0]; {
 	case first == "#":

@@ -41,11 +41,7 @@ func addComparable(c *Condition, value string, _ event.Kinds) (string, error) {
 		}
 		c.Texts = append(c.Texts, strconv.FormatBool(truth))
 	default:
-		for _, text := range append(cleanForms(c.Field.Base(), trimmed), value) {
-			if !slices.Contains(c.Texts, text) {
-				c.Texts = append(c.Texts, text)
-			}
-		}
+		c.Texts = append(append(c.Texts, cleanForms(c.Field.Base(), trimmed)...), value)
 	}
 	return "", nil
 }
