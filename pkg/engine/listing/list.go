@@ -43,7 +43,7 @@ func Of(p rollup.Population) List {
 func ColumnsOn(kinds event.Kinds) []event.Field {
 	var l List
 	for _, definition := range event.Fields {
-		if field := definition.Field; !unlisted(field) && !field.IsProperty() && definition.On&kinds != 0 {
+		if field := definition.Field; !unlisted(field) && !field.IsProperty() && field.Stored()[0].Definition().On&kinds != 0 {
 			l.fields = append(l.fields, field)
 		}
 	}

@@ -2,6 +2,7 @@
 package frames
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -114,5 +115,19 @@ func executedSQL(result answer.Result) string {
 	if len(result.Statements) == 0 {
 		return "-- No table was read."
 	}
-	return strings.Join(result.Statements, "\n\n")
+	// A long list of values stands in each statement, perhaps several times.
+	const mostEach, mostInAll = 256 << 10, 2 << 20
+	var shown []string
+	room := mostInAll
+	for i, statement := range result.Statements {
+		if room < 0 {
+			shown = append(shown, fmt.Sprintf("-- %s more", answer.Plural(int64(len(result.Statements)-i), "statement")))
+			break
+		}
+		if len(statement) > mostEach {
+			statement = strings.ToValidUTF8(statement[:mostEach], "") + fmt.Sprintf("\n-- and %d bytes more", len(statement)-mostEach)
+		}
+		shown, room = append(shown, statement), room-len(statement)
+	}
+	return strings.Join(shown, "\n\n")
 }

@@ -70,7 +70,10 @@ func parseList(key, noun string, filters []Filter, events event.Kinds, own []eve
 			continue // An editor's row, or a dashboard's boxes, that nobody has filled in yet.
 		}
 		condition, err := filter.parse(events, own, &room)
-		if values += len(condition.Typed) * max(len(condition.Field.Stored()), 1); values > mostInAll {
+		if values += len(condition.Typed); condition.Field.FiltersOnly() {
+			values += len(condition.Typed) * (len(condition.Field.Stored()) - 1)
+		}
+		if values > mostInAll {
 			return nil, fmt.Errorf("the %ss have too many values: give at most %d in all, or a prefix or a regex in their place. One for client counts three times, and one for user twice", noun, mostInAll)
 		}
 		condition.Key = fmt.Sprintf("%s[%d]", key, i)

@@ -1,0 +1,307 @@
+package acceptance
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+)
+
+// keyed is a query as its keys.
+type keyed map[string]any
+
+func (k keyed) with(key string, value any) keyed {
+	changed := maps.Clone(k)
+	changed[key] = value
+	return changed
+}
+
+func (k keyed) String() string {
+	encoded, _ := json.Marshal(map[string]any(k))
+	return string(encoded)
+}
+
+func (s source) askKeyed(t *testing.T, k keyed, headers map[string]string) answer {
+	t.Helper()
+	asked := rawQuery(k.String())
+	asked.Interval = 15 * time.Second
+	return s.send(t, asked, headers)
+}
+
+// shown is an answer's numbers and rows.
+func (a answer) shown() (frames [][]fact) {
+	a.t.Helper()
+	require.NoError(a.t, a.Error)
+	for _, frame := range a.Frames {
+		frames = append(frames, a.of(frame).rows())
+	}
+	return frames
+}
+
+// tried has values of each option that are not its default. Those that are choices try all their own.
+var tried = map[string][]any{
+	"limit": {1}, "minSamples": {1000}, "timezone": {"Asia/Kathmandu"}, "lookbackSeconds": {1}, "ackWindowSeconds": {1, 86_400}, "followSeconds": {200_000},
+	"messages": {1}, "emptyText": {"Nothing"}, "everySeconds": {2}, "field": {"topic"}, "periods": {4}, "periodSeconds": {7},
+}
+
+func triesOf(t *testing.T, option queries.Option) []any {
+	tries := tried[option.Name]
+	for _, choice := range option.Choices {
+		if choice != option.Default {
+			tries = append(tries, choice)
+		}
+	}
+	require.NotEmpty(t, tries, "no value to try for %s", option.Name)
+	return tries
+}
+
+// fitFor gives a query all that the catalog says an option needs.
+func fitFor(t *testing.T, option queries.Option, question *queries.Question, q keyed) keyed {
+	named := func(name string) queries.Option {
+		return question.AllOptions()[slices.IndexFunc(question.AllOptions(), func(o queries.Option) bool { return o.Name == name })]
+	}
+	if option.RatioOnly {
+		q = q.with("measure", question.Measures[slices.IndexFunc(question.Measures, rollup.Measure.IsRatio)].Name)
+	}
+	if option.Measure != "" {
+		q = q.with("measure", option.Measure)
+	}
+	if option.With != "" {
+		q = q.with(option.With, triesOf(t, named(option.With))[0])
+	}
+	if option.With == "baseline" {
+		q = q.with("periodSeconds", 10)
+	}
+	if unless := option.Unless; unless != nil {
+		choices := named(unless.Name).Choices
+		q = q.with(unless.Name, choices[slices.IndexFunc(choices, func(choice string) bool { return !slices.Contains(unless.Choices, choice) })])
+	}
+	return q
+}
+
+// eachView gives a plain query of each view, which is grouped if it can be.
+func eachView(t *testing.T, visit func(*testing.T, *queries.Question, keyed)) {
+	for _, question := range audit.Questions {
+		t.Run(question.Name, func(t *testing.T) {
+			t.Parallel()
+			for _, view := range question.Views {
+				q := keyed{"queryType": question.Name, "view": string(view)}
+				if view.Aggregates() && question.GroupsBy(event.ClientID) {
+					q["groupBy"] = "clientid"
+				}
+				if question.Name == "gaps" {
+					q["everySeconds"] = 5
+				}
+				visit(t, question, q)
+			}
+		})
+	}
+}
+
+func offers(option queries.Option, q keyed) bool {
+	return slices.Contains(strings.Fields(strings.Trim(fmt.Sprint(option.Views), "[]")), q["view"].(string))
+}
+
+func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
+	s := openIn(t, public.Settings(map[string]any{"cacheMegabytes": 0}), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+	for _, rule := range []string{"one", "two"} {
+		require.Error(t, s.askKeyed(t, keyed{"queryType": rule}, fromAnAlert).Error)
+	}
+	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
+		if question.Name == "alerts" && plain["view"] == "totals" {
+			plain["groupBy"] = "rule"
+		}
+		for _, option := range question.AllOptions() {
+			if !offers(option, plain) {
+				continue
+			}
+			q := fitFor(t, option, question, plain)
+			ask := func(q keyed) string {
+				asked := rawQuery(q.String())
+				asked.Interval = 15 * time.Second
+				switch option.Name {
+				case "timezone":
+					asked.Interval = time.Hour
+				case "emptyText":
+					asked.TimeRange.From, asked.TimeRange.To = asked.TimeRange.From.Add(-time.Hour), asked.TimeRange.From.Add(-time.Minute)
+				case "lookbackSeconds":
+					asked.TimeRange.From = asked.TimeRange.From.Add(40 * time.Second)
+				}
+				got := s.send(t, asked, nil).valid(q.String())
+				require.NotContains(t, got.codes(), "unusedOption", q)
+				return got.content()
+			}
+			without := ask(q)
+			if !slices.ContainsFunc(triesOf(t, option), func(value any) bool { return ask(q.with(option.Name, value)) != without }) {
+				t.Errorf("%s changes nothing in %s", option.Name, q)
+			}
+		}
+	})
+}
+
+// A released editor kept all that another view or measure had, so such a query must be answered, for an alert too.
+func TestEveryOtherOptionIsRefusedOrNamedAsALeftover(t *testing.T) {
+	s := openIn(t, public.Settings(nil), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+	all := map[string]queries.Option{}
+	for _, question := range audit.Questions {
+		for _, option := range question.AllOptions() {
+			all[option.Name] = option
+		}
+	}
+	delete(all, "timezone") // The front end gives every query one.
+	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
+		leftovers := keyed{}
+		if !slices.Contains([]any{"totals", "series"}, plain["view"]) {
+			leftovers = keyed{"groupBy": []string{"topic"}, "measure": "count"}
+			if question.Measures != nil {
+				leftovers["measure"] = question.Measures[len(question.Measures)-1].Name
+			}
+		}
+		for name, option := range all {
+			switch isOffered := slices.ContainsFunc(question.AllOptions(), func(o queries.Option) bool {
+				return o.Name == name && offers(o, plain) && o.With == "" && o.Measure == "" && (!o.RatioOnly || question.Measures[0].IsRatio()) && (o.Unless == nil || !slices.Contains(o.Unless.Choices, ""))
+			}); {
+			case isOffered:
+			case option.Reshapes:
+				require.Contains(t, lenient.Problems(s.askKeyed(t, plain.with(name, option.Choices[0]), nil).Error), name, plain)
+			default:
+				leftovers[name] = triesOf(t, option)[0]
+			}
+		}
+		saved := maps.Clone(plain)
+		maps.Copy(saved, leftovers)
+		want, got := s.askKeyed(t, plain, nil), s.askKeyed(t, saved, nil)
+		require.Equal(t, want.shown(), got.shown(), saved)
+		require.NotContains(t, want.codes(), "unusedOption", plain)
+		for name := range leftovers {
+			require.Contains(t, got.noticeText(), strconv.Quote(name), saved)
+		}
+		if plain["view"] == "totals" && question.Name != "alerts" {
+			require.Equal(t, s.askKeyed(t, plain, fromAnAlert).Error, s.askKeyed(t, saved, fromAnAlert).Error, saved)
+		}
+	})
+}
+
+func TestKeysWorkInAnySpellingOrAreRefused(t *testing.T) {
+	s := open(t, public, map[string]any{"allowRawSql": true})
+	send := func(text string) answer { return s.send(t, rawQuery(text), nil) }
+	want := s.ask(t, query{QueryType: "drops", View: "totals", GroupBy: []string{"reason"}, Limit: 1}.where("qos", ">", "0")).content()
+	for _, text := range []string{
+		`{"query_type": "drops", "VIEW": "totals", "group_by": "reason", "Limit ": 1, "Filters": [{"Field ": "qos", "OP": ">", " values": 0}]}`,
+		// The front end adds the clean keys, and Grafana its own.
+		`{"queryType": "drops", "view": "totals", "group-by": ["reason"], "groupBy": [], "limit": 1, "LIMIT": 1, "timezone": "UTC", "literal": true, "baseline": "none",
+			"filters": [{"field": "qos", "op": ">", "Values": [0], "values": []}], "refId": "A", "datasource": {"uid": "x"}, "datasourceId": 3, "key": "Q-1", "hide": false,
+			"intervalMs": 1000, "maxDataPoints": 43200, "queryCachingTTL": null, "timeRange": {}, "instant": true}`,
+	} {
+		require.Equal(t, want, send(text).content(), text)
+	}
+
+	for keys, mention := range map[string]string{
+		`"filter": []`: `"filters"`, `"where": "a"`: `"filters"`, `"fitlers": []`: `"filters"`, `"clientid": "a"`: `"field": "clientid"`, `"topic.2": "a"`: `"filters"`,
+		`"groupBys": []`: `"groupBy"`, `"group": "topic"`: `"groupBy"`, `"sort": "qos"`: `"sortBy"`, `"order_by": "qos"`: `"sortBy"`, `"limti": 1`: `"limit"`,
+		`"lookback": "1h"`: `"lookbackSeconds"`, `"ack_window": 5`: `"ackWindowSeconds"`, `"mesure": "rate"`: `"measure"`, `"limit": 1, "Limit": 2`: `"limit" is given twice`,
+		`"having": {"op": ">", "value": 5}`: "does not support", `"show": ["node"]`: "does not support", `"include_unseen": true`: "does not support",
+		`"requestTopic": "a"`: "does not support", `"minSeconds": 5`: "does not support",
+		`"filters": [{"field": "qos", "values": 1, "not": true}]`:     "!=",
+		`"filters": [{"field": "qos", "operator": ">", "values": 1}]`: `"op"`,
+		`"filters": [{"field": "qos", "values": 1, "Values": 2}]`:     `"values" is given twice`,
+		`"adhocFilters": [{"key": "qos", "values": 1}]`:               `"field"`,
+	} {
+		require.ErrorContains(t, send(`{"queryType": "drops", `+keys+`}`).Error, mention, keys)
+		require.ErrorContains(t, send(`{"queryType": "sql", "rawSql": "SELECT 1", `+keys+`}`).Error, mention, keys)
+	}
+
+	// Grafana keeps the keys of a panel's last data source.
+	moved := send(`{"queryType": "denials", "view": "totals", "expr": "up", "editorMode": "code"}`).valid("moved")
+	require.Equal(t, 26.0, moved.value())
+	require.Contains(t, moved.noticeText(), `"editorMode" or "expr"`)
+
+	raw := keyed{"queryType": "sql", "raw_sql": "SELECT 1 AS one UNION ALL SELECT 1"}
+	require.Equal(t, []string{"1"}, s.askKeyed(t, raw.with("Limit ", 1), nil).column("one"))
+	for key, value := range map[string]string{"groupBy": "topic", "order": "asc", "sortBy": "one", "baseline": "score", "only": "new"} {
+		require.Contains(t, lenient.Problems(s.askKeyed(t, raw.with(key, value), nil).Error), key)
+	}
+	leftover := s.askKeyed(t, raw.with("table", "mqtt_audit_logs"), fromAnAlert).valid("a table beside SQL")
+	require.Equal(t, []string{"unusedOption"}, leftover.codes())
+}
+
+// rankedBy sorts rows by a column as the manual says, and leaves tied ones as they are.
+func rankedBy(rows []fact, column string, ascending bool) []fact {
+	rows = slices.Clone(rows)
+	isText := slices.Contains([]event.Type{event.Text, event.Boolean}, event.Field(column).Definition().Type)
+	slices.SortStableFunc(rows, func(a, b fact) int {
+		first, hasFirst := a[column]
+		second, hasSecond := b[column]
+		if !hasFirst || !hasSecond {
+			return cmp.Compare(fmt.Sprint(hasSecond), fmt.Sprint(hasFirst))
+		}
+		if !ascending {
+			first, second = second, first
+		}
+		if isText {
+			return cmp.Compare(first, second)
+		}
+		x, _ := strconv.ParseFloat(first, 64)
+		y, _ := strconv.ParseFloat(second, 64)
+		return cmp.Compare(x, y)
+	})
+	return rows
+}
+
+// The whole rows view is held to the model elsewhere.
+func TestEveryColumnRanksTheWholeRangeBeforeTheLimit(t *testing.T) {
+	const limit = 3
+	s := openIn(t, newDatabase(t, recorded.Recommended).Settings(map[string]any{"payloadLength": shownPayload}), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+	for _, rule := range []string{"one", "two"} {
+		require.Error(t, s.askKeyed(t, keyed{"queryType": rule}, fromAnAlert).Error)
+	}
+	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
+		if plain["view"] != "rows" {
+			return
+		}
+		if question.Name == "drops" {
+			plain["filters"] = filters("publisher.username", "!=", "nobody")
+		}
+		whole := s.askKeyed(t, plain.with("limit", 10_000).with("order", "desc"), nil).valid(plain.String())
+		require.NotContains(t, whole.noticeText(), "Only the")
+		all := whole.rows()
+		require.Greater(t, len(all), 1, plain)
+		for i, field := range whole.Frames[0].Fields {
+			q := plain.with("sortBy", field.Name).with("limit", limit)
+			ascending := event.Field(field.Name).Definition().Type == event.Text
+			if isTurned := (i+len(question.Name))%2 == 0 || field.Name == "time"; isTurned {
+				ascending = !ascending
+				q["order"] = map[bool]string{true: "asc", false: "desc"}[ascending]
+			}
+			got, want := s.askKeyed(t, q, nil).valid(q.String()), rankedBy(all, field.Name, ascending)[:min(limit, len(all))]
+			require.Equal(t, pick(want, field.Name), got.pick(field.Name), q)
+			require.Subset(t, all, got.rows(), q)
+			require.Equal(t, len(all) > limit, strings.Contains(got.noticeText(), "Only the first"), q)
+			if question.Answer == nil && field.Name != "time" {
+				require.Equal(t, want, got.rows(), "tied rows come newest first in %s", q)
+			}
+		}
+		require.Contains(t, lenient.Problems(s.askKeyed(t, plain.with("sortBy", "colour"), nil).Error), "sortBy")
+	})
+}
+
+func TestAColumnThatTheTableLacksIsNoOrder(t *testing.T) {
+	s := open(t, public, nil)
+	for _, q := range []keyed{{"queryType": "drops", "sortBy": "payload"}, {"queryType": "denials", "sortBy": "ip", "table": recorded.Lifecycle.Name}, {"queryType": "trace", "sortBy": "publisher_state"}} {
+		require.Contains(t, lenient.Problems(s.askKeyed(t, q.with("view", "rows"), nil).Error)["sortBy"], "no column", q)
+	}
+}
