@@ -17,6 +17,8 @@ export interface Option extends Term {
   measure?: string;
   /** The option without which this one does nothing, if there is one. */
   with?: string;
+  /** The choices of another option with which this one does nothing. A blank one stands for its default. */
+  unless?: { name: string; choices: string[] };
   /** Set if the option is an error in any view but its own. */
   reshapes?: boolean;
 }

@@ -34,7 +34,7 @@ import { withFailure } from './query/failure';
 import { interpolate } from './query/interpolate';
 import { describeFilter } from './query/parts';
 import { untilAnswered } from './query/progress';
-import { asList, valuesOf } from './query/saved';
+import { asList, valuesOf, withCleanKeys } from './query/saved';
 import { adHocKeys, adHocValues } from './query/values';
 import { getCatalog, getTables } from './resources';
 import type { Source } from './source';
@@ -80,7 +80,7 @@ export class AuditDataSource
   }
 
   filterQuery(query: AuditQuery): boolean {
-    return !query.hide && Boolean(query.queryType);
+    return !query.hide && Boolean(withCleanKeys(query).queryType);
   }
 
   getQueryDisplayText({ queryType, rawSql, groupBy, filters }: AuditQuery): string {
@@ -99,7 +99,9 @@ export class AuditDataSource
     // Grafana does not tell a back end the dashboard's time zone, so it travels in each query.
     const inBrowserZone = !request.timezone || request.timezone === 'browser';
     const zone = inBrowserZone ? Intl.DateTimeFormat().resolvedOptions().timeZone : request.timezone;
-    const targets = request.targets.map((target) => ({ ...target, timezone: target.timezone || zone }));
+    const targets = request.targets
+      .map((target) => withCleanKeys(target))
+      .map((target) => ({ ...target, timezone: target.timezone || zone }));
 
     const finish = (frame: DataFrame, { errors }: DataQueryResponse, catalog?: Catalog) => {
       const target = targets.find(({ refId }) => refId === frame.refId);

@@ -6,6 +6,7 @@ import { Failure, Note } from '../controls/layout';
 import { metaOf } from '../query/ask';
 import { EditAsSql } from './EditAsSql';
 import type { Form } from './form';
+import { StrayKeys } from './StrayKeys';
 
 interface Props {
   form: Form;
@@ -29,6 +30,7 @@ export function AnswerDetails({ form, frame, request, failure, children }: Props
   return (
     <Box display="flex" direction="column" gap={0.5} paddingY={0.5}>
       {failure && <Failure title="The query failed" severity="error" {...failure} />}
+      <StrayKeys form={form} />
       {frame?.meta?.notices?.map(({ text, severity }) => (
         <Note key={text} warning={severity !== 'info'}>
           {text}

@@ -8,10 +8,13 @@ import { useResource } from '../controls/useResource';
 import { useSteadyRange } from '../controls/useSteadyRange';
 import type { Source } from '../source';
 import { candidates, fieldGap } from '../query/coverage';
+import { splitLeftovers } from '../query/leftovers';
 import { withFilters } from '../query/literals';
-import { asList, asText } from '../query/saved';
+import { allOptions } from '../query/parts';
+import { asList, asText, withCleanKeys } from '../query/saved';
 import type { AuditQuery, Problems } from '../types';
 import type { Form } from './form';
+import { useShelf } from './useShelf';
 import { useUndo } from './useUndo';
 
 interface Props {
@@ -26,11 +29,15 @@ interface Props {
 }
 
 function LoadedForm(props: Props & { catalog: Catalog; tables: Table[] }) {
-  const { datasource, catalog, tables, query, problems = {}, inPanel, children } = props;
+  const { datasource, catalog, tables, problems = {}, inPanel, children } = props;
+  const query = withCleanKeys(props.query, allOptions(catalog));
   const range = useSteadyRange(props.range);
   // A query that came by a link takes variables like any other once it is edited. SQL has a switch for that.
-  const onChange = (next: AuditQuery) =>
+  const onChange = (changed: AuditQuery) => {
+    const next = splitLeftovers(catalog, changed).used;
     props.onChange(next.literal && !next.rawSql ? withFilters(next, asList(next.filters)) : next);
+  };
+  const refit = useShelf(catalog);
   const undo = useUndo(catalog, query, onChange);
   const question = named(catalog.questions, query.queryType);
   const usable = candidates(tables, getTemplateSrv().replace(asText(query.table)) || datasource.settings.table);
@@ -39,6 +46,7 @@ function LoadedForm(props: Props & { catalog: Catalog; tables: Table[] }) {
     query,
     range,
     onChange,
+    refit,
     undo,
     catalog,
     tables,

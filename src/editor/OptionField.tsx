@@ -22,7 +22,7 @@ export function OptionField({ form, option }: { form: Form; option: Option }) {
     if (typed !== saved) {
       // Anything but a plain number is saved as typed, and marked.
       const value = isNumeric && /^\s*\d+\s*$/.test(typed) ? Number(typed) : typed || undefined;
-      onChange({ ...query, [option.name]: value });
+      onChange(form.refit({ ...query, [option.name]: value }));
     }
   };
   const checks: Partial<Record<Option['kind'], (typed: string) => string | undefined>> = {

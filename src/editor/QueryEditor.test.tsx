@@ -1,3 +1,4 @@
+import type { PanelData } from '@grafana/data';
 import { render, screen } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
 import { useState } from 'react';
@@ -10,7 +11,7 @@ import { QueryEditor } from './QueryEditor';
 
 setVariables({ client: 'dev-1' });
 
-function edit(initial: Partial<AuditQuery>, routes = {}) {
+function edit(initial: Partial<AuditQuery>, routes = {}, data?: PanelData) {
   const saved = jest.fn();
   const datasource = {
     settings: {},
@@ -22,7 +23,7 @@ function edit(initial: Partial<AuditQuery>, routes = {}) {
   function Panel() {
     const [query, setQuery] = useState<AuditQuery>({ refId: 'A', ...initial });
     saved(query);
-    return <QueryEditor datasource={datasource} query={query} onChange={setQuery} onRunQuery={() => {}} />;
+    return <QueryEditor datasource={datasource} query={query} data={data} onChange={setQuery} onRunQuery={() => {}} />;
   }
   render(<Panel />);
   return () => saved.mock.lastCall[0];
@@ -56,7 +57,7 @@ test('a query is built by clicking', async () => {
   });
 });
 
-test('a property is picked or completed, and has a look-back', async () => {
+test('a property is picked or completed, and a look-back comes with Only', async () => {
   const query = edit({ queryType: 'drops', view: 'totals' });
   await choose('Group by', 'subscriber.attr.NAME');
   expect(screen.getByRole('alert')).toHaveTextContent('Type the name in full');
@@ -64,6 +65,8 @@ test('a property is picked or completed, and has a look-back', async () => {
   await userEvent.click(screen.getByRole('button', { name: 'Add filter' }));
   await choose('Filter 1 field', 'publisher.ip');
   await choose('Filter 1 op', 'cidr');
+  expect(screen.queryByLabelText('Look back')).toBeNull();
+  await choose('Only', 'new');
   await userEvent.type(screen.getByLabelText('Look back'), '600{Enter}');
 
   expect(screen.queryByRole('alert')).toBeNull();
@@ -183,7 +186,29 @@ test('a baseline brings its options, and goes with a view that would refuse it',
   expect(query()).toEqual({ refId: 'A', queryType: 'drops', view: 'series', baseline: 'score', periods: 4 });
 
   await userEvent.click(screen.getByRole('radio', { name: 'Traits' }));
-  expect(query()).toEqual({ refId: 'A', queryType: 'drops', view: 'traits', periods: 4 });
+  expect(query()).toEqual({ refId: 'A', queryType: 'drops', view: 'traits' });
+});
+
+test('what a view or measure has no use for is not saved, and comes back with one that has', async () => {
+  const graph = { refId: 'A', queryType: 'drops', view: 'series', measure: 'ratio', groupBy: ['topic'], minSamples: 5 };
+  const query = edit({ ...graph, stage: 'total', later: 1 });
+  await userEvent.click(await screen.findByRole('radio', { name: 'Rows' }));
+  await choose('Sort by', 'qos');
+  expect(query()).toEqual({ refId: 'A', queryType: 'drops', view: 'rows', sortBy: 'qos', later: 1 });
+  await userEvent.click(screen.getByRole('radio', { name: 'Series' }));
+  expect(query()).toEqual({ ...graph, later: 1 });
+  await choose('Measure', 'rate');
+  expect(query()).not.toHaveProperty('minSamples');
+});
+
+test('a key is edited in any spelling, and one that is refused can be removed', async () => {
+  const saved = { refId: 'A', query_type: 'drops', 'Limit ': 3, group_by: ['topic'], having: 5 };
+  const problems = { having: 'This release does not support it.' };
+  const data = { series: [{ refId: 'A', fields: [], meta: { custom: { problems } } }] } as unknown as PanelData;
+  const query = edit(saved, {}, data);
+  expect(await screen.findByLabelText('Limit')).toHaveValue('3');
+  await userEvent.click(screen.getByRole('button', { name: 'Remove having' }));
+  expect(query()).toEqual({ refId: 'A', queryType: 'drops', limit: 3, groupBy: ['topic'] });
 });
 
 test('another question keeps variables that stand for a field, a measure or a choice', async () => {

@@ -6,6 +6,7 @@ import { ExportMenu } from '../export/ExportMenu';
 import { metaOf } from '../query/ask';
 import { defaultQuery } from '../query/defaultQuery';
 import { EXAMPLES } from '../query/examples';
+import { withCleanKeys } from '../query/saved';
 import type { AuditQuery, Changes, Settings } from '../types';
 import { AnswerDetails } from './AnswerDetails';
 import { FormLoader } from './FormLoader';
@@ -48,7 +49,7 @@ export function QueryEditor({ app, datasource, query, data, range, onChange, onR
   };
 
   // Not every place in Grafana asks the data source for its default query.
-  const isNew = !query.queryType;
+  const isNew = !withCleanKeys(query).queryType;
   useEffect(() => {
     if (isNew) {
       change({ ...defaultQuery(app), ...query, queryType: defaultQuery(app).queryType });

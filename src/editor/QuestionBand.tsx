@@ -48,8 +48,8 @@ export function QuestionBand({ form, onlyView }: Props) {
     }
   };
   const chooseView = (changed: AuditQuery) =>
-    // What a view only hides is back with the next one that shows it.
-    (Object.keys(query).every((key) => key in changed || !query[key]) ? onChange : undo.replace)(changed);
+    // What a view only has no use for is back with the next one that has.
+    (Object.keys(query).every((key) => key in changed || !query[key]) ? onChange : undo.replace)(form.refit(changed));
   const rawProblem = question?.raw && !rawAllowed ? "This data source's settings do not allow raw SQL." : undefined;
 
   return (

@@ -55,7 +55,7 @@ export function ShapeBand({ form, question }: { form: Form; question: Question }
                 width={22}
                 options={question.measures.map(termChoice)}
                 value={measure?.name ?? query.measure}
-                onChange={(name) => onChange({ ...query, measure: name })}
+                onChange={(name) => onChange(form.refit({ ...query, measure: name }))}
               />
             )}
           </Control>

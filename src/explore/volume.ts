@@ -3,7 +3,7 @@ import { type DataFrame, type DataQueryRequest, type DataQueryResponse, type Fie
 import { map, type Observable } from 'rxjs';
 import type { Source } from '../source';
 import { newRequestId } from '../query/ask';
-import { hasView } from '../query/saved';
+import { hasView, withCleanKeys } from '../query/saved';
 import type { AuditQuery } from '../types';
 
 const BARS = 200;
@@ -16,7 +16,7 @@ export function volumeQuery(query: AuditQuery): AuditQuery | undefined {
 
 export function logsVolume(datasource: Source, request: DataQueryRequest<AuditQuery>): Observable<DataQueryResponse> {
   const counted = { purpose: undefined, view: 'series', measure: 'count', limit: undefined, groupBy: ['severity'] };
-  const targets = request.targets.map((target) => ({ ...target, ...counted }));
+  const targets = request.targets.map((target) => ({ ...withCleanKeys(target), ...counted, order: undefined }));
   // Grafana colours the bars by a label called level.
   const byLevel = (field: Field) =>
     field.labels?.severity ? { ...field, labels: { level: field.labels.severity } } : field;

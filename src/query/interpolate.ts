@@ -4,7 +4,7 @@ import type { AuditQuery, Filter } from '../types';
 import { emptyVariable, isLeftBlank, listsNothing, type Variable } from './emptyVariables';
 import { interpolateSql } from './interpolateSql';
 import { isLiteral } from './literals';
-import { asList } from './saved';
+import { asList, withCleanKeys } from './saved';
 
 /** As a variable's custom all value, this turns the filter off, so that values past the end of the list count too. */
 export const ALL = '$__all';
@@ -97,7 +97,8 @@ function fromAdHoc({ key, operator, value, values }: AdHocVariableFilter): Filte
 }
 
 /** Grafana does this twice to a panel that is opened in Explore, so the result is literal and no filter is repeated. */
-export function interpolate(query: AuditQuery, scopedVars: ScopedVars, adHoc: AdHocVariableFilter[] = []): AuditQuery {
+export function interpolate(saved: AuditQuery, scopedVars: ScopedVars, adHoc: AdHocVariableFilter[] = []): AuditQuery {
+  const query = withCleanKeys(saved);
   const all = [...asList(query.adhocFilters), ...adHoc.map(fromAdHoc)];
   const distinct = new Map(all.map((filter) => [JSON.stringify([filter.field, filter.op, filter.values]), filter]));
   return {

@@ -18,12 +18,14 @@ export function viewOf(question: Question | undefined, query: AuditQuery) {
 export function optionsInUse(question: Question | undefined, query: AuditQuery): Option[] {
   const view = viewOf(question, query)?.name ?? '';
   const measure = query.measure ? named(question?.measures, query.measure) : question?.measures[0];
+  const chosen = (name: string) => asText(query[name]).trim().toLowerCase();
   return (question?.options ?? []).filter(
     (option) =>
       option.views.includes(view) &&
       (measure?.ratio || !option.ratioOnly) &&
       (!option.measure || option.measure === measure?.name) &&
-      (!option.with || query[option.with])
+      (!option.with || !['', 'none'].includes(chosen(option.with))) &&
+      !option.unless?.choices.includes(chosen(option.unless.name))
   );
 }
 
@@ -35,7 +37,7 @@ export function allOptions({ questions }: Catalog): Option[] {
 
 interface Part {
   text: string;
-  /** A part that the view or measure has no use for stays in the query, unseen. */
+  /** Unset if the view or measure has no use for it. */
   inUse: boolean;
 }
 

@@ -13,6 +13,18 @@ export function isOn(saved: unknown): boolean {
   return /^(true|t|1)$/i.test(asText(saved).trim());
 }
 
+const MAIN_KEYS = ['queryType', 'view', 'measure', 'table', 'groupBy', 'filters', 'adhocFilters', 'timezone', 'rawSql'];
+
+/** Renames a key such as group_by, unless the query has the clean one too. */
+export function withCleanKeys(query: AuditQuery, options: Array<{ name: string }> = []): AuditQuery {
+  const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, '');
+  const names = [...MAIN_KEYS, ...options.map(({ name }) => name)];
+  const cleanOf = (key: string) => names.find((name) => fold(name) === fold(key) && !(name in query));
+  return Object.keys(query).some(cleanOf)
+    ? (Object.fromEntries(Object.entries(query).map(([key, value]) => [cleanOf(key) ?? key, value])) as AuditQuery)
+    : query;
+}
+
 export function valuesOf(filter: Filter): string[] {
   return asList(filter.values).map(String);
 }
