@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -32,6 +33,9 @@ const (
 	// chunkBytes is well below gRPC's usual limit for a message.
 	chunkBytes = 1 << 20
 )
+
+// shapingKeys, folded, say how a panel shows its rows.
+var shapingKeys = []string{"view", "limit", "measure", "groupby", "minsamples", "baseline", "against", "periods", "periodseconds", "messages", "emptytext"}
 
 // download is one export.
 type download struct {
@@ -79,7 +83,7 @@ func (out *download) parse(rawQuery string) error {
 		return err
 	}
 	// A panel's query is exported as it is, less what shapes its numbers.
-	delete(keys, query.Baseline.Name)
+	maps.DeleteFunc(keys, func(key string, _ json.RawMessage) bool { return slices.Contains(shapingKeys, lenient.Fold(key)) })
 	keys["view"], keys[query.Limit.Name] = json.RawMessage(strconv.Quote(string(answer.Rows))), json.RawMessage(strconv.Itoa(mostRows))
 	asRows, err := json.Marshal(keys)
 	out.format, out.request = format, query.Request{JSON: asRows, From: from, To: to, RowLimit: mostRows}

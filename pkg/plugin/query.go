@@ -70,8 +70,8 @@ type framed struct {
 	frames data.Frames
 	// doubt says why an alert must not act on the frames.
 	doubt string
-	// limitsFrames is set if the query's limit counts frames rather than rows.
-	limitsFrames bool
+	// limitsFrames is set if the query's limit counts frames rather than rows, and isList if it bounds the rows that are read.
+	limitsFrames, isList bool
 }
 
 func (d *Datasource) ask(ctx context.Context, name string, asked backend.DataQuery, room room) (framed, error) {
@@ -157,6 +157,7 @@ func (d *Datasource) askAuditor(ctx context.Context, request query.Request) (fra
 	result, err := d.auditor.Ask(ctx, request)
 	result.Problems = lenient.Problems(err)
 	answered := framed{frames: frames.Of(result), doubt: result.Doubt(), limitsFrames: result.View == answer.Series || result.View == answer.Timeline}
+	answered.isList = result.View == answer.Rows || result.View == answer.Logs
 	frames.AddLinks(answered.frames, d.uid, d.name)
 	return answered, err
 }

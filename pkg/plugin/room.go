@@ -2,10 +2,12 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin/frames"
 )
 
@@ -27,6 +29,8 @@ func (r room) fit(ctx context.Context, request query.Request, ask asker) (framed
 	for lowered := false; ; lowered = true {
 		got, err := ask(ctx, request)
 		switch size := frames.Size(got.frames); {
+		case errors.Is(err, fetch.ErrTooManyBytes) && got.isList && request.RowLimit > 1:
+			request.RowLimit = max(request.RowLimit/8, 1) // How large the rows are is not known.
 		case err != nil, size <= share && !lowered:
 			return got, err
 		case size <= share:

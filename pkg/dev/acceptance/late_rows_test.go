@@ -15,7 +15,10 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	memory "github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // overheard keeps the statements that are sent.
@@ -32,14 +35,13 @@ func (database *overheard) Query(ctx context.Context, statement sqlgen.Expr, rea
 	return database.DB.Query(ctx, statement, read)
 }
 
-// timeRead is the time that the statements with a text in them have read, since it was last called.
-func (database *overheard) timeRead(text string) (spans []timegrid.Span) {
+// timeRead is the time that the statements with some texts in them have read, since the last change.
+func (database *overheard) timeRead(texts ...string) (spans []timegrid.Span) {
 	for _, statement := range database.sent {
-		if strings.Contains(statement, text) {
+		if !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(statement, text) }) {
 			spans = append(spans, spansOf(statement)...)
 		}
 	}
-	database.sent = nil
 	return timegrid.Union(spans, 0)
 }
 
@@ -72,7 +74,7 @@ func (c *changing) change(added testdb.Table, deleted ...int64) {
 	}
 	require.NoError(c.t, c.database.Insert(c.t.Context(), added))
 	c.now += 2 * timegrid.Minute
-	c.heard.timeRead("")
+	c.heard.sent = nil
 }
 
 func denialAt(millis int64, client string) testdb.Row {
@@ -116,18 +118,18 @@ func TestALateRowHasOnlyItsOwnSliceReadAgain(t *testing.T) {
 	c, denials := newChanging(t, own, other), query{QueryType: "denials", step: time.Minute}.between(noon()-6*timegrid.Hour, noon()-timegrid.Hour)
 	c.ask(denials.on(own)).valid("own")
 	c.ask(denials.on(other)).valid("other")
-	c.heard.timeRead("")
+	c.heard.sent = nil
 	c.ask(denials.on(own)).valid("again")
 	require.Empty(t, c.heard.timeRead("AS offsets"), "time is counted once in a round")
 
 	c.change(recording.FullLinkTable(denialAt(then+1, "b")))
 	c.ask(denials.on(own)).valid("changed")
-	sent := slices.Clone(c.heard.sent)
 	require.Equal(t, []timegrid.Span{{From: then, To: then + timegrid.Minute}}, c.heard.timeRead("count(at_time)"))
-	c.heard.sent = sent
 	require.Equal(t, []timegrid.Span{{From: noon() - 6*timegrid.Hour, To: noon() - timegrid.Hour}}, c.heard.timeRead("AS offsets"), "only the time in use is counted")
+	c.heard.sent = nil
 	c.ask(denials.on(other)).valid("unchanged")
 	require.Empty(t, c.heard.timeRead("count(at_time)"))
+	require.Equal(t, []timegrid.Span{{From: noon() - 4*timegrid.Hour, To: noon() - timegrid.Hour}}, c.heard.timeRead("AS offsets", "GROUP BY"), "older time is counted as a whole")
 }
 
 func TestActivityFollowsRowsThatComeAndGo(t *testing.T) {
@@ -206,4 +208,35 @@ func TestABackFillOfTheCompanionMovesTheTimeThatItServes(t *testing.T) {
 	require.Equal(t, 2.0, c.ask(ended).value())
 	c.change(companionOf(left(5)))
 	require.Equal(t, 2.0, c.ask(ended).value(), "from its first row on, only the companion is read")
+}
+
+func TestFleetMemoryHoldsForAllThatIsKept(t *testing.T) {
+	const fleet = 3000
+	rows := []testdb.Row{stillWriting()}
+	for i := range fleet {
+		rows = append(rows, row(noon()-timegrid.Hour, connected, "clientid", fmt.Sprint("d", i)), row(noon()-timegrid.Hour+1, "client.ping", "clientid", fmt.Sprint("d", i)))
+	}
+	first, second := recording.FullLinkTable(rows...), recording.FullLinkTable(rows...)
+	second.Name = "second"
+	database, now := connectTo(t, newDatabase(t, first, second).Config()), noon()
+	catalog, err := database.Catalog(t.Context())
+	require.NoError(t, err)
+	keptUnder := func(limit int64, tables []mapper.Table) int64 {
+		stores, fetcher := memory.NewStores(limit), fetch.New(database, cached(1<<20, &now).Settings)
+		for _, table := range tables {
+			source, seen := memory.Source{Stores: stores, Session: fetcher.Open(), Table: table}, 0
+			opened, err := source.Open(t.Context(), memory.Request{Span: timegrid.Span{From: now - timegrid.Minute, To: now}, Activity: true})
+			require.NoError(t, err)
+			require.NoError(t, opened.Each(t.Context(), func(h *memory.History) { seen += len(h.Sessions) }))
+			require.Equal(t, fleet+1, seen, "one more client only pings")
+		}
+		return stores.Bytes()
+	}
+	tables := mapper.Recognise(catalog)
+	one := keptUnder(1<<30, tables[:1])
+	require.Greater(t, one, int64(fleet*(32+18)), "a connect and a digest for each client")
+	require.Greater(t, keptUnder(1<<30, tables), one*3/2)
+	for _, limit := range []int64{one * 3 / 2, one - fleet} {
+		require.LessOrEqual(t, keptUnder(limit, tables), limit)
+	}
 }

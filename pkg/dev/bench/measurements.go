@@ -29,6 +29,7 @@ var measurements = []measurement{
 	{"message", []string{article}, (*bench).message},
 	{"baselines", []string{article}, (*bench).baselines},
 	{"export", []string{article}, (*bench).exports},
+	{"checking", []string{article, days30}, (*bench).checking},
 	{"comparisons", []string{large}, (*bench).comparisons},
 	{"build", []string{article, small, large}, (*bench).build},
 	{"online", []string{large}, (*bench).online},

@@ -18,7 +18,7 @@ func TestNoChangeIsLostHoweverManyThereAre(t *testing.T) {
 	var changes Changes
 	for range 4 * mostChanges {
 		i, before := random.Int64N(minutes), changes.Latest()
-		changes = changes.with([]timegrid.Span{minute(i)})
+		changes = changes.With(minute(i))
 		require.Greater(t, changes.Revision(minute(i)), before)
 		changedAt[i] = changes.Latest()
 	}

@@ -86,6 +86,8 @@ var (
 var (
 	// ErrTooManyRows is a statement, or a merging of its rows, that went past a limit.
 	ErrTooManyRows = errors.New("an exact answer needs too many rows from the database")
+	// ErrTooManyBytes is ErrTooManyRows for rows that are too large to hold.
+	ErrTooManyBytes = fmt.Errorf("%w (over %d MB at once): add a filter, lower the limit, or shorten the time range", ErrTooManyRows, maxResultBytes>>20)
 	// ErrPanic is a fault of the plugin's own, which ends one question and not the process.
 	ErrPanic = errors.New("the plugin failed")
 )
@@ -192,7 +194,7 @@ func (f *Fetcher) query(ctx context.Context, statement sqlgen.Expr, mostRows int
 		}
 	})
 	if bytes > maxResultBytes {
-		return fmt.Errorf("%w (over %d MB at once): add a filter, lower the limit, or shorten the time range", ErrTooManyRows, maxResultBytes>>20)
+		return ErrTooManyBytes
 	}
 	return err
 }

@@ -49,9 +49,10 @@ type Sliced struct {
 	// Indivisible is set if the rows of a slice's pieces would not add up to those of the slice.
 	Indivisible bool
 	// Reduce, unless it is nil, works a grid's rows out from those of the statement, which may be many more. ReduceKey
-	// then names what they depend on besides.
-	Reduce    func(context.Context, timegrid.Grid, Sender) (cache.Parts, error)
-	ReduceKey string
+	// then names what they depend on besides, and ReduceChanges says where that has changed.
+	Reduce        func(context.Context, timegrid.Grid, Sender) (cache.Parts, error)
+	ReduceKey     string
+	ReduceChanges Changes
 }
 
 // CacheKey names what the statement works out, whatever the time.
@@ -127,6 +128,7 @@ func (s *Session) scopeOf(ctx context.Context, read Sliced, scope cache.Scope, g
 		}
 	}
 	changes, err := s.Changes(ctx, read.Table, event.All, sources...)
+	changes = append(changes, read.ReduceChanges...)
 	return scope.Revised(func(slice timegrid.Span) int64 {
 		return changes.Revision(slice.Widened(read.Margin.Before, read.Margin.After))
 	}), err

@@ -31,7 +31,8 @@ type replica struct {
 	turn *semaphore.Weighted
 	// readRows and allRows say how far the building has got.
 	readRows, allRows atomic.Int64
-	// revision changes with the time that was settled.
+	// changes are those to time that was settled, and revision is the latest of them.
+	changes  atomic.Pointer[fetch.Changes]
 	revision atomic.Int64
 	bytes    atomic.Int64
 
@@ -47,13 +48,18 @@ type replica struct {
 	round, seen, seenByLosses int64
 }
 
-// revisions numbers those of all replicas, so that what was cached under one that has been dropped is not used again.
-var revisions atomic.Int64
-
 func newReplica() *replica {
 	p := &replica{turn: semaphore.NewWeighted(1), log: newLog()}
-	p.revision.Store(revisions.Add(1))
+	p.changes.Store(&fetch.Changes{})
+	p.changeFrom(0) // What was cached under a replica that has been dropped is not used again.
 	return p
+}
+
+// changeFrom notes that clients' state may have changed from a time on.
+func (p *replica) changeFrom(at int64) {
+	changes := p.changes.Load().With(timegrid.Span{From: at, To: timegrid.AllTime.To})
+	p.changes.Store(&changes)
+	p.revision.Store(changes.Latest())
 }
 
 // need is what a question needs of a replica.
@@ -155,7 +161,7 @@ func (p *replica) dropChanged(ctx context.Context, r reader, wanted need, settle
 	if p.seen, p.seenByLosses = changes.Latest(), around.Latest(); !isChanged {
 		return nil
 	}
-	if p.revision.Store(revisions.Add(1)); from < p.log.horizon || from == 0 {
+	if p.changeFrom(from); from < p.log.horizon || from == 0 {
 		p.log, p.settled = newLog(), 0
 	} else {
 		p.log, p.settled = p.log.before(from), min(p.settled, from)
@@ -197,7 +203,7 @@ func (p *replica) compare(ctx context.Context, r reader) ([]step, error) {
 		return nil, nil
 	}
 	if changed < p.everSettled {
-		p.revision.Store(revisions.Add(1))
+		p.changeFrom(changed)
 	}
 	p.log = p.log.before(changed)
 	steps := stepsOf(minutes, changed, r.session.Slicing.MostRows)

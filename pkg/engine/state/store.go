@@ -212,6 +212,9 @@ func (s Source) Version(ctx context.Context, span timegrid.Span) (string, error)
 	return fmt.Sprint(own.mostBytes, own.live.revision.Load(), r.rules().oldest/timegrid.Hour), err
 }
 
+// Changes say from when on the properties of settled time may have changed. Version must have been called.
+func (s Source) Changes() fetch.Changes { return *s.Stores.of(s.reader()).live.changes.Load() }
+
 func (s Source) recordStatement() {
 	statement := sqlgen.Format("-- Not sent: sessions, subscriptions and properties come from the plugin's memory of these rows.\n%s", s.reader().statement(timegrid.AllTime))
 	if !slices.Contains(s.Session.Statements(), statement) {
