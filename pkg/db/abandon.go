@@ -19,8 +19,8 @@ const (
 	firstLookAfter = 100 * time.Millisecond
 	// stoppingTime is enough for a cancel request to arrive, and for a statement to be planned. Until it is, it is not listed.
 	stoppingTime = 3 * time.Second
-	// silentTimeouts is after how many timeouts a connection that gives no sign of its statement is taken to be lost.
-	silentTimeouts = 10
+	// longestSilence is after how long a connection that gives no sign of its statement is taken to be lost.
+	longestSilence = 10 * time.Minute
 )
 
 // process is how GreptimeDB's process list shows every statement of one connection. An id is used again after a
@@ -45,7 +45,7 @@ func findProcess(ctx context.Context, conn *pgconn.PgConn) (process, error) {
 func (db *DB) abandon(conn *pgconn.PgConn, broke bool) {
 	defer conn.Conn().Close()
 	own, began, hangUp := sessionOf(conn), time.Now(), conn.CleanupDone()
-	longest, seen := silentTimeouts*db.config.Timeout, began
+	longest, seen := longestSilence, began
 	if own.stopsByItself {
 		longest, own.process = stoppingTime, process{}
 	}

@@ -15,7 +15,9 @@ export function DropCacheButton({ uid }: { uid: string }) {
   };
   return (
     <Box marginBottom={2}>
-      <Label description="Drop them after you have loaded, changed or deleted old rows.">Cached results</Label>
+      <Label description="Late and deleted rows show by themselves. This is for rows changed in place.">
+        Cached results
+      </Label>
       <Stack alignItems="center">
         <Button variant="secondary" onClick={drop}>
           Drop the cache
