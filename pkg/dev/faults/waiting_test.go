@@ -139,8 +139,12 @@ func TestAColumnThatChangesItsTypeHasTheCatalogReadAgain(t *testing.T) {
 	var exams []exam
 	calm := open(t, database, nil)
 	for _, query := range []object{
-		{"queryType": "events"}, {"queryType": "disconnects", "view": "logs"}, {"queryType": "sessions"}, {"queryType": "trace", "limit": 20},
-		{"queryType": "latency", "view": "totals", "stage": "broker"}, {"queryType": "disconnects", "view": "totals", "groupBy": []string{"client.keepalive"}},
+		{"queryType": "events"},
+		{"queryType": "disconnects", "view": "logs"},
+		{"queryType": "sessions"},
+		{"queryType": "trace", "limit": 20},
+		{"queryType": "latency", "view": "totals", "stage": "broker"},
+		{"queryType": "disconnects", "view": "totals", "groupBy": []string{"client.keepalive"}},
 	} {
 		exams = append(exams, exam{query, calm.ask(t.Context(), query).shown()})
 	}
