@@ -35,6 +35,9 @@ var rewritten = map[string]string{
 	"SELECT a FROM t LIMIT 500 - 499":              "SELECT a FROM t LIMIT 500 - 499",
 	"SELECT t.limit FROM (SELECT 1 LIMIT 900) t":   "SELECT t.limit FROM (SELECT 1 LIMIT 900) t" + ourLimit,
 
+	"SELECT (SELECT max(b) FROM u WHERE u.a = t.a), a IN (SELECT 1), (SELECT (SELECT 2)) AS c FROM t, (SELECT 3) v": "SELECT ((SELECT max(b) FROM u WHERE u.a = t.a)), a IN (SELECT 1), ((SELECT ((SELECT 2)))) AS c FROM t, (SELECT 3) v" + ourLimit,
+	"SELECT DISTINCT ON (a) (SELECT 1), a IS DISTINCT FROM b, (SELECT 2) UNION ALL (SELECT 3, 4, 5)":                "SELECT DISTINCT ON (a) ((SELECT 1)), a IS DISTINCT FROM b, ((SELECT 2)) UNION ALL (SELECT 3, 4, 5)" + ourLimit,
+
 	"WITH c (a, b) AS (VALUES (1, 2)) SELECT * FROM c AS d (e, f)": "WITH c (a, b) AS (VALUES (1, 2)) SELECT * FROM c AS d (e, f)" + ourLimit,
 }
 

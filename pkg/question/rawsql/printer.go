@@ -49,6 +49,33 @@ func needsGap(before, after token) bool {
 		before.is("-") && after.is("-") || before.is("/") && after.is("*")
 }
 
+// shielded puts a second pair of parentheses around each subquery that begins an item of a select list. GreptimeDB 1.x
+// would otherwise cut it to one row, or take it for NULL if it refers to the outer query.
+func (ts tokens) shielded() (shielded tokens) {
+	type level struct{ inSelectList, isDoubled bool }
+	levels := []level{{}}
+	for i, t := range ts {
+		here, before := &levels[len(levels)-1], ts.at(i-1)
+		switch shielded = append(shielded, t); {
+		case t.is("select"):
+			here.inSelectList = true
+		case t.is("from") && !before.is("distinct"), slices.ContainsFunc([]string{"where", "group", "order", "union", "intersect", "except"}, t.is) && !before.is("within"):
+			here.inSelectList = here.inSelectList && (before.is(".") || before.is("as"))
+		case t.is("("):
+			startsItem := slices.ContainsFunc([]string{"select", ",", "distinct", ")"}, before.is) || before.is("all") && ts.at(i-2).is("select")
+			levels = append(levels, level{isDoubled: here.inSelectList && startsItem && (ts.at(i+1).is("select") || ts.at(i+1).is("with"))})
+			if levels[len(levels)-1].isDoubled {
+				shielded = append(shielded, token{kind: symbol, value: "("})
+			}
+		case t.is(")"):
+			if levels = levels[:len(levels)-1]; here.isDoubled {
+				shielded = append(shielded, token{kind: symbol, value: ")"})
+			}
+		}
+	}
+	return shielded
+}
+
 // limited makes the server stop after so many rows, since GreptimeDB may hold a whole result in memory. Wrapping the
 // statement in another would lose its order.
 func (ts tokens) limited(rows int) tokens {

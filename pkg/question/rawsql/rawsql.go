@@ -201,7 +201,7 @@ func (r *framer) compile(typed string, p period) (sqlgen.Statement, error) {
 		r.warn(UnexpandedVariable, "A string in the SQL holds %s, which was not replaced: there is no such variable, or it has no values. %s. If it is meant as text, write the string as E'...'.", reference, noVariables)
 	}
 	// One more row shows whether any were left out.
-	return sqlgen.Statement{SQL: ts.limited(r.rowLimit + 1).String()}, nil
+	return sqlgen.Statement{SQL: ts.shielded().limited(r.rowLimit + 1).String()}, nil
 }
 
 // explain makes a refused statement its author's fault. Whoever may run raw SQL may read rows, so a message that may
