@@ -1,6 +1,5 @@
 import { useEffect } from 'react';
 import { Band, Controls, Note } from '../controls/layout';
-import { ALL } from '../query/interpolate';
 import type { AuditQuery } from '../types';
 import { AnswerDetails } from './AnswerDetails';
 import { FiltersBand } from './FiltersBand';
@@ -34,10 +33,7 @@ function VariableForm({ form }: { form: Form }) {
           ))}
           <TablePicker form={form} />
         </Controls>
-        <Note>
-          Lists the values that the field has in the time range. If you include All, set its custom value to{' '}
-          <code>{ALL}</code>: that turns the filter off, so values beyond the limit count too.
-        </Note>
+        <Note>Lists the values that the field has in the time range.</Note>
       </Band>
       <FiltersBand form={form} question={question} />
     </>

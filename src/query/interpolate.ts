@@ -1,6 +1,7 @@
 import type { AdHocVariableFilter, ScopedVars } from '@grafana/data';
 import { getTemplateSrv } from '@grafana/runtime';
 import type { AuditQuery, Filter } from '../types';
+import { type CutList, cutList } from './cutVariables';
 import { emptyVariable, isLeftBlank, listsNothing, type Variable } from './emptyVariables';
 import { interpolateSql } from './interpolateSql';
 import { isLiteral } from './literals';
@@ -20,15 +21,17 @@ interface Expansion extends Pick<Filter, 'error' | 'warning'> {
 }
 
 /** Gives one value for each choice of the variables in a text. Nothing is joined or split: ids may hold commas. */
-function expand(text: string, scopedVars: ScopedVars): Expansion {
+function expand(text: string, scopedVars: ScopedVars, filter?: Filter): Expansion {
   const empty = emptyVariable(text, scopedVars);
   if (empty) {
     return { values: [], empty };
   }
   const choices: string[][] = [];
+  const cuts: CutList[] = [];
   let isBlank = false;
   const template = getTemplateSrv().replace(text, scopedVars, (value: unknown, variable: Variable) => {
     choices.push([value].flat().map(String));
+    cuts.push(...asList(filter && Array.isArray(value) ? cutList(variable.name, value.length, filter) : undefined));
     isBlank = isLeftBlank(value, variable);
     return HOLE;
   });
@@ -44,34 +47,38 @@ function expand(text: string, scopedVars: ScopedVars): Expansion {
   if (template === HOLE && isBlank) {
     return { values: [] };
   }
+  if (template === HOLE && cuts[0]?.isEverything) {
+    return { values: [], isAll: true };
+  }
   const [start = '', ...rest] = template.split(HOLE);
   return {
     values: choices.reduce(
       (texts, values, i) => texts.flatMap((soFar) => values.map((value) => soFar + value + rest[i])),
       [start]
     ),
+    warning: cuts[0]?.warning,
   };
 }
 
 /** The back end takes no values to mean no filter, so it is told when that is not what they mean. */
 function combine(parts: Expansion[]): Pick<Filter, 'values' | 'error' | 'warning'> {
   const first = (key: 'error' | 'warning' | 'empty') => parts.find((part) => part[key])?.[key];
+  const warning = first('warning');
   if (parts.some(({ isAll }) => isAll)) {
-    const warning = first('warning');
     return { values: [], ...(warning && { warning }) };
   }
   const values = parts.flatMap((part) => part.values);
   const empty = values.length === 0 ? first('empty') : undefined;
   const nothing = empty && `The variable $${empty} has no values. Widen the time range, or check its query.`;
   const error = first('error') ?? nothing;
-  return { values, ...(error && { error }) };
+  return { values, ...(error && { error }), ...(warning && { warning }) };
 }
 
 function expandVariables(query: AuditQuery, scopedVars: ScopedVars): AuditQuery {
-  const expandAll = (texts?: string[]) =>
+  const expandAll = (texts?: string[], filter?: Filter) =>
     combine(
       asList(texts).map((text) =>
-        typeof text === 'string' && !isLiteral(query, text) ? expand(text, scopedVars) : { values: [text] }
+        typeof text === 'string' && !isLiteral(query, text) ? expand(text, scopedVars, filter) : { values: [text] }
       )
     );
   const { refId, rawSql, ...rest } = query;
@@ -86,7 +93,7 @@ function expandVariables(query: AuditQuery, scopedVars: ScopedVars): AuditQuery 
     filters: asList(query.filters).map((filter) => ({
       ...filter,
       ...(typeof filter.field === 'string' && { field: getTemplateSrv().replace(filter.field, scopedVars) }),
-      ...expandAll(filter.values),
+      ...expandAll(filter.values, filter),
     })),
   };
 }
