@@ -16,7 +16,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// mostBytes is the text that a list holds. It leaves a little of what a response may hold for the frames' own.
+// mostBytes is what a list holds: a little less than a response may.
 const mostBytes = 30 << 20
 
 type listedRow struct {
@@ -52,7 +52,7 @@ func (l List) First(ctx context.Context, session *fetch.Session, span timegrid.S
 	}
 	if r.limit < limit && len(r.rows) > r.limit {
 		r.rows = r.rows[:r.limit]
-		result.Notify(answer.Warn(answer.Truncated, "Only %d rows are shown, as a list may hold %d MB. To see more, lower Payload length in the data source's settings, or add a filter.", r.limit, mostBytes>>20))
+		result.Notify(answer.Warn(answer.Truncated, "Only %d rows are shown, as a list may hold %d MB. To see the rest, add a filter, shorten the time range, or export them.", r.limit, mostBytes>>20))
 	}
 	table := &answer.Table{Columns: l.Columns()}
 	var all marks

@@ -129,10 +129,11 @@ func (s Sieve) FirstThatFit(session *fetch.Session, most func() int, mostBytes i
 	}
 }
 
-// BytesOf is the length of a row's text.
+// BytesOf is about what a row takes in an answer.
 func BytesOf(row db.Row) (bytes int) {
+	const cellBytes = 16
 	for _, cell := range row {
-		bytes += len(cell)
+		bytes += cellBytes + len(cell)
 	}
 	return bytes
 }

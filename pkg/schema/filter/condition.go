@@ -29,6 +29,8 @@ type Condition struct {
 	// Pattern may be nil. With OnAddress it applies to the address alone, with any "::" written out as zero groups.
 	Pattern   *regexp.Regexp
 	OnAddress bool
+	// byLevel has the regexes of MQTT filters, until they are joined.
+	byLevel [][]string
 }
 
 // Order is a set of the ways in which a number can compare with a bound.

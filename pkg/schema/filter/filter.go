@@ -140,7 +140,11 @@ func (op OpDefinition) condition(field event.Field, typed []string, events event
 		patterns = append(patterns, pattern)
 	}
 	c.Texts, c.Numbers = distinct(c.Texts), op.order.deciding(c.Numbers)
-	if patterns != nil {
+	if c.byLevel != nil {
+		patterns, c.byLevel = []string{anyOf(c.byLevel)}, nil
+	}
+	// The regex's parser shares the starts of neighbours only.
+	if slices.Sort(patterns); patterns != nil {
 		// Each part is valid, so only its size can fail it.
 		if c.Pattern, err = regexp.Compile(`\A` + op.before + "(?:" + strings.Join(patterns, "|") + ")" + op.after + `\z`); err != nil {
 			return Condition{}, tooLarge

@@ -97,7 +97,9 @@ func addTopicFilter(c *Condition, value string, events event.Kinds) (string, err
 		value = withoutShare(value) // Only subscription rows keep the prefix.
 	}
 	if strings.ContainsAny(value, "+#") || value == "" {
-		return topicsMatching(value)
+		levels, err := levelsMatching(value)
+		c.byLevel = append(c.byLevel, levels)
+		return strings.Join(levels, ""), err
 	}
 	c.Texts = append(c.Texts, value)
 	return "", nil

@@ -3,7 +3,9 @@ package filter
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -48,30 +50,57 @@ func withoutShare(topicFilter string) string {
 
 // topicsMatching writes a regex for the topics that an MQTT filter matches.
 func topicsMatching(topicFilter string) (string, error) {
+	levels, err := levelsMatching(topicFilter)
+	return strings.Join(levels, ""), err
+}
+
+// levelsMatching gives that regex as a piece for each level.
+func levelsMatching(topicFilter string) ([]string, error) {
 	levels := strings.Split(topicFilter, "/")
-	var pattern strings.Builder
 	for i, level := range levels {
 		first, last := i == 0, i == len(levels)-1
-		if !first && level != "#" {
-			pattern.WriteString("/")
-		}
 		switch {
 		// A wildcard in the first level passes over topics that begin with $.
 		case level == "+" && first:
-			pattern.WriteString(`(?:[^$/][^/]*)?`)
+			levels[i] = `(?:[^$/][^/]*)?`
 		case level == "#" && first && last:
-			pattern.WriteString(`[^$](?s:.*)`)
+			levels[i] = `[^$](?s:.*)`
 		case level == "+":
-			pattern.WriteString(`[^/]*`)
+			levels[i] = `/[^/]*`
 		case level == "#" && last:
-			pattern.WriteString(`(?:/(?s:.*))?`)
+			levels[i] = `(?:/(?s:.*))?`
 		case topicFilter == "" || strings.ContainsAny(level, "+#"):
-			return "", fmt.Errorf("%q is not an MQTT filter: + must fill a whole level and # the last one, as in factory/+/temp or factory/#", topicFilter)
+			return nil, fmt.Errorf("%q is not an MQTT filter: + must fill a whole level and # the last one, as in factory/+/temp or factory/#", topicFilter)
+		case first:
+			levels[i] = regexp.QuoteMeta(level)
 		default:
-			pattern.WriteString(regexp.QuoteMeta(level))
+			levels[i] = "/" + regexp.QuoteMeta(level)
 		}
 	}
-	return pattern.String(), nil
+	return levels, nil
+}
+
+// anyOf joins regexes that come in pieces. A start that several share is written once, so that it is matched once.
+func anyOf(regexes [][]string) string {
+	if len(regexes) == 1 {
+		return strings.Join(regexes[0], "")
+	}
+	var choices []string
+	rests := map[string][][]string{}
+	for _, pieces := range regexes {
+		if len(pieces) == 0 {
+			choices = []string{""}
+		} else {
+			rests[pieces[0]] = append(rests[pieces[0]], pieces[1:])
+		}
+	}
+	for _, start := range slices.Sorted(maps.Keys(rests)) {
+		choices = append(choices, start+anyOf(rests[start]))
+	}
+	if len(choices) == 1 {
+		return choices[0]
+	}
+	return "(?:" + strings.Join(choices, "|") + ")"
 }
 
 // filtersOverlapping writes a regex for the subscription filters, and the topics, that have a topic in common with an MQTT filter.
