@@ -302,7 +302,7 @@ groups:
           __panelId__: "6"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
           description: The broker has dropped far more wanted messages than usual for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Losses: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
+          summary: 'Losses: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time'
         data:
           - refId: A
             datasourceUid: emqx-audit
@@ -336,7 +336,7 @@ groups:
           __panelId__: "7"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
           description: The access rules have refused far more than usual for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Denials: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
+          summary: 'Denials: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time'
         data:
           - refId: A
             datasourceUid: emqx-audit
@@ -370,7 +370,7 @@ groups:
           __panelId__: "8"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
           description: Far more logins than usual have been refused for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Refused logins: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
+          summary: 'Refused logins: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time'
         data:
           - refId: A
             datasourceUid: emqx-audit
@@ -404,7 +404,7 @@ groups:
           __panelId__: "9"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
           description: Far more connections than usual have ended without a goodbye for 7 minutes. The Incident dashboard shows what the affected clients have in common.
-          summary: 'Broken connections: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day'
+          summary: 'Broken connections: {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time'
         data:
           - refId: A
             datasourceUid: emqx-audit
@@ -438,7 +438,7 @@ groups:
           __panelId__: "18"
           dashboard_url: '{{ externalURL }}d/emqx-audit-incident?from=now-1h&to=now&var-datasource=emqx-audit'
           description: Rows still arrive, so the audit works, but a third or more of the usual messages do not. The Incident dashboard shows who has gone quiet.
-          summary: The fleet publishes {{ humanizePercentage $values.A.Value }} of what is usual at this time of day
+          summary: The fleet publishes {{ humanizePercentage $values.A.Value }} of what is usual at this time
         data:
           - refId: A
             datasourceUid: emqx-audit
@@ -476,13 +476,13 @@ groups:
           __dashboardUid__: emqx-audit-client
           __panelId__: "12"
           dashboard_url: '{{ externalURL }}d/emqx-audit-client?from=now-1h&to=now&var-datasource=emqx-audit&var-client={{ urlquery $labels.clientid }}'
-          description: This client should publish regularly, and has stopped. The alert ends by itself once it has been silent for the query's look-back.
+          description: This client should publish regularly, and has stopped. The alert lasts until it publishes again. To retire a device, leave it out with a filter, or set Look back in the query.
           summary: '{{ $labels.clientid }} missed {{ $values.A.Value }} reports in 5 minutes'
         data:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "gaps", "view": "totals", "measure": "missed", "groupBy": ["clientid"], "limit": 20, "lookbackSeconds": 3600, "everySeconds": "60"}
+            model: {"refId": "A", "queryType": "gaps", "view": "totals", "measure": "missed", "groupBy": ["clientid"], "everySeconds": "60"}
           - refId: B
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}

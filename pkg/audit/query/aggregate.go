@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -14,7 +13,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
-// Every total and series leaves its question through Aggregate, Worst and Present. So a step that stands over the
+// Every total and series leaves its question through Aggregate or Present. So a step that stands over the
 // question can collect its groups there, whichever question it is.
 
 // Collection is a question's groups over one span.
@@ -25,7 +24,7 @@ type Collection struct {
 	// Past MostGroups, collecting fails with fetch.ErrTooManyRows if the database could rank them instead.
 	MostGroups int
 	// Only, unless it is nil, has the labels of the groups that are needed.
-	Only []db.Row
+	Only [][]string
 	// Dry stops before anything is counted.
 	Dry bool
 
@@ -36,9 +35,6 @@ type Collection struct {
 	Readings *rollup.Readings
 	Notices  []answer.Notice
 }
-
-// mostNamedGroups is how many groups a statement may name to read their series.
-const mostNamedGroups = 1000
 
 var errDry = errors.New("query: the collection is dry")
 
@@ -69,15 +65,16 @@ func (r *Run) Spec(p rollup.Population) rollup.Spec {
 // Ranking says which groups the query shows.
 func (r *Run) Ranking() rollup.Ranking {
 	numeratorOnly := slices.DeleteFunc(slices.Clone(r.GroupBy), func(field event.Field) bool { return !r.NumeratorOnly(field) })
-	return rollup.Ranking{Measure: r.Measure, Limit: r.Limit, MinSamples: r.MinSamples, NumeratorOnly: numeratorOnly, Now: r.Session.Now}
+	return rollup.Ranking{Measure: r.Measure, Limit: r.Limit, MinSamples: r.MinSamples, BestFirst: r.Ascending, NumeratorOnly: numeratorOnly, Now: r.Session.Now}
 }
 
 // Aggregate answers in the totals or series view.
 func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 	spec, divisor := r.Spec(p), r.activeClients()
 	if c := r.collection; c != nil {
-		if c.Only != nil {
-			spec = spec.Only(c.Only...)
+		// A group that is divided by others needs those too.
+		if c.Only != nil && r.Ranking().StandsAlone() {
+			spec = spec.Among(c.Only)
 		} else if spec.Ranking != nil {
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)
 		}
@@ -119,29 +116,16 @@ func (r *Run) NewGroups() *rollup.Groups {
 
 // WorstOf is for a question that tallies by itself. It gives the groups that are needed of some tallies, for Present.
 func (r *Run) WorstOf(tallies *rollup.Tallies) *rollup.Groups {
-	groups, ranking := r.NewGroups(), r.Ranking()
-	if r.collection != nil {
-		ranking.Limit, ranking.MinSamples = groups.MostToCompare(), 0
+	groups := r.NewGroups()
+	switch c := r.collection; {
+	case c == nil || len(r.GroupBy) == 0:
+		r.Ranking().PickWorst(tallies, groups)
+	case c.Only != nil:
+		tallies.PickNamed(c.Only, groups)
+	default:
+		tallies.Lend(groups)
 	}
-	ranking.PickWorst(tallies, groups)
 	return groups
-}
-
-// Worst has the database add up and rank rows that are weighed as rollup.Spec.Weighed says.
-func (r *Run) Worst(ctx context.Context, rows sqlgen.Expr) (groups *rollup.Groups, isShown sqlgen.Expr, err error) {
-	spec, ranking := r.Spec(rollup.Population{}), r.Ranking()
-	if c := r.collection; c != nil {
-		if ranking.Limit = c.MostGroups; c.Only != nil {
-			spec, ranking.Limit = spec.Only(c.Only...), len(c.Only)
-		} else if r.Step > 0 {
-			ranking.Limit = min(ranking.Limit, mostNamedGroups)
-		}
-		if c.Tallies = spec.Weighed(rows); c.Dry {
-			return nil, "", errDry
-		}
-	}
-	spec.Ranking = &ranking
-	return rollup.Worst(ctx, r.Session, spec, r.Span, spec.Weighed(rows))
 }
 
 // Present answers with the worst groups.

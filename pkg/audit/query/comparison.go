@@ -16,6 +16,8 @@ type Comparison struct {
 	AgainstPeers bool
 	Periods      int
 	Period       int64
+	// KnowsCalendar is set if the query gives no period. The baseline then allows for weekends and clock changes.
+	KnowsCalendar bool
 	// Turnover is the option only.
 	Turnover string
 }
@@ -59,12 +61,12 @@ var (
 	periods = Option{Name: "periods", Title: "Periods", Kind: "number", Default: "6", Views: numbers, With: Baseline.Name, Meaning: "How many earlier periods are compared. At least 3 must have rows."}
 	period  = Option{
 		Name: "periodSeconds", Title: "Period", Kind: "duration", Default: "1d", Views: numbers, With: Baseline.Name,
-		Meaning: "The time from one period to the next: 1d for the same time of day, or 7d for the same time of the week.",
+		Meaning: "The time from one period to the next, such as 7d for the same time of the week. Left blank, it is a day, and weekends and clock changes are allowed for.",
 	}
-	baselineOptions = []Option{Baseline, against, periods, period, {
+	baselineOptions = []Option{Baseline, against, periods.Except(against, "peers"), period.Except(against, "peers"), Option{
 		Name: Timezone.Name, Title: Timezone.Title, Kind: Timezone.Kind, Default: Timezone.Default, Views: []answer.View{answer.Totals}, With: Baseline.Name,
-		Meaning: "The zone whose calendar the earlier days follow, such as Europe/Berlin. An alert rule without one uses UTC.",
-	}}
+		Meaning: "The zone whose calendar the earlier days follow, such as Europe/Berlin. Without one, the clock changes of any common zone are allowed for.",
+	}.Except(against, "peers")}
 )
 
 func (p *parser) comparison() (err error) {
@@ -108,6 +110,7 @@ func (p *parser) baseline() error {
 		countErr = fmt.Errorf("%s is %q: give a whole number from %d to %d, or leave it blank", periods.Name, p.saved.Periods, LeastSamples, mostPeriods)
 	}
 	length, periodErr := period.positiveMillis(p.saved.PeriodSeconds, maxWhole/mostPeriods)
-	p.Periods, p.Period = count, length
+	typed, _ := p.saved.PeriodSeconds.Seconds(period.Name, 0, maxWhole)
+	p.Periods, p.Period, p.KnowsCalendar = count, length, typed == 0
 	return errors.Join(lenient.At(against.Name, againstErr), lenient.At(periods.Name, countErr), periodErr)
 }

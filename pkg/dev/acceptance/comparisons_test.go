@@ -31,7 +31,7 @@ func sized(rows ...testdb.Row) testdb.Table {
 	return table
 }
 
-// comparisons are over 30 seconds of a history, against periods that may overlap or come before its first row.
+// comparisons are over 20 seconds of a history, against periods that may be shorter or come before its first row.
 func (d dice) comparisons() (queries []query) {
 	byMessage, byClient := []string{"msg_id"}, []string{"clientid"}
 	for _, q := range []query{
@@ -47,7 +47,10 @@ func (d dice) comparisons() (queries []query) {
 		q.View, q.Limit, q.AckWindow, q.Lookback, q.step = d.pick("totals", "series"), 1+d.IntN(12), 1+d.IntN(5), 1+d.IntN(40), 5*time.Second
 		q.Period, q.Periods = []int{7, 15, 22, 31}[d.IntN(4)], 3+d.IntN(5)
 		from := at(85*time.Second) + d.tick(40) + d.Int64N(2)
-		q = q.between(from, from+30_000)
+		q = q.between(from, from+20_000)
+		if q.View == "totals" {
+			q.Order = d.pick("", "asc")
+		}
 		queries = append(queries, q.with(d.pick("expected", "change")), q.with("score"))
 		if q.View = "totals"; q.GroupBy != nil {
 			queries = append(queries, q.with(d.pick("expected", "change", "score", "score")).amongPeers())
@@ -83,7 +86,7 @@ func TestComparisonsAgreeWithTheModelWhoeverRanksThem(t *testing.T) {
 						substantial++
 					}
 				}
-				if strings.Contains(ranking.ask(t, q).sql(), "verdicts") {
+				if strings.Contains(ranking.ask(t, q).sql(), "has_rows") {
 					inDatabase++
 				}
 			}
@@ -169,7 +172,9 @@ func TestAClockChangeMovesNoBaseline(t *testing.T) {
 			}
 		}
 		inUTC := total("disconnects").around(time.Date(2025, change.Month(), change.Day(), 9, 0, 0, 0, berlin)).with("change")
-		require.Equal(t, 10.0, s.ask(t, inUTC).value(), "without a zone, a day is 24 hours")
+		require.Equal(t, 1.0, s.ask(t, inUTC).value(), "without a zone, the rows show which clock the fleet keeps")
+		inUTC.Period = 86_400
+		require.Equal(t, 10.0, s.ask(t, inUTC).value(), "a period that is given is taken as it is")
 	}
 }
 

@@ -26,7 +26,7 @@ func (want *frozenAnswer) correct(t *testing.T, s source, got frozenAnswer) {
 		require.True(t, compare(t, s, model{facts: factsOf(recorded.FullLink), now: time.Now()}, q), q)
 	}
 	// State is read from the whole table, so no look-back hides anything.
-	if slices.Contains([]string{"sessions", "clients", "subscriptions", "sharedGroups", "trace"}, saved.QueryType) {
+	if slices.Contains([]string{"sessions", "clients", "subscriptions", "sharedGroups", "trace", "gaps"}, saved.QueryType) {
 		dropNotice("lookback")
 	}
 	switch {

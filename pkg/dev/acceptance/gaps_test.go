@@ -19,7 +19,7 @@ func TestGapsAgreeWithTheModel(t *testing.T) {
 	}
 	table := sized(rows...)
 	now := at(145 * time.Second)
-	s, m := openIn(t, newDatabase(t, table).Settings(nil), clockAt(now, timegrid.DefaultPolicy)), model{facts: factsOf(table), now: time.UnixMilli(now)}
+	s, m := openIn(t, newDatabase(t, table).Settings(map[string]any{"lateSeconds": 10}), clockAt(now, timegrid.DefaultPolicy)), model{facts: factsOf(table), now: time.UnixMilli(now)}
 	substantial := 0
 	for range 12 {
 		from := at(0) + random.tick(160) + random.Int64N(2)
@@ -28,7 +28,7 @@ func TestGapsAgreeWithTheModel(t *testing.T) {
 			{QueryType: "gaps", View: "series"},
 			{QueryType: "gaps", View: "series", GroupBy: []string{"clientid", "qos"}},
 		} {
-			q.Every, q.Lookback, q.Limit, q.step = 1+random.IntN(12), 1+random.IntN(30), 2+random.IntN(30), []time.Duration{time.Second, 5 * time.Second, time.Minute}[random.IntN(3)]
+			q.Every, q.Lookback, q.Limit, q.step = 1+random.IntN(12), max(random.IntN(45)-15, 0), 2+random.IntN(30), []time.Duration{time.Second, 5 * time.Second, time.Minute}[random.IntN(3)]
 			if compare(t, s, m, q.between(from, from+500+random.tick(200))) {
 				substantial++
 			}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -118,8 +119,16 @@ func judged(q query, own observed, others []observed) any {
 
 // movedBack is for ranges that no clock change touches.
 func (q query) movedBack(periods int) query {
-	by := time.Duration(periods*cmp.Or(q.Period, 86_400)) * time.Second
-	q.from, q.to = q.from.Add(-by), q.to.Add(-by)
+	period := time.Duration(cmp.Or(q.Period, 86_400)) * time.Second
+	apart := period
+	for apart < q.to.Sub(q.from) {
+		apart += period
+	}
+	return q.movedBy(time.Duration(periods) * apart)
+}
+
+func (q query) movedBy(back time.Duration) query {
+	q.from, q.to = q.from.Add(-back), q.to.Add(-back)
 	return q
 }
 
@@ -153,14 +162,32 @@ func (m model) baseline(q query) (lines []line, exists bool) {
 		one := line{Labels: key}
 		for i, part := range parts {
 			others := peers[i]
-			for back, then := range earlier {
-				others = append(others, then.observe(labels, part.movedBack(back)))
+			for _, then := range earlier {
+				if then.listed[key] != nil || m.anyoneHad(then.q, labels) {
+					others = append(others, then.observe(labels, part.movedBy(q.from.Sub(then.q.from))))
+				}
 			}
 			one.Numbers = append(one.Numbers, judged(q, now.observe(labels, part), others))
 		}
 		lines = append(lines, one)
 	}
 	return lines, true
+}
+
+// anyoneHad knows only of groups by client.ip. A client has the address of a connect until its next connection begins.
+func (m model) anyoneHad(q query, labels []string) bool {
+	if !slices.Equal(q.GroupBy, []string{"client.ip"}) || labels[0] == "(none)" {
+		return true
+	}
+	return slices.ContainsFunc(m.facts, func(one fact) bool {
+		return one.is(connected) && one["ip"] == labels[0] && one.millis() < q.to.UnixMilli() && !slices.ContainsFunc(m.facts, func(next fact) bool {
+			began := next.millis()
+			if next.is(disconnected) {
+				began, _ = strconv.ParseInt(next["connected_at"], 10, 64)
+			}
+			return next.is(connected, disconnected) && next["clientid"] == one["clientid"] && began > one.millis() && began <= q.from.UnixMilli()
+		})
+	})
 }
 
 func (m model) turnover(q query) (lines []line) {
@@ -184,6 +211,9 @@ func (q query) harmOf(number any) float64 {
 	switch {
 	case number == nil:
 		return -math.MaxFloat64
+	case q.Order == "asc":
+		q.Order = ""
+		return -q.harmOf(number)
 	case q.Baseline == "score":
 		return math.Abs(number.(float64))
 	case q.QueryType == "ackRatio" && q.isRatio():
@@ -204,7 +234,16 @@ func compareComparison(t *testing.T, got answer, m model, q query, context strin
 	} else {
 		want, exists = m.baseline(q)
 	}
-	require.Equal(t, !exists, slices.Contains(got.codes(), "noBaseline"), context)
+	someAreNew := len(q.properties()) > 0 && q.Only == "" && q.Against == "" && slices.ContainsFunc(want, func(l line) bool {
+		periods := 0
+		for back := 1; back <= cmp.Or(q.Periods, 6); back++ {
+			if then := q.movedBack(back); slices.ContainsFunc(m.facts, then.covers) && (m.asked(then).listed[l.Labels] != nil || m.anyoneHad(then, []string{l.Labels})) {
+				periods++
+			}
+		}
+		return periods < 3
+	})
+	require.Equal(t, !exists || someAreNew, slices.Contains(got.codes(), "noBaseline"), context)
 	slices.SortFunc(want, func(a, b line) int {
 		return cmp.Or(cmp.Compare(q.harmOf(b.Numbers[0]), q.harmOf(a.Numbers[0])), slices.Compare(strings.Split(a.Labels, " | "), strings.Split(b.Labels, " | ")))
 	})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -19,7 +20,10 @@ type modelGap struct {
 // gaps steps through the periods after each publish.
 func (m model) gaps(q query) (gaps []modelGap) {
 	period, to := int64(cmp.Or(q.Every, 60))*1000, min(q.to.UnixMilli(), m.now.UnixMilli())
-	reports := q.between(q.from.UnixMilli()-int64(cmp.Or(q.Lookback, 86_400))*1000, to)
+	reports := q.between(1, to)
+	if q.Lookback > 0 {
+		reports.from = q.from.Add(-time.Duration(q.Lookback) * time.Second)
+	}
 	reports.QueryType, reports.Filters = "publishes", slices.DeleteFunc(slices.Clone(q.Filters), func(w where) bool { return w.Field == "missed" })
 	for _, own := range byLabels(m.items(reports), []string{"clientid"}) {
 		slices.SortFunc(own, func(a, b item) int {

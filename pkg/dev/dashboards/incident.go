@@ -82,13 +82,13 @@ func usualTile(a activity) panel {
 			Type: dashboard.MappingTypeRangeToText, Options: dashboard.DashboardRangeMapOptions{From: &band.from, To: &band.to, Result: dashboard.ValueMappingResult{Text: &band.text}},
 		}})
 	}
-	return tile(a.brief+" vs usual", "The count in the time range, against the same time on the 6 days before. It takes 3 such days with rows.",
+	return tile(a.brief+" vs usual", "The count in the time range, against the same time on earlier days of its kind: working days or weekends. It takes 3 days with rows. A longer range than a day is set against ranges as long.",
 		a.query.total("count").against("score"), s)
 }
 
 func usualCurves(a activity) panel {
 	counts := a.query.series("count")
-	return curves(a.name, "The count, and its median at the same time on the 6 days before. That line is missing until 3 of them have rows.",
+	return curves(a.name, "The count, and its median at the same time on earlier days of its kind. That line is missing until 3 days have rows, and for a value that no client had then.",
 		count(a.colour), curve{"now", a.colour, counts}, curve{"usual", harmless, counts.against("expected")})
 }
 

@@ -14,7 +14,7 @@ func moreThanUsual(name string, a activity, description string) rule {
 		name: name, title: "Unusual " + strings.ToLower(a.name), severity: "warning",
 		queries:   []window{{counts, 3 * time.Minute, 0}, {counts, 2 * time.Minute, 0}, {counts.against("expected"), 15 * time.Minute, 0}},
 		condition: "$A >= 20 && $A >= $C / 3 - 2 && $B >= 10 && $B >= $C / 6", pending: 7 * time.Minute,
-		summary:     a.name + ": {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time of day",
+		summary:     a.name + ": {{ $values.A.Value }} in 3 minutes, where {{ $values.C.Value }} in 15 is usual at this time",
 		description: description + " The Incident dashboard shows what the affected clients have in common.",
 		board:       incident(), panel: a.name,
 	}
@@ -35,7 +35,7 @@ func unusualRules() []rule {
 				{counts.against("change"), 7 * time.Minute, 0}, {counts.against("score"), 7 * time.Minute, 0}, {counts.against("change"), 2 * time.Minute, 0}, recent(auditAge),
 			},
 			condition: "$A < 0.65 && $B < -3 && $C < 0.8 && $D < 120", pending: 2 * time.Minute,
-			summary:     "The fleet publishes {{ humanizePercentage $values.A.Value }} of what is usual at this time of day",
+			summary:     "The fleet publishes {{ humanizePercentage $values.A.Value }} of what is usual at this time",
 			description: "Rows still arrive, so the audit works, but a third or more of the usual messages do not. The Incident dashboard shows who has gone quiet.",
 			board:       incident(), panel: "Gone quiet",
 		},
@@ -44,7 +44,8 @@ func unusualRules() []rule {
 
 // templateRules are shipped paused, as only their user knows which clients they suit.
 func templateRules() []rule {
-	missed := ask("gaps").total("missed", "clientid").lookingBack(3600).top(offenders)
+	// It has no limit, or another device's silence could end this one's alert.
+	missed := ask("gaps").total("missed", "clientid")
 	missed.Every = "60"
 	logins := ask("lifecycle", where("event", "=", "client.connected")).total("count", "clientid", "ip").only("new").lookingBack(6 * 86_400).top(offenders)
 	return []rule{
@@ -53,7 +54,7 @@ func templateRules() []rule {
 			// After an outage of the audit, its gaps take this long to leave the window.
 			queries: []window{recent(missed), recent(auditAge)}, condition: "$A >= 3 && $B < 120", pending: 5 * time.Minute,
 			summary:     "{{ $labels.clientid }} missed {{ $values.A.Value }} reports in 5 minutes",
-			description: "This client should publish regularly, and has stopped. The alert ends by itself once it has been silent for the query's look-back.",
+			description: "This client should publish regularly, and has stopped. The alert lasts until it publishes again. To retire a device, leave it out with a filter, or set Look back in the query.",
 			board:       client(), panel: "Missed reports", variable: "client", label: "clientid",
 		},
 		{

@@ -39,6 +39,10 @@ type Groups struct {
 	most int
 	// ranked is set if the database sent only the worst groups.
 	ranked *ranked
+	// tallies, unless it is nil, has the totals in place of byLabels.
+	tallies *Tallies
+	// wanted, unless it is nil, has the keys of the only groups that are kept.
+	wanted map[string]bool
 }
 
 // Group is the rows that agree in the fields that are grouped by.
@@ -54,7 +58,7 @@ type Group struct {
 func NewGroups(spec Spec, span timegrid.Span) *Groups {
 	return &Groups{
 		Statistic: spec.Statistic, GroupBy: spec.GroupBy, Span: span, Buckets: spec.buckets(span),
-		byLabels: map[string]*Group{}, Unknown: map[event.Field]Tally{}, numbers: map[string]int64{}, most: spec.MostGroups,
+		byLabels: map[string]*Group{}, Unknown: map[event.Field]Tally{}, numbers: map[string]int64{}, most: spec.MostGroups, wanted: spec.wanted,
 	}
 }
 
@@ -83,7 +87,7 @@ func (g *Groups) Of(labels ...string) *Group {
 
 // Find gives the group of a row's cells, or nil.
 func (g *Groups) Find(cells db.Row) *Group {
-	g.key = appendCells(g.key[:0], cells)
+	g.key = AppendKey(g.key[:0], cells)
 	return g.byLabels[string(g.key)]
 }
 
@@ -95,8 +99,16 @@ func (g *Groups) ofCells(cells db.Row) *Group {
 	return g.Of(answer.Labels(cells)...)
 }
 
+func (g *Groups) wants(labels db.Row) bool {
+	if g.wanted == nil {
+		return true
+	}
+	g.key = AppendKey(g.key[:0], labels)
+	return g.wanted[string(g.key)]
+}
+
 func (g *Groups) addRow(start int64, labels db.Row, counts Tally, intoTotals, intoBuckets bool) error {
-	if counts == (Tally{}) {
+	if counts == (Tally{}) || !g.wants(labels) {
 		return nil
 	}
 	group := g.ofCells(labels)

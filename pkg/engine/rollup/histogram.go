@@ -37,7 +37,7 @@ func (p planner) histogram(grid timegrid.Grid, inHalves bool) Read {
 // addHistogramRow takes a group's labels, and then the value.
 func (g *Groups) addHistogramRow(start int64, cells db.Row, counts Tally) error {
 	labels := cells[:len(g.GroupBy)]
-	if one, counted := g.barOf(cells[len(labels)], counts); counted {
+	if one, counted := g.barOf(cells[len(labels)], counts); counted && g.wants(labels) {
 		if err := g.addBar(g.ofCells(labels), start, one); err != nil {
 			return err
 		}

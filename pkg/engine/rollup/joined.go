@@ -155,7 +155,7 @@ func (j joining) reduce(ctx context.Context, grid timegrid.Grid, send fetch.Send
 		if !row.Kept {
 			clear(cells[1:])
 		}
-		key = appendCells(append(strconv.AppendInt(key[:0], row.start, 10), ' '), cells)
+		key = AppendKey(append(strconv.AppendInt(key[:0], row.start, 10), ' '), cells)
 		found := sums[string(key)]
 		if found == nil {
 			found = &sum{start: row.start, cells: cells.Clone()}

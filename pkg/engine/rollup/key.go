@@ -21,8 +21,8 @@ func appendLabel(key, label []byte) []byte {
 	return append(append(key, label...), labelEnd...)
 }
 
-// appendCells is appendLabel for each of answer.Labels.
-func appendCells(key []byte, cells db.Row) []byte {
+// AppendKey is KeyOf for a row's cells.
+func AppendKey(key []byte, cells db.Row) []byte {
 	for _, cell := range cells {
 		if cell == nil || bytes.IndexByte(cell, '(') >= 0 {
 			cell = []byte(answer.Labels(db.Row{cell})[0])
@@ -32,10 +32,22 @@ func appendCells(key []byte, cells db.Row) []byte {
 	return key
 }
 
-func labelsOf(key []byte) []string {
+// LabelsOf undoes KeyOf.
+func LabelsOf(key []byte) []string {
 	labels := strings.Split(string(key), labelEnd)
 	for i, label := range labels {
 		labels[i] = strings.ReplaceAll(label, escapedNUL, "\x00")
 	}
 	return labels[:len(labels)-1]
+}
+
+// cellsOf undoes answer.Labels.
+func cellsOf(labels []string) db.Row {
+	cells := make(db.Row, len(labels))
+	for i, label := range labels {
+		if label != answer.NoValue {
+			cells[i] = []byte(answer.Unlabel(label))
+		}
+	}
+	return cells
 }

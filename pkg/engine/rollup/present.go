@@ -11,14 +11,29 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// maxPoints bounds the series of one answer times their buckets.
-const maxPoints = 5_000_000
+// mostNumbers bounds the numbers that one answer is worked out from, and so the time and memory that it takes.
+const mostNumbers = 5_000_000
+
+// CheckSize fails if so many groups, with so many points in each of so many spans of time, are too much for one answer.
+func CheckSize(groups, points, spans int) error {
+	switch {
+	case groups*points*spans <= mostNumbers:
+		return nil
+	case points == 1:
+		return fmt.Errorf("over %d groups in %d periods are more than %d numbers to compare: add a filter, group by fewer fields, or lower Periods", mostNumbers/spans, spans, mostNumbers)
+	case spans > 1:
+		return fmt.Errorf("%d series of %d points in %d periods are more than %d points in all: lower the limit or Periods, or raise the interval", groups, points, spans, mostNumbers)
+	}
+	return fmt.Errorf("%d series of %d points are more than %d points in all: lower the limit, add a filter, or raise the interval", groups, points, mostNumbers)
+}
 
 // Ranking says which groups an answer shows, and as what number.
 type Ranking struct {
 	Measure    Measure
 	Limit      int
 	MinSamples int64
+	// BestFirst turns the ranking round. Ties stay in the order of their labels.
+	BestFirst bool
 	// NumeratorOnly are those of the grouped fields that do not split a denominator.
 	NumeratorOnly []event.Field
 	// Now is where a snapshot's series ends, and the time that a rate divides by.
@@ -28,6 +43,17 @@ type Ranking struct {
 // StandsAlone reports whether each group's value follows from its own rows, so that one statement can rank them.
 func (r Ranking) StandsAlone() bool {
 	return r.Measure.Per != PerActiveClient && (!r.Measure.IsRatio() || len(r.NumeratorOnly) == 0)
+}
+
+// LowestFirst reports whether the ranking starts with the lowest value.
+func (r Ranking) LowestFirst() bool { return r.Measure.LowIsBad != r.BestFirst }
+
+// Which is the word for the groups that come first.
+func (r Ranking) Which() string {
+	if r.BestFirst {
+		return "first"
+	}
+	return "worst"
 }
 
 // entry is a group beside the group that it is divided by, and its value over the whole range.
@@ -65,7 +91,7 @@ func (r Ranking) Present(result *answer.Result, groups, activeClients *Groups) e
 		list = append(list, entry{own: rest, base: rest})
 		result.Notify(answer.Cut("The worst %d of %d groups are shown, and the rest are summed as %s.", r.Limit, count, answer.OtherValues))
 	default:
-		result.Notify(answer.Cut("Only the worst %d of %d groups are shown.", r.Limit, count))
+		result.Notify(answer.Cut("Only the %s %d of %d groups are shown.", r.Which(), r.Limit, count))
 	}
 	if err := SetTimes(result, groups.Buckets, len(list)); err != nil {
 		return err
@@ -86,8 +112,8 @@ func (r Ranking) FewSamples(groups int) answer.Notice {
 
 // SetTimes gives the result the times of so many series, unless they would have too many points.
 func SetTimes(result *answer.Result, buckets timegrid.Buckets, series int) error {
-	if points := buckets.Len(); series*points > maxPoints {
-		return fmt.Errorf("%d series of %d points are more than %d points in all: lower the limit, or raise the interval", series, points, maxPoints)
+	if err := CheckSize(series, buckets.Len(), 1); err != nil {
+		return err
 	}
 	result.Step = time.Duration(buckets.Step) * time.Millisecond
 	for i := range buckets.Len() {
@@ -144,7 +170,7 @@ func (r Ranking) rank(groups *Groups, baseOf func(*Group) *Group) (list []entry,
 	}
 	slices.SortFunc(list, func(a, b entry) int {
 		worse := cmp.Compare(*b.value, *a.value)
-		if r.Measure.LowIsBad {
+		if r.LowestFirst() {
 			worse = -worse
 		}
 		return cmp.Or(worse, slices.Compare(a.own.Labels, b.own.Labels))
@@ -156,7 +182,7 @@ func (r Ranking) fill(result *answer.Result, list []entry, buckets timegrid.Buck
 	for _, one := range list {
 		points := make([]*float64, len(result.Times))
 		for i := range points {
-			points[i] = r.point(one, buckets, i).Value
+			points[i] = r.point(one, buckets, i).Number()
 		}
 		result.Groups = append(result.Groups, answer.Group{Labels: one.own.Labels, Total: one.value, Points: points})
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -51,7 +50,7 @@ func (r Ranking) hasEnoughSamples() sqlgen.Expr {
 
 // worstFirst ends an ORDER BY, and adds the limit.
 func (r Ranking) worstFirst(value sqlgen.Expr, labels int) sqlgen.Expr {
-	if !r.Measure.LowIsBad {
+	if !r.LowestFirst() {
 		value += " DESC"
 	}
 	return sqlgen.List(append([]sqlgen.Expr{value}, LabelOrder(labels)...)...) + "\nLIMIT " + sqlgen.Int(r.Limit)
@@ -64,29 +63,8 @@ func LabelOrder(labels int) []sqlgen.Expr {
 	})
 }
 
-// Weighed is Tallies for a question that weighs its rows by itself. They have the labels c1, c2 and so on, and the numbers
-// counted, others and flagged, which are added up.
-func (s Spec) Weighed(rows sqlgen.Expr) sqlgen.Expr {
-	var sums []sqlgen.Expr
-	for _, name := range []sqlgen.Expr{"counted", "others", "flagged"} {
-		sums = append(sums, sqlgen.As(sqlgen.AsInteger("COALESCE(sum("+name+"), 0)"), name))
-	}
-	source := sqlgen.Subquery(rows, "weighed")
-	if s.only != "" {
-		source += "\nWHERE " + s.only
-	}
-	return mapper.Slices{Origin: "0"}.Aggregate(sqlgen.Columns(len(s.GroupBy)), sqlgen.List(append(sums, "0 AS statistic")...), source)
-}
-
-// Worst gives the worst groups of some tallies. isShown holds for their labels.
-func Worst(ctx context.Context, session *fetch.Session, spec Spec, span timegrid.Span, tallies sqlgen.Expr) (groups *Groups, isShown sqlgen.Expr, err error) {
-	groups = NewGroups(spec, span)
-	worst, err := readRanked(ctx, session, spec, tallies, groups)
-	return groups, spec.Only(worst...).only, err
-}
-
 func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, groups *Groups) error {
-	worst, err := readRanked(ctx, session, spec, spec.Tallies(groups.Span), groups)
+	worst, err := readRanked(ctx, session, spec, groups)
 	groups.FillBuckets = func(shown []*Group, rest *Group) error {
 		chosen := spec.Only(worst...)
 		found, err := Count(ctx, session, chosen, groups.Span)
@@ -104,9 +82,9 @@ func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, gro
 }
 
 // readRanked adds the worst groups' totals, and gives their labels as the database has them.
-func readRanked(ctx context.Context, session *fetch.Session, spec Spec, tallies sqlgen.Expr, groups *Groups) (worst []db.Row, err error) {
+func readRanked(ctx context.Context, session *fetch.Session, spec Spec, groups *Groups) (worst []db.Row, err error) {
 	groups.ranked = &ranked{}
-	r := spec.worstGroups(tallies)
+	r := spec.worstGroups(spec.Tallies(groups.Span))
 	err = session.Send(ctx, r.statement, func(row db.Row) {
 		all := Tally{Numerator: row.Int(r.allCounted), Remainder: row.Int(r.allOthers), NoticeCount: row.Int(r.allFlagged)}
 		groups.ranked = &ranked{int(row.Int(r.allListed)), int(row.Int(r.allTooFew)), all}

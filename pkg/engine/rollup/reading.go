@@ -2,6 +2,7 @@ package rollup
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -12,14 +13,23 @@ import (
 
 // Reading is one number of one group, before any ranking, with what it takes to compare it with others.
 type Reading struct {
-	// Value is nil where it is undefined, or rests on too few samples.
-	Value *float64
+	Value float64
 	// Unit is the weight of one sample in the value, or 0 if the group has no rows to tell that by.
 	Unit float64
+	// Defined is not set where there is no value, or it rests on too few samples.
+	Defined bool
 	// Listed is set if a grouped answer would show the group, and TooFew if only MinSamples keeps it out.
 	Listed, TooFew bool
 	// HasRows is set if any row counted.
 	HasRows bool
+}
+
+// Number is nil unless the reading is defined.
+func (r Reading) Number() *float64 {
+	if !r.Defined {
+		return nil
+	}
+	return new(r.Value)
 }
 
 // Readings gives any group's numbers. Those of a nil one are all undefined.
@@ -29,10 +39,10 @@ type Readings struct {
 	baseOf  func(*Group) *Group
 }
 
-// Readings takes the place of Present. It fails if the database has sent only the worst of its groups.
+// Readings takes the place of Present.
 func (r Ranking) Readings(groups, activeClients *Groups) (*Readings, error) {
-	if groups.ranked != nil && groups.ranked.count > len(groups.byLabels) {
-		return nil, TooManyGroups(len(groups.byLabels))
+	if len(groups.GroupBy) == 0 {
+		groups.Of()
 	}
 	if groups.FillBuckets != nil && groups.isSeries() && len(groups.byLabels) > 0 {
 		if err := groups.FillBuckets(slices.Collect(groups.Each()), nil); err != nil {
@@ -45,49 +55,54 @@ func (r Ranking) Readings(groups, activeClients *Groups) (*Readings, error) {
 // Matched reports whether any row was tallied.
 func (r *Readings) Matched() bool { return r != nil && r.groups.All() != Tally{} }
 
-// AddLabels adds those of every group, by KeyOf.
-func (r *Readings) AddLabels(to map[string][]string) {
-	if r == nil {
-		return
-	}
-	for key, group := range r.groups.byLabels {
-		to[key] = group.Labels
+// Totals yields each group's KeyOf and its number for the whole span.
+func (r *Readings) Totals() iter.Seq2[[]byte, Reading] {
+	return func(yield func([]byte, Reading) bool) {
+		if r == nil {
+			return
+		}
+		for key, group := range r.groups.byLabels {
+			if !yield([]byte(key), r.ranking.total(group.Total, r.baseOf(group).Total, r.groups.Span)) {
+				return
+			}
+		}
+		for i := 0; r.groups.tallies != nil && i < len(r.groups.tallies.totals); i++ {
+			if own := r.groups.tallies.totals[i]; !yield(r.groups.tallies.keys.Text(uint32(i+1)), r.ranking.total(own, own, r.groups.Span)) {
+				return
+			}
+		}
 	}
 }
 
-// Of is a group's numbers, whether or not it has rows.
-func (r *Readings) Of(key string, labels []string) Curve {
-	if r == nil {
-		return Curve{}
+// Absent gives the total of a group that is not among Totals, by its key. Where it can, it lets go of the groups.
+func (r *Readings) Absent() func(key []byte) Reading {
+	var same Reading
+	if r != nil && r.ranking.StandsAlone() {
+		same = r.ranking.total(Tally{}, Tally{}, r.groups.Span)
+	} else if r != nil {
+		return func(key []byte) Reading {
+			return r.ranking.total(Tally{}, r.baseOf(&Group{Labels: LabelsOf(key)}).Total, r.groups.Span)
+		}
 	}
-	own := cmp.Or(r.groups.byLabels[key], &Group{Labels: labels})
-	return Curve{r, entry{own: own, base: r.baseOf(own)}}
+	return func([]byte) Reading { return same }
 }
 
-// Curve is the numbers of one group.
-type Curve struct {
-	*Readings
-	entry
+// AppendCurve adds a group's number in each bucket, whether or not it has rows.
+func (r *Readings) AppendCurve(curve []Reading, labels []string) []Reading {
+	own := cmp.Or(r.groups.byLabels[KeyOf(labels)], &Group{Labels: labels})
+	one := entry{own: own, base: r.baseOf(own)}
+	for i := range r.groups.Buckets.Len() {
+		curve = append(curve, r.ranking.point(one, r.groups.Buckets, i))
+	}
+	return curve
 }
 
-// Total is the number for the whole span.
-func (c Curve) Total() Reading {
-	if c.Readings == nil {
-		return Reading{}
-	}
-	total := c.ranking.read(c.own.Total, c.base.Total, c.groups.Span)
-	if total.Listed = c.ranking.shows(total.Value); c.base.Total.Whole() < c.ranking.MinSamples {
+func (r Ranking) total(own, base Tally, span timegrid.Span) Reading {
+	total := r.read(own, base, span)
+	if total.Listed = r.shows(total.Number()); base.Whole() < r.MinSamples {
 		return Reading{TooFew: total.Listed, HasRows: total.HasRows}
 	}
 	return total
-}
-
-// At is the number for one bucket.
-func (c Curve) At(bucket int) Reading {
-	if c.Readings == nil || c.base.Total.Whole() < c.ranking.MinSamples {
-		return Reading{}
-	}
-	return c.ranking.point(c.entry, c.groups.Buckets, bucket)
 }
 
 func (r Ranking) point(of entry, buckets timegrid.Buckets, i int) Reading {
@@ -99,15 +114,18 @@ func (r Ranking) point(of entry, buckets timegrid.Buckets, i int) Reading {
 
 func (r Ranking) read(own, base Tally, span timegrid.Span) Reading {
 	m := r.Measure
-	reading := Reading{Value: m.value(own, base, r.passed(span)), HasRows: own.Numerator > 0}
+	reading := Reading{HasRows: own.Numerator > 0}
+	if value := m.value(own, base, r.passed(span)); value != nil {
+		reading.Value, reading.Defined = *value, true
+	}
 	switch {
-	case reading.Value == nil:
+	case !reading.Defined:
 	case m.Statistic.readsSamples():
 		reading.Unit = 1 / float64(own.Numerator)
 	case m.Statistic.kind != fieldSum:
 		reading.Unit = float64(max(m.Grain, 1)) / m.denominator(own, base, r.passed(span))
 	case reading.HasRows:
-		reading.Unit = max(*reading.Value/float64(own.Numerator), 1)
+		reading.Unit = max(reading.Value/float64(own.Numerator), 1)
 	}
 	return reading
 }
@@ -131,7 +149,7 @@ func (r Ranking) ReadingsInSQL(tallies sqlgen.Expr, labels int, span timegrid.Sp
 		value, unit = value+" / "+seconds, one+" / "+seconds
 	}
 	enough, isKnown := r.hasEnoughSamples(), sqlgen.True
-	if r.Absent(span).Value == nil {
+	if !r.Absent(span).Defined {
 		isKnown = sqlgen.And(defined, enough)
 	}
 	return sqlgen.Format("SELECT %s, %s AS reading, %s AS unit, %s AS listed, %s AS too_few, %s AS has_rows\nFROM %s", sqlgen.List(sqlgen.Columns(labels)...),
@@ -140,7 +158,7 @@ func (r Ranking) ReadingsInSQL(tallies sqlgen.Expr, labels int, span timegrid.Sp
 }
 
 // Absent is the reading of a group that has no rows in a span.
-func (r Ranking) Absent(span timegrid.Span) Reading { return r.read(Tally{}, Tally{}, span) }
+func (r Ranking) Absent(span timegrid.Span) Reading { return r.total(Tally{}, Tally{}, span) }
 
 // Noise is how far chance alone moves a value from what is expected, as a standard deviation. It is never less than one
 // sample, or for a latency one millisecond.

@@ -29,6 +29,8 @@ type Spec struct {
 
 	// only, unless it is blank, keeps the groups whose labels c1, c2 and so on pass it.
 	only sqlgen.Expr
+	// wanted, unless it is nil, has the keys of the groups that the plugin keeps.
+	wanted map[string]bool
 	// joined, unless it is nil, gives further labels that tell a row's clients.
 	joined func(mapper.Reader) []sqlgen.Expr
 	// withKey adds AmbiguousKey as a last label.
@@ -50,6 +52,26 @@ func (s Spec) Only(groups ...db.Row) Spec {
 		}
 		return sqlgen.And(tests...)
 	})...)
+	return s
+}
+
+// mostNamedGroups is how many groups a statement may name.
+const mostNamedGroups = 1000
+
+// Among narrows the spec to the groups with these labels. The database is told of them if it can tell them apart.
+func (s Spec) Among(groups [][]string) Spec {
+	if len(groups) <= mostNamedGroups && !s.ReadsProperties() {
+		// In order, so that the statement and its cached slices stay the same while the ranking moves.
+		var named []db.Row
+		for _, labels := range slices.SortedFunc(slices.Values(groups), slices.Compare) {
+			named = append(named, cellsOf(labels))
+		}
+		return s.Only(named...)
+	}
+	s.Ranking, s.wanted = nil, map[string]bool{}
+	for _, labels := range groups {
+		s.wanted[KeyOf(labels)] = true
+	}
 	return s
 }
 

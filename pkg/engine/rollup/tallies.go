@@ -22,7 +22,7 @@ type Tallies struct {
 
 // Add adds to the group of a row's cells.
 func (t *Tallies) Add(cells db.Row, part Tally) {
-	t.key, t.before = appendCells(t.before[:0], cells), t.key
+	t.key, t.before = AppendKey(t.before[:0], cells), t.key
 	if t.totals == nil || !bytes.Equal(t.key, t.before) {
 		if t.key == nil {
 			t.key = []byte{} // nil has no number.
@@ -55,7 +55,7 @@ func (r Ranking) PickWorst(t *Tallies, into *Groups) {
 		case !r.shows(value):
 		case total.Whole() < r.MinSamples:
 			all.tooFew++
-		case r.Measure.LowIsBad:
+		case r.LowestFirst():
 			worst.Add(candidate{uint32(i + 1), -*value})
 		default:
 			worst.Add(candidate{uint32(i + 1), *value})
@@ -63,9 +63,23 @@ func (r Ranking) PickWorst(t *Tallies, into *Groups) {
 	}
 	all.count, into.ranked = worst.Count(), all
 	for _, one := range worst.First() {
-		into.Of(labelsOf(t.keys.Text(one.number))...).Total = t.totals[one.number-1]
+		into.Of(LabelsOf(t.keys.Text(one.number))...).Total = t.totals[one.number-1]
 	}
 }
 
-// MostToCompare is how many groups a comparison may hold of one span, where the database cannot rank them.
-func (g *Groups) MostToCompare() int { return maxCells / 4 / max(g.Buckets.Len()/4, 1) }
+// PickNamed puts the tallies that have some labels into groups that have none.
+func (t *Tallies) PickNamed(named [][]string, into *Groups) {
+	for _, labels := range named {
+		if number := t.keys.Find([]byte(KeyOf(labels))); number > 0 {
+			into.Of(labels...).Total = t.totals[number-1]
+		}
+	}
+}
+
+// Lend lets the Readings of some groups that have none give the totals of all the tallies.
+func (t *Tallies) Lend(to *Groups) {
+	to.tallies, to.ranked = t, &ranked{}
+	for _, total := range t.totals {
+		to.ranked.all = Statistic{}.Add(to.ranked.all, total)
+	}
+}

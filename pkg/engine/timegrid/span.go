@@ -60,6 +60,18 @@ func (s Span) Earlier(by int64, zone *time.Location) Span {
 	return moved
 }
 
+// EarlierWhole is Earlier for a span that keeps its length, so that only its middle keeps its time on the wall clock.
+func (s Span) EarlierWhole(by int64, zone *time.Location) Span {
+	middle := s.From + s.Length()/2
+	by = middle - Span{middle, middle}.Earlier(by, zone).From
+	return Span{s.From - by, s.To - by}
+}
+
+// OnClock is the span's length as the zone's wall clock shows it.
+func (s Span) OnClock(zone *time.Location) int64 {
+	return s.Length() + offsetAt(s.To, zone) - offsetAt(s.From, zone)
+}
+
 // Halves cuts a span of over a minute near its middle, at a whole minute. It gives nil for a shorter one.
 func (s Span) Halves() []Span {
 	if s.Length() <= Minute {

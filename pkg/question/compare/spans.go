@@ -2,113 +2,147 @@ package compare
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
-	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/intern"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // span is one of those that are compared.
 type span struct {
-	// whole gives the totals. runs give a series' buckets in order, and are just whole unless a clock change parts them.
-	whole *query.Collection
-	runs  []*query.Collection
-}
+	timegrid.Span
+	// runs give a series' buckets in order. There is one unless a clock change parts them.
+	runs []timegrid.Buckets
 
-func newSpan(whole timegrid.Span, runs ...timegrid.Buckets) span {
-	s := span{whole: &query.Collection{Span: whole}}
-	for _, run := range runs {
-		s.runs = append(s.runs, &query.Collection{Span: whole, Buckets: &run})
-	}
-	if len(runs) == 1 && runs[0].Span() == whole {
-		s.whole = s.runs[0]
-	}
-	return s
-}
-
-func (s span) collections() []*query.Collection {
-	return slices.Compact(append([]*query.Collection{s.whole}, s.runs...))
-}
-
-// curve gives a group's reading in each of the range's buckets. Those that the span does not reach are undefined.
-func (s span) curve(labels []string) func(bucket int) rollup.Reading {
-	curves := make([]rollup.Curve, len(s.runs))
-	for i, run := range s.runs {
-		curves[i] = run.Readings.Of(rollup.KeyOf(labels), labels)
-	}
-	return func(bucket int) rollup.Reading {
-		for i, run := range s.runs {
-			if bucket < run.Buckets.Len() {
-				return curves[i].At(bucket)
-			}
-			bucket -= run.Buckets.Len()
-		}
-		return rollup.Reading{}
-	}
+	// The rest is known once the totals have been read. spec is nil unless the question counts a population.
+	spec    *rollup.Spec
+	notices []answer.Notice
+	matched bool
+	// totals are by the groups' numbers, less 1. absent gives those that it lacks.
+	totals []rollup.Reading
+	absent func(key []byte) rollup.Reading
+	// curve is that of a series with no groups, which is read along with its total.
+	curve []rollup.Reading
 }
 
 // comparison is a query's range, and then the spans that it is set against.
 type comparison struct {
 	*query.Run
-	spans []span
+	spans []*span
+	// keys number the groups of all spans.
+	keys intern.Table
 }
 
-func newComparison(r *query.Run) *comparison {
+func newComparison(r *query.Run, over timegrid.Span) *comparison {
+	own := &span{Span: over}
 	if r.View == answer.Series {
-		return &comparison{r, []span{newSpan(r.Span, timegrid.NewBuckets(r.Span, r.Step, r.Zone))}}
+		own.runs = []timegrid.Buckets{timegrid.NewBuckets(over, r.Step, r.Zone)}
 	}
-	return &comparison{r, []span{newSpan(r.Span)}}
+	return &comparison{Run: r, spans: []*span{own}}
 }
 
-// collect reads every span. only is nil, or names the groups that are needed.
-func (c *comparison) collect(ctx context.Context, only []db.Row) error {
-	var all []*query.Collection
-	for _, one := range c.spans {
-		all = append(all, one.collections()...)
+// readingOrder has the range first, as it may show that the groups are too many. The fleet's state is then followed forwards.
+func (c *comparison) readingOrder() []int {
+	places := make([]int, len(c.spans))
+	for i := range places {
+		places[i] = i
 	}
-	// The range comes first, as it may show that the groups are too many. The fleet's state is then followed forwards.
-	slices.Reverse(all[1:])
-	for _, one := range all {
-		// The spans share the room that one question has for its groups.
-		one.Only, one.MostGroups = only, max(2*rollup.FewGroups(c.Session.Slicing)/(1+len(all)), 1)
-		if err := c.Collect(ctx, one); err != nil {
-			return err
-		}
-		c.Result.Matched = c.Result.Matched || one.Readings.Matched()
-	}
-	return nil
+	slices.SortFunc(places[1:], func(a, b int) int { return int(c.spans[a].From - c.spans[b].From) })
+	return places
 }
 
-// passOnNotices gives those of the range, and of earlier spans the warnings of other kinds.
-func (c *comparison) passOnNotices() {
-	c.Notify(c.spans[0].whole.Notices...)
-	for _, earlier := range c.spans[1:] {
-		for _, notice := range earlier.whole.Notices {
-			isNews := !slices.ContainsFunc(c.Result.Notices, func(given answer.Notice) bool { return given.Code == notice.Code })
-			c.Notify(answer.Warn(notice.Code, "In the earlier time from %s: %s", answer.InUTC(earlier.whole.Span.From), notice.Text).If(notice.Warning && isNews))
+// readTotals gives a statement in their place if the groups are too many to hold.
+func (c *comparison) readTotals(ctx context.Context) (many *manyGroups, err error) {
+	for _, place := range c.readingOrder() {
+		if err = c.read(ctx, c.spans[place]); err != nil {
+			break
 		}
 	}
+	if errors.Is(err, fetch.ErrTooManyRows) && len(c.GroupBy) > 0 {
+		if many, inSQL := c.groupsInSQL(ctx); many != nil || inSQL != nil {
+			return many, inSQL
+		}
+	}
+	return nil, err
 }
 
-// checkEarlier says where a zero in an earlier span may mean that nothing was recorded yet.
-func (c *comparison) checkEarlier(ctx context.Context) error {
-	oldest, probe := c.spans[len(c.spans)-1].whole, coverage.ProbeOf(c.Run)
-	reaches, err := probe.HasRowBefore(ctx, oldest.Span.From+max(oldest.Span.Length()/10, 1))
-	if err != nil {
+func (c *comparison) read(ctx context.Context, one *span) error {
+	// The spans share the room that one question has for its groups.
+	whole := &query.Collection{Span: one.Span, MostGroups: max(2*rollup.FewGroups(c.Session.Slicing)/(1+len(c.spans)), 1)}
+	if len(c.GroupBy) == 0 && len(one.runs) == 1 && one.runs[0].Span() == one.Span {
+		whole.Buckets = &one.runs[0]
+	}
+	err := c.Collect(ctx, whole)
+	if one.spec, one.notices = whole.Spec, whole.Notices; err != nil {
 		return err
 	}
-	c.Notify(answer.Warn(answer.NoRows, "The range is compared with time from %s on, and table %q does not reach back so far. The time before its first row counts as empty.",
-		answer.InUTC(oldest.Span.From), c.Reader.Name).If(!reaches))
-	if !reaches || !c.Reader.Optional().Has(c.Reader.Events) || oldest.Readings.Matched() {
-		return nil
+	one.matched, one.absent = whole.Readings.Matched(), whole.Readings.Absent()
+	if c.Result.Matched = c.Result.Matched || one.matched; whole.Buckets != nil && whole.Readings != nil {
+		one.curve = whole.Readings.AppendCurve(nil, nil)
 	}
-	probe.Span = oldest.Span
-	recorded, err := probe.HasRowInRange(ctx, c.Reader.Is(c.Reader.Events))
-	c.Notify(answer.Warn(answer.PartlyRecorded, "Table %q has no %s rows in the earlier time from %s. If the broker did not record them yet, that time wrongly counts as empty.",
-		c.Reader.Name, c.Reader.Events, answer.InUTC(oldest.Span.From)).If(!recorded))
-	return err
+	for key, total := range whole.Readings.Totals() {
+		number := int(c.keys.Number(key))
+		if err := rollup.CheckSize(number, 1, c.nominalSpans()); err != nil {
+			return err
+		}
+		one.totals = append(one.totals, make([]rollup.Reading, max(number-len(one.totals), 0))...)
+		one.totals[number-1] = total
+	}
+	return ctx.Err()
+}
+
+// nominalSpans leaves out those that the calendar adds, so that no query is too large on some dates only.
+func (c *comparison) nominalSpans() int { return min(len(c.spans), 1+c.Periods) }
+
+// eachGroup hands over each group's key, and its total in each span. Both are valid only during the call.
+func (c *comparison) eachGroup(ctx context.Context, many *manyGroups, visit func(key []byte, totals []rollup.Reading)) error {
+	if many != nil {
+		return many.each(ctx, visit)
+	}
+	if len(c.GroupBy) == 0 {
+		c.keys.Number([]byte{})
+	}
+	totals := make([]rollup.Reading, len(c.spans))
+	for number := 1; number <= int(c.keys.Last()) && ctx.Err() == nil; number++ {
+		key := c.keys.Text(uint32(number))
+		for place, one := range c.spans {
+			if number <= len(one.totals) && one.totals[number-1] != (rollup.Reading{}) {
+				totals[place] = one.totals[number-1]
+			} else {
+				totals[place] = one.absent(key)
+			}
+		}
+		visit(key, totals)
+	}
+	return ctx.Err()
+}
+
+// passOn gives the notices of the range, and of earlier spans the warnings of other kinds.
+func passOn(r *query.Run, spans ...*span) {
+	r.Notify(spans[0].notices...)
+	for _, earlier := range spans[1:] {
+		for _, notice := range earlier.notices {
+			isNews := !slices.ContainsFunc(r.Result.Notices, func(given answer.Notice) bool {
+				return given.Code == notice.Code && (given.Misleads || !notice.Misleads)
+			})
+			r.Notify(answer.Warn(notice.Code, "In the earlier time from %s: %s", answer.InUTC(earlier.From), notice.Text).MisleadsIf(notice.Misleads).If(notice.Warning && isNews))
+		}
+	}
+}
+
+// recordsBy reports whether the question's events were recorded by some time. A broker's rule may have been made to
+// select the optional ones later.
+func recordsBy(ctx context.Context, r *query.Run, at int64) (bool, error) {
+	if !r.Reader.Optional().Has(r.Reader.Events) {
+		return true, nil
+	}
+	probe := coverage.ProbeOf(r)
+	probe.Span = timegrid.Span{To: at}
+	return probe.HasRowInRange(ctx, r.Reader.Is(r.Reader.Events))
 }

@@ -23,6 +23,7 @@ var Clients = &query.Question{
 		Views:    []answer.View{answer.Rows, answer.Totals},
 		Measures: []rollup.Measure{{Name: "count", Title: "Clients", Meaning: "How many clients there are."}},
 		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Retirement},
+		Columns:  clientColumns, SortedBy: event.LastSeen,
 	},
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses},

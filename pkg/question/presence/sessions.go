@@ -28,7 +28,8 @@ var Sessions = &query.Question{
 			},
 			uptime,
 		},
-		Options: []query.Option{query.Limit, query.Order, query.Timezone, query.Retirement},
+		Options: []query.Option{query.SortBy, query.Limit, query.Order, query.Timezone, query.Retirement},
+		Columns: sessionColumns,
 	},
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.Reason, event.Class, event.Duration, event.End},
@@ -132,12 +133,12 @@ func (l listed) cell(field event.Field) any {
 }
 
 func (s *selection) listSessions(ctx context.Context) error {
-	newest := topk.New(s.Limit+1, func(b, a *listed) int {
+	newest := topk.New(s.Limit+1, query.Ranked(s.Run, (*listed).cell, func(b, a *listed) int {
 		if order := cmp.Or(cmp.Compare(a.Start, b.Start), bytes.Compare(a.client, b.client), cmp.Compare(a.Next, b.Next)); order != 0 {
 			return order
 		}
 		return bytes.Compare(a.Opened.Peername(), b.Opened.Peername())
-	})
+	}))
 	err := s.fleet.Each(ctx, func(client *state.History) {
 		for i := range client.Sessions {
 			if one := &client.Sessions[i]; one.Overlaps(s.Span) && s.keeps(client, one) {
@@ -146,9 +147,9 @@ func (s *selection) listSessions(ctx context.Context) error {
 		}
 	})
 	table := &answer.Table{Columns: sessionColumns}
-	for _, one := range answer.KeepNewest(s.Result, newest.First(), s.Limit) {
+	for _, one := range newest.First() {
 		table.Rows = append(table.Rows, cellsOf(sessionColumns, one.cell))
 	}
-	s.Result.SetTable(table, s.Ascending)
+	s.ShowRows(table)
 	return err
 }

@@ -132,6 +132,8 @@ func (s *selection) compareSummaries(a, b *summary) (order int) {
 		order = bytes.Compare(a.client, b.client)
 	case event.State:
 		order = cmp.Compare(a.state, b.state)
+	case event.Keepalive, event.Meaning:
+		return cmp.Or(s.Sort().Compare(a.cell(s.SortBy), b.cell(s.SortBy)), bytes.Compare(a.client, b.client))
 	default:
 		first, isFirstKnown := a.number(s.SortBy)
 		second, isSecondKnown := b.number(s.SortBy)
