@@ -16,6 +16,9 @@ import (
 // mostRanked is how many rows are worked out in order to be ranked, for a question that does not rank them by itself.
 const mostRanked = 100_000
 
+// ErrTooManyToRank refuses to pass the first of some rows off as the first of all.
+var ErrTooManyToRank = fmt.Errorf("this question ranks at most %d rows in another order: add a filter or shorten the time range, or remove Sort by and Order", mostRanked)
+
 // RowColumns are those that the question's rows can have.
 func (q *Question) RowColumns() []event.Field {
 	if q.Answer == nil {
@@ -109,14 +112,14 @@ func (r *Run) isRankedHere() bool {
 // rankRows has the question work out all its rows, and then ranks and cuts them.
 func (r *Run) rankRows(ctx context.Context) error {
 	whole := *r
-	whole.Limit, whole.SortBy, whole.Ascending = max(r.Limit, mostRanked), "", r.Question.OldestFirst
+	whole.Limit, whole.SortBy, whole.Ascending, whole.NeedsAll = max(r.Limit, mostRanked), "", r.Question.OldestFirst, true
 	if err := r.Question.Answer(ctx, &whole); err != nil || r.Result.Table == nil {
 		return err
 	}
 	table, sort := r.Result.Table, r.Sort()
 	switch column := slices.Index(table.Columns, sort.Field); {
 	case slices.ContainsFunc(r.Result.Notices, func(n answer.Notice) bool { return n.ByLimit }):
-		return fmt.Errorf("the %s question has too many rows to rank in another order: add a filter or shorten the time range, or remove Sort by and Order", r.Question.Name)
+		return ErrTooManyToRank
 	case column >= 0:
 		slices.SortStableFunc(table.Rows, func(a, b []any) int { return sort.Compare(a[column], b[column]) })
 	case sort.Field != "":

@@ -24,6 +24,8 @@ type Run struct {
 	Result   *answer.Result
 	Failures *alerting.Failures
 	Stores   *state.Stores
+	// NeedsAll is set if an answer that Limit cuts is of no use. A question may then give ErrTooManyToRank early.
+	NeedsAll bool
 	// collection is nil unless the groups are wanted in place of an answer.
 	collection *Collection
 }
