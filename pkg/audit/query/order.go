@@ -24,17 +24,7 @@ func (q *Question) RowColumns() []event.Field {
 	if q.Answer == nil {
 		return listing.ColumnsOn(q.Events)
 	}
-	if q.Columns == nil && q.has(SortBy) {
-		return []event.Field{event.LastSeen, event.ClientID, event.State, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses}
-	}
 	return q.Columns
-}
-
-func (q *Question) sortedBy() event.Field {
-	if q.Name == "clients" {
-		return event.LastSeen
-	}
-	return q.SortedBy
 }
 
 // withRanking completes a question's options with SortBy, Order and Limit.
@@ -52,7 +42,7 @@ func (q *Question) withRanking(options []Option) []Option {
 		}
 	}
 	sortBy := SortBy
-	sortBy.Default = cmp.Or(string(q.sortedBy()), sortBy.Default)
+	sortBy.Default = cmp.Or(string(q.SortedBy), sortBy.Default)
 	for _, column := range q.RowColumns() {
 		sortBy.Choices = append(sortBy.Choices, string(column))
 	}
@@ -62,7 +52,7 @@ func (q *Question) withRanking(options []Option) []Option {
 
 func (p *parser) order() (sortErr error) {
 	ascends := p.Question.OldestFirst && !p.View.Aggregates()
-	if typed := lenient.Text(cmp.Or(p.saved.SortBy.Trimmed(), string(p.Question.sortedBy()))); typed != "" && p.uses(SortBy.Name) {
+	if typed := lenient.Text(cmp.Or(p.saved.SortBy.Trimmed(), string(p.Question.SortedBy))); typed != "" && p.uses(SortBy.Name) {
 		p.SortBy, sortErr = lenient.ChooseName(SortBy.Name, typed, p.Question.RowColumns()...)
 		ascends = p.SortBy != "" && p.SortBy.Definition().Type == event.Text
 	}
