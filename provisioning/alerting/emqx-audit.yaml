@@ -6,6 +6,32 @@ groups:
     folder: EMQX Audit
     interval: 1m
     rules:
+      - uid: emqx-audit-subscriber-lost
+        title: Subscriber lost
+        condition: B
+        for: 2m
+        noDataState: OK
+        execErrState: KeepLast
+        dashboardUid: emqx-audit-client
+        panelId: 9
+        labels:
+          severity: critical
+          source: emqx-audit
+        annotations:
+          __dashboardUid__: emqx-audit-client
+          __panelId__: "9"
+          dashboard_url: '{{ externalURL }}d/emqx-audit-client?from=now-1h&to=now&var-datasource=emqx-audit&var-client={{ urlquery $labels.clientid }}'
+          description: It held its subscription for most of a day, and did not unsubscribe. Its messages are dropped, or wait in its session until that expires. The alert lasts until the topic has a subscriber again.
+          summary: '{{ $labels.clientid }} is no longer a live subscriber, and {{ $values.A.Value }} messages have since reached nobody'
+        data:
+          - refId: A
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 300, to: 0}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["subscriberLost"]}], "limit": 20}
+          - refId: B
+            datasourceUid: __expr__
+            relativeTimeRange: {from: 0, to: 0}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1", "refId": "B", "type": "math"}
       - uid: emqx-audit-message-loss
         title: Message loss
         condition: B
@@ -94,6 +120,32 @@ groups:
         for: 1m
         noDataState: OK
         execErrState: KeepLast
+        dashboardUid: emqx-audit-overview
+        panelId: 14
+        labels:
+          severity: warning
+          source: emqx-audit
+        annotations:
+          __dashboardUid__: emqx-audit-overview
+          __panelId__: "14"
+          dashboard_url: '{{ externalURL }}d/emqx-audit-overview?from=now-1h&to=now&var-datasource=emqx-audit'
+          description: Ten or more client ids or addresses that had never connected gave a bad password for this user. The finding says whether the user then logged in from a new address.
+          summary: The password of {{ $labels.username }} was guessed at {{ $values.A.Value }} times in an hour
+        data:
+          - refId: A
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 3600, to: 0}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["username"], "filters": [{"field": "finding", "op": "=", "values": ["passwordGuessing"]}], "limit": 20}
+          - refId: B
+            datasourceUid: __expr__
+            relativeTimeRange: {from: 0, to: 0}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1", "refId": "B", "type": "math"}
+      - uid: emqx-audit-guessing-address
+        title: Password guessing from one address
+        condition: B
+        for: 1m
+        noDataState: OK
+        execErrState: KeepLast
         dashboardUid: emqx-audit-access
         panelId: 13
         labels:
@@ -116,7 +168,7 @@ groups:
             model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 10", "refId": "B", "type": "math"}
       - uid: emqx-audit-stalled-consumer
         title: Stalled consumer
-        condition: C
+        condition: B
         for: 1m
         noDataState: OK
         execErrState: KeepLast
@@ -129,24 +181,20 @@ groups:
           __dashboardUid__: emqx-audit-client
           __panelId__: "13"
           dashboard_url: '{{ externalURL }}d/emqx-audit-client?from=now-1h&to=now&var-datasource=emqx-audit&var-client={{ urlquery $labels.subscriber }}'
-          description: This subscriber got messages and did not acknowledge them within a minute. Once its in-flight window is full the broker queues the rest, and then drops them.
+          description: This subscriber got messages and did not acknowledge them within a minute. Once its in-flight window is full the broker queues the rest, and then drops them. The alert lasts until it acknowledges again or disconnects.
           summary: '{{ $labels.subscriber }} left {{ $values.A.Value }} deliveries unacknowledged'
         data:
           - refId: A
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 300, to: 120}
-            model: {"refId": "A", "queryType": "ackRatio", "view": "totals", "measure": "unacked", "groupBy": ["subscriber"], "limit": 20}
-          - refId: B
-            datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "B", "queryType": "pipeline", "view": "totals", "measure": "age"}
-          - refId: C
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["subscriber"], "filters": [{"field": "finding", "op": "=", "values": ["notAcking"]}], "limit": 20, "lookbackSeconds": 2592000}
+          - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 10 && $B < 60", "refId": "C", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 10", "refId": "B", "type": "math"}
       - uid: emqx-audit-mass-disconnect
         title: Mass disconnect
-        condition: C
+        condition: B
         for: 1m
         noDataState: OK
         execErrState: KeepLast
@@ -159,21 +207,17 @@ groups:
           __dashboardUid__: emqx-audit-connections
           __panelId__: "5"
           dashboard_url: '{{ externalURL }}d/emqx-audit-connections?from=now-1h&to=now&var-datasource=emqx-audit'
-          description: A fifth or more of the clients that were online on this node lost their connection without saying goodbye. See whether they share a subnet or a reason.
-          summary: '{{ $values.A.Value }} clients broke off from {{ $labels.node }} in 5 minutes'
+          description: A fifth or more of the clients that were online on this node lost their connection without saying goodbye. See whether they share a subnet or a reason. The alert lasts while as many are still offline.
+          summary: '{{ $values.A.Value }} clients broke off from {{ $labels.node }} within 5 minutes'
         data:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "disconnects", "view": "totals", "measure": "distinctClients", "groupBy": ["node"], "filters": [{"field": "class", "op": "!=", "values": ["clean"]}]}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["node"], "filters": [{"field": "finding", "op": "=", "values": ["massDisconnect"]}]}
           - refId: B
-            datasourceUid: emqx-audit
-            relativeTimeRange: {from: 360, to: 300}
-            model: {"refId": "B", "queryType": "sessions", "view": "totals", "measure": "online", "groupBy": ["node"]}
-          - refId: C
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 10 && $A >= $B * 0.2", "refId": "C", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 10", "refId": "B", "type": "math"}
       - uid: emqx-audit-duplicate-ids
         title: Duplicate client ids
         condition: B
@@ -189,20 +233,20 @@ groups:
           __dashboardUid__: emqx-audit-client
           __panelId__: "10"
           dashboard_url: '{{ externalURL }}d/emqx-audit-client?from=now-1h&to=now&var-datasource=emqx-audit&var-client={{ urlquery $labels.clientid }}'
-          description: 'Connections replaced each other in 10 minutes: 3 or more times from different addresses, or 10 from one. Give each device an id of its own.'
-          summary: Several devices likely share the client id {{ $labels.clientid }}
+          description: 'Connections replaced each other in 10 minutes: 3 or more times from different addresses, or 10 from one. If several devices share the id, give each its own. If it is one device, stop it connecting while its old connection is up.'
+          summary: Connections with the client id {{ $labels.clientid }} keep replacing each other
         data:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 600, to: 0}
-            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "count", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["duplicateClientId"]}], "limit": 20}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["duplicateClientId"]}], "limit": 20}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
             model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1", "refId": "B", "type": "math"}
       - uid: emqx-audit-fleet-quiet
         title: Fleet gone quiet
-        condition: D
+        condition: C
         for: 5m
         noDataState: OK
         execErrState: KeepLast
@@ -216,24 +260,20 @@ groups:
           __panelId__: "10"
           dashboard_url: '{{ externalURL }}d/emqx-audit-connections?from=now-1h&to=now&var-datasource=emqx-audit'
           description: Rows still arrive, so the audit works, but more than half of the fleet has stopped talking. Look for a site, a carrier or a broker node that is down.
-          summary: '{{ $values.A.Value }} clients were active in 5 minutes, against {{ $values.B.Value }} an hour ago'
+          summary: '{{ $values.A.Value }} fewer clients are active than before, which is more than half'
         data:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "events", "view": "totals", "measure": "distinctClients", "filters": [{"field": "event", "op": "!=", "values": ["client.check_authn_complete", "client.connack", "client.disconnected", "message.delivered", "delivery.dropped"]}]}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "filters": [{"field": "finding", "op": "=", "values": ["fleetQuiet"]}], "lookbackSeconds": 259200}
           - refId: B
             datasourceUid: emqx-audit
-            relativeTimeRange: {from: 3900, to: 3600}
-            model: {"refId": "B", "queryType": "events", "view": "totals", "measure": "distinctClients", "filters": [{"field": "event", "op": "!=", "values": ["client.check_authn_complete", "client.connack", "client.disconnected", "message.delivered", "delivery.dropped"]}]}
-          - refId: C
-            datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "C", "queryType": "pipeline", "view": "totals", "measure": "age"}
-          - refId: D
+            model: {"refId": "B", "queryType": "pipeline", "view": "totals", "measure": "age"}
+          - refId: C
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
-            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$B >= 10 && $A < $B * 0.5 && $C < 120", "refId": "D", "type": "math"}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1 && $B < 120", "refId": "C", "type": "math"}
       - uid: emqx-audit-stale
         title: Audit stale
         condition: B

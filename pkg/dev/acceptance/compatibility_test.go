@@ -141,10 +141,25 @@ func TestWhatWasReleasedStillGivesItsAnswers(t *testing.T) {
 		for i, got := range answers {
 			var want frozenAnswer
 			require.NoError(t, json.Unmarshal([]byte(lines[i]), &want))
+			got = withoutNewerFindings(t, s, got)
 			want.correct(t, s, got)
 			require.Equal(t, []any{want.Type, want.Frames}, []any{got.Type, got.Frames}, "%s", want.Query)
 			require.Subset(t, got.Notices, want.Notices, "%s", want.Query)
 			require.Subset(t, got.Columns, want.Columns, "%s", want.Query)
 		}
 	}
+}
+
+// withoutNewerFindings asks a diagnosis again for the findings that were released, as new ones may appear.
+func withoutNewerFindings(t *testing.T, s source, got frozenAnswer) frozenAnswer {
+	var saved map[string]any
+	require.NoError(t, json.Unmarshal(got.Query, &saved))
+	if saved["queryType"] != "diagnose" {
+		return got
+	}
+	others, _ := saved["filters"].([]any)
+	saved["filters"] = append(others, where{"finding", "!=", []string{"breaking", "sessionLost"}})
+	narrowed, err := json.Marshal(saved)
+	require.NoError(t, err)
+	return frozenOf(t, s, narrowed)
 }

@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,23 +29,30 @@ func TestTheFindingsOfTheRecording(t *testing.T) {
 		expect("critical", "loginFailing", fmt.Sprintf("authn-guess-%02d", n))
 	}
 	expect("critical", "loginFailing", "badconnect-protoname", "badconnect-willtopic")
+	expect("warning", "sessionLost", "sessionend-expires")
 	expect("warning", "flapping", "flap-dev")
 	expect("warning", "missedWhileAway", "qos0off-sub", "expired-sub")
 	expect("warning", "denied", "acl-pub", "acl-limited", "acl-sub", "acl-pub311", "will-denied")
+	expect("warning", "breaking", "flap-dev", "flapban-dev")
 	expect("info", "unheard", "nosubs-pub", "unsub-pub")
 
 	s := open(t, public, nil)
 	for _, table := range []testdb.Table{recorded.FullLink, recorded.Lifecycle} {
 		found := s.ask(t, list("diagnose").on(table))
+		if table.Name == recorded.FullLink.Name {
+			require.Empty(t, found.codes())
+		} else { // This layout does not say whether a client asked to keep its session.
+			want = slices.DeleteFunc(want, func(line string) bool { return strings.Contains(line, "sessionLost") })
+			require.Contains(t, found.noticeText(), "not checked: Session lost.")
+		}
 		require.Equal(t, want, found.pick("severity", "finding", "clientid"), table.Name)
-		require.Empty(t, found.codes())
 		require.NotContains(t, found.column("advice"), "")
 
 		for id, words := range map[string][]string{
 			"queuefull-sub": {"18 messages", "max_mqueue_len"}, "noack-half": {"5 of 10", "50%"}, "flap-dev": {"25 times"}, "banned-dev": {"4 attempts", "ban"},
 			"takeover-twin": {"6 times", "127.0.0.31, 127.0.0.32", "Likely"}, "acl-pub": {"12 requests", "publish secret/keys (10)"}, "nosubs-pub": {"27 of"},
 		} {
-			one := s.ask(t, list("diagnose").on(table).where("client", "=", id)).pick("evidence", "advice")
+			one := s.ask(t, list("diagnose").on(table).where("client", "=", id).where("finding", "!=", "breaking")).pick("evidence", "advice")
 			require.Len(t, one, 1, id)
 			for _, word := range words {
 				require.Contains(t, one[0], word)
@@ -52,12 +60,12 @@ func TestTheFindingsOfTheRecording(t *testing.T) {
 		}
 		require.Empty(t, s.ask(t, list("diagnose").on(table).where("clientid", "=", "queuefull-pub", "discard-same-host", "authn-badpw", "retained-pub")).rows())
 	}
-	require.Equal(t, map[string]any{"critical": 25.0, "warning": 8.0, "info": 2.0}, s.ask(t, total("diagnose", "severity")).totals())
+	require.Equal(t, map[string]any{"critical": 25.0, "warning": 11.0, "info": 2.0}, s.ask(t, total("diagnose", "severity")).totals())
 	require.Equal(t, 2.0, s.ask(t, total("diagnose").where("finding", "=", "duplicateClientId")).value())
 
 	partial := s.ask(t, list("diagnose").on(recorded.Audit))
 	require.Equal(t, []string{"noack-never", "noack-half"}, partial.column("clientid"))
-	require.Contains(t, partial.noticeText(), "not checked: Node lost, Queue overflow, Duplicate client id")
+	require.Contains(t, partial.noticeText(), "not checked: Subscriber lost, Node lost, Queue overflow, Duplicate client id")
 	s.ask(t, total("diagnose").on(recorded.Audit).where("finding", "=", "flapping")).requireNotRecorded()
 }
 
@@ -103,6 +111,13 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		})
 	}
 
+	subscribing := func(id string, expiry int, until float64) []testdb.Row {
+		return []testdb.Row{
+			connect(0, id, peer(1, 0), "clean_start", expiry == 0, "expiry_interval", expiry),
+			row(second(1), "session.subscribed", "clientid", id, "topic", id), disconnect(until, id, peer(1, 0), "normal"),
+		}
+	}
+
 	// orphans are clients of a node that connect again with no disconnect, and steady ones stay.
 	orphans := func(node string, n, steady int) []testdb.Row {
 		return times(n+steady, func(i float64) []testdb.Row {
@@ -114,7 +129,7 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		})
 	}
 
-	// Each finding's own client has its code as its id. A lost node is about no one client.
+	// Each finding's own client has its code as its id. A lost node and a guessed password are about no one client.
 	cases := map[string][]testdb.Row{
 		"nodeLost": slices.Concat(orphans("half", 10, 10), orphans("nine", 9, 0), orphans("under-half", 10, 11)),
 		"duplicateClientId": slices.Concat(replaced("duplicateClientId", 3, 300, 2, "takenover"),
@@ -133,21 +148,38 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		"sendTimeouts":      slices.Concat(replaced("sendTimeouts", 3, 1, 1, "send_timeout"), replaced("two-stalls", 2, 1, 1, "busy")),
 		"idleTimer": slices.Concat(lasting("idleTimer", "tcp_closed", 60, 63, 110, 61), lasting("uneven", "tcp_closed", 60, 63.1, 61),
 			lasting("short", "tcp_closed", 29, 29, 29), lasting("polite", "normal", 60, 60, 60)),
+		"breaking": slices.Concat(lasting("breaking", "tcp_closed", 10, 40, 70, 100, 130), lasting("four-breaks", "tcp_closed", 10, 40, 70, 100)),
+		"subscriberLost": slices.Concat(subscribing("subscriberLost", 0, 500), subscribing("four-lost", 0, 500),
+			times(9, func(i float64) []testdb.Row {
+				topic := []string{"subscriberLost", "four-lost"}[int(i)%2]
+				return one(message(501+i, messageDropped, fmt.Sprint("sensor", i), "reason", "no_subscribers", "topic", topic))
+			})),
+		"sessionLost": slices.Concat(subscribing("sessionLost", 60, 500), subscribing("back-in-time", 60, 500),
+			one(connect(561, "sessionLost", peer(1, 1), "clean_start", false)), one(connect(559, "back-in-time", peer(1, 1), "clean_start", false))),
+		"passwordGuessing": times(10, func(i float64) []testdb.Row {
+			return one(row(second(i), connack, "clientid", fmt.Sprint("guess", i), "username", "admin", "reason_code", "bad_username_or_password"))
+		}),
 	}
 	for _, finding := range plugin.NewCatalog().Findings {
+		if finding.Name == "massDisconnect" || finding.Name == "fleetQuiet" {
+			continue // These come only on request, and are tested with their alert rules.
+		}
 		require.NotEmpty(t, cases[finding.Name], finding.Name)
 		rows, want = append(rows, cases[finding.Name]...), append(want, finding.Name+" | "+finding.Name)
 	}
 	want[slices.Index(want, "nodeLost | nodeLost")] = "nodeLost | "
+	// Nobody got in, so it is a warning.
+	want = slices.DeleteFunc(want, func(line string) bool { return line == "passwordGuessing | passwordGuessing" })
+	want = slices.Insert(want, slices.Index(want, "flapping | flapping"), "passwordGuessing | ")
 	return rows, want
 }
 
 func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
 	rows, want := findingCases(t)
-	require.Len(t, want, 12)
+	require.Len(t, want, 16)
 	found := madeUp(t, rows...).ask(t, list("diagnose").between(second(0), second(1000)))
 	require.Equal(t, want, found.pick("finding", "clientid"))
-	require.Regexp(t, "Node half .* 10 came back and 10 did not", found.rows()[0]["evidence"])
+	require.Regexp(t, "Node half .* 10 came back and 10 did not", found.rows()[1]["evidence"])
 	require.Contains(t, found.rows()[slices.Index(want, "idleTimer | idleTimer")]["evidence"], "60 to 63 s. Likely a proxy or NAT closes idle connections. Its keepalive is 60 s.")
 }
 

@@ -86,7 +86,7 @@ func TestAPresenceTableIsReadForWhatItHolds(t *testing.T) {
 	require.Equal(t, 2.0, ask(total("sessions")).value())
 	ask(total("clients").where("takeovers", ">", "0")).requireNotRecorded("reason")
 	ask(list("sessions").where("class", "=", "network")).requireNotRecorded("reason")
-	require.Contains(t, ask(list("diagnose")).noticeText(), "not checked: Node lost, Queue overflow")
+	require.Contains(t, ask(list("diagnose")).noticeText(), "not checked: Subscriber lost, Node lost, Queue overflow")
 }
 
 func TestAPresenceTableShadowsNoOther(t *testing.T) {

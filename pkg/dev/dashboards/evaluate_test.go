@@ -118,6 +118,7 @@ func (r rule) breaches(t *testing.T, s *source) (breaching []item, fallback stri
 			"FromAlert": "true", "http_X-Rule-Uid": r.UID, "http_X-Rule-Name": url.QueryEscape(r.Title),
 		})
 		if response.Error != nil {
+			t.Log(r.Title, response.Error)
 			return nil, "error: " + r.ExecErrState
 		}
 		reader, err := numeric.CollectionReaderFromFrames(response.Frames)

@@ -8,6 +8,8 @@ func overview() board {
 	return board{
 		page: overviewPage, description: "Is anything wrong now?", since: "now-1h", refresh: "1m",
 		lines: []line{
+			across(4, list("Lost subscribers", "Consumers that are gone while messages for them keep coming. No ratio shows this, as the broker delivers nothing to them.",
+				"No lost subscribers", finding("subscriberLost").rows(200), "severity clientid evidence").withID(22)),
 			across(3,
 				lostTile(losses).opens(deliveryPage),
 				ackRatioTile(acks).opens(deliveryPage),
@@ -60,7 +62,7 @@ func lostTile(q query) panel {
 }
 
 func unroutedTile(q query) panel {
-	return tile("Unrouted", "Messages that no subscription matched. This is not loss: a retained one may still be delivered later.",
+	return tile("Unrouted", "Messages that no subscription matched. A retained one may still be delivered later, and a rule may consume it. If its topic used to have a subscriber, Lost subscribers on the overview names that.",
 		q.total("count"), count(harmless))
 }
 

@@ -58,6 +58,8 @@ var (
 	auditAge      = ask("pipeline").total("age")
 )
 
+func finding(code string) query { return findings.where(where("finding", "=", code)) }
+
 func ask(question string, filters ...filter) query {
 	return query{QueryType: question, Filters: filters}
 }

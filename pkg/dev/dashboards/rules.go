@@ -35,16 +35,19 @@ type rule struct {
 	panel, variable, label string
 }
 
-// activeClients leaves out the events that happen to a client which is absent or locked out.
-var activeClients = ask("events", where("event", "!=",
-	"client.check_authn_complete", "client.connack", "client.disconnected", "message.delivered", "delivery.dropped")).total("distinctClients")
-
 // A stalled writer takes rows away. A rule that counts bad rows can only fall silent then. One that reads missing rows
 // as bad, or divides by a shrinking sample, also asks that the newest row be fresh.
 func rules() []rule { return slices.Concat(fixedRules(), unusualRules(), templateRules()) }
 
 func fixedRules() []rule {
 	return []rule{
+		{
+			name: "subscriber-lost", title: "Subscriber lost", severity: "critical",
+			queries: []window{recent(finding("subscriberLost").total("events", "clientid").top(offenders))}, condition: "$A >= 1", pending: 2 * time.Minute,
+			summary:     "{{ $labels.clientid }} is no longer a live subscriber, and {{ $values.A.Value }} messages have since reached nobody",
+			description: "It held its subscription for most of a day, and did not unsubscribe. Its messages are dropped, or wait in its session until that expires. The alert lasts until the topic has a subscriber again.",
+			board:       client(), panel: "Findings", variable: "client", label: "clientid",
+		},
 		{
 			name: "message-loss", title: "Message loss", severity: "critical",
 			queries: []window{recent(losses.total("count", "clientid", "reason").top(offenders))}, condition: "$A >= 5", pending: time.Minute,
@@ -69,6 +72,14 @@ func fixedRules() []rule {
 		},
 		{
 			name: "password-guessing", title: "Password guessing", severity: "warning",
+			queries:   []window{{finding("passwordGuessing").total("events", "username").top(offenders), time.Hour, 0}},
+			condition: "$A >= 1", pending: time.Minute,
+			summary:     "The password of {{ $labels.username }} was guessed at {{ $values.A.Value }} times in an hour",
+			description: "Ten or more client ids or addresses that had never connected gave a bad password for this user. The finding says whether the user then logged in from a new address.",
+			board:       overview(), panel: "Findings",
+		},
+		{
+			name: "guessing-address", title: "Password guessing from one address", severity: "warning",
 			// Attempts without an address would add up as if they came from one.
 			queries:   []window{recent(refusals.where(where("class", "=", "credentials"), where("ip", "cidr", "0.0.0.0/0", "::/0")).total("count", "ip").top(offenders))},
 			condition: "$A >= 10", pending: time.Minute,
@@ -78,40 +89,34 @@ func fixedRules() []rule {
 		},
 		{
 			name: "stalled-consumer", title: "Stalled consumer", severity: "critical",
-			// It counts, because a ratio misses a stall: the broker stops sending once the in-flight window is full, and
-			// those few deliveries drown among the acked ones before them. The window ends 2 minutes ago, so a row of the
-			// last minute shows that the writer outlived every ack's deadline. It starts 5 minutes ago, so deliveries from
-			// before an outage that the broker's buffer could not bridge have left it when rows return.
-			queries:   []window{{acks.total("unacked", "subscriber").top(offenders), 5 * time.Minute, 2 * time.Minute}, recent(auditAge)},
-			condition: "$A >= 10 && $B < 60", pending: time.Minute,
+			queries:   []window{recent(finding("notAcking").total("events", "subscriber").lookingBack(30 * 86_400).top(offenders))},
+			condition: "$A >= 10", pending: time.Minute,
 			summary:     "{{ $labels.subscriber }} left {{ $values.A.Value }} deliveries unacknowledged",
-			description: "This subscriber got messages and did not acknowledge them within a minute. Once its in-flight window is full the broker queues the rest, and then drops them.",
+			description: "This subscriber got messages and did not acknowledge them within a minute. Once its in-flight window is full the broker queues the rest, and then drops them. The alert lasts until it acknowledges again or disconnects.",
 			board:       client(), panel: "Messages that may not have arrived", variable: "client", label: "subscriber",
 		},
 		{
 			name: "mass-disconnect", title: "Mass disconnect", severity: "critical",
-			// $B is those that were online as $A's window began.
-			queries:   []window{recent(brokenOff.total("distinctClients", "node")), {sessions.total("online", "node"), 6 * time.Minute, 5 * time.Minute}},
-			condition: "$A >= 10 && $A >= $B * 0.2", pending: time.Minute,
-			summary:     "{{ $values.A.Value }} clients broke off from {{ $labels.node }} in 5 minutes",
-			description: "A fifth or more of the clients that were online on this node lost their connection without saying goodbye. See whether they share a subnet or a reason.",
+			queries: []window{recent(finding("massDisconnect").total("events", "node"))}, condition: "$A >= 10", pending: time.Minute,
+			summary:     "{{ $values.A.Value }} clients broke off from {{ $labels.node }} within 5 minutes",
+			description: "A fifth or more of the clients that were online on this node lost their connection without saying goodbye. See whether they share a subnet or a reason. The alert lasts while as many are still offline.",
 			board:       connections(), panel: "Disconnects",
 		},
 		{
 			name: "duplicate-ids", title: "Duplicate client ids", severity: "warning",
-			queries:   []window{{findings.where(where("finding", "=", "duplicateClientId")).total("count", "clientid").top(offenders), 10 * time.Minute, 0}},
+			queries:   []window{{finding("duplicateClientId").total("events", "clientid").top(offenders), 10 * time.Minute, 0}},
 			condition: "$A >= 1", pending: time.Minute,
-			summary:     "Several devices likely share the client id {{ $labels.clientid }}",
-			description: "Connections replaced each other in 10 minutes: 3 or more times from different addresses, or 10 from one. Give each device an id of its own.",
+			summary:     "Connections with the client id {{ $labels.clientid }} keep replacing each other",
+			description: "Connections replaced each other in 10 minutes: 3 or more times from different addresses, or 10 from one. If several devices share the id, give each its own. If it is one device, stop it connecting while its old connection is up.",
 			board:       client(), panel: "Sessions", variable: "client", label: "clientid",
 		},
 		{
 			name: "fleet-quiet", title: "Fleet gone quiet", severity: "critical",
-			queries:   []window{recent(activeClients), {activeClients, 65 * time.Minute, time.Hour}, recent(auditAge)},
-			condition: "$B >= 10 && $A < $B * 0.5 && $C < 120",
+			queries:   []window{recent(finding("fleetQuiet").total("events").lookingBack(3 * 86_400)), recent(auditAge)},
+			condition: "$A >= 1 && $B < 120",
 			// After an outage the window takes this long to fill again.
 			pending:     5 * time.Minute,
-			summary:     "{{ $values.A.Value }} clients were active in 5 minutes, against {{ $values.B.Value }} an hour ago",
+			summary:     "{{ $values.A.Value }} fewer clients are active than before, which is more than half",
 			description: "Rows still arrive, so the audit works, but more than half of the fleet has stopped talking. Look for a site, a carrier or a broker node that is down.",
 			board:       connections(), panel: "Connected but silent",
 		},

@@ -37,7 +37,7 @@ func TestTheRulesAreFitForProvisioning(t *testing.T) {
 			}
 		}
 	}
-	require.Len(t, uids, 17)
+	require.Len(t, uids, 19)
 }
 
 // episode is some minutes in the life of a fleet. Each is long enough for its alert to fire and to end.
@@ -84,13 +84,14 @@ var episodes = []episode{
 	{
 		name: "guessing, with too few attempts for a ratio", minutes: 6,
 		incident: repeat(10, func(f *traffic, i int) { f.login(fmt.Sprint("x", i), "2001:db8::66", "not_authorized") }),
-		fires:    "Password guessing ip=2001:db8::66", summary: "10 logins", link: map[string]string{"address": "2001:db8::66"},
+		fires:    "Password guessing from one address ip=2001:db8::66", summary: "10 logins", link: map[string]string{"address": "2001:db8::66"},
 	},
 	{
 		name: "a stall that leaves the ack ratio above 90%", minutes: 6,
 		incident: repeat(332, func(f *traffic, i int) { f.deliver(device(0), "busy", i < 300) }),
 		fires:    "Stalled consumer subscriber=busy", summary: "busy left 32", link: map[string]string{"client": "busy"},
 	},
+	{name: "the consumer recovers", minutes: 2, incident: func(f *traffic) { f.deliver(device(0), "busy", true) }},
 	{name: "a planned restart", minutes: 6, incident: repeat(fleetSize, func(f *traffic, i int) { f.leave(device(i), "10.0.2.1", "normal") })},
 	{
 		name: "a network fault", minutes: 6, incident: repeat(12, func(f *traffic, i int) { f.leave(device(i), "10.0.2.1", "keepalive_timeout") }),
@@ -105,7 +106,7 @@ var episodes = []episode{
 		}),
 		fires: "Duplicate client ids clientid=twin", summary: "twin", link: map[string]string{"client": "twin"},
 	},
-	{name: "a site goes dark", minutes: 10, silent: 15, fires: "Fleet gone quiet", summary: "against 21"},
+	{name: "a site goes dark", minutes: 10, silent: 15, fires: "Fleet gone quiet", summary: "fewer clients"},
 	{name: "the site returns", minutes: 5},
 	{name: "the writer stalls", minutes: 12, outage: true, incident: cutOff, fires: "Audit stale", summary: "no new row"},
 	{name: "the writer returns", minutes: 6},
@@ -167,12 +168,11 @@ func TestTheRulesNameTheRecordingsCulprits(t *testing.T) {
 	for _, table := range []testdb.Table{recorded.FullLink, recorded.Lifecycle, recorded.Recommended} {
 		grafana := scheduler{source: open(t, public.Settings(map[string]any{"table": table.Name})), rules: shippedRules(t)}
 		holding, _ := grafana.tick(t, recorded.To)
-		// A stall is judged two minutes later, and only while rows still arrive: here they have stopped.
 		require.ElementsMatch(t, []string{
 			"Message loss clientid=queuefull-sub, reason=queue_full", "Message loss clientid=slow-sub, reason=queue_full",
 			"Message loss clientid=expired-sub, reason=expired", "Message loss clientid=qos0off-sub, reason=qos0_msg",
-			"Deny rate action=publish, clientid=acl-pub",
-			"Password guessing ip=203.0.113.66",
+			"Deny rate action=publish, clientid=acl-pub", "Stalled consumer subscriber=noack-never",
+			"Password guessing from one address ip=203.0.113.66",
 			"Duplicate client ids clientid=takeover-twin", "Duplicate client ids clientid=discard-twin",
 		}, slices.Collect(maps.Keys(holding)), table.Name)
 	}

@@ -19,8 +19,10 @@ import (
 
 // counted finds the clients that have so many rows of some kind.
 type counted struct {
-	rows   func(*search) rollup.Population
-	fewest int64
+	rows func(*search) rollup.Population
+	// identity tells a client's rows of one millisecond apart.
+	identity []event.Field
+	fewest   int64
 	// The evidence is worded from the rows of the clients that are shown, counted by some more fields.
 	by       []event.Field
 	evidence func(breakdown) (evidence, advice string)
@@ -28,7 +30,7 @@ type counted struct {
 
 func (c counted) find(ctx context.Context, r *search) (verdict, error) {
 	ranking := rollup.Ranking{Limit: max(r.few, 1), MinSamples: c.fewest}
-	worst, count, err := r.worstClients(ctx, c.rows(r), ranking)
+	worst, count, err := r.worstClients(ctx, once(c.rows(r), c.identity...), ranking)
 	found := verdict{count: count}
 	var clients []string
 	for _, one := range worst[:min(len(worst), r.few)] {
@@ -39,7 +41,7 @@ func (c counted) find(ctx context.Context, r *search) (verdict, error) {
 	}
 	parts := map[string]breakdown{}
 	err = r.forClients(clients, func(narrowed *search) error {
-		spec := rollup.Spec{Population: c.rows(narrowed), GroupBy: append([]event.Field{event.ClientID}, c.by...), Statistic: rollup.LatestTime}
+		spec := rollup.Spec{Population: once(c.rows(narrowed), c.identity...), GroupBy: append([]event.Field{event.ClientID}, c.by...), Statistic: rollup.LatestTime}
 		groups, err := rollup.Count(ctx, r.Session, spec, r.Span)
 		for group := range groups.Each() {
 			if client := answer.Unlabel(group.Labels[0]); err == nil && group.Total.Numerator > 0 {
@@ -82,6 +84,9 @@ func (r *search) worstClients(ctx context.Context, rows rollup.Population, ranki
 		var history state.History
 		picker := r.picker()
 		for group := range groups.Each() {
+			if ctx.Err() != nil {
+				return nil, 0, ctx.Err()
+			}
 			if fleet.Lookup([]byte(answer.Unlabel(group.Labels[0])), &history); group.Total.Whole() >= max(ranking.MinSamples, 1) && !picker.picks(&history) {
 				group.Total = rollup.Tally{}
 			}
@@ -137,7 +142,7 @@ func (r *search) forClients(clients []string, read func(narrowed *search) error)
 		return nil
 	}
 	if len(clients) == 1 || len(clients) <= mostNamed && len(strings.Join(clients, "")) <= mostNamedBytes {
-		narrowed := &search{Run: r.Run}
+		narrowed := new(*r)
 		// In this order, the statement stays the same while the ranks change.
 		narrowed.AddConditions(filter.Is(event.ClientID, slices.Sorted(slices.Values(clients))...))
 		if err := read(narrowed); !errors.Is(err, fetch.ErrTooManyRows) || len(clients) == 1 {

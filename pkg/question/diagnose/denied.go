@@ -15,8 +15,9 @@ var _ = register(Finding{
 	advice: "If the client should have access, allow the topic in the authorization source that refused it; where no rule matches, authorization.no_match decides. " +
 		"Otherwise correct the client's topics. An MQTT 3.1.1 publisher is not told that it was refused.",
 	find: counted{
-		rows: func(r *search) rollup.Population { return r.rowsWhere(filter.Is(event.Result, event.Deny)) },
-		by:   []event.Field{event.Action, event.Topic},
+		rows:     func(r *search) rollup.Population { return r.rowsWhere(filter.Is(event.Result, event.Deny)) },
+		identity: []event.Field{event.Peername, event.Action, event.Topic},
+		by:       []event.Field{event.Action, event.Topic},
 		evidence: func(denials breakdown) (string, string) {
 			return fmt.Sprintf("%s refused: %s.", denials.count("request"), denials), ""
 		},

@@ -28,8 +28,9 @@ var _ = register(Finding{
 
 func countDrops(evidence string, reasons ...string) counted {
 	return counted{
-		rows: func(r *search) rollup.Population { return r.rowsWhere(filter.Is(event.Reason, reasons...)) },
-		by:   []event.Field{event.Reason},
+		rows:     func(r *search) rollup.Population { return r.rowsWhere(filter.Is(event.Reason, reasons...)) },
+		identity: []event.Field{event.MessageID},
+		by:       []event.Field{event.Reason},
 		evidence: func(drops breakdown) (string, string) {
 			return fmt.Sprintf(evidence, drops.count("message"), drops), ""
 		},

@@ -20,7 +20,8 @@ const (
 var duplicateClientID = register(Finding{
 	Code: "duplicateClientId", Title: "Duplicate client id", Severity: event.Critical, rank: 130, reads: &endings,
 	Meaning: "The client was replaced by another with its id 3 or more times in 10 minutes, from 2 or more addresses, or 10 or more times from one.",
-	advice:  "Give each device a client id of its own, or set mqtt.use_username_as_clientid where usernames are unique. Until then they push each other off.",
+	advice: "If several devices share the id, give each one of its own, or set mqtt.use_username_as_clientid where usernames are unique. " +
+		"If it is one device, stop it opening a new connection while the old one is up: look for a reconnect timer, a connect for each report, or a second client object.",
 	inspect: inspectTakeovers,
 })
 
@@ -63,9 +64,9 @@ func describeTakeovers(window []state.Row) string {
 		addresses[i] = string(row.IP())
 	}
 	if addresses = slices.Compact(slices.Sorted(slices.Values(addresses))); len(addresses) > 1 {
-		return fmt.Sprintf("It was replaced %d times within 10 minutes, from %d addresses (%s). Likely several devices share this id.",
+		return fmt.Sprintf("It was replaced %d times within 10 minutes, from %d addresses (%s). Likely several devices share this id, or one keeps changing its address.",
 			len(window), len(addresses), answer.Listed(addresses))
 	}
 	return fmt.Sprintf("It was replaced %d times within 10 minutes, from one address (%s). "+
-		"Likely several devices share this id behind one NAT or proxy, or one program opens it twice.", len(window), cmp.Or(addresses[0], "not recorded"))
+		"Likely several devices share this id behind one NAT or proxy, or one device replaces its own connection.", len(window), cmp.Or(addresses[0], "not recorded"))
 }

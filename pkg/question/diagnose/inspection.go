@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,6 +31,9 @@ type connections struct {
 	*state.History
 	span    timegrid.Span
 	filters *state.Projection
+	// silences are those of the clients that may have an idle timer. seesTraffic is set if the range has any traffic at all.
+	silences    map[string]*silences
+	seesTraffic bool
 }
 
 // isWanted reports whether a row lies in the range and passes the filters.
@@ -57,14 +61,25 @@ func (c *connections) keepalive() string {
 	return ""
 }
 
-// inspectAll takes one pass over the fleet for all the findings that inspect it.
-func (r *search) inspectAll(ctx context.Context) error {
-	if r.inspected != nil {
-		return nil
+// inspected has the verdicts of all the asked findings that inspect. Those that read silences are void if that failed.
+type inspected struct {
+	verdicts   map[*Finding]verdict
+	silenceErr error
+}
+
+func (r *search) inspect(ctx context.Context) (verdict, error) {
+	all, err := r.inspected.get(func() (inspected, error) { return r.inspectAll(ctx) })
+	if err == nil && r.finding.readsSilences {
+		err = all.silenceErr
 	}
+	return all.verdicts[r.finding], err
+}
+
+// inspectAll takes one pass over the fleet for all the findings that inspect it.
+func (r *search) inspectAll(ctx context.Context) (all inspected, _ error) {
 	fleet, err := r.Fleet(ctx, state.Request{})
 	if err != nil {
-		return err
+		return all, err
 	}
 	findings := slices.DeleteFunc(slices.Clone(r.asked), func(finding *Finding) bool { return finding.inspect == nil })
 	found := make([]suspects, len(findings))
@@ -73,9 +88,14 @@ func (r *search) inspectAll(ctx context.Context) error {
 	}
 	_, onRow := r.ConditionsOn(event.ClientID)
 	c, picker := &connections{span: r.Span, filters: state.Project(onRow, nil, nil)}, r.picker()
+	if slices.ContainsFunc(findings, func(f *Finding) bool {
+		return f.readsSilences || r.needsEvidence && f.cause != nil && f.cause.readsSilences
+	}) {
+		all.silenceErr = r.findSilences(ctx, fleet, c)
+	}
 	err = fleet.EachChanged(ctx, func(client *state.History) {
 		c.History = client
-		for i := 0; i < len(findings) && len(client.Rows) >= fewestRepeats; i++ {
+		for i := 0; i < len(findings) && len(client.Rows) >= fewestRepeats && ctx.Err() == nil; i++ {
 			weight, evidence := findings[i].inspect(c)
 			if evidence == nil || !picker.picks(client) {
 				continue
@@ -85,14 +105,11 @@ func (r *search) inspectAll(ctx context.Context) error {
 			}
 		}
 	})
-	if err != nil {
-		return err
-	}
-	r.inspected = map[*Finding]verdict{}
+	all.verdicts = map[*Finding]verdict{}
 	for i, finding := range findings {
-		r.inspected[finding] = found[i].verdict()
+		all.verdicts[finding] = found[i].verdict()
 	}
-	return nil
+	return all, cmp.Or(err, ctx.Err())
 }
 
 // deferredAdvice is blank unless the client also has the finding's cause.

@@ -18,13 +18,18 @@ import (
 
 var _ = register(Finding{
 	Code: "loginFailing", Title: "Cannot log in", Severity: event.Critical, rank: 140, reads: counting.LoginFailures,
-	Meaning: "The client's connection attempts were refused, and it has not got in since.",
+	Meaning: "The client's connection attempts were refused, and it has not got in since. Guesses at a password do not count.",
 	advice:  "Look up the reason in the broker's log, and check the client's credentials and the ban list.",
 	find:    findFailingLogins,
 })
 
 func findFailingLogins(ctx context.Context, r *search) (verdict, error) {
-	failing := counted{rows: refusedSinceSuccess, by: []event.Field{event.Reason}, evidence: describeRefusals}
+	withoutGuesses, err := r.withoutGuesses(ctx)
+	if err != nil {
+		return verdict{}, err
+	}
+	failing := counted{identity: []event.Field{event.Peername}, by: []event.Field{event.Reason}, evidence: describeRefusals}
+	failing.rows = func(r *search) rollup.Population { return withoutGuesses(refusedSinceSuccess(r)) }
 	if found, err := failing.find(ctx, r); !fetch.IsOutOfMemory(err) {
 		return found, err
 	}
@@ -39,7 +44,7 @@ func findFailingLogins(ctx context.Context, r *search) (verdict, error) {
 		rows.Rows = func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 			return sqlgen.Format("SELECT attempts.*\nFROM %s\nWHERE %s AND c1 IS NOT NULL AND %s", sqlgen.Subquery(attempts.Rows(window, columns), "attempts"), rollup.InNumerator, isSinceSuccess)
 		}
-		return rows
+		return withoutGuesses(rows)
 	}
 	return failing.find(ctx, r)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
@@ -63,16 +62,15 @@ func findLostNodes(ctx context.Context, r *search) (verdict, error) {
 			}
 		}
 	})
-	found := topk.New(r.few, func(a, b *suspect) int {
-		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.evidence, b.evidence))
-	})
+	found := newSuspects(r.few)
 	for loss, count := range byLoss {
 		if all := count.back + count.gone; all > 0 {
-			found.Add(suspect{weight: all, evidence: fmt.Sprintf("Node %s wrote its last row at %s, and no disconnects. Of its %s, %d came back and %d did not.",
+			found.Add(suspect{weight: all, about: map[event.Field]string{event.Node: loss.Node}, evidence: fmt.Sprintf(
+				"Node %s wrote its last row at %s, and no disconnects. Of its %s, %d came back and %d did not.",
 				loss.Node, answer.InUTC(loss.At), answer.Plural(all, "client"), count.back, count.gone)})
 		}
 	}
-	return suspects{found}.verdict(), err
+	return found.verdict(), err
 }
 
 // victimsOf is nil for no loss, and for one that is not counted. The store may have found a loss again since it was listed.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
@@ -26,15 +27,15 @@ const (
 	inFlight = 5 * timegrid.Second
 	// usualKeepalive, in seconds, stands in where the table has no connect.
 	usualKeepalive = 60
-	// mostCheckedShare divides a statement's most rows into the most clients whose connections are looked at: 10,000.
-	mostCheckedShare = 25
 )
 
 var _ = register(Finding{
 	Code: "notAcking", Title: "Not acknowledging", Severity: event.Critical, rank: 120, reads: delivery.AckRatio,
-	Meaning: "The client had 5 or more deliveries, and acknowledged under 90% of them. Those in flight when it lost its connection do not count.",
+	Meaning: "The client had 5 or more deliveries, and acknowledged under 90% of them. Those in flight when it lost its connection do not count. " +
+		"Or it is stalled: still connected, with 5 or more unacknowledged, and no ack since the last of them.",
 	advice: "Check that the client's message handler returns, and that it acknowledges if its library leaves that to it. " +
-		"Check too that no message exceeds its maximum packet size. Unacknowledged messages fill mqtt.max_inflight, and then its queue.",
+		"Check too that it is not just slower than the ack window, and that no message exceeds its maximum packet size. " +
+		"Unacknowledged messages fill mqtt.max_inflight, and then its queue.",
 	find: findNotAcking,
 })
 
@@ -43,27 +44,74 @@ func acksTooFew(acked, sent int64) bool {
 }
 
 func findNotAcking(ctx context.Context, r *search) (verdict, error) {
-	most := r.Session.Slicing.MostRows / mostCheckedShare
+	whole, err := r.ackedTime(ctx)
+	if err != nil {
+		return verdict{}, err
+	}
+	since, err := r.stallsSince(ctx)
+	if err != nil {
+		return verdict{}, err
+	}
+	stalls, err := r.findStalls(ctx, timegrid.Span{From: max(since, 0), To: whole.To})
+	if err != nil {
+		return verdict{}, err
+	}
+	found := newSuspects(r.few)
+	describeStall := func(one stall) string {
+		return fmt.Sprintf("It is connected, has left %d deliveries unacknowledged, and has acknowledged nothing since the last of them, at %s.", one.unacked, answer.InUTC(one.last))
+	}
+	r.Span = whole
+	err = r.eachPoorRatio(ctx, func(one suspect) {
+		if stalled, isStalled := stalls[one.client]; isStalled {
+			one.weight, one.evidence = max(one.weight, stalled.unacked), one.evidence+" "+describeStall(stalled)
+			delete(stalls, one.client)
+		}
+		found.Add(one)
+	})
+	for client, one := range stalls {
+		found.Add(suspect{client: client, weight: one.unacked, evidence: describeStall(one)})
+	}
+	return found.verdict(), err
+}
+
+// ackedTime is the range, less the deliveries whose acks a writer that has stopped, or lags, may yet bring.
+func (r *search) ackedTime(ctx context.Context) (timegrid.Span, error) {
+	if r.Span.To <= r.Session.ClosedUntil() {
+		return r.Span, nil
+	}
+	recent := r.Past().To - coverage.RecentWindow
+	newest, err := fetch.NewestTimeOfFirst(ctx, r.Session.Send, r.Reader.Table, []timegrid.Span{{From: recent, To: r.Session.Now}, {To: recent}}, sqlgen.True)
+	if newest == nil || *newest >= r.Session.Now-stillRouting {
+		return r.Span, err
+	}
+	return timegrid.Span{From: r.Span.From, To: min(r.Span.To, *newest-r.AckWindow)}, err
+}
+
+// eachPoorRatio hands over the clients that acked too few of the range's deliveries.
+func (r *search) eachPoorRatio(ctx context.Context, take func(suspect)) error {
+	if r.Span.Empty() {
+		return nil
+	}
+	most := rollup.FewGroups(r.Session.Slicing)
 	ranking := rollup.Ranking{Measure: delivery.AckRatio.Measures[0], Limit: most + 1, MinSamples: fewestDeliveries}
 	poor, _, err := r.worstClients(ctx, r.Question.Population(&r.Run), ranking)
 	if poor = slices.DeleteFunc(poor, func(one clientTally) bool { return !acksTooFew(one.Numerator, one.Whole()) }); err != nil || len(poor) == 0 {
-		return verdict{}, err
+		return err
 	}
 	r.Notify(answer.Warn(answer.PartlySearched, "The finding \"Not acknowledging\" was checked only for the %d clients with the lowest ack ratio, and more may have it. Add a filter.", most).
-		If(len(poor) > most))
+		MisleadsIf(!slices.ContainsFunc(r.outer.GroupBy, isTheClient)).If(len(poor) > most))
 	poor = poor[:min(len(poor), most)]
 	cutOff, err := r.countCutOff(ctx, poor)
-	found := newSuspects(r.few)
 	for _, one := range poor {
 		if acked, sent := one.Numerator, one.Whole()-cutOff[one.client]; acksTooFew(acked, sent) {
 			evidence := fmt.Sprintf("It acknowledged %d of %d deliveries (%d%%) within %s.", acked, sent, acked*100/sent, answer.InWords(r.AckWindow))
 			if cutOff[one.client] > 0 {
 				evidence += fmt.Sprintf(" Another %d were in flight when it lost its connection.", cutOff[one.client])
 			}
-			found.Add(suspect{client: one.client, weight: sent - acked, evidence: evidence})
+			take(suspect{client: one.client, weight: sent - acked, evidence: evidence})
 		}
 	}
-	return found.verdict(), err
+	return err
 }
 
 // countCutOff gives, for each of some clients, its unacked deliveries that went out as its connection was being lost.
@@ -78,6 +126,9 @@ func (r *search) countCutOff(ctx context.Context, clients []clientTally) (map[st
 	var history state.History
 	dying, counts := map[string][]timegrid.Span{}, map[string]int64{}
 	for _, one := range clients {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		fleet.Lookup([]byte(one.client), &history)
 		if spans := dyingSpans(&history, r.Span); spans != nil {
 			dying[one.client] = spans

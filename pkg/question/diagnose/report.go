@@ -9,6 +9,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
@@ -40,7 +41,8 @@ func diagnose(ctx context.Context, r *query.Run) error {
 		r.Result.Unrecorded, r.Result.Notices = true, []answer.Notice{got.why}
 		return nil
 	case got.unrecorded != nil:
-		r.Notify(answer.Warn(answer.PartlyRecorded, "These findings were not checked: %s. %s", strings.Join(got.unrecorded, ", "), got.why.Text))
+		r.Notify(answer.Warn(answer.PartlyRecorded, "These findings were not checked: %s. %s", strings.Join(got.unrecorded, ", "), got.why.Text).
+			MisleadsIf(!slices.Contains(r.GroupBy, event.Finding)))
 	}
 	if r.View == answer.Totals {
 		return got.tally(ctx, r)
@@ -50,7 +52,7 @@ func diagnose(ctx context.Context, r *query.Run) error {
 		return nil
 	}
 	var rows [][]any
-	for _, finding := range Findings {
+	for _, finding := range graded {
 		rows = append(rows, got.rowsOf(finding, r.Limit)...)
 	}
 	rows = answer.KeepFirstOf(r.Result, rows, got.count, r.Limit, "worst", "findings")
@@ -59,14 +61,14 @@ func diagnose(ctx context.Context, r *query.Run) error {
 }
 
 func lookForAll(ctx context.Context, r *query.Run) (report, error) {
-	asked := slices.DeleteFunc(slices.Clone(Findings), func(finding *Finding) bool {
-		return !(&answer.Table{Columns: columns}).Keeps([]any{string(finding.Severity), finding.Code}, r.OnResult)
-	})
-	inner, got := &search{asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
+	asked := askedOf(r.Query)
+	inner, got := &inquiry{outer: r, asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
 	if r.View == answer.Summary {
 		inner.few = 1
-	} else if isByClient(r) {
+	} else if slices.ContainsFunc(r.GroupBy, isTheClient) {
 		inner.few = rollup.FewGroups(r.Session.Slicing)
+	} else if isByClient(r) {
+		inner.few = r.Session.Slicing.MostRows
 	}
 	limited, cancel := fetch.WithShareOfTime(ctx, searchShare)
 	defer cancel()
@@ -74,9 +76,13 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 		if r.View == answer.Rows {
 			inner.few = max(r.Limit-got.count, 0)
 		}
-		found, missing, err := inner.look(limited, r, finding)
+		found, missing, err := inner.look(limited, finding)
+		if errors.Is(err, limited.Err()) && err != nil && db.FaultOf(err) == "" {
+			err = r.Session.DB.Interrupted(limited)
+		}
 		lacked := ""
 		switch {
+		case err == nil && missing != nil && slices.Contains(got.unrecorded, finding.Title):
 		case err == nil && missing != nil:
 			got.unrecorded, got.why = append(got.unrecorded, finding.Title), cmp.Or(got.why, *missing)
 		case err == nil:
@@ -108,53 +114,6 @@ func getsFurther(ctx context.Context, session *fetch.Session) bool {
 
 // searchShare of a question's time goes to its findings, which leaves some to answer with those that were checked.
 const searchShare = 0.9
-
-// isByClient reports whether the groups need to know who has each finding.
-func isByClient(r *query.Run) bool {
-	return slices.Contains(r.GroupBy, event.ClientID) || slices.ContainsFunc(r.GroupBy, event.Field.IsProperty)
-}
-
-func (got report) tally(ctx context.Context, r *query.Run) (err error) {
-	var fleet *state.Fleet
-	if slices.ContainsFunc(r.GroupBy, event.Field.IsProperty) {
-		if fleet, err = r.Fleet(ctx, state.Request{}); err != nil {
-			return err
-		}
-	}
-	var own map[event.Field]string
-	projection := state.Project(nil, r.GroupBy, func(field event.Field) func() []byte {
-		if field.IsProperty() {
-			return nil
-		}
-		return func() []byte { return append([]byte(nil), own[field]...) }
-	})
-	groups, history, unconnected := r.NewGroups(), &state.History{}, int64(0)
-	for _, finding := range Findings {
-		own = map[event.Field]string{event.SeverityField: string(finding.Severity), event.Finding: finding.Code}
-		add := func(client string, count int) {
-			var subject state.Subject
-			if own[event.ClientID] = client; fleet != nil && client != "" {
-				fleet.Lookup([]byte(client), history)
-				if subject.Connect = history.NewestConnect(); !subject.Connect.Exists() {
-					unconnected++
-				}
-			}
-			groups.Of(answer.Labels(projection.Labels(subject))...).Total.Numerator += int64(count)
-		}
-		found := got.found[finding]
-		if !isByClient(r) {
-			add("", found.count)
-			continue
-		}
-		for _, one := range found.suspects {
-			add(one.client, 1)
-		}
-		r.Notify(answer.Warn(answer.Truncated, "Of the %d clients with the finding %q, only the worst %d are counted. Add a filter.", found.count, finding.Title, len(found.suspects)).
-			If(found.count > len(found.suspects)))
-	}
-	r.Notify(query.NoConnect("findings", unconnected, event.ClientID))
-	return r.Present(groups)
-}
 
 // rowsOf lists so many of a finding's clients, the worst first.
 func (got report) rowsOf(finding *Finding, most int) (rows [][]any) {

@@ -8,10 +8,10 @@ import (
 
 var summaryColumns = []event.Field{event.SeverityField, event.Finding, event.Clients, event.ClientID, event.Evidence, event.Advice}
 
-// summary has a row for each kind of finding, with its worst client. Lost messages come first, as they cannot be had again.
+// summary has a row for each kind of finding and severity, with its worst client. Lost messages come first, as they cannot be had again.
 func (got report) summary() [][]any {
 	var losses, others [][]any
-	for _, finding := range Findings {
+	for _, finding := range graded {
 		for _, row := range got.rowsOf(finding, 1) {
 			row = slices.Insert(row, slices.Index(summaryColumns, event.Clients), any(int64(got.found[finding].count)))
 			if finding.IsLoss {

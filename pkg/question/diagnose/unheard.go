@@ -1,12 +1,17 @@
 package diagnose
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -21,16 +26,75 @@ var _ = register(Finding{
 		Requirements: query.Requirements{Needs: []event.Field{event.ClientID, event.Reason, event.MessageID}, Joins: event.Delivered},
 	},
 	Meaning: "3 or more of the client's messages found no subscriber, and were never delivered.",
-	advice: "This is normal where a rule or a sink consumes the topic, as those are not subscribers. Otherwise compare the topic with the subscribers' filters, " +
+	advice: "This is normal where a rule or a sink consumes the topic, as those are not subscribers. Otherwise they were lost: compare the topic with the subscribers' filters, " +
 		"case included. Start subscribers first and give them persistent sessions, or publish with the retain flag.",
-	find: counted{
-		rows: neverDelivered, fewest: fewestRepeats,
-		by: []event.Field{event.Topic},
+	find: findUnheard,
+})
+
+func findUnheard(ctx context.Context, r *search) (verdict, error) {
+	var topics filter.TopicIndex
+	var publishers []string
+	found, err := counted{
+		rows: neverDelivered, identity: []event.Field{event.MessageID}, fewest: fewestRepeats, by: []event.Field{event.Topic},
 		evidence: func(unheard breakdown) (string, string) {
+			for _, part := range unheard {
+				topics.Add(answer.Unlabel(part.Labels[1]), len(publishers))
+			}
+			publishers = append(publishers, answer.Unlabel(unheard[0].Labels[0]))
 			return fmt.Sprintf("%d of its messages found no subscriber and were not delivered later: %s.", unheard.total().Numerator, unheard), ""
 		},
-	}.find,
-})
+	}.find(ctx, r)
+	if err != nil || publishers == nil {
+		return found, err
+	}
+	absent, err := r.absentSubscribers(ctx, &topics)
+	if errors.Is(err, state.ErrTooLarge) {
+		return found, nil // The advice allows for that too.
+	}
+	byPublisher := map[string]*desertion{}
+	for _, one := range absent {
+		topics.EachMatch([]byte(one.filter), func(i int) { byPublisher[publishers[i]] = cmp.Or(byPublisher[publishers[i]], one) })
+	}
+	for i, one := range found.suspects {
+		if cause := byPublisher[one.client]; cause != nil {
+			found.suspects[i].advice = fmt.Sprintf("Those on %s were lost: its subscriber %s left at %s. If that is still gone, follow its finding %q. "+
+				"Give it a persistent session, so that messages wait for it.", cause.filter, cause.subscribers[0].client, answer.InUTC(cause.left), subscriberLost.Title)
+		}
+	}
+	return found, err
+}
+
+// absentSubscribers gives the standing subscriptions to some topics that had no live subscriber at some time in the range.
+func (r *search) absentSubscribers(ctx context.Context, topics *filter.TopicIndex) ([]*desertion, error) {
+	all, _, err := r.unfiltered(ctx, subscriberLost.reads)
+	if all == nil {
+		return nil, err
+	}
+	fleet, err := all.wholeFleet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	matches := map[string]bool{}
+	w, err := all.watch(ctx, func(one []byte) bool {
+		matched, isKnown := matches[string(one)]
+		if !isKnown {
+			if topics.EachMatch(one, func(int) { matched = true }); matched {
+				matches[string(one)] = true
+			}
+		}
+		return matched
+	})
+	if err != nil {
+		return nil, err
+	}
+	w.alsoEnded = true
+	found, err := w.desertions(ctx, fleet)
+	if err != nil {
+		return nil, err
+	}
+	sure, settled, err := all.settle(ctx, w, found)
+	return append(sure, settled...), err
+}
 
 // neverDelivered has a row for each message that found no subscriber and had no delivery in the range, or in the
 // day after it. A retained message finds none either, and is delivered when somebody subscribes.

@@ -1,0 +1,114 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+var _ = register(Finding{
+	Code: "massDisconnect", Title: "Mass disconnect", Severity: event.Critical, rank: 102, isOnRequest: true,
+	reads: &query.Question{
+		Events:       event.Connected,
+		Requirements: query.Requirements{Needs: []event.Field{event.ClientID, event.Node}, Joins: event.Disconnected, JoinsNeed: []event.Field{event.Reason}},
+	},
+	Meaning: "Within 5 minutes, 10 or more of a node's clients, and a fifth or more, broke off. That was in the last 5 minutes, or as many are still offline.",
+	advice:  "See whether they share a subnet, a firmware or a reason: ask disconnects for its traits.",
+	find:    findMassDisconnects,
+})
+
+// nodeMinutes counts one node's clients in the minutes before the end of the range. Minute 0 is the last.
+type nodeMinutes struct {
+	// gone has those that broke off in a minute and have not come back. began and ended count sessions.
+	gone, began, ended map[int64]int64
+	// justBroken counts those that broke off in the last window.
+	justBroken int64
+}
+
+func findMassDisconnects(ctx context.Context, r *search) (verdict, error) {
+	fleet, err := r.Fleet(ctx, state.Request{Activity: true, LastSeen: true})
+	if err != nil {
+		return verdict{}, err
+	}
+	end, nodes, nodeOf := r.Past().To, map[string]*nodeMinutes{}, state.NewColumn(event.Node)
+	minuteOf := func(at int64) int64 { return max(end-1-at, 0) / timegrid.Minute }
+	_, onRow := r.ConditionsOn(event.ClientID)
+	filters, picker := state.Project(onRow, nil, nil), r.picker()
+	err = fleet.Unfolded().Each(ctx, func(client *state.History) {
+		var counted *nodeMinutes
+		for i := range client.Sessions {
+			one, row := &client.Sessions[i], client.Sessions[i].Opened
+			if one.Closed.Exists() {
+				row = one.Closed
+			}
+			if !filters.Keeps(state.Subject{Row: row}) || !picker.picks(client) {
+				continue
+			}
+			node := nodes[string(nodeOf(row))]
+			if node == nil {
+				node = &nodeMinutes{gone: map[int64]int64{}, began: map[int64]int64{}, ended: map[int64]int64{}}
+				nodes[string(nodeOf(row))] = node
+			}
+			if node.began[minuteOf(one.Start)]++; min(one.End, one.Next) != state.Never {
+				node.ended[minuteOf(min(one.End, one.Next))]++
+			}
+			if !one.Ended() || one.LeftCleanly() {
+				continue
+			}
+			if one.End >= end-fleetWindow && counted != node {
+				node.justBroken, counted = node.justBroken+1, node
+			}
+			if one.Next == state.Never && client.Seen <= one.End && one.End >= end-state.LapseMemory {
+				node.gone[minuteOf(one.End)]++
+			}
+		}
+	})
+	found := newSuspects(r.few)
+	for name, node := range nodes {
+		if broken, online, minute := node.worst(minuteOf(fleet.Horizon())); broken > 0 {
+			evidence := fmt.Sprintf("%d of the %d clients of node %s broke off in the 5 minutes to %s", broken, online, name, answer.InUTC(end-minute*timegrid.Minute))
+			if minute > 0 {
+				evidence += ", and are still offline"
+			}
+			found.Add(suspect{weight: broken, evidence: evidence + ".", about: map[event.Field]string{event.Node: name}})
+		}
+	}
+	return found.verdict(), err
+}
+
+// worst gives the largest burst that counts, how many were online before it, and its last minute. Of the time before the
+// horizon some sessions have been folded away, so at least as many are taken to have been online as then.
+func (n *nodeMinutes) worst(horizon int64) (broken, online, minute int64) {
+	const window = fleetWindow / timegrid.Minute
+	changes := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(n.began)), maps.Keys(n.ended)))))
+	// after[i] is how many were online once the changes of that minute and all earlier ones had happened.
+	after := make([]int64, len(changes)+1)
+	for i, at := range slices.Backward(changes) {
+		after[i] = after[i+1] + n.began[at] - n.ended[at]
+	}
+	onlineBefore := func(minute int64) int64 {
+		index, _ := slices.BinarySearch(changes, minute)
+		return after[index]
+	}
+	for _, last := range append([]int64{0}, slices.Sorted(maps.Keys(n.gone))...) {
+		var count int64
+		for at := range window {
+			count += n.gone[last+at]
+		}
+		if last == 0 {
+			count = n.justBroken
+		}
+		before := max(onlineBefore(last+window), onlineBefore(min(last+window, horizon)))
+		if count > broken && count >= fewestOfFleet && before > 0 && 5*count >= before {
+			broken, online, minute = count, before, last
+		}
+	}
+	return broken, online, minute
+}
