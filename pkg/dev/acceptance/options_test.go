@@ -11,9 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	answers "github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -54,7 +56,7 @@ func (a answer) shown() (frames [][]fact) {
 
 // tried has values of each option that are not its default. Those that are choices try all their own.
 var tried = map[string][]any{
-	"limit": {1}, "minSamples": {1000}, "timezone": {"Asia/Kathmandu"}, "lookbackSeconds": {1}, "ackWindowSeconds": {1, 86_400}, "followSeconds": {200_000},
+	"limit": {1}, "minSamples": {1000}, "timezone": {"Australia/Lord_Howe"}, "lookbackSeconds": {1}, "ackWindowSeconds": {1, 86_400}, "followSeconds": {200_000},
 	"messages": {1}, "emptyText": {"Nothing"}, "everySeconds": {2}, "field": {"topic"}, "periods": {4}, "periodSeconds": {7},
 }
 
@@ -83,7 +85,7 @@ func fitFor(t *testing.T, option queries.Option, question *queries.Question, q k
 	if option.With != "" {
 		q = q.with(option.With, triesOf(t, named(option.With))[0])
 	}
-	if option.With == "baseline" {
+	if option.Name == "periods" {
 		q = q.with("periodSeconds", 10)
 	}
 	if unless := option.Unless; unless != nil {
@@ -102,6 +104,8 @@ func eachView(t *testing.T, visit func(*testing.T, *queries.Question, keyed)) {
 				q := keyed{"queryType": question.Name, "view": string(view)}
 				if view.Aggregates() && question.GroupsBy(event.ClientID) {
 					q["groupBy"] = "clientid"
+				} else if view.Aggregates() && question.Name == "alerts" {
+					q["groupBy"] = "rule"
 				}
 				if question.Name == "gaps" {
 					q["everySeconds"] = 5
@@ -113,41 +117,74 @@ func eachView(t *testing.T, visit func(*testing.T, *queries.Question, keyed)) {
 }
 
 func offers(option queries.Option, q keyed) bool {
-	return slices.Contains(strings.Fields(strings.Trim(fmt.Sprint(option.Views), "[]")), q["view"].(string))
+	return slices.Contains(option.Views, answers.View(q["view"].(string)))
+}
+
+// withBlindRules has two alert rules that fail, so that the question about them has rows.
+func withBlindRules(t *testing.T, settings backend.DataSourceInstanceSettings) source {
+	s := openIn(t, settings, clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+	require.Error(t, s.askKeyed(t, keyed{"queryType": "drops", "limit": "many"}, fromAnAlert).Error)
+	require.Error(t, s.askKeyed(t, keyed{"queryType": "events", "groupBy": "time"}, fromAnAlert).Error)
+	return s
+}
+
+// vacuous are honoured, and can change nothing.
+var vacuous = map[string]string{
+	"values rows sortBy":            "both columns are in the usual order",
+	"alerts totals order":           "each rule counts once",
+	"sessions rows lookbackSeconds": "a retired client has no session in the range",
+}
+
+// seenInSQL say how far back or on a question reads. The recording may be too short for its answer to show that.
+var seenInSQL = []string{"lookbackSeconds", "followSeconds", "timezone"}
+
+// effectOf asks over a range in which the option matters.
+func (s source) effectOf(t *testing.T, option string, q keyed) string {
+	asked := rawQuery(q.String())
+	asked.Interval = 15 * time.Second
+	switch span := &asked.TimeRange; {
+	case option == "timezone" && q["view"] == "totals":
+		span.From = time.Date(2025, time.October, 6, 0, 0, 0, 0, time.UTC) // That zone's clocks have just changed.
+		span.To = span.From.Add(time.Hour)
+	case option == "timezone":
+		asked.Interval = 24 * time.Hour
+	case option == "emptyText":
+		span.From, span.To = span.From.Add(-time.Hour), span.From.Add(-time.Minute)
+	case option == "lookbackSeconds":
+		span.From = span.From.Add(40 * time.Second)
+	}
+	got := s.send(t, asked, nil).valid(q.String())
+	require.NotContains(t, got.codes(), "unusedOption", q)
+	if slices.Contains(seenInSQL, option) {
+		return got.content() + got.sql()
+	}
+	return got.content()
 }
 
 func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
-	s := openIn(t, public.Settings(map[string]any{"cacheMegabytes": 0}), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
-	for _, rule := range []string{"one", "two"} {
-		require.Error(t, s.askKeyed(t, keyed{"queryType": rule}, fromAnAlert).Error)
-	}
+	s := withBlindRules(t, public.Settings(map[string]any{"cacheMegabytes": 0}))
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
-		if question.Name == "alerts" && plain["view"] == "totals" {
-			plain["groupBy"] = "rule"
+		// An option may show only with another measure, grouping or table.
+		variants := []keyed{plain}
+		switch {
+		case question.Name == "alerts":
+			variants = append(variants, plain.with("filters", filters("rule", "=", "none")))
+		case question.Name == "latency":
+			variants = append(variants, plain.with("table", recorded.Traces.Name))
+		case plain["groupBy"] != nil:
+			variants = append(variants, plain.with("groupBy", "client.username"), plain.with("measure", question.Measures[len(question.Measures)-1].Name))
 		}
 		for _, option := range question.AllOptions() {
-			if !offers(option, plain) {
-				continue
-			}
-			q := fitFor(t, option, question, plain)
-			ask := func(q keyed) string {
-				asked := rawQuery(q.String())
-				asked.Interval = 15 * time.Second
-				switch option.Name {
-				case "timezone":
-					asked.Interval = time.Hour
-				case "emptyText":
-					asked.TimeRange.From, asked.TimeRange.To = asked.TimeRange.From.Add(-time.Hour), asked.TimeRange.From.Add(-time.Minute)
-				case "lookbackSeconds":
-					asked.TimeRange.From = asked.TimeRange.From.Add(40 * time.Second)
+			matters := func(q keyed) bool {
+				q = fitFor(t, option, question, q)
+				if slices.Contains(seenInSQL, option.Name) {
+					s.effectOf(t, option.Name, q) // The first time, it also finds out what the table holds.
 				}
-				got := s.send(t, asked, nil).valid(q.String())
-				require.NotContains(t, got.codes(), "unusedOption", q)
-				return got.content()
+				without := s.effectOf(t, option.Name, q)
+				return slices.ContainsFunc(triesOf(t, option), func(value any) bool { return s.effectOf(t, option.Name, q.with(option.Name, value)) != without })
 			}
-			without := ask(q)
-			if !slices.ContainsFunc(triesOf(t, option), func(value any) bool { return ask(q.with(option.Name, value)) != without }) {
-				t.Errorf("%s changes nothing in %s", option.Name, q)
+			if name := fmt.Sprint(question.Name, " ", plain["view"], " ", option.Name); offers(option, plain) && vacuous[name] == "" && !slices.ContainsFunc(variants, matters) {
+				t.Errorf("%s changes nothing", name)
 			}
 		}
 	})
@@ -265,10 +302,7 @@ func rankedBy(rows []fact, column string, ascending bool) []fact {
 // The whole rows view is held to the model elsewhere.
 func TestEveryColumnRanksTheWholeRangeBeforeTheLimit(t *testing.T) {
 	const limit = 3
-	s := openIn(t, newDatabase(t, recorded.Recommended).Settings(map[string]any{"payloadLength": shownPayload}), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
-	for _, rule := range []string{"one", "two"} {
-		require.Error(t, s.askKeyed(t, keyed{"queryType": rule}, fromAnAlert).Error)
-	}
+	s := withBlindRules(t, newDatabase(t, recorded.Recommended).Settings(map[string]any{"payloadLength": shownPayload}))
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
 		if plain["view"] != "rows" {
 			return
