@@ -2,6 +2,7 @@ package question
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
@@ -10,6 +11,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
@@ -35,6 +37,12 @@ func listBlindRules(ctx context.Context, r *query.Run) error {
 	// In an outage every rule fails, and one other reports that. Failing here too keeps it to that one.
 	if _, err := coverage.ProbeOf(r).HasRowInRange(ctx, sqlgen.True); err != nil {
 		return err
+	}
+	// So it is with a table that has no row.
+	if hasRow, err := coverage.ProbeOf(r).HasRowBefore(ctx, timegrid.AllTime.To); err != nil {
+		return err
+	} else if !hasRow && db.IsUrgent(ctx) {
+		return errors.New(coverage.NoRows(r.Reader.Table, "at all").Text)
 	}
 	table := &answer.Table{Columns: blindColumns}
 	var tallies rollup.Tallies

@@ -17,6 +17,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	answers "github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -148,7 +150,7 @@ func (s source) effectOf(t *testing.T, option string, q keyed) string {
 		span.To = span.From.Add(time.Hour)
 	case option == "timezone":
 		asked.Interval = 24 * time.Hour
-	case option == "emptyText":
+	case option == "emptyText" && q["view"] != "series":
 		span.From, span.To = span.From.Add(-time.Hour), span.From.Add(-time.Minute)
 	case option == "lookbackSeconds":
 		span.From = span.From.Add(40 * time.Second)
@@ -161,8 +163,27 @@ func (s source) effectOf(t *testing.T, option string, q keyed) string {
 	return got.content()
 }
 
+// troubledThird has 90 clients. 30 leave at once, and 30 that share a user and a node have each kind of trouble.
+func troubledThird() testdb.Table {
+	return recording.FullLinkTable(times(90, func(i float64) []testdb.Row {
+		id, third, peer := restlessID(int(i)), fmt.Sprint(int(i)%3), fmt.Sprintf("10.0.%d.1:1", int(i))
+		own := []any{"clientid", id, "peername", peer, "username", third, "node", third}
+		message := append([]any{"id", id, "topic", "t", "qos", 1}, own...)
+		rows := []testdb.Row{row(second(1), connected, own...), row(second(1), connack, append(own, "reason_code", "success")...)}
+		switch third {
+		case "0":
+			return append(rows, disconnect(2, id, peer, "normal"))
+		case "1":
+			return append(rows, row(second(50), delivered, message...), row(second(53), acked, message...))
+		}
+		return append(rows, check(50, id, "deny"), row(second(50), delivered, message...), row(second(50), deliveryDropped, append(message, "reason", "queue_full")...),
+			disconnect(51, id, peer, "tcp_closed"), row(second(52), connack, append(own, "reason_code", "banned")...))
+	})...)
+}
+
 func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
 	s := withBlindRules(t, public.Settings(map[string]any{"cacheMegabytes": 0}))
+	troubled := withBlindRules(t, newDatabase(t, troubledThird()).Settings(map[string]any{"cacheMegabytes": 0}))
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
 		// An option may show only with another measure, grouping or table.
 		variants := []keyed{plain}
@@ -171,8 +192,14 @@ func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
 			variants = append(variants, plain.with("filters", filters("rule", "=", "none")))
 		case question.Name == "latency":
 			variants = append(variants, plain.with("table", recorded.Traces.Name))
-		case plain["groupBy"] != nil:
-			variants = append(variants, plain.with("groupBy", "client.username"), plain.with("measure", question.Measures[len(question.Measures)-1].Name))
+		}
+		if plain["groupBy"] == "clientid" {
+			variants = append(variants, plain.with("groupBy", "client.username"), plain.with("measure", question.Measures[len(question.Measures)-1].Name),
+				plain.with("filters", filters("clientid", "=", "nobody")))
+		}
+		s := s
+		if plain["view"] == "traits" {
+			s = troubled
 		}
 		for _, option := range question.AllOptions() {
 			matters := func(q keyed) bool {
@@ -338,4 +365,10 @@ func TestAColumnThatTheTableLacksIsNoOrder(t *testing.T) {
 	for _, q := range []keyed{{"queryType": "drops", "sortBy": "payload"}, {"queryType": "denials", "sortBy": "ip", "table": recorded.Lifecycle.Name}, {"queryType": "trace", "sortBy": "publisher_state"}} {
 		require.Contains(t, lenient.Problems(s.askKeyed(t, q.with("view", "rows"), nil).Error)["sortBy"], "no column", q)
 	}
+}
+
+func TestTheRuleAboutBlindRulesFailsWithTheOthersOnAnEmptyTable(t *testing.T) {
+	s, q := madeUp(t), keyed{"queryType": "alerts", "view": "totals"}
+	require.ErrorContains(t, s.askKeyed(t, q, fromAnAlert).Error, "no row at all")
+	require.NoError(t, s.askKeyed(t, q, nil).Error)
 }
