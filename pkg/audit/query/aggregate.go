@@ -75,6 +75,8 @@ func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 		// A group that is divided by others needs those too.
 		if c.Only != nil && r.Ranking().StandsAlone() {
 			spec = spec.Among(c.Only)
+		} else if c.Buckets != nil {
+			spec.Ranking = nil // All of a series' groups are needed, and not just the worst.
 		} else if spec.Ranking != nil {
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)
 		}

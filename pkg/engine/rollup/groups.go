@@ -52,6 +52,8 @@ type Group struct {
 	// buckets and bars are by a series' bucket number, and lack the empty ones.
 	buckets map[int]Tally
 	bars    map[int][]bar
+	// Fill, unless it is nil, adds to the buckets just before they are read. Only one group's are then held at a time.
+	Fill func() error
 }
 
 // NewGroups has no group yet. It needs no population.

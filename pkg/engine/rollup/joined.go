@@ -194,6 +194,7 @@ func countJoined(ctx context.Context, session *fetch.Session, p planner) (*Group
 	}
 	read := j.byClient.sliced()
 	read.Reduce, read.ReduceKey = j.reduce, fmt.Sprintf("%s %s %q", version, j.Key(), j.labels)
+	read.ReduceChanges = p.Join.Changes()
 	read.InHalves, read.Longest = true, min(cmp.Or(read.Longest, longestJoined), max(longestJoined, p.Margin.Before, p.Margin.After))
 	labels, hasBars := len(p.GroupBy), !p.Statistic.addsUp()
 	out := newJoinedOutput(labels)

@@ -101,8 +101,7 @@ func (r Ranking) Present(result *answer.Result, groups, activeClients *Groups) e
 			return err
 		}
 	}
-	r.fill(result, list, groups.Buckets)
-	return nil
+	return r.fill(result, list, groups.Buckets)
 }
 
 // FewSamples is the notice of so many groups that MinSamples has left out.
@@ -178,14 +177,19 @@ func (r Ranking) rank(groups *Groups, baseOf func(*Group) *Group) (list []entry,
 	return list, tooFew
 }
 
-func (r Ranking) fill(result *answer.Result, list []entry, buckets timegrid.Buckets) {
+func (r Ranking) fill(result *answer.Result, list []entry, buckets timegrid.Buckets) (err error) {
+	var curve []Reading
 	for _, one := range list {
-		points := make([]*float64, len(result.Times))
-		for i := range points {
-			points[i] = r.point(one, buckets, i).Number()
+		if curve, err = r.appendCurve(curve[:0], one, buckets); err != nil {
+			return err
+		}
+		points := make([]*float64, len(curve))
+		for i, point := range curve {
+			points[i] = point.Number()
 		}
 		result.Groups = append(result.Groups, answer.Group{Labels: one.own.Labels, Total: one.value, Points: points})
 	}
+	return nil
 }
 
 // Worst gives the groups that an answer would show, worst first, and how many there are in all.

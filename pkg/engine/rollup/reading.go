@@ -88,13 +88,20 @@ func (r *Readings) Absent() func(key []byte) Reading {
 }
 
 // AppendCurve adds a group's number in each bucket, whether or not it has rows.
-func (r *Readings) AppendCurve(curve []Reading, labels []string) []Reading {
+func (r *Readings) AppendCurve(curve []Reading, labels []string) ([]Reading, error) {
 	own := cmp.Or(r.groups.byLabels[KeyOf(labels)], &Group{Labels: labels})
-	one := entry{own: own, base: r.baseOf(own)}
-	for i := range r.groups.Buckets.Len() {
-		curve = append(curve, r.ranking.point(one, r.groups.Buckets, i))
+	return r.ranking.appendCurve(curve, entry{own: own, base: r.baseOf(own)}, r.groups.Buckets)
+}
+
+func (r Ranking) appendCurve(curve []Reading, of entry, buckets timegrid.Buckets) (_ []Reading, err error) {
+	if of.own.Fill != nil {
+		err = of.own.Fill()
+		defer func() { of.own.buckets = nil }()
 	}
-	return curve
+	for i := range buckets.Len() {
+		curve = append(curve, r.point(of, buckets, i))
+	}
+	return curve, err
 }
 
 func (r Ranking) total(own, base Tally, span timegrid.Span) Reading {

@@ -2,6 +2,7 @@ package cohorts
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
@@ -133,10 +134,10 @@ type tally struct{ clients, affected, troubled, last int32 }
 func (t tally) cohort() cohort { return cohort{int64(t.clients), int64(t.affected), int64(t.troubled)} }
 
 // count takes a field of the connects.
-func (c *census) count(field event.Field) *cohorts {
+func (c *census) count(ctx context.Context, field event.Field) (*cohorts, error) {
 	found, column := &cohorts{byValue: make([]tally, 1)}, state.NewColumn(field)
 	client, isTroubled := int32(0), false
-	for _, one := range c.sources {
+	for one := range c.eachSource(ctx) {
 		if one.isFirst {
 			client, isTroubled = client+1, one.isTroubled
 		}
@@ -157,5 +158,19 @@ func (c *census) count(field event.Field) *cohorts {
 			own.troubled++
 		}
 	}
-	return found
+	return found, ctx.Err()
+}
+
+// checkEvery is how many sources are read between two looks at the context.
+const checkEvery = 1 << 12
+
+// eachSource stops early if the context ends.
+func (c *census) eachSource(ctx context.Context) iter.Seq[source] {
+	return func(yield func(source) bool) {
+		for i, one := range c.sources {
+			if i%checkEvery == 0 && ctx.Err() != nil || !yield(one) {
+				return
+			}
+		}
+	}
 }

@@ -33,7 +33,7 @@ func Answer(ctx context.Context, r *query.Run) error {
 	var all evidence
 	err = fleet.Alone(ctx, func() (err error) {
 		if err = found.addFleet(ctx, fleet, onClient); err == nil {
-			all, err = found.weigh(ctx, found.fieldsToTry(r, bases))
+			all, err = found.weigh(ctx, found.fieldsToTry(ctx, r, bases))
 		}
 		return err
 	})

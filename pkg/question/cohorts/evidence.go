@@ -36,12 +36,13 @@ type evidence struct {
 
 func (c *census) weigh(ctx context.Context, fields []event.Field) (all evidence, _ error) {
 	for _, field := range fields {
-		if ctx.Err() != nil {
-			return all, ctx.Err()
+		found, err := c.count(ctx, field)
+		if err != nil {
+			return all, err
 		}
-		all.add(field, c.count(field))
+		all.add(field, found)
 	}
-	return all, nil
+	return all, ctx.Err()
 }
 
 // add tests each value against the others of its property. A client that had several values counts once for each.

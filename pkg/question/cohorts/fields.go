@@ -2,6 +2,7 @@ package cohorts
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -18,12 +19,12 @@ import (
 const mostAttributes = 50
 
 // fieldsToTry puts in the place of event.Attribute each attribute that any client has, the most common first.
-func (c *census) fieldsToTry(r *query.Run, bases []event.Field) []event.Field {
+func (c *census) fieldsToTry(ctx context.Context, r *query.Run, bases []event.Field) []event.Field {
 	place := slices.Index(bases, event.Attribute)
 	if place < 0 {
 		return bases
 	}
-	uses := c.attributeUses()
+	uses := c.attributeUses(ctx)
 	names := slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(cmp.Compare(uses[b].clients, uses[a].clients), cmp.Compare(a, b)) })
 	r.Notify(answer.Warn(answer.Truncated, "Only the most common attributes are tried, %d at most. Group the totals by any other.", mostAttributes).If(len(names) > mostAttributes))
 	fields := slices.Delete(slices.Clone(bases), place, place+1)
@@ -37,7 +38,7 @@ func (c *census) fieldsToTry(r *query.Run, bases []event.Field) []event.Field {
 type use struct{ clients, last int }
 
 // attributeUses keeps only names. A fleet can have as many different sets of attributes as clients.
-func (c *census) attributeUses() map[string]*use {
+func (c *census) attributeUses(ctx context.Context) map[string]*use {
 	uses, client := map[string]*use{}, 0
 	count := func(members *jsoniter.Iterator, name string) bool {
 		isText := members.WhatIsNext() == jsoniter.StringValue
@@ -53,7 +54,7 @@ func (c *census) attributeUses() map[string]*use {
 		return true
 	}
 	column, members := state.NewColumn(state.AllAttributes), jsoniter.NewIterator(jsoniter.ConfigDefault)
-	for _, one := range c.sources {
+	for one := range c.eachSource(ctx) {
 		if one.isFirst {
 			client++
 		}

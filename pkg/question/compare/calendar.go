@@ -26,6 +26,8 @@ type period struct {
 // day counts the days back, less whole weeks.
 func (p period) day() int { return int(p.back % week / timegrid.Day) }
 
+func (p period) isWeekly() bool { return p.day() == 0 }
+
 // clock is the periods as one way to keep time has them.
 type clock struct {
 	periods []period
@@ -44,14 +46,17 @@ type weekend uint8
 
 const today weekend = 1
 
-// midweek is so many days before either day of a weekend.
-const midweek = 3
+const (
+	// midweek is so many days before either day of a weekend.
+	midweek    = 3
+	longestDay = timegrid.Day + timegrid.Hour
+)
 
 func (w weekend) holds(day int) bool { return w&(1<<day) != 0 }
 
 // weekendsAt lists those that a span of time may have, the likeliest first.
 func weekendsAt(s timegrid.Span, zone *time.Location) (all []weekend) {
-	if s.Length() > timegrid.Day+timegrid.Hour {
+	if s.Length() > longestDay {
 		return []weekend{today} // Only whole weeks have the same mix of days.
 	}
 	middle := time.UnixMilli(s.From + s.Length()/2).UTC()
@@ -86,13 +91,21 @@ type moment struct {
 	measure  rollup.Measure
 	length   int64
 	weekends []weekend
+	// mayRest is set if some of it is on a weekend anywhere. straddles is set if it is not brief, and holds a midnight
+	// that a day of the weekend begins or ends with.
+	mayRest, straddles bool
 	// isCounted is set if its own reading says something of it.
 	isCounted bool
 }
 
-// mayRest reports whether the moment is on a weekend anywhere.
-func (m moment) mayRest() bool {
-	return len(m.weekends) == 1 || slices.ContainsFunc(m.weekends, func(one weekend) bool { return one != today && one.holds(0) })
+func momentAt(s timegrid.Span, zone *time.Location) moment {
+	m := moment{length: s.Length(), weekends: weekendsAt(s, zone)}
+	for _, end := range []int64{s.From, s.To - 1} {
+		m.mayRest = m.mayRest || restingDays(timegrid.Span{From: end, To: end}, zone) != today
+	}
+	first, last := time.UnixMilli(s.From).In(zone).Weekday(), time.UnixMilli(s.To-1).In(zone).Weekday()
+	m.straddles = m.length > briefRange && m.length <= longestDay && first != last && (first >= time.Friday || first == time.Sunday)
+	return m
 }
 
 // fit is a usual level, and the weekend that it allows for. Either may be the zero value.
@@ -181,6 +194,15 @@ func (c *calendar) fitWeek(m moment, by clock, readings []rollup.Reading, known 
 			if misfit < least-step/2 || days == known && misfit <= least {
 				best, least = found, misfit
 			}
+		}
+	}
+	// A range can be unlike both kinds of day, as when it holds a part of each. Only the same time of the week is like it.
+	if best.weekend != 0 && m.straddles && !slices.ContainsFunc(by.periods, period.isWeekly) {
+		return fit{weekend: best.weekend}
+	}
+	if own := readings[0]; m.isCounted && own.Defined && math.Abs(own.Value-best.level) > apartBy*best.spread(m.measure, own) {
+		if weekly, _ := m.twoLevels(by, readings, today, false); weekly.usual != nil && 2*math.Abs(own.Value-weekly.level) < math.Abs(own.Value-best.level) {
+			return weekly
 		}
 	}
 	return best
@@ -274,7 +296,7 @@ func (m moment) twoLevels(by clock, readings []rollup.Reading, days weekend, isK
 	// The moment itself can bear out a weekend that is only just apart.
 	isApart := step >= needed || days.holds(0) && isCounted && math.Abs(own.Value-other.level) >= max(needed, 2*math.Abs(own.Value-level.level))
 	// Bursts are common, so it takes two days to show a busy one. It takes two weeks to show a day that no calendar rests on.
-	isOdd := days.holds(0) && (level.level > other.level && (restDays < 2 || lowerMiddle-other.level < step/2) || !m.mayRest() && restDays < 2)
+	isOdd := days.holds(0) && m.length <= longestDay && (level.level > other.level && (restDays < 2 || lowerMiddle-other.level < step/2) || !m.mayRest && restDays < 2)
 	if !isKnown && (!isApart || isOdd) {
 		return fit{}, 0
 	}

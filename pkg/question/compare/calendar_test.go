@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,7 +16,8 @@ import (
 )
 
 // scoreAt draws a count for a time and for each of so many days before it, with the noise of a count, and scores the first.
-func scoreAt(draw *rand.Rand, at time.Time, days int, mean func(time.Time) float64, incident float64) float64 {
+// It gives NaN for no score.
+func scoreAt(draw *rand.Rand, at time.Time, length time.Duration, days int, mean func(time.Time) float64, incident float64) float64 {
 	count := func(mean float64) rollup.Reading {
 		return rollup.Reading{Value: max(math.Round(mean+math.Sqrt(mean)*draw.NormFloat64()), 0), Unit: 1, Defined: true}
 	}
@@ -26,9 +28,9 @@ func scoreAt(draw *rand.Rand, at time.Time, days int, mean func(time.Time) float
 			readings = append(readings, count(mean(at.AddDate(0, 0, -back))))
 		}
 	}
-	span := timegrid.Span{From: at.UnixMilli(), To: at.UnixMilli() + timegrid.Minute}
-	m := moment{length: span.Length(), weekends: weekendsAt(span, time.UTC), isCounted: true}
-	return *c.fitAt(m, readings, 0).judge(&query.Query{Comparison: query.Comparison{Baseline: query.Score}}, readings[0])
+	m := momentAt(timegrid.Span{From: at.UnixMilli(), To: at.Add(length).UnixMilli()}, time.UTC)
+	m.isCounted = true
+	return *cmp.Or(c.fitAt(m, readings, 0).judge(&query.Query{Comparison: query.Comparison{Baseline: query.Score}}, readings[0]), new(math.NaN()))
 }
 
 func TestAWeekIsOrdinaryAnywhereAndAnIncidentIsNot(t *testing.T) {
@@ -50,25 +52,51 @@ func TestAWeekIsOrdinaryAnywhereAndAnIncidentIsNot(t *testing.T) {
 			draw, notOrdinary, alarms, missed := rand.New(rand.NewPCG(1, uint64(days))), 0, 0, map[float64]int{}
 			for i := range draws {
 				at := monday.Add(time.Duration(i) * time.Hour)
-				if score := math.Abs(scoreAt(draw, at, days, mean, 1)); score > 6 {
+				if score := math.Abs(scoreAt(draw, at, time.Minute, days, mean, 1)); score > 6 {
 					alarms++
 				} else if score > 4 {
 					notOrdinary++
 				}
 				for _, incident := range []float64{0.3, 0.5, 3} {
-					if math.Abs(scoreAt(draw, at, days, mean, incident)) < 4 {
+					if math.Abs(scoreAt(draw, at, time.Minute, days, mean, incident)) < 4 {
 						missed[incident]++
 					}
 				}
 			}
 			name := fmt.Sprint(fleet, days)
-			t.Log(name, alarms, notOrdinary, missed)
 			require.LessOrEqual(t, 500*alarms, draws, name)
 			require.LessOrEqual(t, 100*notOrdinary, draws, name)
 			require.LessOrEqual(t, 50*missed[0.5], draws, name)
 			// Under a week, one quiet day cannot tell a busy Saturday from a fleet that rests on Sundays only.
 			if days >= 7 {
 				require.LessOrEqual(t, 100*max(missed[0.3], missed[3]), draws, name)
+			}
+		}
+	}
+}
+
+func TestADayThatHoldsAPartOfAWeekendIsOrdinary(t *testing.T) {
+	ofDay := func(from time.Time) (sum float64) {
+		for hour := range time.Duration(24) {
+			if day := from.Add(hour * time.Hour).Weekday(); day == time.Saturday || day == time.Sunday {
+				sum += 300
+			} else {
+				sum += 1000
+			}
+		}
+		return sum
+	}
+	draw := rand.New(rand.NewPCG(2, 0))
+	for _, days := range []int{6, 7, 21} {
+		for hour := range time.Duration(7 * 24) {
+			from := time.Date(2025, 6, 9, 0, 0, 0, 0, time.UTC).Add(hour * time.Hour)
+			score := scoreAt(draw, from, 24*time.Hour, days, ofDay, 1)
+			if isPartlyWeekend := ofDay(from) < 24*1000; days < 7 && isPartlyWeekend && from.Hour() > 0 && math.IsNaN(score) {
+				continue // No earlier day is like it.
+			}
+			require.Less(t, math.Abs(score), 6.0, "%s after %d days", from, days)
+			if days >= 7 {
+				require.Less(t, scoreAt(draw, from, 24*time.Hour, days, ofDay, 0.2), -6.0, "%s after %d days", from, days)
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func (h *history) answer(ctx context.Context) error {
 
 // rank keeps a group that the range or any period would show. Under minSamples it must have enough in the range itself.
 func (h *history) rank(ctx context.Context, many *manyGroups, holders *holders) (ranked, error) {
-	groups, unheld, moment := h.newRanker(), 0, h.momentOf(h.spans[0].Span)
+	groups, unheld, unmatched, moment := h.newRanker(), 0, 0, h.momentOf(h.spans[0].Span)
 	err := h.eachGroup(ctx, many, func(key []byte, totals []rollup.Reading) {
 		own := totals[0]
 		if own.TooFew {
@@ -67,13 +67,19 @@ func (h *history) rank(ctx context.Context, many *manyGroups, holders *holders) 
 		if isNew := holders.blank(key, totals); isNew && h.count(func(place int) bool { return totals[place].Defined }) < query.LeastSamples {
 			unheld++
 		}
-		number := h.fitAt(moment, totals, 0).judge(&h.Query, own)
+		found := h.fitAt(moment, totals, 0)
+		if found.usual == nil && found.weekend != 0 && h.View == answer.Totals {
+			unmatched++
+		}
+		number := found.judge(&h.Query, own)
 		if own.TooFew {
 			number = nil
 		}
 		groups.add(key, number, totals)
 	})
 	h.Notify(answer.Inform(answer.NoBaseline, "Some groups (%d) have no baseline yet: a client had their properties in fewer than %d of the earlier periods.", unheld, query.LeastSamples).If(unheld > 0))
+	h.Notify(answer.Inform(answer.NoBaseline, "Some numbers (%d) have no baseline: they are lower or higher at weekends, and no earlier period holds the same part of one. "+
+		"Keep the time range within one day, or keep over a week of rows.", unmatched).If(unmatched > 0))
 	return groups.ranked(), err
 }
 
@@ -90,9 +96,10 @@ func (h *history) fill(ctx context.Context, found ranked, holders *holders) erro
 	for bucket := range moments {
 		moments[bucket] = h.momentOf(buckets.Covered(bucket))
 	}
+	whole := h.momentOf(h.spans[0].Span)
 	return h.eachSeries(ctx, labels, len(labels) == int(h.keys.Last()), func(group int, curves [][]rollup.Reading) {
 		one, points := found.first[group], make([]*float64, len(moments))
-		rest := h.fitAt(h.momentOf(h.spans[0].Span), one.totals, 0).weekend
+		rest := h.fitAt(whole, one.totals, 0).weekend
 		for place, total := range one.totals {
 			// Without enough samples, or a client that had its properties, a span has no total and so no points.
 			if !total.Defined && (h.MinSamples > 0 || holders != nil) {
@@ -119,9 +126,10 @@ func (h *history) countedUntil() int64 {
 
 // momentOf takes the range, or one of its buckets.
 func (h *history) momentOf(s timegrid.Span) moment {
+	m := momentAt(s, h.Zone)
 	// Only expected sets time that has not come against the whole of earlier time.
-	isCounted := h.Baseline != query.Expected || s.To-h.countedUntil() <= s.Length()/10
-	return moment{measure: h.Measure, length: s.Length(), weekends: weekendsAt(s, h.Zone), isCounted: isCounted}
+	m.measure, m.isCounted = h.Measure, h.Baseline != query.Expected || s.To-h.countedUntil() <= s.Length()/10
+	return m
 }
 
 // count counts the plain periods that pass a test of their span's place.

@@ -53,7 +53,7 @@ func (h *history) addPeriods(ctx context.Context) error {
 	periods, err := h.choosePeriods(ctx, compared, zone)
 	// Until the table holds a whole week there is only one earlier day of rest.
 	resting, aside := restingDays(compared, h.Zone), timegrid.RoundUp(compared.Length()+burst, max(h.Step, timegrid.Minute))
-	needsAsides := h.KnowsCalendar && compared.Length() <= briefRange && resting != today && !slices.ContainsFunc(periods, func(one period) bool { return one.day() == 0 })
+	needsAsides := h.KnowsCalendar && compared.Length() <= briefRange && resting != today && !slices.ContainsFunc(periods, period.isWeekly)
 	for i, move := range h.movers(compared, zone) {
 		moved := clock{periods: slices.Clone(periods), nearest: math.MaxInt64}
 		for j, one := range periods {

@@ -60,7 +60,10 @@ func (c *comparison) readCurves(ctx context.Context, of *span, groups [][]string
 			return curves, err
 		}
 		for i, labels := range groups {
-			curves[i] = part.Readings.AppendCurve(curves[i], labels)
+			var err error
+			if curves[i], err = part.Readings.AppendCurve(curves[i], labels); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return curves, nil

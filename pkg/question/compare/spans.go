@@ -84,7 +84,9 @@ func (c *comparison) read(ctx context.Context, one *span) error {
 	}
 	one.matched, one.absent = whole.Readings.Matched(), whole.Readings.Absent()
 	if c.Result.Matched = c.Result.Matched || one.matched; whole.Buckets != nil && whole.Readings != nil {
-		one.curve = whole.Readings.AppendCurve(nil, nil)
+		if one.curve, err = whole.Readings.AppendCurve(nil, nil); err != nil {
+			return err
+		}
 	}
 	for key, total := range whole.Readings.Totals() {
 		number := int(c.keys.Number(key))

@@ -82,13 +82,10 @@ func (f *finder) fillSeries(ctx context.Context, groups *rollup.Groups, shown []
 	if rest != nil {
 		curves[rest] = newCurve()
 	}
-	err := f.eachDue(ctx, f.NewGroups(), func(one due) { cmp.Or(curves[groups.Find(one.labels)], curves[rest]).add(one) })
 	for group, own := range curves {
-		if err == nil {
-			err = own.fill(ctx, groups, group)
-		}
+		group.Fill = func() error { return own.fill(ctx, groups, group) }
 	}
-	return err
+	return f.eachDue(ctx, f.NewGroups(), func(one due) { cmp.Or(curves[groups.Find(one.labels)], curves[rest]).add(one) })
 }
 
 // A gap can span every bucket, so it is not cut up. It is two marks instead: from the first on a report falls due in each

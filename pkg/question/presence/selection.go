@@ -36,7 +36,7 @@ type gaps struct{ unannounced, untold, unconnected int64 }
 
 func selectFrom(ctx context.Context, r *query.Run, request state.Request) (*selection, error) {
 	if hidden := state.OwnActivity & r.Reader.OutOfScope &^ event.Ping; hidden != 0 {
-		r.Notify(answer.Warn(answer.PartlyRecorded, "A client may have been active later than it seems: %s", coverage.MissingEvents(r.Reader.Table, hidden)))
+		r.Notify(answer.Warn(answer.PartlyRecorded, "A client may have been active later than it seems: %s", coverage.MissingEvents(r.Reader.Table, hidden)).MisleadsIf(request.LastSeen))
 	}
 	_, onRow := r.ConditionsOn(event.ClientID)
 	needed := fieldsOfRow(r, slices.Concat(filter.FieldsOf(onRow), r.GroupBy))

@@ -91,7 +91,13 @@ func (s *selection) fillSeries(ctx context.Context, groups *rollup.Groups, shown
 	if rest != nil {
 		curves[rest] = newCurve()
 	}
-	err := s.eachKept(ctx, func(one state.Subject, stretches [2]state.Stretch) {
+	for group, own := range curves {
+		group.Fill = func() error {
+			own.fill(groups, group)
+			return ctx.Err()
+		}
+	}
+	return s.eachKept(ctx, func(one state.Subject, stretches [2]state.Stretch) {
 		own := cmp.Or(curves[groups.Find(labels.Labels(one))], curves[rest])
 		for _, part := range stretches {
 			if own != nil && !part.Empty() {
@@ -99,10 +105,6 @@ func (s *selection) fillSeries(ctx context.Context, groups *rollup.Groups, shown
 			}
 		}
 	})
-	for group, own := range curves {
-		own.fill(groups, group)
-	}
-	return err
 }
 
 // curve adds stretches up by bucket. A stretch may span every bucket, so only its two ends are noted.
@@ -110,7 +112,9 @@ type curve struct {
 	// spans are the parts of the buckets that have passed.
 	spans      []timegrid.Span
 	isSnapshot bool
-	changes    []change
+	// Most stretches begin before the range, and most of a client's spans have no change.
+	first change
+	later map[int]change
 }
 
 // change is the stretches that began in a span less those that ended in it, and the same for their time until its end.
@@ -122,7 +126,7 @@ func (s *selection) curves(buckets timegrid.Buckets) func() *curve {
 	for i := 0; i < buckets.Len() && buckets.Covered(i).From < s.Past().To; i++ {
 		spans = append(spans, buckets.Covered(i).Within(s.Past()))
 	}
-	return func() *curve { return &curve{spans, s.Measure.Snapshot, make([]change, len(spans))} }
+	return func() *curve { return &curve{spans: spans, isSnapshot: s.Measure.Snapshot, later: map[int]change{}} }
 }
 
 func (c *curve) add(stretch timegrid.Span, weight rollup.Tally) {
@@ -133,20 +137,24 @@ func (c *curve) add(stretch timegrid.Span, weight rollup.Tally) {
 }
 
 func (c *curve) note(at int64, weight rollup.Tally, sign int64) {
-	i := 0
-	if at >= c.spans[len(c.spans)-1].To {
-		return
-	} else if at >= c.spans[0].To {
-		i, _ = slices.BinarySearchFunc(c.spans, at+1, func(span timegrid.Span, at int64) int { return cmp.Compare(span.To, at) })
+	noted := func(so change, span timegrid.Span) change {
+		return change{plus(so.count, weight, sign), plus(so.millis, weight, sign*(span.To-at))}
 	}
-	c.changes[i] = change{plus(c.changes[i].count, weight, sign), plus(c.changes[i].millis, weight, sign*(c.spans[i].To-at))}
+	if at < c.spans[0].To {
+		c.first = noted(c.first, c.spans[0])
+	} else if at < c.spans[len(c.spans)-1].To {
+		i, _ := slices.BinarySearchFunc(c.spans, at+1, func(span timegrid.Span, at int64) int { return cmp.Compare(span.To, at) })
+		c.later[i] = noted(c.later[i], c.spans[i])
+	}
 }
 
 func (c *curve) fill(groups *rollup.Groups, group *rollup.Group) {
 	var open rollup.Tally
+	c.later[0] = c.first
 	for i, span := range c.spans {
-		millis := plus(c.changes[i].millis, open, span.Length())
-		if open = plus(open, c.changes[i].count, 1); c.isSnapshot {
+		change := c.later[i]
+		millis := plus(change.millis, open, span.Length())
+		if open = plus(open, change.count, 1); c.isSnapshot {
 			groups.AddToBucket(group, i, open)
 		} else {
 			groups.AddToBucket(group, i, millis)
