@@ -1,7 +1,5 @@
 -- {"queryType":"drops","view":"totals","groupBy":["topic"],"baseline":"expected","periods":3,"periodSeconds":3600}
 
-SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T08:56:29.5Z' LIMIT 1;
-
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" >= '1970-01-01T00:00:00Z' AND "timestamp" < '2026-01-15T12:09:59.5Z' LIMIT 1;
 
 SELECT CAST("timestamp" AS BIGINT) AS at_ms FROM "emqx_full_link_events" WHERE "timestamp" IS NOT NULL AND "timestamp" >= '2026-01-15T08:59:59.5Z' AND "timestamp" < '2026-01-15T09:09:59.5Z' ORDER BY "timestamp" DESC LIMIT 1;
