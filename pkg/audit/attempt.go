@@ -95,10 +95,8 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 	switch {
 	case err != nil:
 		return err
-	case chosen.Unrecorded && chosen.Reader.IsScoped():
-		return coverage.CheckReach(ctx, chosen.Run) // The scope may be why.
 	case chosen.Unrecorded:
-		return nil
+		return coverage.ExplainUnrecorded(ctx, chosen.Run)
 	case a.OfferSQL:
 		// Grafana hides the SQL that ran from a shared dashboard's viewers, and would not hide this.
 		editable := chosen.Editable()
@@ -108,6 +106,9 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 	}
 	if err = answerOf(chosen.Query)(ctx, chosen.Run); err == nil && !result.Unrecorded {
 		err = coverage.AddCaveats(ctx, chosen.Run, chosen.passedOver)
+	}
+	if result.BeforeFirstRow && db.IsUrgent(ctx) {
+		result.Groups = nil // The table is merely young, so an alert gets no data rather than a 0.
 	}
 	if err != nil || !a.remembered || !run.Session.FromCache.Load() {
 		return err

@@ -25,15 +25,19 @@ var (
 	ttlMeasure   = rollup.Measure{Name: "ttl", Title: "Retention", Unit: event.Seconds, Meaning: "How long the table keeps a row. Empty if it keeps them for ever."}
 )
 
+var pipelineColumns = []event.Field{event.Event, event.Recorded, event.LastSeen, event.RowsPerDay, event.Repeats, event.Meaning}
+
 // Pipeline is the health of the audit.
 var Pipeline = &query.Question{
 	Name: "pipeline", Title: "Audit health", Events: event.All,
 	Meaning: "Whether the audit itself can be trusted: which events the table records, when each was last written, and how many a day.",
 	Offer: query.Offer{
-		Views:      []answer.View{answer.Rows, answer.Totals},
-		Measures:   []rollup.Measure{ageMeasure, bytesMeasure, ttlMeasure},
-		Options:    []query.Option{query.Lookback},
-		NoBaseline: true,
+		Views:       []answer.View{answer.Rows, answer.Totals},
+		Measures:    []rollup.Measure{ageMeasure, bytesMeasure, ttlMeasure, repeatsMeasure},
+		Options:     []query.Option{query.Lookback.In(answer.Rows)},
+		Columns:     pipelineColumns,
+		OldestFirst: true,
+		NoBaseline:  true,
 	},
 	Vocabulary:   query.Vocabulary{Filterable: event.OneOf(event.Node, event.Client), Groupable: event.OneOf()},
 	Requirements: query.Requirements{AnyTable: true},
@@ -58,6 +62,8 @@ func checkPipeline(ctx context.Context, r *query.Run) (err error) {
 		value, err = ageOfNewestRow(ctx, r)
 	case bytesMeasure.Name:
 		value, err = tableBytes(ctx, r)
+	case repeatsMeasure.Name:
+		value, err = totalRepeats(ctx, r)
 	case ttlMeasure.Name:
 		if r.Reader.TTL > 0 {
 			value = new(r.Reader.TTL.Seconds())
@@ -81,17 +87,20 @@ func ageOfNewestRow(ctx context.Context, r *query.Run) (*float64, error) {
 		return new(answer.Seconds(max(r.Past().To-*newest, 0))), nil
 	}
 	if onClient, _ := r.ConditionsOn(event.Client); len(onClient) == 0 {
-		r.Notify(coverage.NoRows(r.Reader.Table, "before the end of the time range"))
+		r.Notify(coverage.NoRows(r.Reader.Table, "before the end of the time range").MisleadsIf(false))
 		return nil, nil
 	}
 	err = coverage.CheckSubjects(ctx, r)
-	r.Notify(answer.Warn(answer.UnknownValue, "Table %q has no row of this client before the end of the time range.", r.Reader.Name).If(r.Result.Unseen == answer.Unseen{}))
+	r.Notify(answer.Warn(answer.UnknownValue, "Table %q has no row of this client before the end of the time range.", r.Reader.Name).MisleadsIf(false).If(r.Result.Unseen == answer.Unseen{}))
 	return nil, err
 }
 
 func tableBytes(ctx context.Context, r *query.Run) (*float64, error) {
 	if r.Reader.IsScoped() {
 		return nil, errors.New("the table's size takes in rows outside this data source's scope: ask a data source without one")
+	}
+	if len(r.Conditions) > 0 {
+		return nil, errors.New("the size is that of the whole table: remove the filters")
 	}
 	size, statement, err := r.Session.DB.TableBytes(ctx, r.Reader.Name)
 	r.Session.Record(statement)
@@ -161,16 +170,19 @@ func listEventTypes(ctx context.Context, r *query.Run) error {
 		kept.From = max(kept.From, r.Session.Now-ttl)
 		r.Notify(answer.Inform(answer.Retention, "Table %q keeps its rows for %s.", r.Reader.Name, answer.InWords(ttl)))
 	}
-	table := &answer.Table{Columns: []event.Field{event.Event, event.Recorded, event.LastSeen, event.RowsPerDay, event.Meaning}}
+	isRecorded, err := coverage.ProbeOf(r).Recorded(ctx, absent, absent&^r.Reader.Optional())
+	if err != nil {
+		return err
+	}
+	repeats, err := countRepeats(ctx, r)
+	if err != nil {
+		return err
+	}
+	table := &answer.Table{Columns: pipelineColumns}
 	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(inRange)), func(name string) bool { return event.KindOf(name) != event.Unknown })
 	for _, name := range append(event.All.Names(), unknown...) {
 		kind, last := event.KindOf(name), rollup.LatestTime.Add(inRange[name], before[name])
-		recorded := last.Numerator > 0 || r.Reader.Holds().Has(kind)
-		if last.Numerator == 0 && recorded && r.Reader.Optional().Has(kind) {
-			if recorded, err = coverage.ProbeOf(r).SeemsToHave(ctx, kind); err != nil {
-				return err
-			}
-		}
+		recorded := last.Numerator > 0 || isRecorded.Has(kind)
 		var meaning any
 		switch {
 		case name == answer.NoValue:
@@ -183,7 +195,8 @@ func listEventTypes(ctx context.Context, r *query.Run) error {
 			meaning = "None in the time range, or in the " + answer.InWords(r.Lookback) + " before it."
 		}
 		perDay := float64(inRange[name].Numerator) * float64(timegrid.Day) / float64(kept.Length())
-		table.Rows = append(table.Rows, []any{name, recorded, answer.CellIf(last.Numerator > 0, answer.Instant(last.Statistic)), answer.CellIf(recorded && !kept.Empty(), perDay), meaning})
+		table.Rows = append(table.Rows, []any{name, recorded, answer.CellIf(last.Numerator > 0, answer.Instant(last.Statistic)), answer.CellIf(recorded && !kept.Empty(), perDay),
+			answer.CellIf(recorded && repeatable(r).Has(kind), repeats[name]), meaning})
 	}
 	r.Result.Table = table
 	return nil

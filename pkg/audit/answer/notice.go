@@ -55,10 +55,11 @@ const (
 	Overwrites       Code = "overwrites"
 	WrongTimeUnit    Code = "wrongTimeUnit"
 	StillArriving    Code = "stillArriving"
+	Repeated         Code = "repeated"
 )
 
 // leavesNumbersRight are the codes whose warnings do not mislead. Any other does, unless it says otherwise.
-var leavesNumbersRight = []Code{Truncated, Substituted, NoBaseline, Overwrites, WrongTimeUnit, StillArriving}
+var leavesNumbersRight = []Code{Truncated, Substituted, NoBaseline, Overwrites, WrongTimeUnit, StillArriving, Repeated}
 
 // Warn makes a warning.
 func Warn(code Code, format string, args ...any) Notice {

@@ -31,13 +31,16 @@ var fieldAdvice = map[event.Field]string{
 // CheckScope is the advice where a scope keeps no row at all.
 const CheckScope = "Check the scope's values: case and spaces count."
 
-const useFullLink = "To record that, write the broker's events to a table with all the columns of the full-link layout."
+const (
+	useFullLink  = "To record that, write the broker's events to a table with all the columns of the full-link layout."
+	selectEvents = "It has never had such a row, so have the broker's rule select them, as Set-up in the data source's settings shows."
+)
 
 // MissingEvents says that a table lacks some events, and how to record them.
 func MissingEvents(table mapper.Table, missing event.Kinds) string {
 	var sentences []string
 	if excluded := missing & table.Excluded; excluded != 0 {
-		sentences = append(sentences, fmt.Sprintf("the data source's scope leaves out %s events. To read them, change its filter on event.", excluded))
+		sentences = append(sentences, fmt.Sprintf("the data source's scope leaves out %s events of table %q. To read them, change its filter on event.", excluded, table.Name))
 	}
 	if hidden := missing & table.OutOfScope &^ table.Excluded; hidden != 0 {
 		sentences = append(sentences, fmt.Sprintf("table %q cannot apply the data source's scope to %s events, which lack a field that the scope names. "+
@@ -48,11 +51,13 @@ func MissingEvents(table mapper.Table, missing event.Kinds) string {
 	}
 	for kind := range missing.Each() {
 		advice, ok := HowToRecord[kind]
-		if !ok || kind != event.Published && !table.Layout.Holds.Has(kind) {
+		if kind != event.Published && !table.Layout.Holds.Has(kind) {
 			advice = useFullLink
+		} else if !ok {
+			advice = selectEvents
 		}
 		if columns := table.MissingEssentials(kind); columns != nil {
-			advice = "It lacks a column that they need: " + strings.Join(columns, ", ") + ". " + advice
+			advice = "It lacks a column that they need: " + strings.Join(columns, ", ") + ". " + cmp.Or(HowToRecord[kind], useFullLink)
 		}
 		if !slices.Contains(sentences, advice) {
 			sentences = append(sentences, advice)
@@ -73,7 +78,11 @@ func MissingField(table mapper.Table, field event.Field, on event.Kinds) string 
 
 // NeverWritten says that a column is always empty, and how to fill it.
 func NeverWritten(table mapper.Table, field event.Field) string {
-	return fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.%s", field, table.Name, fieldAdvice[field])
+	text := fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.%s", field, table.Name, fieldAdvice[field])
+	if table.IsScoped() {
+		text += " Only the rows in this data source's scope were searched."
+	}
+	return text
 }
 
 // NoRows says that a table has no row at some time, and where to look for the cause.

@@ -24,42 +24,57 @@ func AddCaveats(ctx context.Context, r *query.Run, passedOver bool) error {
 	r.Notify(r.Ignored...)
 	r.Notify(
 		answer.Warn(answer.BeyondRetention, "Table %q has deleted its rows from before %s. Shorten the time range, or raise the table's TTL to keep more in future.",
-			table.Name, answer.InUTC(oldest)).If(retention > 0 && r.Span.From < oldest),
-		answer.Warn(answer.ChosenTopics, "Table %q (%s layout) records chosen topics only, so messages on other topics are not seen. Check which topics the broker's rules select.",
-			table.Name, table.Layout.Name).If(table.Layout.ChosenTopics && (!r.Result.Matched || passedOver)),
+			table.Name, answer.InUTC(oldest)).MisleadsIf(!r.Question.AnyTable).If(retention > 0 && r.Span.From < oldest),
 		answer.Inform(answer.Truncated, "Only the first %d characters of each payload are read.", r.Reader.PayloadLength).If(slices.Contains(r.Fields(), event.Payload)))
 	if r.Question.AnyTable {
-		return nil
+		return checkChosenTopics(ctx, r, passedOver)
 	}
+	// The scope's own clients have all their deliveries. Those of their messages to others are what may be hidden.
+	readsPublisher := slices.ContainsFunc(r.Fields(), func(field event.Field) bool {
+		return field.Owner() == event.Publisher || event.OneOf(event.Publisher, event.PublisherUsername, event.MessageID)(field)
+	})
 	r.Notify(answer.Warn(answer.Scoped, "This data source's Scope reads one end of a message, so it may hide what happened at the other: deliveries, acks and losses. "+
-		"A scope on user or client keeps both ends, where the table records both.").If(table.CutsMessages && r.AskedEvents()&event.AboutSubscriber != 0))
+		"A scope on user or client keeps both ends, where the table records both.").MisleadsIf(readsPublisher).If(table.CutsMessages && r.AskedEvents()&event.AboutSubscriber != 0))
 	if err := countUnreadable(ctx, r); err != nil {
 		return err
 	}
 	if err := checkProperties(ctx, r); err != nil {
 		return err
 	}
-	return explainZeros(ctx, r)
+	checkTopics := func(ctx context.Context, r *query.Run) error { return checkChosenTopics(ctx, r, passedOver) }
+	return explainZeros(ctx, r, checkTopics, checkReach, CheckSubjects, checkValues, checkEventNames)
+}
+
+// ExplainUnrecorded looks for the causes that are not the rule's choice of events: their names, and the scope.
+func ExplainUnrecorded(ctx context.Context, r *query.Run) error {
+	if r.Reader.IsScoped() {
+		return explainZeros(ctx, r, checkReach)
+	}
+	return explainZeros(ctx, r, checkEventNames)
 }
 
 // explainZeros looks for other causes of a zero than that nothing happened. That may read more than the answer did, so
-// it gets half of the time that is left, and running out of that does not fail the answer.
-func explainZeros(ctx context.Context, r *query.Run) error {
+// it gets half of the time that is left. Whatever goes wrong with it, the answer stands.
+func explainZeros(ctx context.Context, r *query.Run, checks ...func(context.Context, *query.Run) error) error {
 	limited, cancel := fetch.WithShareOfTime(ctx, 0.5)
 	defer cancel()
-	for _, check := range []func(context.Context, *query.Run) error{CheckReach, CheckSubjects, checkValues, checkEventNames} {
-		if err := check(limited, r); err != nil && limited.Err() != nil && ctx.Err() == nil {
-			r.Notify(answer.Inform(answer.PartlySearched, "There was no time to check the table's first row, its event names and the filters' values. Shorten the time range to have them checked."))
-			break
-		} else if err != nil {
+	for _, check := range checks {
+		switch err := check(limited, r); {
+		case err == nil:
+		case ctx.Err() != nil:
 			return err
+		case limited.Err() != nil:
+			r.Notify(answer.Inform(answer.PartlySearched, "There was no time to check the table's first row, its event names and the filters' values. Shorten the time range to have them checked."))
+			return nil
+		default:
+			r.Notify(answer.Inform(answer.PartlySearched, "The answer is whole, but not all of the table's first row, its event names and the filters' values could be checked. %s", answer.Sentence(err)))
 		}
 	}
 	return nil
 }
 
-// CheckReach says so if the answer has zeros for a time before the table's first row.
-func CheckReach(ctx context.Context, r *query.Run) error {
+// checkReach says so if the answer has zeros for a time before the table's first row.
+func checkReach(ctx context.Context, r *query.Run) error {
 	// needed is the time before which the table must have a row for no number to stand for unrecorded time.
 	needed := r.Span.To
 	switch {
@@ -96,8 +111,12 @@ func checkEventNames(ctx context.Context, r *query.Run) error {
 		return nil
 	}
 	names, err := UnknownEvents(ctx, r)
+	hasOwn := true
+	if names != nil && err == nil && !r.Reader.Events.Has(event.Unknown) {
+		hasOwn, err = ProbeOf(r).HasRow(ctx, r.Reader.Is(r.Reader.Events))
+	}
 	r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has events in this range whose names are not known: %s. Only the events question counts them. "+
-		"Have the broker's rule write EMQX's own names, such as client.disconnected.", r.Reader.Name, answer.Listed(names)).If(names != nil))
+		"Have the broker's rule write EMQX's own names, such as client.disconnected.", r.Reader.Name, answer.Listed(names)).MisleadsIf(!hasOwn).If(names != nil))
 	return err
 }
 
@@ -111,7 +130,7 @@ func UnknownEvents(ctx context.Context, r *query.Run) (names []string, _ error) 
 			continue
 		}
 		r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has %s in this range whose event is NULL, which only the events question counts. %s",
-			r.Reader.Name, answer.Plural(group.Total.Numerator, "row"), HowToNameEvents(r.Reader.Table)))
+			r.Reader.Name, answer.Plural(group.Total.Numerator, "row"), HowToNameEvents(r.Reader.Table)).MisleadsIf(!r.Question.AnyTable))
 	}
 	slices.Sort(names)
 	return names, err

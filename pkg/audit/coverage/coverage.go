@@ -1,14 +1,17 @@
 package coverage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Coverage is how much of a query one table records. It keeps "not recorded" from being shown as zero.
@@ -28,9 +31,6 @@ func (c Coverage) Complete() bool {
 }
 
 func (c Coverage) unrecordedBecause(text string) Coverage {
-	if c.Reader.IsScoped() {
-		text += " Only the rows in this data source's scope were searched."
-	}
 	c.Unrecorded, c.Notices = true, []answer.Notice{answer.Warn(answer.NotRecorded, "Not recorded: %s", text)}
 	return c
 }
@@ -94,12 +94,15 @@ func direct(ctx context.Context, r query.Run) (c Coverage, err error) {
 			return c, err
 		}
 	}
+	if missing, err := c.lacksRoutine(ctx); err != nil || missing != "" {
+		return c.unrecordedBecause(missing), err
+	}
 	if r.Question.Lacks != nil {
 		if missing, err := r.Question.Lacks(ctx, &r, c.held); err != nil || missing != "" {
 			return c.unrecordedBecause(missing), err
 		}
 	}
-	return c, nil
+	return c.withTopics(ctx)
 }
 
 // withEvents adds what the table lacks of the events that the query reads.
@@ -114,19 +117,31 @@ func (c Coverage) withEvents(ctx context.Context) (_ Coverage, err error) {
 		hidden = table.OutOfScope
 	}
 	if hidden != 0 && (c.held == 0 || hidden&joined.Events != 0) {
+		if table.Excluded.Has(hidden) {
+			return c.unrecordedBecause(MissingEvents(table, hidden)), nil
+		}
 		c.Unrecorded, c.OutOfScope, c.Notices = true, true, []answer.Notice{answer.Warn(answer.NotRecorded, "%s", MissingEvents(table, hidden))}
 		return c, nil
 	}
-	if !c.Question.AnyTable {
-		c.held, err = c.written(ctx, c.held)
+	if c.Question.AnyTable {
+		return c, nil
 	}
-	if err != nil || c.held == 0 {
+	needed, decisive := joined.Events, c.decisiveEvents()
+	if c.Measure.Per == rollup.PerWhole {
+		needed |= c.Question.AlsoInWhole
+	}
+	recorded, err := ProbeOf(c.Run).Recorded(ctx, asked|needed, decisive|needed)
+	if err == nil && recorded&asked == 0 && !decisive.Has(asked) {
+		recorded, err = ProbeOf(c.Run).Recorded(ctx, asked|needed, event.All)
+	}
+	if c.held = recorded & asked; err != nil || c.held == 0 {
 		return c.unrecordedBecause(MissingEvents(table, asked)), err
 	}
-	for kind := range joined.Events.Each() {
-		if held, err := c.written(ctx, kind&table.Holds()); err != nil || held == 0 {
-			return c.unrecordedBecause(MissingEvents(table, cmp.Or(joined.Events&^table.Holds(), kind))), err
-		}
+	if asked.Has(event.Delivered) && !c.held.Has(event.Delivered) {
+		needed &^= event.Acked // An ack says something only of a delivery.
+	}
+	if !recorded.Has(needed) {
+		return c.unrecordedBecause(MissingEvents(table, needed&^recorded)), nil
 	}
 	for _, field := range c.Question.JoinsNeed {
 		if lacking := joined.Lacks(field); lacking != 0 {
@@ -139,28 +154,53 @@ func (c Coverage) withEvents(ctx context.Context) (_ Coverage, err error) {
 	}
 	hidden = c.DenominatorEvents() & table.OutOfScope &^ (asked | event.Incidental)
 	c.partly(hidden != 0, "Left out of the denominator: %s", MissingEvents(table, hidden))
-	c.partly(c.held != asked, "Left out: %s", MissingEvents(table, asked&^c.held))
+	leftOut := asked &^ c.held
+	if asked == event.Logins && c.held == event.Connack {
+		leftOut = 0 // Every attempt has a connack.
+	}
+	c.Notices = append(c.Notices, answer.Warn(answer.PartlyRecorded, "Left out: %s", MissingEvents(table, leftOut)).MisleadsIf(leftOut&decisive != 0).If(leftOut != 0))
 	return c, nil
 }
 
-// written leaves out the optional events of which the table has no row.
-func (c Coverage) written(ctx context.Context, kinds event.Kinds) (event.Kinds, error) {
-	optional := kinds & c.Reader.Optional()
-	// Beside an event that is always held, a missing one costs a notice and no number.
-	isWritten := ProbeOf(c.Run).SeemsToHave
-	if optional == kinds {
-		isWritten = func(ctx context.Context, kind event.Kinds) (bool, error) {
-			return ProbeOf(c.Run).HasRow(ctx, c.Reader.Is(kind))
+// decisiveEvents are those without which the query's number is wrong. A question about many kinds of event counts those
+// that there are, and authentication rows stand in for connacks.
+func (c Coverage) decisiveEvents() event.Kinds {
+	named, _ := c.NamedEvents()
+	if c.Question.Events&event.Logins != 0 {
+		return named
+	}
+	return c.AskedEvents()
+}
+
+// lacksRoutine says why a table cannot give a whole, or is blank. Its rule may select only the bad news.
+func (c Coverage) lacksRoutine(ctx context.Context) (string, error) {
+	probe, table := ProbeOf(c.Run), c.Reader.Table
+	if c.Measure.Per == rollup.PerActiveClient {
+		active := event.Connected | event.Published | event.Delivered
+		if recorded, err := probe.Recorded(ctx, active, 0); recorded == 0 && table.Holds()&active != 0 {
+			return MissingEvents(table, active&table.Holds()), err
 		}
 	}
-	for kind := range optional.Each() {
-		if present, err := isWritten(ctx, kind); err != nil {
-			return 0, err
-		} else if !present {
-			kinds &^= kind
-		}
+	routine, what := filter.Is(event.Result, event.Allow), "allowed check"
+	countsRoutine := slices.ContainsFunc(c.Question.Only, func(only filter.Condition) bool { return only.Field == event.Result && only.Keeps(event.Allow) })
+	switch {
+	case c.Measure.Per != rollup.PerWhole && !countsRoutine:
+		return "", nil
+	case event.Logins.Has(c.held):
+		routine, what = filter.Is(event.Reason, event.AcceptedCodes()...), "accepted login"
+	case c.held != event.Authorized:
+		return "", nil
 	}
-	return kinds, nil
+	probe.Table = table.Unscoped()
+	rows := mapper.Reader{Table: probe.Table, Events: c.held}
+	found, err := probe.HasRow(ctx, sqlgen.And(rows.Is(c.held), rows.Where(routine)))
+	if found || err != nil {
+		return "", err
+	}
+	if found, err = probe.HasRow(ctx, rows.Is(c.held)); !found {
+		return "", err
+	}
+	return fmt.Sprintf("table %q has never had an %s, so its rule selects only those that were refused. Take that condition out of the rule's WHERE.", table.Name, what), nil
 }
 
 // withField adds what the table lacks of a field that the query reads.
@@ -178,7 +218,9 @@ func (c Coverage) withField(field event.Field, written bool) Coverage {
 		return c.unrecordedBecause(MissingField(table, field, emitted))
 	}
 	lacking := c.Reader.Lacks(field) & c.held
-	c.partly(lacking != 0, "Partly recorded: %s", MissingField(table, field, lacking))
+	// Where there are connacks, no authentication row counts.
+	isCounted := c.Question.Events != event.Logins || lacking != event.Authenticated
+	c.Notices = append(c.Notices, answer.Warn(answer.PartlyRecorded, "Partly recorded: %s", MissingField(table, field, lacking)).MisleadsIf(isCounted).If(lacking != 0))
 	lacking = c.Reader.Of(c.DenominatorEvents() & table.Holds() &^ (c.held | event.Incidental)).Lacks(field)
 	c.partly(lacking != 0 && !c.NumeratorOnly(field), "The denominator is partly recorded: %s", MissingField(table, field, lacking))
 	c.Notices = append(c.Notices, answer.Inform(answer.PartlyRecorded, "EMQX gives no %s to %s events, so they count as lacking it.", field, c.held&^emitted).

@@ -15,7 +15,7 @@ import (
 func (c Coverage) lacksProperty(ctx context.Context, property event.Field) (string, error) {
 	table, base := c.Reader.Table, property.Base()
 	lead := string(property) + " is read from connects, and "
-	if held, err := c.written(ctx, event.Connected&table.Holds()); err != nil || held == 0 {
+	if held, err := ProbeOf(c.Run).Recorded(ctx, event.Connected, event.Connected); err != nil || held == 0 {
 		return lead + MissingEvents(table, event.Connected), err
 	}
 	if !table.StoredOn(base).Has(event.Connected) {

@@ -20,8 +20,6 @@ const (
 	RecentWindow = 10 * timegrid.Minute
 	// slowSearch is how long a fruitless search of a whole table may take and still be repeated.
 	slowSearch = time.Second
-	// sampleRows is how many rows show well enough whether a large table's rules write an event.
-	sampleRows = 200_000
 )
 
 // Probe searches one table. Span is the question's range, where a row is likeliest to be found.
@@ -78,70 +76,39 @@ func (p Probe) anyTime(ctx context.Context, within timegrid.Span) (*int64, error
 }
 
 func (p Probe) key(parts ...any) fetch.Key {
-	return fetch.KeyOf(p.Table.Key(), p.Table.From(), len(p.reach()), parts)
+	return fetch.KeyOf(p.Table.Key(), p.Table.From(), len(p.reach()), p.Session.Round(), parts)
 }
 
-// HasRow reports whether any row of the table meets the condition. After a slow search that found none, only the time
-// since is searched.
+// HasRow reports whether any row of the table meets the condition. After a slow search that found none, only the
+// range and the time since are searched.
 func (p Probe) HasRow(ctx context.Context, condition sqlgen.Expr) (found bool, err error) {
-	s, key := p.Session, p.key("absent until", condition)
-	searchedUntil, wasSlow := s.Notes.Get(key)
-	if wasSlow {
+	s, present := p.Session, p.key("present", condition)
+	if s.Notes.Contains(present) {
+		return true, nil
+	}
+	absent := fetch.KeyOf(p.Table.Key(), p.Table.From(), "absent until", condition)
+	searchedUntil, wasSlow := s.Notes.Get(absent)
+	// One that is back-filled into the range must not wait for a new one.
+	if inRange := p.key("not in", condition, around(p.Span.From), around(p.Span.To)); !wasSlow || !s.Notes.Contains(inRange) {
+		if found, err = p.exists(ctx, p.Span, condition); err == nil {
+			s.Notes.Add(inRange, s.Now)
+		}
+	}
+	switch began := s.Settings.Now(); {
+	case found || err != nil:
+	case wasSlow:
 		found, err = p.exists(ctx, timegrid.Span{From: searchedUntil, To: timegrid.RoundUp(s.Now, timegrid.Day) + timegrid.Day}, condition)
-	} else if found, err = p.exists(ctx, p.Span, condition); !found && err == nil {
-		began := s.Settings.Now()
+	default:
 		found, err = p.exists(ctx, timegrid.AllTime, condition)
 		wasSlow = s.Settings.Now().Sub(began) >= slowSearch
 	}
 	if found {
-		s.Notes.Remove(key)
+		s.Notes.Remove(absent)
+		s.Notes.Add(present, s.Now)
 	} else if wasSlow && err == nil {
-		s.Notes.Add(key, timegrid.RoundDown(s.Now-s.Late.Milliseconds(), timegrid.Minute))
+		s.Notes.Add(absent, timegrid.RoundDown(s.Now-s.Late.Milliseconds(), timegrid.Minute))
 	}
 	return found, err
-}
-
-// SeemsToHave is HasRow for an event on which no number depends. Of a large table it searches only a sample, the
-// newest minutes and the range's last ones. Each of those has a note of its own, so one range's verdict is not another's.
-func (p Probe) SeemsToHave(ctx context.Context, kind event.Kinds) (found bool, err error) {
-	s, condition := p.Session, p.Table.Is(kind)
-	// The blank span stands for the sample.
-	for _, span := range slices.Compact([]timegrid.Span{{}, around(s.Now), around(min(p.Span.To, s.Now))}) {
-		if s.NotedWithin(p.key(condition, span, true), RecentWindow) {
-			return true, nil
-		} else if s.NotedWithin(p.key(condition, span, false), RecentWindow) {
-			continue
-		}
-		var isWholeTable bool
-		if span.Empty() {
-			found, isWholeTable, err = p.sample(ctx, condition)
-		} else {
-			found, err = p.exists(ctx, span, condition)
-		}
-		if err != nil || isWholeTable {
-			return found, err
-		}
-		if s.Notes.Add(p.key(condition, span, found), s.Now); found {
-			break
-		}
-	}
-	return found, nil
-}
-
-// around holds the recent window before a time, and is the same for times that are close.
-func around(at int64) timegrid.Span {
-	edge := timegrid.RoundDown(at, RecentWindow)
-	return timegrid.Span{From: edge - RecentWindow, To: edge + RecentWindow}
-}
-
-func (p Probe) sample(ctx context.Context, condition sqlgen.Expr) (found, isWholeTable bool, err error) {
-	rows := sqlgen.Format("SELECT %s AS hit FROM %s LIMIT %s", sqlgen.OneIf(condition), p.Table.From(), sqlgen.Int(sampleRows))
-	statement := sqlgen.Format("SELECT %s AS sampled, %s AS found FROM %s LIMIT 1", sqlgen.AsInteger("count(hit)"), sqlgen.AsInteger("max(hit)"), sqlgen.Subquery(rows, "some_rows"))
-	err = p.Session.Search(ctx, statement, func(row db.Row) { isWholeTable, found = row.Int(0) < sampleRows, row.Int(1) == 1 })
-	if fetch.IsOutOfMemory(err) {
-		return false, false, nil
-	}
-	return found, isWholeTable, err
 }
 
 // HasRowBefore reports whether the table reaches back past a time. A row that was found answers for all later times.

@@ -30,19 +30,17 @@ func TestOneRangesVerdictIsNotAnothers(t *testing.T) {
 		table := scripted.Table(layout.All[0])
 		// The table is large, and its sample has no publish.
 		session := open(&scripted.DB{Answer: func(sql string) ([]string, error) {
-			if strings.Contains(sql, "sampled") {
-				return []string{fmt.Sprint(sampleRows, ",0")}, nil
-			} else if strings.Contains(sql, table.During(around(c.written.To)).Inline(sqlgen.GreptimeDB)) {
-				return []string{"1"}, nil
+			if strings.Contains(sql, table.During(around(c.written.To)).Inline(sqlgen.GreptimeDB)) {
+				return []string{"1" + strings.Repeat(",1", len(event.All.Names()))}, nil
 			}
-			return nil, nil
+			return []string{fmt.Sprint(sampleRows, ",1", strings.Repeat(",0", len(event.All.Names())-1))}, nil
 		}})
-		first, err := Probe{Session: session, Table: table, Span: c.viewedFirst}.SeemsToHave(t.Context(), event.Published)
+		first, err := Probe{Session: session, Table: table, Span: c.viewedFirst}.Recorded(t.Context(), event.Published, 0)
 		require.NoError(t, err)
-		require.Equal(t, c.written == today, first)
-		found, err := Probe{Session: session, Table: table, Span: c.written}.SeemsToHave(t.Context(), event.Published)
+		require.Equal(t, c.written == today, first != 0)
+		found, err := Probe{Session: session, Table: table, Span: c.written}.Recorded(t.Context(), event.Published, 0)
 		require.NoError(t, err)
-		require.True(t, found)
+		require.Equal(t, event.Published, found)
 	}
 }
 
@@ -52,4 +50,21 @@ func TestAColumnThatEveryRuleFillsIsNotSearchedFor(t *testing.T) {
 	require.NoError(t, err)
 	require.True(t, written)
 	require.Empty(t, db.Sent())
+}
+
+func TestAfterASlowSearchOnlyTheTimeSinceIsSearched(t *testing.T) {
+	// On this clock, every search seems to be a slow one.
+	db, ticks := &scripted.DB{Answer: func(string) ([]string, error) { return nil, nil }}, int64(0)
+	fetcher := fetch.New(db, fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: func() time.Time { ticks++; return time.UnixMilli(now + ticks*timegrid.Second) }})
+	searches := func() []string {
+		found, err := Probe{Session: fetcher.Open(), Table: scripted.Table(layout.All[0]), Span: timegrid.Span{From: now - timegrid.Hour, To: now}}.HasRow(t.Context(), "rare")
+		require.NoError(t, err)
+		require.False(t, found)
+		return db.Sent()
+	}
+	first, again := searches(), searches()
+	require.Len(t, first, 2)
+	require.NotContains(t, first[1], `"ts" >=`)
+	require.Len(t, again, 1)
+	require.Contains(t, again[0], `"ts" >=`)
 }

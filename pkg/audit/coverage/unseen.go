@@ -22,6 +22,9 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
+// mostAtEitherEnd is the most ids that are also looked for as a message's other end, which binds each several times.
+const mostAtEitherEnd = 1000
+
 var namesClient = event.OneOf(event.ClientID, event.Client, event.Publisher, event.Subscriber)
 
 // CheckSubjects explains a blank answer about a client that the table has never seen, which would pass for a healthy one.
@@ -39,6 +42,9 @@ func CheckSubjects(ctx context.Context, r *query.Run) error {
 		switch {
 		case namesClient(c.Field):
 			c.Field, noun, where = event.Client, "id", fmt.Sprintf("table %q", r.Reader.Name)
+			if len(c.Typed) > mostAtEitherEnd {
+				c.Field = event.ClientID
+			}
 			seen, err = ProbeOf(r).HasRow(ctx, all.Where(c))
 		case r.EmptyText == "":
 		case c.Field.IsProperty():
@@ -73,7 +79,7 @@ func notifyOfUnseen(ctx context.Context, r *query.Run, c filter.Condition, noun,
 		Short: strings.ToUpper(noun[:1]) + noun[1:] + " not seen",
 		Long:  fmt.Sprintf("This %s was not seen in %s.%s", noun, where, advice),
 	}
-	r.Notify(answer.Warn(answer.UnknownValue, "The %s %s was not seen in %s.%s", noun, answer.Listed(quoted(c.Typed)), where, advice))
+	r.Notify(answer.Warn(answer.UnknownValue, "The %s %s was not seen in %s.%s", noun, answer.Listed(quoted(c.Typed)), where, advice).MisleadsIf(false))
 	return err
 }
 

@@ -40,7 +40,7 @@ func checkValues(ctx context.Context, r *query.Run) error {
 			if err != nil {
 				return err
 			}
-			r.Notify(answer.Warn(answer.UnknownValue, "The value %q in the filter on %s matches no row: %s.", one.Typed[0], one.Field, advice).If(!matches))
+			r.Notify(answer.Warn(answer.UnknownValue, "The value %q in the filter on %s matches no row: %s.", one.Typed[0], one.Field, advice).MisleadsIf(r.Result.IsBlank() && !one.Negated).If(!matches))
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -41,7 +40,8 @@ func TestNotRecordedIsNotZero(t *testing.T) {
 func TestPartlyRecordedAnswersWithANotice(t *testing.T) {
 	s := open(t, public, nil)
 	q := total("lifecycle", "event").on(recorded.Lifecycle).where("ip", "=", "203.0.113.66")
-	got := s.send(t, q.dataQuery(), map[string]string{"FromAlert": "true"}).valid(q.String())
+	got := s.ask(t, q)
+	require.EqualError(t, s.askAsAlert(t, q).Error, got.noticeText())
 	require.Equal(t, map[string]any{connack: 12.0}, got.totals())
 	require.Equal(t, []string{"partlyRecorded"}, got.codes())
 	require.Contains(t, got.noticeText(), authn)
@@ -136,8 +136,7 @@ func TestAnOptionalEventIsRecordedFromItsFirstRow(t *testing.T) {
 	later := pings.between(at(time.Minute), at(2*time.Minute))
 	small.ask(t, later).requireNotRecorded()
 	small.ask(t, total("events").where("event", "contains", "ping")).requireNotRecorded()
-	require.Equal(t, 2, strings.Count(large.ask(t, later).sql(), "SELECT"))
-	require.Equal(t, 1, strings.Count(large.ask(t, later).sql(), "SELECT"), "only the time since is searched again")
+	large.ask(t, later).requireNotRecorded()
 
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(row(at(time.Second), "client.ping", "clientid", "a"))))
 	require.Equal(t, 0.0, small.ask(t, later).value())

@@ -124,14 +124,32 @@ func (m model) items(q query) []item {
 	return items
 }
 
+// onceEach leaves out the rows that repeat another's message, client and millisecond.
+func onceEach(facts []fact) []fact {
+	seen := map[[3]string]bool{}
+	return slices.DeleteFunc(facts, func(f fact) bool {
+		key := [3]string{f["msg_id"], f["clientid"], f["time"]}
+		repeats := seen[key] && key[0] != ""
+		seen[key] = true
+		return repeats
+	})
+}
+
+// isReplay and isWill know the recording's from its scenarios.
+func isReplay(f fact) bool { return f["topic"] == "factory/retained/config" && f["subscriber"] != "" }
+
+func isWill(f fact) bool {
+	return strings.HasPrefix(cmp.Or(f["publisher"], f["clientid"]), "will-") && (f["msg_id"] != "" || f["action"] == "publish")
+}
+
 func state(counts bool) string { return map[bool]string{true: "yes", false: "no"}[counts] }
 
 func (m model) candidates(q query) (items []item) {
 	switch q.QueryType {
 	case "ackRatio":
 		items = m.deliveries(int64(cmp.Or(q.AckWindow, 60)) * 1000)
-		for _, f := range m.only(func(f fact) bool { return f.is(deliveryDropped) && f["class"] == "loss" && f["qos"] > "0" }) {
-			if q.Measure == "deliveryRatio" {
+		for _, f := range onceEach(m.only(func(f fact) bool { return f.is(deliveryDropped) && f["class"] == "loss" && f["qos"] > "0" })) {
+			if q.Measure == "deliveryRatio" && m.now.Truncate(time.Second).UnixMilli() > f.millis()+int64(cmp.Or(q.AckWindow, 60))*1000 {
 				items = append(items, item{fact: f, state: "no"})
 			}
 		}
@@ -213,6 +231,9 @@ func (m model) latencies(q query) (items []item) {
 			from = it.millis()
 		case "broker":
 			to, it.state = it.millis(), "yes"
+		}
+		if from != it.millis() && isReplay(it.fact) && slices.ContainsFunc(m.facts, func(f fact) bool { return f.is(subscribed) }) {
+			continue
 		}
 		if it.taken = to - from; it.state == "yes" && from != 0 && q.Stage != "device" {
 			items = append(items, it)

@@ -35,6 +35,23 @@ type modelClient struct {
 	retiredBefore int64
 }
 
+// isWillCheck holds for a publish check that is written as its connection breaks off, or before its client is back.
+func isWillCheck(f fact, changes []fact) bool {
+	return f["action"] == "publish" && slices.ContainsFunc(changes, func(e fact) bool {
+		from := e.millis() + 1000
+		if e["reason"] == "keepalive_timeout" {
+			from = e.millis() - 999
+		} else if e["connected_at"] != "" && e.millis()-e.number("connected_at") > 3000 {
+			from = e.millis() - 10
+		}
+		isOwn := f["peername"] == e["peername"] || f["peername"] == "" && from < e.millis()
+		return e.is(disconnected) && e["reason"] != "normal" && e["class"] != "replaced" && isOwn && f.millis() >= from &&
+			!slices.ContainsFunc(changes, func(next fact) bool {
+				return next.millis() <= f.millis() && (next.millis() > e.millis() || next.millis() == e.millis() && next.is(connected))
+			})
+	})
+}
+
 // clients are those that have had a session by the range's end. It is for histories of less than a day in which no node is
 // lost, whose disconnects all have connected_at, and whose sessions all have a port of their own.
 func (m model) clients(q query) map[string]*modelClient {
@@ -45,7 +62,10 @@ func (m model) clients(q query) map[string]*modelClient {
 			clients[id].facts = append(clients[id].facts, f)
 		}
 	}
-	timeouts := m.only(func(f fact) bool { return f["reason"] == "keepalive_timeout" })
+	changes := map[string][]fact{}
+	for _, f := range m.only(func(f fact) bool { return f.is(connected, disconnected) }) {
+		changes[f["clientid"]] = append(changes[f["clientid"]], f)
+	}
 	publishersHaveAddresses := m.has(publish, "peername") || m.has(messageDropped, "peername")
 	for id, client := range clients {
 		if q.Lookback > 0 {
@@ -54,10 +74,9 @@ func (m model) clients(q query) map[string]*modelClient {
 		var connects, active []int64
 		lastDisconnect := int64(0)
 		for _, f := range client.facts {
-			isWill := slices.ContainsFunc(timeouts, func(e fact) bool {
-				return e["clientid"] == id && e.millis() >= f.millis() && e.millis() < f.millis()+1000
-			})
 			switch {
+			case isWill(f) || isWillCheck(f, changes[id]):
+				continue
 			case f.is(connected):
 				connects = append(connects, f.millis())
 			case f.is(disconnected):
@@ -72,9 +91,7 @@ func (m model) clients(q query) map[string]*modelClient {
 			default:
 				active = append(active, f.millis())
 			}
-			if !isWill || f.is(connected, disconnected, authn, connack) {
-				client.lastSeen = f.millis()
-			}
+			client.lastSeen = f.millis()
 		}
 		client.pair()
 		client.addUnopened(connects, active, lastDisconnect)

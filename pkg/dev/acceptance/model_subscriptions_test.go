@@ -238,9 +238,9 @@ func compareSharedGroups(t *testing.T, got answer, m model, q query, context str
 	members, totals := map[[3]string]fact{}, map[[2]string]int{}
 	for _, row := range m.subscriptions(q) {
 		if key := [3]string{row["share_group"], row["topic"], row["clientid"]}; key[0] != "" && members[key] == nil {
-			sent := len(m.only(func(f fact) bool {
+			sent := len(onceEach(m.only(func(f fact) bool {
 				return f.is(delivered) && q.covers(f) && f["subscriber"] == row["clientid"] && mqttMatches(row["topic"], f["topic"])
-			}))
+			})))
 			members[key], row["deliveries"] = row, strconv.Itoa(sent)
 			totals[[2]string(key[:2])] += sent
 		}

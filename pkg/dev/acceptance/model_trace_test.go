@@ -20,6 +20,11 @@ func compareTrace(t *testing.T, got answer, m model, q query, context string) bo
 	want, columns := m.trace(q), traceColumns
 	if q.Expect {
 		want, columns = m.withExpected(q, want), append([]string{"publisher_state", "subscriber_state"}, columns...)
+		for _, line := range want {
+			if isWill(line) && line["msg_id"] != "" {
+				line["publisher_state"] = "offline"
+			}
+		}
 	}
 	require.ElementsMatch(t, pick(want, columns...), got.pick(columns...), context)
 	require.True(t, slices.IsSortedFunc(got.times(), func(a, b int64) int { return cmp.Compare(b, a) }), context)

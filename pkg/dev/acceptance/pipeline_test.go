@@ -30,7 +30,7 @@ func TestPipelineListsEachEventType(t *testing.T) {
 	}
 	require.Subset(t, byEvent(s.ask(t, list("pipeline").between(second(0), second(100)))), map[string]string{
 		authz: "true | " + ms(second(7)) + " | 1728", connected: "true | " + ms(second(-100)) + " | 0", "custom.event": "true | " + ms(second(2)) + " | 864",
-		acked: "true |  | 0", connack: "true |  | 0", publish: "false |  | ", "client.ping": "false |  | ",
+		disconnected: "true |  | 0", acked: "false |  | ", connack: "true |  | 0", publish: "false |  | ", "client.ping": "false |  | ",
 	})
 
 	narrow := open(t, public, nil).ask(t, list("pipeline").on(recorded.Audit))
@@ -103,7 +103,7 @@ func connectTo(t *testing.T, config db.Config) *db.DB {
 
 func TestTheTablesOptions(t *testing.T) {
 	const day = 24 * time.Hour
-	table := recording.FullLinkTable(check(1, "a", "allow"))
+	table := recording.FullLinkTable(check(1, "a", "allow"), laterDelivery())
 	table.Options = "'ttl'='7d'"
 	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, true}, audit.Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}})
 
@@ -114,7 +114,7 @@ func TestTheTablesOptions(t *testing.T) {
 	require.Equal(t, (7 * day).Seconds(), ask(total("pipeline").of("ttl")).value())
 
 	since := func(days time.Duration) query {
-		return total("drops").between(time.Now().Add(-days*day).UnixMilli(), time.Now().UnixMilli())
+		return total("denials").between(time.Now().Add(-days*day).UnixMilli(), time.Now().UnixMilli())
 	}
 	require.Empty(t, ask(since(6)).codes())
 	require.Equal(t, []string{"beyondRetention"}, ask(since(8)).codes())

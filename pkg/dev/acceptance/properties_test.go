@@ -330,7 +330,7 @@ func TestEditAsSQLIsNotOfferedForAQueryWithAProperty(t *testing.T) {
 func TestASubscriberWithNoConnectIsCounted(t *testing.T) {
 	s := madeUp(t, connectWith(second(-25*hour), "a", "1"), row(second(-2*hour), subscribed, "clientid", "a", "topic", "cmd/#", "qos", 1),
 		row(second(-72*hour), subscribed, "clientid", "older", "topic", "cmd/+", "qos", 1),
-		row(second(10), publish, "clientid", "p", "id", messageID(second(10), 1), "topic", "cmd/1", "qos", 1))
+		row(second(10), publish, "clientid", "p", "id", messageID(second(10), 1), "topic", "cmd/1", "qos", 1), laterDelivery())
 	require.Equal(t, 2.0, s.ask(t, total("subscriptions")).value())
 	held, traced := s.ask(t, list("subscriptions").where("client.attr.fw", "=", "1")), s.ask(t, expecting().where("subscriber.attr.fw", "=", "1"))
 	require.Equal(t, []string{"a"}, held.column("clientid"))

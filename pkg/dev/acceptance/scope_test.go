@@ -113,7 +113,7 @@ func TestAnEventThatAScopeLeavesOutIsNotCountedAsNone(t *testing.T) {
 		for _, scope := range [][]where{filters("event", "!=", hidden), filters("event", "!~", hidden[:len(hidden)-1]+".")} {
 			s := open(t, public, map[string]any{"scope": scope, "table": recorded.FullLink.Name})
 			for _, q := range needing {
-				require.ErrorContains(t, s.send(t, q.dataQuery(), nil).Error, "scope leaves out "+hidden+" events", q)
+				s.ask(t, q).requireNotRecorded("scope leaves out " + hidden + " events")
 			}
 			rest := s.ask(t, total("events", "event"))
 			require.Contains(t, rest.noticeText(), "scope leaves out "+hidden+" events")

@@ -120,7 +120,7 @@ func TestSessionsWithRowsMissing(t *testing.T) {
 }
 
 func TestActivityBetweenTwoDisconnectsIsEndedByTheSecond(t *testing.T) {
-	s := madeUp(t, disconnect(-35, "a", "10.0.0.1:1", "tcp_closed"), check(-23, "a", "allow"), check(61, "a", "allow"), disconnect(63, "a", "10.0.0.1:2", "normal"))
+	s := madeUp(t, disconnect(-35, "a", "10.0.0.1:1", "tcp_closed"), check(-23, "a", "allow"), check(61, "a", "allow"), disconnect(63, "a", "10.0.0.1:2", "normal"), laterConnect())
 	q := total("sessions").between(second(0), second(100))
 	require.Equal(t, 0.63, s.ask(t, q.of("availability")).value())
 	require.Equal(t, 0.63, s.ask(t, q.of("availability").where("clientid", "=", "a")).value())
@@ -175,10 +175,10 @@ func TestWhoWentSilent(t *testing.T) {
 
 func TestAWillIsNoSignOfLifeHoweverManyTimeOut(t *testing.T) {
 	for _, clients := range []int{3, 2001} {
-		s := madeUp(t, times(clients, func(i float64) []testdb.Row {
+		s := madeUp(t, append(times(clients, func(i float64) []testdb.Row {
 			id := fmt.Sprint(i)
 			return []testdb.Row{check(10, id, "allow"), check(99.5, id, "allow"), disconnect(100.2, id, "10.0.0.1:1", "keepalive_timeout")}
-		})...)
+		}), laterConnect())...)
 		// The disconnects come just after the range.
 		silent := total("clients").where("silent", "=", "90").where("state", "=", "online").between(second(0), second(100))
 		require.Equal(t, float64(clients), s.ask(t, silent).value())

@@ -214,7 +214,7 @@ func TestWhatTheTableDoesNotShowOfASubscriptionIsSaid(t *testing.T) {
 	s.end(second(3), "older", "tcp_closed", second(1)-3*timegrid.Day)
 	s.connect(second(1), "quiet", true, 0)
 	s.publish(second(5), "quiet", "second")
-	source := madeUp(t, s.rows...)
+	source := madeUp(t, append(s.rows, laterDelivery())...)
 
 	fleet := source.ask(t, list("subscriptions"))
 	require.Equal(t, []string{"second |  | unknown", "first |  | "}, fleet.pick("topic", "end", "ended_by"))
@@ -323,7 +323,7 @@ func (d dice) broker() *broker {
 		b.live(d, client, recorded.To.UnixMilli())
 	}
 	for range 40 {
-		b.publish(at(0)+d.tick(290), d.pick(clients...), d.pick("a/b", "a/x", "c", "c/d/e", "$app/a"), []string{d.pick(clients...), d.pick(clients...)}[:d.IntN(3)]...)
+		b.publish(at(0)+d.tick(290), d.pick(clients...), d.pick("a/b", "a/x", "c", "c/d/e", "$app/a"), slices.Compact([]string{d.pick(clients...), d.pick(clients...)}[:d.IntN(3)])...)
 	}
 	return &b
 }
@@ -379,6 +379,7 @@ func TestAFewClientsSubscriptionsAreReadInLittleMemory(t *testing.T) {
 	for i := range int64(200) {
 		s.connect(from+i*5*timegrid.Minute, fmt.Sprint("device-", i), true, 0)
 	}
+	s.rows = append(s.rows, laterDelivery())
 	now := at(time.Hour)
 	db := &cramped{DB: connectTo(t, newDatabase(t, recording.FullLinkTable(s.rows...)).Config()), rows: s.rows, most: 50}
 	for _, q := range []query{list("subscriptions").where("clientid", "=", "worker"), list("sharedGroups")} {
@@ -393,7 +394,7 @@ func TestAGroupWithTooManyMembersToNameIsListed(t *testing.T) {
 		s.subscribe(second(1), fmt.Sprintf("w%04d", i), "$share/g/jobs")
 	}
 	s.publish(second(2), "hq", "jobs", "w1199")
-	got := madeUp(t, s.rows...).ask(t, query{QueryType: "sharedGroups", Limit: 2000}).pick("clientid", "share")
+	got := madeUp(t, append(s.rows, laterConnect())...).ask(t, query{QueryType: "sharedGroups", Limit: 2000}).pick("clientid", "share")
 	require.Len(t, got, 1200)
 	require.Equal(t, []string{"w1198 | 0", "w1199 | 1"}, got[1198:])
 }

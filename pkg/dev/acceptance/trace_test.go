@@ -180,7 +180,7 @@ func TestEachStageOfLatency(t *testing.T) {
 			found := s.ask(t, query{QueryType: "latency", View: "totals", Stage: stage, Measure: measure}.on(table))
 			require.Equal(t, value, found.value(), "%s of %s", measure, stage)
 			require.Equal(t, "ms", found.Frames[0].Fields[0].Config.Unit)
-			require.Equal(t, map[string][]string{"ack": {"unmeasured"}, "broker": {}, "total": {"unmeasured"}, "device": {"clockSkew"}}[stage], found.codes())
+			require.Equal(t, map[string][]string{"ack": {"unmeasured"}, "broker": {"partlyRecorded"}, "total": {"partlyRecorded", "unmeasured"}, "device": {"clockSkew"}}[stage], found.codes())
 		}
 	}
 	require.Equal(t, table.Name, s.ask(t, query{QueryType: "latency", Stage: "broker"}).custom().Table)

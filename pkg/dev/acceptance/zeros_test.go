@@ -13,7 +13,7 @@ import (
 )
 
 func TestAZeroBeforeTheFirstRowSaysSo(t *testing.T) {
-	empty, young := madeUp(t), madeUp(t, check(100, "a", "allow"))
+	empty, young := madeUp(t), madeUp(t, check(100, "a", "allow"), connect(100, "a", "10.0.0.1:1"), row(second(100), delivered, "clientid", "a", "qos", 0))
 	for _, q := range []query{total("drops"), total("denials", "clientid"), list("disconnects"), list("diagnose"), list("clients"), {QueryType: "denials"}} {
 		require.Contains(t, empty.ask(t, q).noticeText(), "has no row at all", q)
 		require.Contains(t, young.ask(t, q.between(second(0), second(100))).codes(), "noRows", q)
@@ -26,7 +26,10 @@ func TestAZeroBeforeTheFirstRowSaysSo(t *testing.T) {
 }
 
 func TestAZeroBesideUnknownEventNamesSaysSo(t *testing.T) {
-	s := madeUp(t, check(0, "a", "deny"), row(second(50), "Disconnected", "clientid", "a"))
+	odd := row(second(50), "Disconnected", "clientid", "a")
+	require.Equal(t, []string{"notRecorded", "unknownEvents"}, madeUp(t, check(0, "a", "deny"), odd).ask(t, total("disconnects")).codes())
+	s := madeUp(t, check(0, "a", "deny"), connect(0, "a", "10.0.0.1:1"), odd)
+	require.ErrorContains(t, s.askAsAlert(t, total("disconnects")).Error, `"Disconnected"`)
 	zero := s.ask(t, total("disconnects"))
 	require.Equal(t, []string{"unknownEvents"}, zero.codes())
 	require.Contains(t, zero.noticeText(), `"Disconnected"`)

@@ -22,7 +22,7 @@ func TestCheckingTheRulesReadsNoHistory(t *testing.T) {
 	c.checkRules(t.Context())
 	tallies := 0
 	for _, statement := range database.Sent() {
-		if strings.Contains(statement, "GROUP BY") {
+		if strings.Contains(statement, "GROUP BY") && !strings.Contains(statement, "AS sampled") {
 			tallies++
 			require.NotRegexp(t, "2026-01-01|1970", statement)
 			require.Contains(t, statement, "2026-01-02")

@@ -13,7 +13,7 @@ const leastCompanionDays = 400
 // companionSteps repeat the main table's steps for its companion, which shares its connector. existing is nil for a new main table.
 func (c Choices) companionSteps(to Destination, main target, existing *mapper.Table) []Step {
 	companion := main
-	companion.name += mapper.CompanionSuffix
+	companion.name, companion.namesTopics = main.name+mapper.CompanionSuffix, false
 	mainDays := c.daysOfMain(existing)
 	days := max(mainDays, leastCompanionDays)
 
@@ -31,7 +31,7 @@ func (c Choices) companionSteps(to Destination, main target, existing *mapper.Ta
 			days = 0 // Its owner has chosen that retention, and a shorter one would delete rows.
 		}
 		_, companion.eventRole = found.EventRole()
-		table = table.fittedTo(found.Table, days)
+		table = table.fittedTo(companion, found.Table, days)
 	}
 
 	rule, action := c.ruleStep(), c.actionStep(companion)

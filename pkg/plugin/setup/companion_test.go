@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
 	"strings"
@@ -51,7 +52,10 @@ func TestTheFilesHoldTheCompanionThatSetUpMakes(t *testing.T) {
 
 func TestTheCompanionGetsTheMainRulesRowsOfFourEvents(t *testing.T) {
 	for _, typed := range []url.Values{nil, {"topics": {"factory/#"}, "keepPayloads": {"true"}, "table": {"mine"}, "broker": {SelfHosted}}} {
-		main, companion := values(t, typed), companionValues(t, typed)
+		// The companion's four events are recorded whatever the topics.
+		everyTopic := maps.Clone(typed)
+		delete(everyTopic, "topics")
+		main, companion := values(t, everyTopic), companionValues(t, typed)
 		selected, _, _ := strings.Cut(main["SQL Editor"], "FROM")
 		require.Equal(t, words(selected+"FROM "+fourEvents), words(companion["SQL Editor"]))
 		require.Equal(t, strings.Replace(main["Write Syntax"], ",", "_connections,", 1), companion["Write Syntax"])

@@ -42,19 +42,19 @@ func (c Choices) Steps(to Destination) ([]Step, error) {
 	if err != nil {
 		return nil, lenient.At("table", err)
 	}
-	main := target{name: c.Table, timeColumn: brokerSetting("ts_column")}
+	main := target{name: c.Table, timeColumn: brokerSetting("ts_column"), namesTopics: c.limitsTopics()}
 	table := c.tableStep(main)
 	if !to.IsSurveyed {
 		table.Notes = append(table.Notes, fmt.Sprintf("These steps are for a new table. If %s exists, first get Save & test to connect to its database, so that they fit it.", c.Table))
 	}
 	if existing != nil {
 		_, main.eventRole = existing.EventRole()
-		main.timeColumn, table = existing.TimeColumn, table.fittedTo(existing.Table, c.RetentionDays)
+		main.timeColumn, table = existing.TimeColumn, table.fittedTo(main, existing.Table, c.RetentionDays)
 	}
 	connector, rule, action := c.connectorStep(to.Host, main.timeColumn), c.ruleStep(), c.actionStep(main)
 	connector.IsDone = to.IsWritten
 	// A table that lacks columns is written by some other rule. Rows do not show whether a choice has been followed.
-	action.IsDone = to.IsWritten && existing != nil && missingColumns(existing.Table) == nil
+	action.IsDone = to.IsWritten && existing != nil && main.missingColumns(existing.Table) == nil
 	rule.IsDone = action.IsDone && slices.Equal(c.Topics, []string{everyTopic}) && c.PayloadBytes == 0
 	return append([]Step{table, connector, rule, action}, c.companionSteps(to, main, existing)...), nil
 }
@@ -96,9 +96,9 @@ func (c Choices) tableStep(table target) Step {
 }
 
 // fittedTo is a table's step for one that exists. At 0 days its TTL stays.
-func (s Step) fittedTo(existing db.Table, days int) Step {
+func (s Step) fittedTo(wanted target, existing db.Table, days int) Step {
 	s.Notes = []string{fmt.Sprintf("Table %s exists, so the definition changes nothing. The next steps fit the table as it is.", existing.Name)}
-	changes := alterations(existing, days)
+	changes := wanted.alterations(existing, days)
 	if s.IsDone = changes == nil; !s.IsDone {
 		s.Entries = append(s.Entries, Entry{
 			Label: "Changes to the table", Value: strings.Join(changes, "\n"), Hint: "Run these in its place. Only a shorter retention deletes rows.",
@@ -157,8 +157,8 @@ func (c Choices) ruleStep() Step {
 		Notes: []string{"If the checklist never shows client.connack, bans are not recorded. " + coverage.ConnackFault},
 	}
 	if c.limitsTopics() {
-		step.Notes = append(step.Notes, "Messages on other topics will leave no row, unless their publish is denied. The plugin cannot tell, so it will count none of their deliveries, "+
-			"losses or allowed checks, and the share denied is of the checks that are recorded. Connections, logins, subscriptions and denials are all recorded.")
+		step.Notes = append(step.Notes, "Messages on other topics will leave no row, unless their publish is denied. Each row names the chosen topics, "+
+			"so an answer that reaches beyond them says so. Connections, logins, subscriptions and denials are all recorded.")
 	}
 	if c.PayloadBytes > 0 {
 		step.Notes = append(step.Notes, "To see the payloads, also set Payload length on this page.")

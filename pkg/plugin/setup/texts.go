@@ -46,12 +46,19 @@ type target struct {
 	name, timeColumn string
 	// eventRole is blank for a new table.
 	eventRole db.Role
+	// namesTopics is set if its rows say which topics are recorded.
+	namesTopics bool
 }
+
+const topicsColumn = string(event.RecordedTopics)
 
 func (t target) definition(days int) string {
 	changes := []string{shippedTable, t.name, strconv.Quote(brokerSetting("ts_column")), strconv.Quote(t.timeColumn)}
 	if t.eventRole == db.Field {
 		changes = append(changes, ",\n  PRIMARY KEY (\"event\")", "")
+	}
+	if t.namesTopics {
+		changes = append(changes, `"payload_size" BIGINT`, `"payload_size" BIGINT,`+"\n  "+strconv.Quote(topicsColumn)+" STRING")
 	}
 	return ttlOption.ReplaceAllLiteralString(strings.NewReplacer(changes...).Replace(shippedDefinition), ttlOf(days))
 }
@@ -60,8 +67,8 @@ func (t target) definition(days int) string {
 var definedColumn = regexp.MustCompile(`(?m)^  ("(\w+)" (?:STRING|BIGINT|BOOLEAN))`)
 
 // missingColumns gives the name and type of each column of the definition that a table lacks.
-func missingColumns(table db.Table) (columns []string) {
-	for _, column := range definedColumn.FindAllStringSubmatch(shippedDefinition, -1) {
+func (t target) missingColumns(table db.Table) (columns []string) {
+	for _, column := range definedColumn.FindAllStringSubmatch(t.definition(forever), -1) {
 		if _, present := table.Columns[column[2]]; !present {
 			columns = append(columns, column[1])
 		}
@@ -70,11 +77,11 @@ func missingColumns(table db.Table) (columns []string) {
 }
 
 // alterations bring a table that exists in line with the definition, but for its key and indexes. At 0 days its TTL stays.
-func alterations(table db.Table, days int) (statements []string) {
+func (t target) alterations(table db.Table, days int) (statements []string) {
 	alter := func(change string) {
 		statements = append(statements, fmt.Sprintf("ALTER TABLE %s %s;", table.Name, change))
 	}
-	for _, column := range missingColumns(table) {
+	for _, column := range t.missingColumns(table) {
 		alter("ADD COLUMN " + column)
 	}
 	if days > 0 && days != daysKept(table) {
@@ -101,6 +108,9 @@ func (t target) writeSyntax() string {
 		start = t.name + " event=${event},"
 	}
 	_, rest, _ := strings.Cut(brokerSetting("write_syntax"), " ")
+	if t.namesTopics {
+		rest = strings.Replace(rest, " ", ","+topicsColumn+"=${"+topicsColumn+"} ", 1)
+	}
 	return start + rest
 }
 
@@ -118,6 +128,8 @@ func (c Choices) ruleSQL() string {
 	sql := strings.NewReplacer("\n    ", "\n", "0 AS payload_limit", strconv.Itoa(c.PayloadBytes)+" AS payload_limit", `"#"`, strings.Join(quoted, ", ")).
 		Replace(ruleText.FindStringSubmatch(shippedBroker)[1])
 	if c.limitsTopics() {
+		// No topic has a quote or a backslash, so this is JSON.
+		sql = strings.Replace(sql, "\nFROM\n", ",\n  '["+strings.Join(quoted, ",")+"]' AS "+topicsColumn+"\nFROM\n", 1)
 		sql += "WHERE\n  " + aboutNoMessage + "\n  OR " + strings.Join(matches, " OR ")
 	}
 	return strings.TrimSpace(sql)
@@ -125,6 +137,7 @@ func (c Choices) ruleSQL() string {
 
 // companionRuleSQL needs no WHERE: none of its events has an id, so aboutNoMessage keeps them all in the main table too.
 func (c Choices) companionRuleSQL() string {
+	c.Topics = []string{everyTopic}
 	selected, _, _ := strings.Cut(c.ruleSQL(), "\nFROM\n")
 	var topics []string
 	for _, name := range slices.Sorted(slices.Values(event.StateChanges.Names())) {

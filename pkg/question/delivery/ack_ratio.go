@@ -51,7 +51,7 @@ var AckRatio = &query.Question{
 
 var deliveryRatioMeasure = rollup.Measure{
 	Name: "deliveryRatio", Title: "Delivery ratio", Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true,
-	Meaning: "Acked deliveries as a share of deliveries plus the QoS 1 and 2 messages that were lost on their way to a subscriber.",
+	Meaning: "Acked deliveries as a share of deliveries plus the QoS 1 and 2 messages that were lost on their way to a subscriber. Both cover the time whose ack window has passed.",
 }
 
 // acknowledgements has a row for each delivery: in the numerator if it was acked, in the remainder if it was not, and in
@@ -77,6 +77,12 @@ func acknowledgements(q *query.Run) rollup.Population {
 func acknowledgementsAndLosses(r *query.Run) rollup.Population {
 	rows, dropped := acknowledgements(r), r.Reader.Of(event.DeliveryDropped)
 	lost := sqlgen.And(dropped.Where(r.Conditions...), dropped.Where(filter.Is(event.Class, event.Loss)), dropped.Value(event.QoS)+" > 0")
-	rows.Plus = new(rollup.Selection(dropped, lost, sqlgen.False))
+	losses := rollup.SelectionOnce(dropped, lost, sqlgen.False)
+	// A loss counts only as late as the deliveries beside it do.
+	all := losses.Rows
+	losses.Margin.After, losses.Rows = r.AckWindow, func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
+		return sqlgen.Format("SELECT *\nFROM %s\nWHERE %s", sqlgen.Subquery(all(window, columns), "losses"), pairing{r}.settled(window))
+	}
+	rows.Plus = &losses
 	return rows
 }

@@ -71,6 +71,9 @@ func (r pairing) settled(window mapper.Window) sqlgen.Expr {
 // pending is the notice of the deliveries that are not settled. isCounted is set if the tally has their number.
 func (r pairing) pending(all rollup.Tally, isCounted bool) answer.Notice {
 	const text = "Deliveries of the last %d seconds "
+	if r.Measure.Name == deliveryRatioMeasure.Name {
+		return answer.Inform(answer.Pending, text+"may still be acknowledged, so they and the losses of that time are left out.", r.AckWindow/timegrid.Second).If(r.Span.To > FirstPending(r.Run))
+	}
 	if isCounted && r.View != answer.Rows {
 		return answer.Inform(answer.Pending, text+"(%d) may still be acknowledged, and count neither way.", r.AckWindow/timegrid.Second, all.NoticeCount).If(all.NoticeCount > 0)
 	}

@@ -13,14 +13,13 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // Latency is how long deliveries took.
 var Latency = &query.Question{
 	Name: "latency", Title: "Latency", Keywords: "delay lag", Events: event.Delivered,
-	Meaning: "How long QoS 1 and 2 deliveries took over one stage of their way. Rows are the slowest.",
+	Meaning: "How long QoS 1 and 2 deliveries took over one stage of their way. Rows are the slowest. The age of a replayed retained message is no latency.",
 	Offer: query.Offer{
 		Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
 		Measures: []rollup.Measure{
@@ -30,7 +29,9 @@ var Latency = &query.Question{
 			{Name: "max", Title: "Slowest", Meaning: "The longest time.", Unit: event.Milliseconds, Statistic: rollup.SampleMax},
 			{Name: "avg", Title: "Mean", Meaning: "The mean time.", Unit: event.Milliseconds, Per: rollup.PerNumerator, Statistic: rollup.SampleSum},
 		},
-		Options: []query.Option{query.Stage, query.Retained, query.Limit, query.Order, query.Timezone, query.AckWindow, query.Lookback},
+		Options: []query.Option{query.Stage, query.Limit, query.Order, query.Timezone, query.SortBy,
+			query.AckWindow.Except(query.Stage, query.DeviceStage), query.Lookback.Except(query.Stage, query.AckStage, query.DeviceStage)},
+		Columns: []event.Field{event.Time, event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS, event.Latency},
 	},
 	Requirements: query.Requirements{Needs: Fields, Joins: event.Acked},
 	Method: query.Method{
@@ -69,12 +70,17 @@ func measureLatency(ctx context.Context, q *query.Run) error {
 }
 
 func (r pairing) latencies(ctx context.Context) (p rollup.Population, err error) {
-	if err := r.skipRetained(ctx); err != nil {
-		return p, err
+	var replays Replays
+	if r.Stage == query.BrokerStage || r.Stage == query.TotalStage {
+		if replays, err = ReplaysOf(ctx, r.Run, r.publishedWithin()); err != nil {
+			return p, err
+		}
+		r.Notify(answer.Inform(answer.PartlyRecorded, "Table %q records neither subscribes nor the retain flag, so it cannot tell a replayed retained message from a late one. "+
+			"A full-link table can.", r.Reader.Name).If(!replays.AreSeen()))
 	}
 	p = r.deviceLatencies()
 	if r.Stage != query.DeviceStage {
-		p = r.deliveryLatencies()
+		p = r.deliveryLatencies(replays)
 	}
 	p = r.Joined(p)
 	if r.joinsPublishes() {
@@ -88,19 +94,6 @@ func (r pairing) latencies(ctx context.Context) (p rollup.Population, err error)
 	return p, nil
 }
 
-func (r pairing) skipRetained(ctx context.Context) error {
-	if !r.SkipRetained {
-		return nil
-	}
-	written, err := coverage.ProbeOf(r.Run).IsWritten(ctx, event.Retain)
-	if written && r.Reader.AvailableOn(event.Retain) != 0 {
-		r.Conditions = append(slices.Clone(r.Conditions), filter.IsNot(event.Retain, "true"))
-	} else {
-		r.Notify(answer.Inform(answer.PartlyRecorded, "Retained messages are included, as table %q does not record which they are. Add the column retain to it, and to the broker's rule.", r.Reader.Name))
-	}
-	return err
-}
-
 // joinsPublishes reports whether the time of receiving must be taken from the message's publish row.
 func (r pairing) joinsPublishes() bool {
 	return (r.Stage == query.BrokerStage || r.Stage == query.TotalStage) && r.Reader.Of(event.Delivered).AvailableOn(event.ReceivedAt) == 0
@@ -111,30 +104,33 @@ func lacksReceivedTime(ctx context.Context, r *query.Run, _ event.Kinds) (string
 		if written, err := coverage.ProbeOf(r).IsWritten(ctx, event.ReceivedAt); !written {
 			return coverage.NeverWritten(table, event.ReceivedAt), err
 		}
-	} else if !table.AlwaysHolds(event.Published) {
+	} else if table.Optional().Has(event.Published) || !table.Holds().Has(event.Published) {
 		return coverage.MissingField(table, event.ReceivedAt, event.Delivered), nil
 	}
 	return "", nil
 }
 
 // measured selects a population's rows from a source that gives the time taken. A row without one is in the
-// remainder, unless it is pending.
+// remainder, unless it is pending or a replay.
 func measured(columns []sqlgen.Expr, taken, isPending, inNotice, rows sqlgen.Expr) sqlgen.Expr {
 	return sqlgen.Format("SELECT %s, %s, %s\nFROM %s", mapper.Projected(columns), sqlgen.As(taken, rollup.Sample),
 		rollup.Flags(taken+" IS NOT NULL", sqlgen.And(taken+" IS NULL", sqlgen.Unless(isPending)), inNotice), rows)
 }
 
 // deliveryLatencies counts for a notice the pending deliveries at the ack stage, and at the others the times below 0.
-func (r pairing) deliveryLatencies() rollup.Population {
+func (r pairing) deliveryLatencies(replays Replays) rollup.Population {
 	found := r.population(func(deliveries source) rollup.Source {
 		return func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
-			rows, from := r.withStageStart(deliveries, window, columns)
+			rows, from, isReplay := r.withStageStart(deliveries, replays, window, columns)
 			taken, pending := "(at_ms - "+from+")", sqlgen.False
 			if r.Stage != query.BrokerStage {
 				taken, pending = sqlgen.ValueIf(r.settled(window), "(first_ack_ms - "+from+")"), sqlgen.Unless(r.settled(window))
 			}
 			if r.Stage == query.AckStage {
 				return measured(columns, taken, pending, pending, rows)
+			}
+			if isReplay != sqlgen.False {
+				taken, pending = sqlgen.ValueIf("NOT "+isReplay, taken), sqlgen.Or(pending, isReplay)
 			}
 			return measured(columns, taken, pending, taken+" < 0", rows)
 		}
@@ -144,6 +140,8 @@ func (r pairing) deliveryLatencies() rollup.Population {
 		found.Margin = fetch.Margin{Before: max(r.AckWindow, r.publishedWithin()), After: max(r.AckWindow, ClockSkew)}
 		// Each statement reads the whole look-back.
 		found.Longest = max(found.Longest, found.Margin.Before)
+	} else if r.Stage != query.AckStage {
+		found.Margin.Before = max(found.Margin.Before, replays.Margin())
 	}
 	found.Caveats = func(all rollup.Tally) []answer.Notice {
 		why := map[string]string{
@@ -164,22 +162,23 @@ func (r pairing) deliveryLatencies() rollup.Population {
 // deliveries would be measured.
 func (r pairing) publishedWithin() int64 { return max(r.Lookback, timegrid.Minute) }
 
-// withStageStart gives a source of deliveries, and its column that holds when the stage began.
-func (r pairing) withStageStart(deliveries source, window mapper.Window, columns []sqlgen.Expr) (rows, from sqlgen.Expr) {
+// withStageStart gives a source of deliveries, its column that holds when the stage began, and a test for replays.
+func (r pairing) withStageStart(deliveries source, replays Replays, window mapper.Window, columns []sqlgen.Expr) (rows, from, isReplay sqlgen.Expr) {
 	withAcks := r.Stage != query.BrokerStage
 	switch {
 	case r.Stage == query.AckStage:
-		return sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), "at_ms"
+		return sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), "at_ms", sqlgen.False
 	case !r.joinsPublishes():
-		read := append(slices.Clone(columns), r.Reader.Value(event.ReceivedAt))
-		return sqlgen.Subquery(deliveries(window, read, withAcks), "deliveries"), sqlgen.Columns(len(read))[len(columns)]
+		read := append(slices.Clone(columns), r.Reader.Value(event.ReceivedAt), replays.Flag())
+		received, flag := sqlgen.Columns(len(read))[len(columns)], sqlgen.Columns(len(read))[len(columns)+1]
+		return replays.Joined(sqlgen.Subquery(deliveries(window, read, withAcks), "deliveries"), window, nil), received, "(" + replays.Cause(flag, received) + " IS NOT NULL)"
 	}
 	publishes := r.Reader.Of(event.Published)
 	received := publishes.Select(window.Widened(r.publishedWithin(), ClockSkew), sqlgen.True, sqlgen.As(publishes.Value(event.MessageID), "published"),
 		sqlgen.Format("min(COALESCE(%s, %s)) AS publish_ms", publishes.Value(event.ReceivedAt), publishes.Millis())) + "\nGROUP BY 1"
 	// The bounds are repeated for each delivery, so that its latency does not depend on the span.
 	return sqlgen.Subquery(sqlgen.Format("SELECT deliveries.*, publish_ms\nFROM %s LEFT JOIN %s ON published = message AND publish_ms >= at_ms - %s AND publish_ms < at_ms + %s",
-		sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), sqlgen.Subquery(received, "publishes"), sqlgen.Int(r.publishedWithin()), sqlgen.Int(ClockSkew)), "received"), "publish_ms"
+		sqlgen.Subquery(deliveries(window, columns, withAcks), "deliveries"), sqlgen.Subquery(received, "publishes"), sqlgen.Int(r.publishedWithin()), sqlgen.Int(ClockSkew)), "received"), "publish_ms", sqlgen.False
 }
 
 func (r pairing) deviceLatencies() rollup.Population {
@@ -209,14 +208,17 @@ func listedFields(p rollup.Population) []event.Field {
 }
 
 func (r pairing) listSlowest(ctx context.Context, p rollup.Population) error {
-	table, err := listing.Measured(p, listedFields(p), event.Latency).Largest(ctx, r.Session, r.Span, r.Limit)
+	table, err := listing.Measured(p, listedFields(p), event.Latency).By(r.Sort()).Largest(ctx, r.Session, r.Span, r.Limit)
 	if err != nil {
 		return err
+	}
+	if r.SortBy != "" {
+		table.Rows = listing.Keep(r.Result, table.Rows, r.Sort(), r.Limit)
 	}
 	r.Notify(answer.Cut("Only the slowest %d are shown.", r.Limit).If(len(table.Rows) > r.Limit))
 	table.Rows = table.Rows[:min(len(table.Rows), r.Limit)]
 	negative := slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return table.Cell(row, event.Latency).(int64) >= 0 })
 	r.Notify(p.Notices(rollup.Tally{NoticeCount: int64(len(negative))})...)
-	r.Result.SetTable(table, r.Ascending)
+	r.Result.SetTable(table, r.Ascending && r.SortBy == "")
 	return nil
 }

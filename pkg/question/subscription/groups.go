@@ -20,12 +20,14 @@ import (
 var SharedGroups = &query.Question{
 	Name: "sharedGroups", Title: "Shared groups", Events: event.Subscribed,
 	Meaning: "The members of each shared subscription, and each one's share of its deliveries. A member that got nothing is listed too.",
-	Offer:   query.Offer{Views: []answer.View{answer.Rows}, Options: []query.Option{query.Limit}},
+	Offer:   query.Offer{Views: []answer.View{answer.Rows}, Options: []query.Option{query.Limit}, Columns: memberColumns, OldestFirst: true},
 	// A filter on the members would change their shares.
 	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Topic, event.ShareGroup}, Filterable: isOfFilter},
 	Requirements: query.Requirements{Needs: Subscriptions.Needs, Joins: Subscriptions.Joins | event.Delivered, Prefers: sessionTerms},
 	Method:       query.Method{Answer: answerGroups},
 }
+
+var memberColumns = []event.Field{event.ShareGroup, event.Topic, event.ClientID, event.Deliveries, event.Share, event.End, event.EndedBy}
 
 // group is a shared subscription. The same name with another filter is another group.
 type group struct{ name, filter string }
@@ -52,7 +54,7 @@ func answerGroups(ctx context.Context, r *query.Run) error {
 	for i, one := range members {
 		totals[one.group] += delivered[i]
 	}
-	table := &answer.Table{Columns: []event.Field{event.ShareGroup, event.Topic, event.ClientID, event.Deliveries, event.Share, event.End, event.EndedBy}}
+	table := &answer.Table{Columns: memberColumns}
 	for i, one := range members {
 		share := answer.CellIf(totals[one.group] > 0 && one.group != cut, float64(delivered[i])/float64(totals[one.group]))
 		table.Rows = append(table.Rows, []any{one.name, one.filter, one.client, delivered[i], share, one.end, one.endedBy})
@@ -114,7 +116,7 @@ func countDeliveries(ctx context.Context, r *query.Run, members []member) ([]int
 	matches := sqlgen.Join(sqlgen.Each(filters, func(one string) sqlgen.Expr {
 		return sqlgen.Format("CASE WHEN %s THEN '1' ELSE '0' END", sqlgen.Matches(reader.Value(event.Topic), filter.Covering(one)))
 	}), ", ")
-	population := labelled(rollup.Selection(reader, reader.Where(filter.Is(event.Subscriber, clients...)), sqlgen.True),
+	population := labelled(rollup.SelectionOnce(reader, reader.Where(filter.Is(event.Subscriber, clients...)), sqlgen.True),
 		reader.Value(event.Subscriber), "array_to_string(ARRAY["+matches+"], '')")
 	groups, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: population, GroupBy: []event.Field{event.Subscriber, event.Topic}}, r.Span)
 	byClient := map[string][]*rollup.Group{}

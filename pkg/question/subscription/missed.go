@@ -197,14 +197,11 @@ func (m *matching) isWanted(message int, client *state.History, by *state.Subscr
 }
 
 func recordsSubscriptions(ctx context.Context, r *query.Run) (recorded bool, err error) {
-	missing := event.StateChanges &^ r.Reader.Holds()
-	for kind := range (event.StateChanges & r.Reader.Holds() & r.Reader.Optional()).Each() {
-		if recorded, err = coverage.ProbeOf(r).HasRow(ctx, r.Reader.Is(kind)); err != nil {
-			return false, err
-		} else if !recorded {
-			missing |= kind
-		}
+	kinds, err := coverage.ProbeOf(r).Recorded(ctx, event.StateChanges, event.StateChanges)
+	if err != nil {
+		return false, err
 	}
+	missing := event.StateChanges &^ kinds
 	r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that were sent nothing are left out: %s", coverage.MissingEvents(r.Reader.Table, missing)).If(missing != 0))
 	for _, field := range sessionTerms {
 		r.Notify(answer.Warn(answer.PartlyRecorded, "Subscribers that have disconnected since they subscribed are left out: %s", coverage.MissingField(r.Reader.Table, field, event.Connected)).

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
@@ -30,7 +31,8 @@ var Subscriptions = &query.Question{
 	Offer: query.Offer{
 		Views:    []answer.View{answer.Rows, answer.Totals},
 		Measures: []rollup.Measure{countMeasure, endedMeasure},
-		Options:  []query.Option{query.Limit, query.Order},
+		Options:  []query.Option{query.Limit, query.Order, query.SortBy},
+		Columns:  columns,
 	},
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.Time, event.End, event.Topic, event.ShareGroup, event.EndedBy},
@@ -119,7 +121,7 @@ func (s *selection) readRecipients(ctx context.Context) error {
 // unsubscribed is the notice of so many clients that were delivered to with no subscription.
 func unsubscribed(r *query.Run, clients int) answer.Notice {
 	return answer.Inform(answer.NoSubscribe, "Some clients (%d) were delivered to with no subscription in table %q. They likely subscribed before its first row, "+
-		"and such subscriptions are not seen. %s", clients, r.Reader.Name, answer.KeepConnections).If(clients > 0)
+		"and such subscriptions are not seen. %s", clients, r.Reader.Name, answer.KeepConnections).MisleadsIf(true).If(clients > 0)
 }
 
 // listed is a subscription as the rows view shows it.
@@ -142,20 +144,21 @@ func (l listed) endCell() any { return answer.CellIf(l.End() != state.Never, ans
 func (l listed) endedByCell() any { return answer.CellIf(l.EndedBy() != "", l.EndedBy()) }
 
 func (s *selection) list(ctx context.Context) error {
-	newest := topk.New(s.Limit+1, func(b, a *listed) int {
+	cell := func(l *listed, field event.Field) any { return l.cells()[slices.Index(columns, field)] }
+	first := topk.New(s.Limit+1, query.Ranked(s.Run, cell, func(b, a *listed) int {
 		if order := cmp.Or(cmp.Compare(a.First.At(), b.First.At()), bytes.Compare(a.client, b.client)); order != 0 {
 			return order
 		}
 		return bytes.Compare(a.Filter(), b.Filter())
-	})
-	err := s.each(ctx, func(of state.Subject, one *state.Subscription) { newest.Add(listed{of.History.Client(), *one}) })
+	}))
+	err := s.each(ctx, func(of state.Subject, one *state.Subscription) { first.Add(listed{of.History.Client(), *one}) })
 	table := &answer.Table{Columns: columns}
-	for _, one := range answer.KeepNewest(s.Result, newest.First(), s.Limit) {
+	for i, one := range first.First() {
 		table.Rows = append(table.Rows, one.cells())
 		s.Notify(answer.Warn(answer.PartlyRecorded, "Where Ended by is unknown, the subscription may have ended before the time range, or may still be held. %s", openEnd).
-			If(one.IsInDoubt()))
+			If(i < s.Limit && one.IsInDoubt()))
 	}
-	s.Result.SetTable(table, s.Ascending)
+	s.ShowRows(table)
 	return err
 }
 

@@ -77,9 +77,25 @@ func (r tracer) addExpected(ctx context.Context, found []fate, ids []string, byI
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, notSent...)
+		found = append(found, asWills(notSent, found)...)
 	}
 	return found, r.addStates(ctx, found, published)
+}
+
+// asWills names the wills among some fates, as others of the same messages do.
+func asWills(fates, others []fate) []fate {
+	farewells := map[string]string{}
+	for _, one := range others {
+		if one.origin == event.Will {
+			farewells[one.message] = one.farewell
+		}
+	}
+	for i := range fates {
+		if farewell, isWill := farewells[fates[i].message]; isWill {
+			fates[i].origin, fates[i].farewell = event.Will, farewell
+		}
+	}
+	return fates
 }
 
 // readPublications gives them newest first.
@@ -189,6 +205,10 @@ func (r tracer) addStates(ctx context.Context, found []fate, published []publica
 		one := &found[i]
 		if one.publisherState = stateOf(one.publisher, timeOf(*one)); one.outcome == event.OutcomeNotSent {
 			one.subscriberState = stateOf(one.subscriber, timeOf(*one))
+		}
+		// A will is published just before its disconnect is recorded. After a takeover the client is back by then.
+		if one.origin == event.Will && event.ClassOf(event.Disconnected, one.farewell) != event.Replaced {
+			one.publisherState = event.Offline
 		}
 	}
 	return nil

@@ -28,6 +28,13 @@ type fate struct {
 	at, received                 int64
 	firstSend, lastSend, acked   int64
 	dropped, disconnected        int64
+	// instants is how many different milliseconds the sends have.
+	instants int64
+	// origin is blank for a live message. hasPublish is set if a row has shown whether it is a will.
+	origin     string
+	hasPublish bool
+	// farewell is why the connection that left a will ended, if that is known.
+	farewell string
 
 	// The rest is blank unless subscribers are expected. subscription is the filter of one that was sent nothing.
 	publisherState, subscriberState, subscription string
@@ -46,28 +53,32 @@ func (f fate) compare(other fate) int {
 		cmp.Compare(text(f.publisher), text(other.publisher)), cmp.Compare(text(f.topic), text(other.topic)))
 }
 
-// fates is a source with a row for each message and subscriber among the rows of a window that pass where. A pair is listed if
-// any of its rows is wanted.
-func (r tracer) fates(window mapper.Window, where, wanted sqlgen.Expr) sqlgen.Expr {
+// fates is a source with a row for each message and subscriber among the rows of a window that pass where, and one more for
+// each replay. A pair is listed if any of its rows is wanted. more are further aggregates.
+func (r tracer) fates(window mapper.Window, where, wanted sqlgen.Expr, replayed *replayed, more ...sqlgen.Expr) sqlgen.Expr {
 	reader := r.Reader.Of(event.Messages)
 	message, at := reader.Value(event.MessageID), reader.Millis()
 	timeOf := func(kinds event.Kinds) sqlgen.Expr { return sqlgen.ValueIf(reader.Is(kinds), at) }
-	dropReason := reader.Of(event.Drops).Value(event.Reason)
 	isLoss := sqlgen.And(reader.Is(event.Drops), reader.Of(event.Drops).Where(filter.Is(event.Class, event.Loss)))
-	items := sqlgen.Format(`%s AS message, %s AS subscriber, min(%s) AS first_ms, max(%s) AS is_wanted,
-max(%s) AS topic_name, max(%s) AS publisher, max(%s) AS level, min(COALESCE(%s, %s)) AS origin_ms,
-%s AS sends, min(%s) AS first_send_ms, max(%s) AS last_send_ms, min(%s) AS ack_ms,
-max(%s) AS drop_ms, max(%s) AS loss_ms, COALESCE(max(%s), max(%s)) AS drop_reason`,
-		message, reader.Value(event.Subscriber), at, sqlgen.OneIf(wanted),
-		reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt), timeOf(event.AboutPublisher),
-		sqlgen.CountIf(reader.Is(event.Delivered)), timeOf(event.Delivered), timeOf(event.Delivered), timeOf(event.Acked),
-		timeOf(event.Drops), sqlgen.ValueIf(isLoss, at), sqlgen.ValueIf(isLoss, dropReason), sqlgen.ValueIf(reader.Is(event.Drops), dropReason))
-	pairs := reader.Select(window, sqlgen.And(where, message+" IS NOT NULL"), items) + "\nGROUP BY 1, 2"
+	items := sqlgen.Format(`%s AS message, %s AS subscriber, %s AS at_ms, %s AS wanted, %s AS topic_text, %s AS sender, %s AS qos_level, %s AS received_at,
+%s AS published_at, %s AS sent_at, %s AS acked_at, %s AS dropped_at, %s AS lost_at, %s AS why, %s AS will`,
+		message, reader.Value(event.Subscriber), at, sqlgen.OneIf(wanted), reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt),
+		timeOf(event.AboutPublisher), timeOf(event.Delivered), timeOf(event.Acked), timeOf(event.Drops), sqlgen.ValueIf(isLoss, at),
+		sqlgen.ValueIf(reader.Is(event.Drops), reader.Of(event.Drops).Value(event.Reason)), sqlgen.OneIf(reader.IsWill()))
+	rows := replayed.mark(reader, window, sqlgen.And(where, message+" IS NOT NULL"), items)
+	pairs := sqlgen.Format(`SELECT message, subscriber, replay, min(at_ms) AS first_ms, max(wanted) AS is_wanted,
+max(topic_text) AS topic_name, max(sender) AS publisher, max(qos_level) AS level, min(COALESCE(received_at, published_at)) AS origin_ms,
+%s AS sends, min(sent_at) AS first_send_ms, max(sent_at) AS last_send_ms, min(acked_at) AS ack_ms,
+max(dropped_at) AS drop_ms, max(lost_at) AS loss_ms, COALESCE(max(CASE WHEN lost_at IS NOT NULL THEN why END), max(why)) AS drop_reason,
+max(CASE WHEN published_at IS NOT NULL THEN will END) AS published%s
+FROM %s
+GROUP BY 1, 2, 3`, sqlgen.AsInteger("count(sent_at)"), sqlgen.List(append([]sqlgen.Expr{""}, more...)...), sqlgen.Subquery(rows, "message_rows"))
 
 	outcome := func(condition sqlgen.Expr, name string) sqlgen.When {
 		return sqlgen.When{If: condition, Then: sqlgen.Literal(name)}
 	}
-	judged := sqlgen.Format("SELECT pairs.*, %s AS outcome,\ncount(subscriber) OVER (PARTITION BY message) AS subscribers, min(origin_ms) OVER (PARTITION BY message) AS received_ms\nFROM %s",
+	judged := sqlgen.Format("SELECT pairs.*, %s AS outcome,\ncount(subscriber) OVER (PARTITION BY message) AS subscribers, min(origin_ms) OVER (PARTITION BY message) AS received_ms,\n"+
+		"max(published) OVER (PARTITION BY message) AS published_as\nFROM %s",
 		sqlgen.Case(
 			outcome("ack_ms IS NOT NULL", event.OutcomeAcked),
 			outcome("sends = 0 AND drop_ms IS NOT NULL", event.OutcomeDropped),
@@ -93,8 +104,8 @@ func (r tracer) narrows(c filter.Condition) bool {
 // newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.
 func (r tracer) newestMessages(ctx context.Context) (ids []string, searched timegrid.Span, more bool, err error) {
 	reader, most := r.Reader.Of(event.Messages), r.Limit
-	if r.ExpectSubscribers {
-		most = min(most, mostMessages) // Their publications are read with one statement.
+	if r.ExpectSubscribers || r.View != answer.Rows {
+		most = min(most, mostMessages) // Their publications, or their evidence, are read with one statement.
 	}
 	onPair := slices.DeleteFunc(slices.Clone(r.Conditions), func(c filter.Condition) bool { return !r.narrows(c) })
 	onRow := slices.DeleteFunc(slices.Clone(r.Conditions), r.narrows)
@@ -122,7 +133,7 @@ func (r tracer) newestMessages(ctx context.Context) (ids []string, searched time
 		searched, ids = timegrid.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
 		seen, rows := map[string]bool{}, 0
 		err := fetch.InHalves(ctx, send, searched, func(span timegrid.Span) sqlgen.Expr {
-			fates := r.fates(mapper.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)))
+			fates := r.fates(mapper.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)), nil)
 			return sqlgen.Format("SELECT %s\nFROM %s AND %s%s\nORDER BY %s", out.List(), fates, sqlgen.And(mayBeKept, sieve.MayPass(joined)), grouping, order)
 		}, func(row db.Row) {
 			if rows++; !seen[string(row[message])] {
@@ -164,20 +175,32 @@ func (r tracer) readFates(ctx context.Context, ids []string, spans []timegrid.Sp
 	if err != nil {
 		return nil, err
 	}
+	replays, err := r.findReplays(ctx, ids, window)
+	if err != nil {
+		return nil, err
+	}
 	var out db.Output
+	instants, replay, isWill := out.Add("instants"), out.Add("replay"), out.Add("published_as")
 	message, outcome, reason, topic := out.Add("message"), out.Add("outcome"), out.Add("drop_reason"), out.Add("topic_name")
 	publisher, subscriber, qos, sends := out.Add("publisher"), out.Add("subscriber"), out.Add("level"), out.Add("sends")
 	at, received, firstSend, lastSend := out.Add("first_ms"), out.Add("received_ms"), out.Add("first_send_ms"), out.Add("last_send_ms")
 	acked, dropped := out.Add("ack_ms"), out.Add("drop_ms")
 	out.AddAll(sqlgen.Named(joined, "joined")...)
 	statement := sqlgen.Format("SELECT %s\nFROM %s AND %s\nORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST", out.List(),
-		r.fates(window, reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...)), sqlgen.And(isOutcome(r.keepsOutcome), sieve.MayPass(joined)),
+		r.fates(window, reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...), replays, sqlgen.As(sqlgen.AsInteger("count(DISTINCT sent_at)"), "instants")),
+		sqlgen.And(isOutcome(r.keepsOutcome), sieve.MayPass(joined)),
 		sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"))
 	err = sieve.First(r.Session, func() int { return r.Limit + 1 })(ctx, statement, func(row db.Row) {
 		one := fate{
 			message: string(row[message]), outcome: string(row[outcome]), topic: row.Text(topic), publisher: row.Text(publisher), subscriber: row.Text(subscriber),
 			qos: answer.CellOf(event.QoS, row, qos), sends: row.Int(sends), at: row.Int(at), received: row.Int(received),
 			firstSend: row.Int(firstSend), lastSend: row.Int(lastSend), acked: row.Int(acked), dropped: row.Int(dropped),
+			instants: row.Int(instants), hasPublish: row[isWill] != nil && reader.TellsAddresses(),
+		}
+		if row[replay] != nil {
+			one.origin = event.Replay
+		} else if row.Int(isWill) == 1 {
+			one.origin = event.Will
 		}
 		if one.outcome == event.OutcomeDropped {
 			one.reason = string(row[reason])

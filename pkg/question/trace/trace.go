@@ -41,6 +41,7 @@ var Question = &query.Question{
 	Offer: query.Offer{
 		Views:   []answer.View{answer.Rows, answer.Trace, answer.Evidence},
 		Options: []query.Option{query.Limit, query.Order, query.AckWindow, query.Follow, query.ExpectSubscribers, query.Messages},
+		Columns: fateColumns,
 	},
 	Vocabulary: query.Vocabulary{
 		Own: []event.Field{event.Outcome},
@@ -66,6 +67,8 @@ func (r tracer) answer(ctx context.Context) error {
 		var recent timegrid.Span
 		if ids, recent, more, err = r.newestMessages(ctx); err != nil {
 			return err
+		} else if more && r.NeedsAll {
+			return query.ErrTooManyToRank
 		}
 		searched = append(searched, recent.Widened(r.AckWindow, r.AckWindow))
 		if found, err = r.deniedPublishes(ctx); err != nil {
@@ -78,6 +81,9 @@ func (r tracer) answer(ctx context.Context) error {
 			return err
 		}
 		found = append(found, followed...)
+	}
+	if err := r.addHistories(ctx, found); err != nil {
+		return err
 	}
 	if r.ExpectSubscribers {
 		if found, err = r.addExpected(ctx, found, ids, byID, r.wholeLives(ids, searched)); err != nil {
@@ -107,13 +113,10 @@ func (r tracer) answer(ctx context.Context) error {
 }
 
 // checkPublishes says what a table without publish rows cannot show.
-func (r tracer) checkPublishes(ctx context.Context) (err error) {
-	has := r.Reader.AlwaysHolds(event.Published)
-	if !has && r.Reader.Holds().Has(event.Published) {
-		has, err = coverage.ProbeOf(r.Run).SeemsToHave(ctx, event.Published)
-	}
+func (r tracer) checkPublishes(ctx context.Context) error {
+	recorded, err := coverage.ProbeOf(r.Run).Recorded(ctx, event.Published, 0)
 	r.Notify(answer.Inform(answer.PartlyRecorded, "Table %q has no publish rows, so a message that is still queued, or that ended with its session, leaves no row. %s",
-		r.Reader.Name, coverage.HowToRecord[event.Published]).If(!has))
+		r.Reader.Name, coverage.HowToRecord[event.Published]).If(recorded == 0))
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -43,7 +44,26 @@ func (f fate) whyNotSent() string {
 	return text
 }
 
+// age is that of a replayed message, in milliseconds.
+func (f fate) age() int64 {
+	made, _ := event.MessageTime(f.message)
+	return f.at - cmp.Or(f.received, made, f.at)
+}
+
 func (f fate) meaning() string {
+	switch {
+	case f.origin == event.Replay:
+		return fmt.Sprintf("A replay: the broker sent a stored retained message because the client subscribed. Nobody published at this time: %s did, %s earlier. %s",
+			cmp.Or(text(f.publisher), "its publisher"), answer.Roughly(time.Duration(f.age())*time.Millisecond), f.outcomeMeaning())
+	case f.origin == event.Will && f.farewell != "":
+		return fmt.Sprintf("A will: the broker published it in the name of %s, whose connection had ended (%s). %s", text(f.publisher), f.farewell, f.outcomeMeaning())
+	case f.origin == event.Will:
+		return fmt.Sprintf("A will: the broker published it in the name of %s, whose connection had ended. %s", text(f.publisher), f.outcomeMeaning())
+	}
+	return f.outcomeMeaning()
+}
+
+func (f fate) outcomeMeaning() string {
 	switch {
 	case f.outcome == event.OutcomeNotSent:
 		return f.whyNotSent()
@@ -62,7 +82,7 @@ func (f fate) meaning() string {
 
 var fateColumns = []event.Field{
 	event.Time, event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS, event.Sends, event.Outcome, event.Reason,
-	event.AckMillis, event.DisconnectedAt, event.Meaning, event.PublisherState, event.SubscriberState,
+	event.AckMillis, event.DisconnectedAt, event.Origin, event.Age, event.Meaning, event.PublisherState, event.SubscriberState,
 }
 
 // stateColumns is how many of the last columns are there only if subscribers are expected.
@@ -73,7 +93,8 @@ func (f fate) cells() []any {
 	return []any{
 		answer.Instant(f.at), answer.CellIf(f.message != "", f.message), optional(f.topic), optional(f.publisher), optional(f.subscriber), f.qos, f.sends, f.outcome,
 		answer.CellIf(f.reason != "", f.reason), answer.CellIf(f.sends > 0 && f.acked >= f.firstSend, f.acked-f.firstSend),
-		answer.CellIf(f.disconnected != 0, answer.Instant(f.disconnected)), f.meaning(),
+		answer.CellIf(f.disconnected != 0, answer.Instant(f.disconnected)),
+		answer.CellIf(f.origin != "", f.origin), answer.CellIf(f.origin == event.Replay, answer.Seconds(f.age())), f.meaning(),
 		answer.CellIf(f.publisherState != "", f.publisherState), answer.CellIf(f.subscriberState != "", f.subscriberState),
 	}
 }
@@ -127,6 +148,9 @@ func traceOf(id string, oldestFirst []fate) []answer.Span {
 	first := oldestFirst[0]
 	start := first.life().From
 	root := answer.Span{Trace: id, ID: digest(id), Client: cmp.Or(text(first.publisher), answer.NoValue), Operation: "publish " + text(first.topic), Start: start, End: start}
+	if first.origin == event.Will {
+		root.Operation = "will " + text(first.topic)
+	}
 	root.Tags = first.tags(event.MessageID, event.Topic, event.Publisher, event.PublisherState)
 	var children []answer.Span
 	for _, one := range oldestFirst {
@@ -140,8 +164,12 @@ func traceOf(id string, oldestFirst []fate) []answer.Span {
 			root.Operation, root.Failed, root.Tags = one.outcome+": "+root.Operation, one.failed(), append(root.Tags, details...)
 			continue
 		}
+		operation := one.outcome
+		if one.origin == event.Replay {
+			operation = "replay, " + operation
+		}
 		children = append(children, answer.Span{
-			Trace: id, ID: digest(id, *one.subscriber), Parent: root.ID, Client: *one.subscriber, Operation: one.outcome,
+			Trace: id, ID: digest(id, *one.subscriber, one.at), Parent: root.ID, Client: *one.subscriber, Operation: operation,
 			Start: one.at, End: end, Failed: one.failed(), Tags: details,
 		})
 	}

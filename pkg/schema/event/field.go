@@ -249,7 +249,7 @@ func (f Field) Definition() Definition {
 
 var definitions = func() map[Field]Definition {
 	byName := map[Field]Definition{}
-	for _, definition := range slices.Concat(Fields, clocks, resultFields) {
+	for _, definition := range slices.Concat(Fields, internalFields, resultFields) {
 		byName[definition.Field] = definition
 	}
 	return byName

@@ -1,12 +1,15 @@
 package event
 
-// The clocks that latencies are worked out from. A query cannot name them.
+// The stored fields that a query cannot name: the clocks that latencies are worked out from, and the list, in JSON, of
+// the topics whose messages the rule records.
 const (
-	ReceivedAt Field = "publish_received_at"
-	DeviceTime Field = "publish_at"
+	ReceivedAt     Field = "publish_received_at"
+	DeviceTime     Field = "publish_at"
+	RecordedTopics Field = "recorded_topics"
 )
 
-var clocks = []Definition{
+var internalFields = []Definition{
+	{Field: RecordedTopics, Type: Text, On: All},
 	{Field: ReceivedAt, Type: Instant, On: Messages},
 	{Field: DeviceTime, Type: Instant, On: Published},
 }
@@ -47,6 +50,9 @@ const (
 	Clients         Field = "clients"
 	Rate            Field = "rate"
 	RestRate        Field = "rest_rate"
+	Repeats         Field = "repeats"
+	Origin          Field = "origin"
+	Age             Field = "age"
 )
 
 // The values of Outcome.
@@ -58,6 +64,12 @@ const (
 	OutcomeDropped = "dropped"
 	OutcomeDenied  = "denied"
 	OutcomeNotSent = "notSent"
+)
+
+// The values of Origin.
+const (
+	Will   = "will"
+	Replay = "replay"
 )
 
 // The values of EndedBy.
@@ -110,7 +122,7 @@ var resultFields = []Definition{
 		Field: EndedBy, Title: "Ended by", Type: Text, Values: []string{ByUnsubscribe, ByDisconnect, ByExpiry, ByCleanStart, NotKnown},
 		Meaning: "What ended the subscription. Empty if it was still held, and unknown if the table does not show whether it outlived a connection.",
 	},
-	{Field: Deliveries, Title: "Deliveries", Type: Number, Meaning: "The messages sent to this member in the time range on topics that the group's filter matches, resends included."},
+	{Field: Deliveries, Title: "Deliveries", Type: Number, Meaning: "The messages sent to this member in the time range on topics that the group's filter matches, resends included. Rows of one millisecond count once."},
 	{Field: Share, Title: "Share", Type: Number, Unit: Fraction, Decimal: true, Meaning: "The member's deliveries as a share of those to all the group's listed members."},
 	{Field: PublisherState, Title: "Publisher's state", Type: Text, Meaning: "Whether the publisher was connected at the time of publishing."},
 	{Field: SubscriberState, Title: "Subscriber's state", Type: Text, Meaning: "Whether a subscriber that was sent nothing was connected at the time of publishing."},
@@ -120,5 +132,11 @@ var resultFields = []Definition{
 	{Field: Clients, Title: "Clients", Type: Number, Meaning: "All the clients that have this value or finding."},
 	{Field: Rate, Title: "Their share", Type: Number, Unit: Fraction, Decimal: true, Meaning: "The share of the clients with this value that are affected."},
 	{Field: RestRate, Title: "Others' share", Type: Number, Unit: Fraction, Decimal: true, Meaning: "The share of all other clients that are affected."},
+	{Field: Repeats, Title: "Sent twice", Type: Number, Meaning: "The rows of the time range that repeat another, as when the broker sends a batch again. Empty if such rows can be genuine."},
+	{
+		Field: Origin, Title: "Origin", Type: Text, Values: []string{Will, Replay},
+		Meaning: "will: the broker published it for a client that had gone. replay: a retained message, sent because the client subscribed. Empty for a live message.",
+	},
+	{Field: Age, Title: "Age", Type: Number, Unit: Seconds, Decimal: true, Meaning: "How old a retained message was when it was replayed."},
 	{Field: RowsPerDay, Title: "Rows a day", Type: Number, Decimal: true, Meaning: "The rows of the time range, scaled to a day."},
 }

@@ -40,6 +40,7 @@ var FullLink = &Layout{
 		{Field: event.ConnectedAt, Column: "connected_at"},
 		{Field: event.DisconnectedAt, Column: "disconnected_at"},
 		{Field: event.ReceivedAt, Column: "publish_received_at", Optional: true},
+		{Field: event.RecordedTopics, Column: "recorded_topics", Optional: true},
 		{Field: event.Attribute, Column: "client_attrs", FreeText: true},
 	},
 }

@@ -11,7 +11,7 @@ import (
 type Layout struct {
 	Name string
 	// A table has this layout if it has all the Required columns and one of AnyOf. The test is loose
-	// because a table that the broker created holds only the columns written so far.
+	// because a table that the broker created holds only the columns written so far. The event's comes first.
 	Required, AnyOf []string
 	// Holds are the events that the layout can record.
 	Holds event.Kinds
@@ -44,16 +44,22 @@ type Source struct {
 // All lists the layouts in the order in which their tables are preferred.
 var All = []*Layout{FullLink, &lifecycle, &traces, &audit}
 
-// Recognise returns the layout of a table with these columns, or nil.
-func Recognise(columns []string) *Layout {
+// Recognise returns the layout of a table with these columns, or nil. If it has little more than a layout's column for
+// the event, only its rows can tell, and isSure is false.
+func Recognise(columns []string) (_ *Layout, isSure bool) {
 	has := func(column string) bool { return slices.Contains(columns, column) }
 	lacks := func(column string) bool { return !has(column) }
 	for _, layout := range All {
 		if !slices.ContainsFunc(layout.Required, lacks) && slices.ContainsFunc(layout.AnyOf, has) {
-			return layout
+			return layout, true
 		}
 	}
-	return nil
+	for _, layout := range All {
+		if has(layout.Required[0]) {
+			return layout, false
+		}
+	}
+	return nil, false
 }
 
 // Events are the events on which the source is read.

@@ -107,6 +107,9 @@ var comparisons = map[filter.Order]sqlgen.Expr{
 }
 
 func compare(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr {
+	if condition.Order == filter.At {
+		return sqlgen.In(value, sqlgen.Each(condition.Numbers, sqlgen.Float))
+	}
 	return sqlgen.Or(sqlgen.Each(condition.Numbers, func(number float64) sqlgen.Expr {
 		return sqlgen.Format("%s %s %s", value, comparisons[condition.Order], sqlgen.Float(number))
 	})...)

@@ -36,8 +36,10 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	return t
 }
 
-// Unscoped is the whole table, for finding out why a scope keeps nothing of it.
-func (t Table) Unscoped() Table { return Table{Table: t.Table, Layout: t.Layout, source: t.source} }
+// Unscoped is the whole table, for finding out what its rule writes. No row or count may be read from it.
+func (t Table) Unscoped() Table {
+	return Table{Table: t.Table, Layout: t.Layout, Companion: t.Companion, source: t.source}
+}
 
 // IsScoped reports whether a scope applies.
 func (t Table) IsScoped() bool { return t.scope != "" }
@@ -58,8 +60,3 @@ func (t Table) unscoped() sqlgen.Expr { return cmp.Or(t.source, sqlgen.Identifie
 
 // Holds gives the events that the table can record and that no scope hides.
 func (t Table) Holds() event.Kinds { return t.Layout.Holds &^ t.OutOfScope }
-
-// AlwaysHolds reports whether the table holds the events whatever the broker's version and rules.
-func (t Table) AlwaysHolds(kinds event.Kinds) bool {
-	return (t.Holds() &^ t.Optional()).Has(kinds)
-}

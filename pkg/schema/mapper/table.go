@@ -19,6 +19,8 @@ import (
 type Table struct {
 	db.Table
 	Layout *layout.Layout
+	// IsDoubtful is set if its columns could be those of any application's events.
+	IsDoubtful bool
 	// OutOfScope are the events that a scope hides: those Excluded by name, and those whose rows do not show whose they are.
 	OutOfScope, Excluded event.Kinds
 	// CutsMessages is set if the scope may keep one end of a message and hide the other.
@@ -37,9 +39,9 @@ type Table struct {
 func Recognise(catalog *db.Catalog) []Table {
 	var found []Table
 	for _, table := range catalog.Tables {
-		known := layout.Recognise(slices.Collect(maps.Keys(table.Columns)))
+		known, isSure := layout.Recognise(slices.Collect(maps.Keys(table.Columns)))
 		if known != nil && sqlgen.Quotable(table.Name) && sqlgen.Quotable(table.TimeColumn) {
-			found = append(found, Table{Table: table, Layout: known})
+			found = append(found, Table{Table: table, Layout: known, IsDoubtful: !isSure})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Table) int {
@@ -56,7 +58,7 @@ func (t Table) rank() []int {
 			missing[source.Column] = true
 		}
 	}
-	return []int{len(t.MissingColumns(event.Topic)), slices.Index(layout.All, t.Layout), len(missing)}
+	return []int{map[bool]int{true: 1}[t.IsDoubtful], len(t.MissingColumns(event.Topic)), slices.Index(layout.All, t.Layout), len(missing)}
 }
 
 // Optional gives the events that count as recorded only once the table has such a row: those that not every rule

@@ -11,7 +11,7 @@ const (
 	// freshID is the most that those lie apart where the missing address already suggests a will, and staleID the least
 	// where nothing else does.
 	freshID = 250
-	staleID = 5 * timegrid.Second
+	staleID = 2 * timegrid.Second
 	// longestConnection keeps an id that holds no time from passing for an old one.
 	longestConnection = 3650 * timegrid.Day
 )
@@ -34,17 +34,11 @@ func (r Reader) IsWill() sqlgen.Expr {
 	if r.Events&event.AboutPublisher == 0 {
 		return sqlgen.False
 	}
+	isSuspect, youngest := r.only(event.AboutPublisher), int64(staleID)
 	if r.TellsAddresses() {
-		return sqlgen.And(r.IsBare(), sqlgen.Unless(r.idMadeBetween(freshID, -freshID)))
+		isSuspect, youngest = r.IsBare(), freshID
 	}
-	return sqlgen.And(r.only(event.AboutPublisher), r.idMadeBetween(longestConnection, staleID))
-}
-
-// idMadeBetween holds where the time in a message's id lies between two ages. Hexadecimal digits sort as their numbers do.
-func (r Reader) idMadeBetween(oldest, youngest int64) sqlgen.Expr {
-	made := sqlgen.Bytewise("substr(" + r.Of(event.AboutPublisher).Value(event.MessageID) + ", 1, 16)")
-	digits := func(age int64) sqlgen.Expr {
-		return sqlgen.Format("lpad(upper(to_hex((%s - (%s)) * 1000)), 16, '0')", r.Millis(), sqlgen.Int(age))
-	}
-	return sqlgen.Format("(%s >= %s AND %s < %s)", made, digits(oldest), made, digits(youngest))
+	made := r.Of(event.AboutPublisher).idDigits()
+	digits := func(age int64) sqlgen.Expr { return digitsOf(r.Millis() + " - " + sqlgen.Int(age)) }
+	return sqlgen.And(isSuspect, made+" >= "+digits(longestConnection), made+" < "+digits(youngest))
 }
