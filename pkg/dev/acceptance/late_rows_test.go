@@ -132,6 +132,18 @@ func TestALateRowHasOnlyItsOwnSliceReadAgain(t *testing.T) {
 	require.Equal(t, []timegrid.Span{{From: noon() - 4*timegrid.Hour, To: noon() - timegrid.Hour}}, c.heard.timeRead("AS offsets", "GROUP BY"), "older time is counted as a whole")
 }
 
+func TestALateConnectHasOnlyTheCountsAfterItReadAgain(t *testing.T) {
+	device, then := settled("sensor", 0), noon()-3*timegrid.Hour
+	c := newChanging(t, longLived(append(device.rows(), denialAt(then-timegrid.Hour, device.id), denialAt(then+timegrid.Hour, device.id), stillWriting())...))
+	denials := total("denials", "client.attr.fw").between(noon()-6*timegrid.Hour, noon()-timegrid.Hour)
+	require.Equal(t, map[string]any{"1.4": 2.0}, c.ask(denials).totals())
+	updated := device.again(then)
+	updated.firmware = "1.5"
+	c.change(longLived(updated.rows()...))
+	require.Equal(t, map[string]any{"1.4": 1.0, "1.5": 1.0}, c.ask(denials).totals())
+	require.Equal(t, []timegrid.Span{{From: then, To: noon() - timegrid.Hour}}, c.heard.timeRead(") population"))
+}
+
 func TestActivityFollowsRowsThatComeAndGo(t *testing.T) {
 	device, then := settled("sensor", 0), noon()-3*timegrid.Hour
 	c := newChanging(t, longLived(append(device.rows(), device.act(then-timegrid.Day, publish, "data"), stillWriting())...))

@@ -199,7 +199,7 @@ func (s Source) Open(ctx context.Context, request Request) (f *Fleet, err error)
 	return f, err
 }
 
-// Version changes whenever the properties of settled time may have. It brings the store up to date.
+// Version changes whenever the properties of all settled time may have, and Changes tells of the rest. It brings the store up to date.
 func (s Source) Version(ctx context.Context, span timegrid.Span) (string, error) {
 	s.recordStatement()
 	r := s.reader()
@@ -209,7 +209,7 @@ func (s Source) Version(ctx context.Context, span timegrid.Span) (string, error)
 		_, err := own.current(ctx, r, span)
 		return err
 	})
-	return fmt.Sprint(own.mostBytes, own.live.revision.Load(), r.rules().oldest/timegrid.Hour), err
+	return fmt.Sprint(own.mostBytes, r.rules().oldest/timegrid.Hour), err
 }
 
 // Changes say from when on the properties of settled time may have changed. Version must have been called.
