@@ -39,7 +39,11 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 		return nil, err
 	}
 	fresh := &schema{readAt: readAt, engine: catalog.Engine, hidden: catalog.Hidden}
-	for _, table := range mapper.Recognise(catalog) {
+	recognised, err := a.recognise(ctx, catalog)
+	if err != nil {
+		return nil, err
+	}
+	for _, table := range recognised {
 		if err := a.findFirstRow(ctx, table); err != nil {
 			return nil, err
 		}
