@@ -163,17 +163,17 @@ func (s source) effectOf(t *testing.T, option string, q keyed) string {
 	return got.content()
 }
 
-// troubledThird has 90 clients. 30 leave at once, and 30 that share a user and a node have each kind of trouble.
+// troubledThird has 90 clients. 30 leave at once, and 30 that share a user and a node, and one other, have each kind of trouble.
 func troubledThird() testdb.Table {
 	return recording.FullLinkTable(times(90, func(i float64) []testdb.Row {
 		id, third, peer := restlessID(int(i)), fmt.Sprint(int(i)%3), fmt.Sprintf("10.0.%d.1:1", int(i))
 		own := []any{"clientid", id, "peername", peer, "username", third, "node", third}
 		message := append([]any{"id", id, "topic", "t", "qos", 1}, own...)
 		rows := []testdb.Row{row(second(1), connected, own...), row(second(1), connack, append(own, "reason_code", "success")...)}
-		switch third {
-		case "0":
+		switch {
+		case third == "0":
 			return append(rows, disconnect(2, id, peer, "normal"))
-		case "1":
+		case third == "1" && i > 1:
 			return append(rows, row(second(50), delivered, message...), row(second(53), acked, message...))
 		}
 		return append(rows, check(50, id, "deny"), row(second(50), delivered, message...), row(second(50), deliveryDropped, append(message, "reason", "queue_full")...),
