@@ -21,6 +21,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
@@ -371,4 +372,16 @@ func TestTheRuleAboutBlindRulesFailsWithTheOthersOnAnEmptyTable(t *testing.T) {
 	s, q := madeUp(t), keyed{"queryType": "alerts", "view": "totals"}
 	require.ErrorContains(t, s.askKeyed(t, q, fromAnAlert).Error, "no row at all")
 	require.NoError(t, s.askKeyed(t, q, nil).Error)
+}
+
+func TestEditAsSQLKeepsTheOrder(t *testing.T) {
+	// The offered text has one engine's spelling, so this source keeps no journal.
+	s := source{plugin.New(public.Settings(map[string]any{"allowRawSql": true}), plugin.Production)}
+	t.Cleanup(s.Dispose)
+	for _, q := range []query{{Order: "asc"}, {SortBy: "time", Order: "asc"}, {SortBy: "clientid"}, {SortBy: "meaning", Order: "desc"}} {
+		q.QueryType, q.View, q.Limit, q.Purpose = "disconnects", "rows", 5, "editAsSql"
+		original := s.ask(t, q)
+		edited := s.askKeyed(t, keyed{"queryType": "sql", "rawSql": original.custom().SQL}, nil).valid(q.String())
+		require.Equal(t, original.column("time"), edited.column("time"), q)
+	}
 }
