@@ -121,10 +121,6 @@ var (
 		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: "auto", Views: []answer.View{answer.Rows},
 		Meaning: "The column that ranks the rows of the whole time range: the largest or newest first, and text from A to Z. A limit keeps the first.",
 	}
-	Retained = Option{
-		Name: "retained", Title: "Retained", Kind: "choice", Default: "include", Choices: []string{"include", "exclude"}, Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
-		Meaning: "Whether retained messages count. One may have waited for days before anybody subscribed. Unlike a filter on retain, exclude also works on a table that does not record it, with a notice.",
-	}
 	CountedField = Option{
 		Name: "field", Title: "Field", Kind: "field", Default: string(event.ClientID), Views: []answer.View{answer.Series, answer.Totals}, Measure: "distinct",
 		Meaning: "The field whose different values are counted.",
@@ -163,7 +159,7 @@ func (p *parser) options() error {
 	limit, limitErr := saved.Limit.Positive(Limit.Name, cmp.Or(defaultLimit, defaultRows), maxWhole)
 	minSamples, samplesErr := saved.MinSamples.Int(MinSamples.Name, 0, maxWhole)
 	lookback, lookbackErr := Lookback.millis(saved.LookbackSeconds, maxWhole)
-	var windowErr, followErr, everyErr, messagesErr, stageErr, retainedErr, expectErr error
+	var windowErr, followErr, everyErr, messagesErr, stageErr, expectErr error
 	p.AckWindow, windowErr = AckWindow.positiveMillis(saved.AckWindowSeconds, int(timegrid.Day/timegrid.Second))
 	p.Follow, followErr = Follow.positiveMillis(saved.FollowSeconds, maxWhole)
 	if p.Question.has(Every) {
@@ -174,11 +170,6 @@ func (p *parser) options() error {
 	}
 	if p.Question.has(Stage) {
 		p.Stage, stageErr = lenient.ChooseName(Stage.Name, saved.Stage, Stage.Choices...)
-	}
-	if p.Question.has(Retained) {
-		var choice string
-		choice, retainedErr = lenient.ChooseName(Retained.Name, saved.Retained, Retained.Choices...)
-		p.SkipRetained = choice != Retained.Default
 	}
 	if p.Question.has(ExpectSubscribers) {
 		p.ExpectSubscribers, expectErr = saved.ExpectSubscribers.Bool(ExpectSubscribers.Name)
@@ -192,6 +183,5 @@ func (p *parser) options() error {
 	if p.Measure.IsRatio() && p.Question.has(MinSamples) {
 		p.MinSamples = int64(minSamples)
 	}
-	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr),
-		lenient.At(Retained.Name, retainedErr), expectErr)
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr), expectErr)
 }

@@ -33,7 +33,7 @@ type Query struct {
 	SortBy, Field                           event.Field
 	Limit, RowLimit, Messages               int
 	EmptyText                               string
-	Ascending, SkipRetained, WantsSQL       bool
+	Ascending, WantsSQL                     bool
 	ExpectSubscribers                       bool
 	MinSamples, AckWindow, Lookback, Follow int64
 	Every                                   int64

@@ -52,6 +52,9 @@ func (p *parser) unused() answer.Notice {
 	if p.View.Aggregates() {
 		used = append(used, "measure", "groupBy")
 	}
+	if strings.EqualFold(p.saved.Retained.Trimmed(), "exclude") {
+		used = append(used, "retained") // Released dashboards ask for this, which latency always does.
+	}
 	for _, option := range p.offered {
 		if p.uses(option.Name) {
 			used = append(used, option.Name)

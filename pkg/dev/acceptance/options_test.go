@@ -385,3 +385,11 @@ func TestEditAsSQLKeepsTheOrder(t *testing.T) {
 		require.Equal(t, original.column("time"), edited.column("time"), q)
 	}
 }
+
+func TestASavedChoiceAboutRetainedMessagesStillOpens(t *testing.T) {
+	s, q := open(t, public, nil), keyed{"queryType": "latency", "view": "totals", "stage": "total"}
+	want, including := s.askKeyed(t, q, nil), s.askKeyed(t, q.with("retained", "include"), nil)
+	require.Equal(t, want.content(), s.askKeyed(t, q.with("retained", "exclude"), nil).content())
+	require.Equal(t, want.value(), including.value())
+	require.Contains(t, including.noticeText(), `no use for "retained"`)
+}
