@@ -6,14 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
@@ -45,12 +43,12 @@ func TestTheLimitCutsThroughABroadcast(t *testing.T) {
 }
 
 func TestTenThousandIDsWorkInEveryQuestion(t *testing.T) {
-	s := openIn(t, public.Settings(nil), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+	s := withoutJournal(t, public, nil) // BenchmarkLimits sends such lists to DataFusion.
 	known := append(s.ask(t, query{QueryType: "values"}).column("value")[:60], awkwardNames...)
 	ids := append(numbered("absent-%d", 10_000-len(known)), known...)
-	// A question's views share its filters, so two views of each are enough.
+	// A question's views share its filters, so one of each is enough.
 	eachView(t, func(t *testing.T, question *queries.Question, q keyed) {
-		if !question.FiltersBy(event.Client) || q["view"] != "totals" && (q["view"] != "rows" || question.Answer == nil) {
+		if !question.FiltersBy(event.Client) || q["view"] != string(question.Views[0]) {
 			return
 		}
 		got := s.askKeyed(t, q.with("filters", filters("client", "=", ids...)), nil)

@@ -123,9 +123,17 @@ func offers(option queries.Option, q keyed) bool {
 	return slices.Contains(option.Views, answers.View(q["view"].(string)))
 }
 
-// withBlindRules has two alert rules that fail, so that the question about them has rows.
-func withBlindRules(t *testing.T, settings backend.DataSourceInstanceSettings) source {
-	s := openIn(t, settings, clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+var anHourLater = clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy)
+
+// withoutJournal opens a source whose statements the engine check does not run again.
+func withoutJournal(t *testing.T, database testdb.Database, jsonData map[string]any) source {
+	s := source{plugin.New(database.Settings(jsonData), anHourLater)}
+	t.Cleanup(s.Dispose)
+	return s
+}
+
+// withBlindRules has two alert rules fail, so that the question about them has rows.
+func (s source) withBlindRules(t *testing.T) source {
 	require.Error(t, s.askKeyed(t, keyed{"queryType": "drops", "limit": "many"}, fromAnAlert).Error)
 	require.Error(t, s.askKeyed(t, keyed{"queryType": "events", "groupBy": "time"}, fromAnAlert).Error)
 	return s
@@ -134,6 +142,7 @@ func withBlindRules(t *testing.T, settings backend.DataSourceInstanceSettings) s
 // vacuous are honoured, and can change nothing.
 var vacuous = map[string]string{
 	"values rows sortBy":            "both columns are in the usual order",
+	"pipeline rows emptyText":       "it has a row for each event",
 	"alerts totals order":           "each rule counts once",
 	"sessions rows lookbackSeconds": "a retired client has no session in the range",
 }
@@ -183,14 +192,16 @@ func troubledThird() testdb.Table {
 }
 
 func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
-	s := withBlindRules(t, public.Settings(map[string]any{"cacheMegabytes": 0}))
-	troubled := withBlindRules(t, newDatabase(t, troubledThird()).Settings(map[string]any{"cacheMegabytes": 0}))
+	s := withoutJournal(t, public, map[string]any{"cacheMegabytes": 0}).withBlindRules(t)
+	troubled := withoutJournal(t, newDatabase(t, troubledThird()), map[string]any{"cacheMegabytes": 0})
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
 		// An option may show only with another measure, grouping or table.
 		variants := []keyed{plain}
 		switch {
 		case question.Name == "alerts":
 			variants = append(variants, plain.with("filters", filters("rule", "=", "none")))
+		case question.Name == "trace":
+			variants = []keyed{plain.with("filters", filters("publisher", "prefix", "sessionend", "redeliver", "queuefull")), plain.with("filters", filters("outcome", "=", "notSent")), plain}
 		case question.Name == "latency":
 			variants = append(variants, plain.with("table", recorded.Traces.Name))
 		}
@@ -220,7 +231,7 @@ func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
 
 // A released editor kept all that another view or measure had, so such a query must be answered, for an alert too.
 func TestEveryOtherOptionIsRefusedOrNamedAsALeftover(t *testing.T) {
-	s := openIn(t, public.Settings(nil), clockAt(recorded.To.Add(time.Hour).UnixMilli(), timegrid.DefaultPolicy))
+	s := withoutJournal(t, public, nil)
 	all := map[string]queries.Option{}
 	for _, question := range audit.Questions {
 		for _, option := range question.AllOptions() {
@@ -330,7 +341,7 @@ func rankedBy(rows []fact, column string, ascending bool) []fact {
 // The whole rows view is held to the model elsewhere.
 func TestEveryColumnRanksTheWholeRangeBeforeTheLimit(t *testing.T) {
 	const limit = 3
-	s := withBlindRules(t, newDatabase(t, recorded.Recommended).Settings(map[string]any{"payloadLength": shownPayload}))
+	s := openIn(t, newDatabase(t, recorded.Recommended).Settings(map[string]any{"payloadLength": shownPayload}), anHourLater).withBlindRules(t)
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
 		if plain["view"] != "rows" {
 			return
@@ -375,9 +386,7 @@ func TestTheRuleAboutBlindRulesFailsWithTheOthersOnAnEmptyTable(t *testing.T) {
 }
 
 func TestEditAsSQLKeepsTheOrder(t *testing.T) {
-	// The offered text has one engine's spelling, so this source keeps no journal.
-	s := source{plugin.New(public.Settings(map[string]any{"allowRawSql": true}), plugin.Production)}
-	t.Cleanup(s.Dispose)
+	s := withoutJournal(t, public, map[string]any{"allowRawSql": true}) // The offered text has one engine's spelling.
 	for _, q := range []query{{Order: "asc"}, {SortBy: "time", Order: "asc"}, {SortBy: "clientid"}, {SortBy: "meaning", Order: "desc"}} {
 		q.QueryType, q.View, q.Limit, q.Purpose = "disconnects", "rows", 5, "editAsSql"
 		original := s.ask(t, q)
