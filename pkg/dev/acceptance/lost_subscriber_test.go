@@ -183,6 +183,38 @@ func TestASubscriberThatIsGoneIsNamed(t *testing.T) {
 	}
 }
 
+func TestALostSubscriberOrSessionIsRememberedForDays(t *testing.T) {
+	s, began, died := newScene(), -9.0*aDay, -5.0*aDay
+	s.join(began, "sensor", 0)
+	s.join(began, "steady", 0, "steady/#")
+	s.send(began+1, "sensor", "steady/t", "steady")
+	// Neither the newest connection of the one, nor the only one of the other, tells whether its subscription was standing.
+	for hours := began; hours < died; hours += 6 * hour {
+		s.join(hours+1, "restless", 0, "restless/#")
+		s.leave(hours+6*hour, "restless", "tcp_closed")
+	}
+	s.join(died-22*hour, "visitor", 0, "visitor/#")
+	s.join(died-2*hour, "tab", 0, "tab/#")
+	s.join(began, "amnesiac", 60, "amnesiac/#")
+	for _, id := range []string{"steady", "visitor", "tab", "amnesiac"} {
+		s.leave(died, id, "tcp_closed")
+	}
+	s.join(died+100, "amnesiac", 60)
+	for _, id := range []string{"steady", "restless", "visitor", "tab"} {
+		s.stream(died+hour, 12*hour, 10, id+"/t", noSubscriber)
+	}
+	// These rows make the state fold, several times.
+	for at := began; at < 0; at += 1200 {
+		s.join(at, "churn", 0)
+		s.leave(at+600, "churn", "normal")
+	}
+	for name, ask := range s.asks(t, 60) {
+		found := ask(findingsOf("subscriberLost", "sessionLost").during(-300, 0))
+		require.Equal(t, []string{"subscriberLost | restless", "subscriberLost | steady", "subscriberLost | visitor", "sessionLost | amnesiac"}, found.pick("finding", "clientid"), name)
+		require.Contains(t, found.rows()[0]["evidence"], "10 messages", name)
+	}
+}
+
 func TestEachDevicesOwnTopicIsCountedApart(t *testing.T) {
 	s, want := newScene(), map[string]any{}
 	s.join(-aDay, "sensor", 0)

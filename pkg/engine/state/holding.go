@@ -3,9 +3,11 @@ package state
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
 // LapseMemory is how long a holding that has ended is remembered.
@@ -53,13 +55,34 @@ func (f *Fleet) EachHolder(ctx context.Context, visit func(*History, []Holding))
 			visit(h, held)
 		}
 	}
-	return whole.Each(ctx, visitHolder)
+	if err := whole.Each(ctx, visitHolder); err != nil || f.isNamed {
+		return err
+	}
+	var history History
+	for client := range f.log.lapses {
+		number := f.log.texts.clients.Find([]byte(client))
+		isWanted := !slices.ContainsFunc(f.Clients, func(condition filter.Condition) bool { return !condition.Keeps(client) })
+		if isWanted && (number == 0 || number > f.log.lastClient()) {
+			whole.Lookup([]byte(client), &history)
+			visitHolder(&history)
+		}
+	}
+	return nil
 }
 
 // holdingsOf appends those of a history that was replayed from the log's horizon on.
 func (l *log) holdingsOf(h *History, held []Holding) []Holding {
 	for i := range h.Subscriptions {
 		held = h.appendHoldings(held, &h.Subscriptions[i], l.horizon > 0 && h.followsSessions)
+	}
+	if len(l.lapses) == 0 {
+		return held
+	}
+	replayed := held
+	for _, lapse := range l.lapses[string(h.Client())] {
+		if !slices.ContainsFunc(replayed, func(one Holding) bool { return bytes.Equal(one.Filter, lapse.Filter) }) {
+			held = append(held, lapse)
+		}
 	}
 	return held
 }

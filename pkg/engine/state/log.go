@@ -14,6 +14,7 @@ type log struct {
 	// The checkpoint stands for the rows before the horizon, which is a whole hour. The tail has every row from there on.
 	checkpoint, tail chain
 	horizon          int64
+	lapses           lapses
 	// minutes are those of the tail that have rows, in order. foldedHours counts the rows of each hour before them.
 	minutes     []minute
 	foldedHours counts
@@ -57,7 +58,9 @@ func (c counts) sum() (rows int64) {
 
 func newLog() *log { return &log{texts: &dictionary{}, checkpoint: newChain(), tail: newChain()} }
 
-func (l *log) bytes() int64 { return l.texts.bytes() + l.checkpoint.bytes() + l.tail.bytes() }
+func (l *log) bytes() int64 {
+	return l.texts.bytes() + l.checkpoint.bytes() + l.tail.bytes() + l.lapses.bytes()
+}
 
 // lastClient is the highest number that may have a row.
 func (l *log) lastClient() uint32 {
@@ -159,7 +162,7 @@ func (l *log) add(batches ...[]arrival) {
 // folded gives the version whose horizon is a later whole hour.
 func (l *log) folded(horizon int64, by rules) *log {
 	next := *l
-	next.checkpoint, next.horizon = newChain(), horizon
+	next.checkpoint, next.horizon, next.lapses = newChain(), horizon, l.lapsesAt(horizon, by)
 	by.span, by.withSubscriptions = timegrid.Span{From: horizon, To: horizon}, true
 	var history History
 	var kept []record

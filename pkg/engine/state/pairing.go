@@ -20,6 +20,7 @@ const (
 // pair makes the client's sessions from its rows.
 func (h *History) pair() {
 	h.Sessions, h.unpaired, h.undated = h.Sessions[:0], h.unpaired[:0], h.undated[:0]
+	var peers peerIndex
 	for _, row := range h.Rows {
 		switch {
 		case row.IsConnect():
@@ -28,7 +29,7 @@ func (h *History) pair() {
 		case row.stamp.millis() > 0:
 			h.closeNamed(row)
 		default:
-			h.closeLatest(row)
+			h.closeLatest(row, &peers)
 		}
 	}
 	// After a connect, nothing says which time a disconnect of no known session would cover.
@@ -108,8 +109,25 @@ func (h *History) isWithin(patience int64, index int, disconnect Row) bool {
 // closeNamed ends the session that a disconnect's connected_at names. A connect without one is compared by its own time.
 func (h *History) closeNamed(disconnect Row) {
 	named := disconnect.stamp.millis()
-	best, nearest := -1, stampMargin+1
-	for i := h.after(named+stampMargin) - 1; i >= 0 && h.Sessions[i].order >= named-stampMargin; i-- {
+	best := h.nearest(disconnect, 0)
+	if best < 0 {
+		best = h.nearest(disconnect, stampMargin)
+	}
+	switch index := h.after(named); {
+	case best >= 0 && h.isWithin(awaited, best, disconnect):
+		h.Sessions[best].close(disconnect)
+	case best < 0 && h.isWithin(lingering, index-1, disconnect):
+		h.insert(index, endedBy(disconnect, named, Dated))
+	default:
+		h.unpaired = append(h.unpaired, disconnect)
+	}
+}
+
+// nearest is the index of the session that a disconnect fits best, of those within a margin of its connected_at, or -1.
+func (h *History) nearest(disconnect Row, margin int64) int {
+	named := disconnect.stamp.millis()
+	best, nearest := -1, margin+1
+	for i := h.after(named+margin) - 1; i >= 0 && h.Sessions[i].order >= named-margin; i-- {
 		one := &h.Sessions[i]
 		distance, samePeer := max(one.order-named, named-one.order), one.Opened.hasPeerOf(disconnect.record)
 		switch {
@@ -123,20 +141,13 @@ func (h *History) closeNamed(disconnect Row) {
 			best, nearest = i, distance
 		}
 	}
-	switch index := h.after(named); {
-	case best >= 0 && h.isWithin(awaited, best, disconnect):
-		h.Sessions[best].close(disconnect)
-	case best < 0 && h.isWithin(lingering, index-1, disconnect):
-		h.insert(index, endedBy(disconnect, named, Dated))
-	default:
-		h.unpaired = append(h.unpaired, disconnect)
-	}
+	return best
 }
 
 // closeLatest ends the latest session with the address of a disconnect that has no connected_at.
-func (h *History) closeLatest(disconnect Row) {
+func (h *History) closeLatest(disconnect Row, peers *peerIndex) {
 	withItsPeer := func(before int) int {
-		for i := before - 1; i >= 0 && h.isWithin(awaited, i, disconnect); i-- {
+		for i := peers.before(h, before, disconnect); i >= 0 && h.isWithin(awaited, i, disconnect); i = peers.before(h, i, disconnect) {
 			one := &h.Sessions[i]
 			if one.Basis == Announced && one.Opened.hasPeerOf(disconnect.record) && (!one.Ended() || h.isWithin(lingering, i, disconnect)) {
 				return i
