@@ -17,11 +17,13 @@ var (
 	finalLimit = regexp.MustCompile(`\sLIMIT (\d+)$`)
 	// finalOrder has an ORDER BY's keys, if no parenthesis closes around it.
 	finalOrder = regexp.MustCompile(`\sORDER BY ((?:[^()]|\((?:[^()]|\([^()]*\))*\))+)$`)
+	// listOrder is that of a list by one column and then by its time, which is its first. It has that column if it is selected.
+	listOrder = regexp.MustCompile(`(?s)\A(?:(?:CAST\()?(c\d+)\b)?.*, at_ms DESC\z`)
 )
 
 // compare allows only the differences that SQL itself leaves open: the order of rows that tie, and which of the rows
 // that tie a LIMIT keeps. All rows tie in a statement with no ORDER BY. Where it has one key, the key must be its first
-// column; where it has more, they must leave no tie.
+// column; where it has more, they must be a listOrder or leave no tie.
 func compare(entry journal.Entry, sql string, run func(sql string) (datafusion.Result, error)) error {
 	result, err := run(sql)
 	if err != nil {
@@ -35,14 +37,9 @@ func compare(entry journal.Entry, sql string, run func(sql string) (datafusion.R
 		return fmt.Errorf("DataFusion has %d rows, and PostgreSQL %d", len(got), len(want))
 	}
 	unlimited := finalLimit.ReplaceAllString(sql, "")
-	keys := 0
-	if order := finalOrder.FindStringSubmatch(unlimited); order != nil {
-		if keys = 1; strings.Contains(order[1], ",") {
-			keys = len(entry.Columns)
-		}
-	}
+	keys := keysOf(entry, unlimited)
 	for i := range want {
-		if !slices.Equal(got[i][:keys], want[i][:keys]) {
+		if slices.ContainsFunc(keys, func(key int) bool { return got[i][key] != want[i][key] }) {
 			return fmt.Errorf("row %d is %.100s on DataFusion, and %.100s on PostgreSQL", i+1, got[i], want[i])
 		}
 	}
@@ -61,6 +58,21 @@ func compare(entry journal.Entry, sql string, run func(sql string) (datafusion.R
 		return fmt.Errorf("DataFusion lacks the row %.100s", missing)
 	}
 	return nil
+}
+
+// keysOf gives the columns that must be the same, row by row.
+func keysOf(entry journal.Entry, unlimited string) (keys []int) {
+	order := finalOrder.FindStringSubmatch(unlimited)
+	if order == nil {
+		return nil
+	}
+	list := listOrder.FindStringSubmatch(order[1])
+	for i, column := range entry.Columns {
+		if i == 0 || list == nil && strings.Contains(order[1], ",") || list != nil && column.Name == list[1] {
+			keys = append(keys, i)
+		}
+	}
+	return keys
 }
 
 // compareColumns holds DataFusion to whole numbers where the plugin parses them. A row number is unsigned there.

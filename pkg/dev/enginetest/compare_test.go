@@ -23,13 +23,16 @@ func TestOnlyWhatSQLLeavesOpenMayDiffer(t *testing.T) {
 		{"ORDER BY n LIMIT 9", "1:a 1:b 2:c", "1:b 1:a 2:c", "", ""},
 		{"ORDER BY n LIMIT 9", "1:a 2:b", "2:b 1:a", "", "row 1 is"},
 		{"ORDER BY n, COALESCE(CAST(c AS VARCHAR), '(none)') LIMIT 9", "1:a 1:b", "1:b 1:a", "", "row 1 is"},
+		{"ORDER BY c2 ASC NULLS LAST, at_ms DESC LIMIT 9", "1:a 1:b", "1:b 1:a", "", ""},
+		{"ORDER BY c2 ASC NULLS LAST, at_ms DESC LIMIT 9", "2:a 1:a", "1:a 2:a", "", "row 1 is"},
+		{"ORDER BY CAST(c1 AS VARCHAR) ASC NULLS LAST, at_ms DESC LIMIT 9", "1:a 1:b", "1:b 1:a", "", "row 1 is"},
 		{"WHERE n IN (SELECT n FROM t ORDER BY n) LIMIT 9", "1:a 2:b", "2:b 1:a", "", ""},
 		{"ORDER BY n LIMIT 2", "1:a 2:b", "1:a 2:c", "1:a 2:c 2:b", ""},
 		{"ORDER BY n LIMIT 2", "1:a 2:b", "1:a 2:c", "1:a 2:c 3:b", "lacks the row"},
 		{"ORDER BY n LIMIT 2", "1:a 2:b", "1:x 2:b", "1:a 2:b", "only under its LIMIT"},
 		{"ORDER BY n LIMIT 3", "1:a 2:b", "1:a 2:c", "1:a 2:c 2:b", "lacks the row"},
 	} {
-		entry := journal.Entry{Columns: []db.Column{{Name: "n", OID: pgtype.Int8OID}, {Name: "c", OID: pgtype.TextOID}}}
+		entry := journal.Entry{Columns: []db.Column{{Name: "n", OID: pgtype.Int8OID}, {Name: "c1", OID: pgtype.TextOID}}}
 		for row := range strings.FieldsSeq(c.postgres) {
 			number, text, _ := strings.Cut(row, ":")
 			entry.Rows = append(entry.Rows, []journal.Cell{{Text: number}, {Text: text, Null: text == "?"}})
