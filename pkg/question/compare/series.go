@@ -9,8 +9,11 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
-// pointsAtOnce is how many points are held at a time, of all spans together.
-const pointsAtOnce = 400_000
+// So many points are read of one span at a time, and held of all spans together.
+const (
+	pointsRead = 400_000
+	pointsHeld = 2_500_000
+)
 
 func (c *comparison) buckets() timegrid.Buckets { return c.spans[0].runs[0] }
 
@@ -21,7 +24,7 @@ func (c *comparison) eachSeries(ctx context.Context, groups [][]string, areAll b
 	if err := rollup.CheckSize(len(groups), points, c.nominalSpans()); err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(groups, max(pointsAtOnce/max(points*len(c.spans), 1), 1)) {
+	for batch := range slices.Chunk(groups, max(min(pointsRead, pointsHeld/len(c.spans))/max(points, 1), 1)) {
 		curves := make([][][]rollup.Reading, len(batch))
 		for i := range curves {
 			curves[i] = make([][]rollup.Reading, len(c.spans))

@@ -101,16 +101,11 @@ func (f *finder) selectReports(window mapper.Window) sqlgen.Expr {
 	columns := sqlgen.Each(append([]event.Field{event.ClientID}, f.ofRows...), rows.Value)
 	where := sqlgen.And(f.Where(f.Question.Only...), columns[0]+" IS NOT NULL")
 	if rows.Events != event.Authorized {
-		return rows.Select(window, sqlgen.And(where, sqlgen.Unless(isWill(rows))), rows.Projection(columns...))
+		return rows.Select(window, sqlgen.And(where, sqlgen.Unless(rows.IsWill())), rows.Projection(columns...))
 	}
 	checks := rows.Select(window, where, rows.Projection(columns...), sqlgen.As(state.CheckKey(rows), "check_key"))
 	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", mapper.Projected(columns),
 		state.WithAbsences(rows, window, rows.Of(event.Connections).Where(f.reports.Clients...), checks), sqlgen.Unless(state.IsWillCheck))
-}
-
-// isWill wants an id too, or a rule that writes neither that nor an address would leave no report.
-func isWill(rows mapper.Reader) sqlgen.Expr {
-	return sqlgen.And(rows.IsWill(), rows.Value(event.MessageID)+" IS NOT NULL")
 }
 
 // missedBy counts the reports that fell due after one at a time, up to and at another.

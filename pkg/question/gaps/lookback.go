@@ -23,7 +23,7 @@ func (f *finder) notifyOfRetired(ctx context.Context) (err error) {
 		probe.Span = timegrid.Span{From: f.Span.From - f.Lookback, To: f.Span.From}
 		if matters, err = probe.HasRowBefore(ctx, probe.Span.From); matters && err == nil {
 			var reported bool
-			reported, err = probe.HasRowInRange(ctx, sqlgen.And(f.Reader.Is(f.Reader.Events), f.Where(f.Question.Only...), sqlgen.Unless(isWill(f.Reader))))
+			reported, err = probe.HasRowInRange(ctx, sqlgen.And(f.Reader.Is(f.Reader.Events), f.Where(f.Question.Only...), sqlgen.Unless(f.Reader.IsWill())))
 			matters = !reported
 		}
 	}
