@@ -48,12 +48,16 @@ func slow(t *testing.T) *slowed {
 	return database
 }
 
-func (database *slowed) outside(ctx context.Context, work func() error) (err error) {
+func (database *slowed) outside(ctx context.Context, work func() error) error {
 	select {
 	case <-time.After(time.Second):
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	return database.atOnce(work)
+}
+
+func (database *slowed) atOnce(work func() error) (err error) {
 	database.mutex.Lock()
 	defer database.mutex.Unlock()
 	database.work <- func() { err = work() }
@@ -72,6 +76,8 @@ func (database *slowed) Catalog(ctx context.Context) (catalog *db.Catalog, err e
 func (database *slowed) Query(ctx context.Context, statement sqlgen.Expr, read func(db.Row)) error {
 	if strings.Contains(string(statement), " AS spelling ") {
 		return nil // The table holds no other spelling. Saying so at once keeps the tests' sums simple.
+	} else if strings.Contains(string(statement), " AS sampled") {
+		return database.atOnce(func() error { return database.DB.Query(context.Background(), statement, read) })
 	}
 	return database.outside(ctx, func() error {
 		database.sent = append(database.sent, statement.Render(server.Dialect).SQL)
