@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/data"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
@@ -171,6 +173,16 @@ func (s source) health(t *testing.T) *backend.CheckHealthResult {
 type exam struct {
 	query object
 	right string
+}
+
+// assertRightOrFailed is for an answer that a fault may have struck. If it struck a search that only explains the answer,
+// the answer says so, and only its first line, of notices, may differ.
+func (e exam) assertRightOrFailed(t *testing.T, got answer) bool {
+	t.Helper()
+	if got.Error == nil && slices.Contains(got.notices(), answers.PartlySearched) {
+		return assert.Equal(t, strings.SplitN(e.right, "\n", 2)[1], strings.SplitN(got.shown(), "\n", 2)[1], e.query)
+	}
+	return assert.Contains(t, []string{e.right, failed}, got.shown(), e.query)
 }
 
 // examsOf takes the answers of an undisturbed data source with no cache. The acceptance tests compare those with an

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -78,12 +77,7 @@ func askThrough(t *testing.T, e exam, at int, f fault) (answered bool) {
 		cancel() // The connection is silent, and the viewer gives up.
 	}
 	got := await(t, answers)
-	if got.Error == nil && slices.Contains(got.notices(), "partlySearched") {
-		// The fault struck a search that only explains the answer, so only the first line, of notices, may differ.
-		require.Equal(t, strings.SplitN(e.right, "\n", 2)[1], strings.SplitN(got.shown(), "\n", 2)[1], "message %d", at)
-	} else {
-		require.Contains(t, []string{e.right, failed}, got.shown(), "message %d", at)
-	}
+	require.True(t, e.assertRightOrFailed(t, got), "message %d", at)
 	if got.Error != nil {
 		require.Equal(t, backend.ErrorSourceDownstream, got.ErrorSource, got.Error)
 	}

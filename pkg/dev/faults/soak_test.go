@@ -44,7 +44,7 @@ func (c *crowd) view(t *testing.T, random *rand.Rand) {
 		ask = s.alert
 	}
 	got := ask(ctx, e.query)
-	assert.Contains(t, []string{e.right, failed}, got.shown(), e.query)
+	e.assertRightOrFailed(t, got)
 	switch {
 	case got.Error == nil:
 		c.right.Add(1)
