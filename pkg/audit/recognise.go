@@ -26,9 +26,13 @@ func (a *Auditor) recognise(ctx context.Context, catalog *db.Catalog) (tables []
 				return nil, err
 			}
 		}
-		if isAudit {
-			tables = append(tables, table)
+		if !isAudit {
+			continue
 		}
+		if err := a.fitCompanion(ctx, table); err != nil {
+			return nil, err
+		}
+		tables = append(tables, table)
 	}
 	return tables, nil
 }

@@ -46,10 +46,6 @@ var Pipeline = &query.Question{
 
 func checkPipeline(ctx context.Context, r *query.Run) (err error) {
 	r.Result.Matched = true
-	if r.Reader.Overwrites {
-		r.Notify(answer.Warn(answer.Overwrites, "Table %q is not in append mode, so rows with the same key and millisecond overwrite each other and counts come out low. %s",
-			r.Reader.Name, coverage.HowToAppend(r.Reader.Table)))
-	}
 	if err := checkTimeUnit(ctx, r); err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ const (
 )
 
 // leavesNumbersRight are the codes whose warnings do not mislead. Any other does, unless it says otherwise.
-var leavesNumbersRight = []Code{Truncated, Substituted, NoBaseline, Overwrites, WrongTimeUnit, StillArriving, Repeated}
+var leavesNumbersRight = []Code{Truncated, Substituted, NoBaseline, WrongTimeUnit, StillArriving, Repeated}
 
 // Warn makes a warning.
 func Warn(code Code, format string, args ...any) Notice {

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -113,17 +114,46 @@ func companionOf(rows ...testdb.Row) testdb.Table {
 	return table
 }
 
-func TestARowThatReachesTheCompanionLateIsCounted(t *testing.T) {
+func TestARowThatReachesTheCompanionLateIsCountedOnce(t *testing.T) {
 	c := settled("sensor", 0)
 	rows := append(c.rows(), settled("sensor", 1).act(at(-time.Minute), publish, "data"))
 	c.end, c.reason = at(-20*time.Minute), "tcp_closed"
-	database, now := newDatabase(t, companionOf(rows...), longLived(append(rows, c.rows()[1])...)), at(0)
-	s := openIn(t, database.Settings(nil), plugin.Environment{Now: func() time.Time { return time.UnixMilli(now) }, Slicing: timegrid.DefaultPolicy})
-	require.Equal(t, 0.0, s.ask(t, inLastHour(total("disconnects"))).value())
+	for _, inTable := range [][]testdb.Row{nil, c.rows()[1:]} {
+		database, now := newDatabase(t, companionOf(rows...), longLived(append(rows, inTable...)...)), at(0)
+		s := openIn(t, database.Settings(nil), plugin.Environment{Now: func() time.Time { return time.UnixMilli(now) }, Slicing: timegrid.DefaultPolicy})
+		require.Equal(t, float64(len(inTable)), s.ask(t, inLastHour(total("disconnects"))).value())
 
-	require.NoError(t, database.Insert(t.Context(), companionOf(c.rows()[1])))
-	now += 2 * timegrid.Minute
-	require.Equal(t, 1.0, s.ask(t, inLastHour(total("disconnects"))).value())
+		require.NoError(t, database.Insert(t.Context(), companionOf(c.rows()[1])))
+		now += 2 * timegrid.Minute
+		require.Equal(t, 1.0, s.ask(t, inLastHour(total("disconnects"))).value())
+	}
+}
+
+func TestWhatTheCompanionMissedIsReadFromTheTable(t *testing.T) {
+	// A device connects every 20 seconds for an hour. The companion misses minutes 10 to 20, and 40 to 50.
+	rows := times(180, func(i float64) []testdb.Row { return []testdb.Row{connect(20*i-3600, ms(int64(i)), "10.0.0.1:1")} })
+	between := func(from, to int) (all, copied testdb.Table) {
+		all = longLived(rows[3*from : 3*to]...)
+		return all, companionOf(keeping(all.Rows, func(r testdb.Row) bool {
+			minute := (stampOf(r) - second(-3600)) / timegrid.Minute
+			return minute/10 != 1 && minute/10 != 4
+		})...)
+	}
+	table, companion := between(0, 30)
+	database, now := newDatabase(t, table, companion), second(-1800)
+	environment := plugin.Environment{Now: func() time.Time { return time.UnixMilli(now) }, Slicing: timegrid.DefaultPolicy}
+	s := openIn(t, database.Settings(nil), environment)
+	for minute := 30; minute <= 60; minute += 5 {
+		for _, asked := range []source{s, openIn(t, database.Settings(nil), environment)} {
+			require.Equal(t, float64(3*minute), asked.ask(t, total("sessions").between(second(-3600), now)).value(), minute)
+			require.Equal(t, float64(3*minute), asked.ask(t, total("lifecycle").between(second(-3600), now)).value(), minute)
+		}
+		if minute < 60 {
+			table, companion = between(minute, minute+5)
+			require.NoError(t, errors.Join(database.Insert(t.Context(), table), database.Insert(t.Context(), companion)))
+			now += 5 * timegrid.Minute
+		}
+	}
 }
 
 func TestASubscribeThatOnlyTheCompanionHoldsIsASignOfLife(t *testing.T) {

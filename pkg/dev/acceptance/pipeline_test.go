@@ -108,7 +108,7 @@ func TestTheTablesOptions(t *testing.T) {
 	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, true}, audit.Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: time.Now}})
 
 	rows := ask(list("pipeline"))
-	require.Equal(t, []string{"overwrites", "retention"}, rows.codes())
+	require.Equal(t, []string{"retention", "overwrites"}, rows.codes())
 	require.Contains(t, rows.noticeText(), `ALTER TABLE "emqx_full_link_events" SET 'append_mode'='true'`)
 	require.Contains(t, rows.noticeText(), "7 days")
 	require.Equal(t, (7 * day).Seconds(), ask(total("pipeline").of("ttl")).value())
@@ -116,7 +116,7 @@ func TestTheTablesOptions(t *testing.T) {
 	since := func(days time.Duration) query {
 		return total("denials").between(time.Now().Add(-days*day).UnixMilli(), time.Now().UnixMilli())
 	}
-	require.Empty(t, ask(since(6)).codes())
-	require.Equal(t, []string{"beyondRetention"}, ask(since(8)).codes())
+	require.Equal(t, []string{"overwrites"}, ask(since(6)).codes())
+	require.Equal(t, []string{"beyondRetention", "overwrites"}, ask(since(8)).codes())
 	require.Contains(t, ask(list("trace").where("msg_id", "=", messageID(time.Now().Add(-8*day).UnixMilli(), 1))).codes(), "beyondRetention")
 }

@@ -8,16 +8,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
-)
-
-const (
-	// copyPatience is how long a row's copy may be on its way. Each table has its own action, with its own buffer.
-	copyPatience = time.Minute
-	// copyRounding is how far the times of a row and its copy may differ, as a table may keep whole seconds.
-	copyRounding = time.Second
 )
 
 // Companion is how a table's companion stands.
@@ -29,7 +21,7 @@ type Companion struct {
 }
 
 // CheckCompanion finds out whether a table's companion keeps up with it. Like Arrivals, it reads past the scope, but only times.
-func CheckCompanion(ctx context.Context, auditor *audit.Auditor, table mapper.Table, now time.Time) (Companion, error) {
+func CheckCompanion(ctx context.Context, auditor *audit.Auditor, table mapper.Table) (Companion, error) {
 	if table.Companion == nil {
 		return Companion{}, nil
 	}
@@ -41,23 +33,15 @@ func CheckCompanion(ctx context.Context, auditor *audit.Auditor, table mapper.Ta
 	}
 	// Such rows would pass for copies. Once the action is mended, the newest row names its event.
 	if copies.NewestUnnamed != nil && copies.NewestUnnamed.Equal(*found.Newest) {
-		found.Fault = "gets rows whose event is NULL, so answers about connections and subscriptions are wrong. " + coverage.HowToNameEvents(companion)
+		found.Fault = "gets rows whose event is NULL, so it keeps no connections or subscriptions. " + coverage.HowToNameEvents(companion)
 		return found, nil
 	}
-	after, before := found.Newest.Add(copyRounding), now.Add(-copyPatience)
-	if !after.Before(before) {
-		return found, nil
+	if gaps := table.Companion.Gaps; len(gaps) > 0 && gaps[len(gaps)-1].To == timegrid.AllTime.To {
+		found.Fault = fmt.Sprintf("has fallen behind: its newest row is from %s, and %s has later connection or subscription events. "+
+			"They are read from there, and will be lost when it deletes them. Look at the companion's rule, and at its action's failures, in EMQX.",
+			answer.InUTC(found.Newest.UnixMilli()), table.Name)
 	}
-	missed, err := auditor.Arrivals(ctx, table.Unscoped().Scoped([]filter.Condition{
-		filter.Is(event.Event, event.StateChanges.Names()...),
-		{Field: event.Time, Op: filter.Less, Order: filter.Below, Numbers: []float64{float64(before.UnixMilli())}},
-	}))
-	if missed.Newest != nil && missed.Newest.After(after) {
-		found.Fault = fmt.Sprintf("has fallen behind: its newest row is from %s, but %s has a connection or subscription event from %s. "+
-			"Those events are read from the companion alone, so answers about them are wrong. Look at its rule, and at its action's failures, in EMQX.",
-			answer.InUTC(found.Newest.UnixMilli()), table.Name, answer.InUTC(missed.Newest.UnixMilli()))
-	}
-	return found, err
+	return found, nil
 }
 
 // companion warns of what is wrong with a table's companion, and gives the words for it in the table's line.
@@ -67,7 +51,7 @@ func (c *check) companion(ctx context.Context, table mapper.Table) string {
 	}
 	name := table.Companion.Name
 	c.checkAppendMode(table.Companion.Table)
-	switch found, err := CheckCompanion(ctx, c.auditor, table, c.now); {
+	switch found, err := CheckCompanion(ctx, c.auditor, table); {
 	case err != nil:
 		c.warn("companion table %s could not be checked. %s", name, c.explain(err))
 	case found.Fault != "":

@@ -67,7 +67,7 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 	table := survey.Defaults[0]
 	found.set(Done, "%s, in the %s layout.", table.Name, table.Layout.Name)
 	appends.ofAppendMode(table, survey.Engine.Dialect)
-	copies, err := health.CheckCompanion(ctx, auditor, table, now)
+	copies, err := health.CheckCompanion(ctx, auditor, table)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (c Choices) companionSteps(to Destination, main target, existing *mapper.Ta
 	action.Title = "Add the companion's action"
 	action.Notes = []string{
 		"Make a new action, on the same connector as the first.",
-		"Keep it running: from the companion's first row on, these four events are read from it alone.",
+		"Keep it running: what it misses is remembered only for as long as the first table keeps it.",
 		fmt.Sprintf("Earlier rows are not copied. They are read from %s, for as long as it keeps them.", main.name),
 	}
 	rule.IsDone, action.IsDone = to.IsCopied, to.IsCopied

@@ -31,7 +31,7 @@ func (d *Destination) Survey(ctx context.Context, auditor *audit.Auditor, chosen
 	rows, err := auditor.Arrivals(ctx, table.Unscoped())
 	// Rows that name no event, or have a wrong date, come from an action that needs mending.
 	d.IsWritten = err == nil && rows.Newest != nil && now.Sub(*rows.Newest).Abs() < day && rows.NewestUnnamed == nil
-	copies, err := health.CheckCompanion(ctx, auditor, *table, now)
+	copies, err := health.CheckCompanion(ctx, auditor, *table)
 	d.IsCopied = err == nil && copies.Newest != nil && copies.Fault == ""
 }
 

@@ -1,6 +1,7 @@
 package mapper
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -19,6 +20,10 @@ type Companion struct {
 	db.Table
 	// FirstRow is the time from which those events are read from it. It is the end of time if it has no row.
 	FirstRow int64
+	// Gaps are the later times that it has missed, in order. They are read from the table. The last may have no end.
+	Gaps []timegrid.Span
+	// SettledRow is just after the row from which the next search for gaps goes on.
+	SettledRow int64
 }
 
 // pairCompanions gives each table the one of its layout that is named as its companion.
@@ -73,7 +78,7 @@ func (t Table) Key() string {
 	if !t.readsCompanion() {
 		return t.Identity
 	}
-	return t.Identity + " " + t.Companion.Identity
+	return fmt.Sprint(t.Identity, " ", t.Companion.Identity, t.Companion.Gaps)
 }
 
 // companionSource gives the companion the table's own columns and types.
@@ -133,13 +138,19 @@ func (r Reader) arms(w Window) []arm {
 		return []arm{{r.scoped(), sqlgen.True}}
 	}
 	own, companion := r.Parts()[0].scoped(), r.Parts()[1].scoped()
-	arms := []arm{{companion, r.only(copied)}}
-	if first := r.Companion.FirstRow; w.Symbolic || w.From < first {
-		arms = []arm{
-			{companion, sqlgen.And(r.only(copied), r.During(timegrid.Span{From: first, To: timegrid.AllTime.To}))},
-			{own, sqlgen.And(r.only(copied), r.During(timegrid.Span{To: first}))},
+	missed := slices.DeleteFunc(append([]timegrid.Span{{To: r.Companion.FirstRow}}, r.Companion.Gaps...), func(span timegrid.Span) bool {
+		return !w.Symbolic && span.Within(w.Span).Empty()
+	})
+	arms, isCopy := []arm{{companion, r.only(copied)}}, sqlgen.True
+	for _, span := range missed {
+		arms = append(arms, arm{own, sqlgen.And(r.only(copied), r.During(span))})
+		if span.From == 0 {
+			isCopy = sqlgen.And(isCopy, r.During(timegrid.Span{From: span.To, To: timegrid.AllTime.To}))
+		} else {
+			isCopy = sqlgen.And(isCopy, "NOT ("+r.During(span)+")")
 		}
 	}
+	arms[0].where = sqlgen.And(arms[0].where, isCopy)
 	if others := r.Events &^ copied; others != 0 {
 		arms = append(arms, arm{own, r.Is(others)})
 	}
