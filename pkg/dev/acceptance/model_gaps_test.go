@@ -25,7 +25,7 @@ func (m model) gaps(q query) (gaps []modelGap) {
 		reports.from = q.from.Add(-time.Duration(q.Lookback) * time.Second)
 	}
 	reports.QueryType, reports.Filters = "publishes", slices.DeleteFunc(slices.Clone(q.Filters), func(w where) bool { return w.Field == "missed" })
-	for _, own := range byLabels(m.items(reports), []string{"clientid"}) {
+	for _, own := range byLabels(slices.DeleteFunc(m.items(reports), func(one item) bool { return isWill(one.fact) }), []string{"clientid"}) {
 		slices.SortFunc(own, func(a, b item) int {
 			return cmp.Or(cmp.Compare(a.millis(), b.millis()), slices.Compare(labelsOf(a.fact, q.GroupBy), labelsOf(b.fact, q.GroupBy)))
 		})
