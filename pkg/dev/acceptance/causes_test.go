@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
@@ -188,7 +189,7 @@ func TestNoFindingNamesACauseThatAFleetLacks(t *testing.T) {
 	table := s.table()
 	table.Rows = slices.DeleteFunc(s.rows, func(r testdb.Row) bool { return r[testdb.Time].(int64) >= second(simulatedHours*hour) })
 	found := openIn(t, newDatabase(t, table).Settings(nil), clockAt(second(3*hour), timegrid.DefaultPolicy)).ask(t, total("diagnose", "finding", "clientid").during(0, simulatedHours*hour))
-	require.Empty(t, found.codes())
+	require.NotContains(t, found.noticeText(), "not checked")
 	named := map[[2]string]int{}
 	for labels := range found.totals() {
 		finding, id, _ := strings.Cut(labels, " | ")
@@ -202,4 +203,10 @@ func TestNoFindingNamesACauseThatAFleetLacks(t *testing.T) {
 		}
 	}
 	require.Equal(t, devices, named[[2]string{"often-crashes", "breaking"}])
+}
+
+func TestSaveAndTestNamesTheRulesThatDropsAloneCannotFeed(t *testing.T) {
+	s := open(t, newDatabase(t, loadReport(t, "drops-only-rule-false-ratios").table), nil)
+	s.requireHealth(t, backend.HealthStatusOk, "Mass disconnect", "Subscriber lost", "Stalled consumer")
+	require.NotContains(t, s.health(t).Message, "Message loss")
 }

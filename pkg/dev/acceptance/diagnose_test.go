@@ -222,6 +222,7 @@ func TestALostConnectionIsNotBlamedOnTheHandler(t *testing.T) {
 		[]testdb.Row{
 			disconnect(12, "crashed", "10.0.0.1:1", "tcp_closed"), connect(0, "dead-link", "10.0.0.2:1"), disconnect(95, "dead-link", "10.0.0.2:1", "keepalive_timeout"),
 			disconnect(50, "stuck", "10.0.0.3:1", "tcp_closed"), disconnect(12, "left", "10.0.0.4:1", "normal"),
+			row(second(3000), acked, "clientid", "later", "id", "later", "qos", 1),
 		})...)
 	require.Equal(t, []string{
 		"left | It acknowledged 0 of 6 deliveries (0%) within 1 minute.",

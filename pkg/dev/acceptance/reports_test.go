@@ -135,16 +135,8 @@ func TestPublishersWithoutAConnectionAreNoClients(t *testing.T) {
 	require.Equal(t, 119.0/3599, ask(total("sessions").of("availability")).value())
 }
 
-func TestRetainedMessagesCanBeKeptOutOfLatency(t *testing.T) {
-	ask, p95 := askReport(t, "retained-latency"), query{QueryType: "latency", View: "totals", Stage: "total"}
-	require.Equal(t, 7_202_009.0, ask(p95).value())
-	require.Equal(t, 10.0, ask(p95.where("retain", "=", "false")).value())
-	p95.Retained = "exclude"
-	require.Equal(t, 10.0, ask(p95).value())
-
-	unmarked := open(t, public, nil).ask(t, p95)
-	require.NotNil(t, unmarked.value())
-	require.Contains(t, unmarked.noticeText(), "Retained messages are included")
+func TestARetainedMessagesAgeIsNoLatencyByDefault(t *testing.T) {
+	require.Equal(t, 10.0, askReport(t, "retained-latency")(query{QueryType: "latency", View: "totals", Stage: "total"}).value())
 }
 
 func TestReportedSituationsGetTheRightFindings(t *testing.T) {

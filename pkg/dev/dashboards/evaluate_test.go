@@ -174,7 +174,7 @@ func (s *scheduler) tick(t *testing.T, now time.Time) (holding, firing map[strin
 	for _, r := range slices.DeleteFunc(slices.Clone(s.rules), func(r rule) bool { return r.IsPaused }) {
 		items, fallback := r.breaches(t, s.source)
 		require.True(t, s.mayFail || !strings.Contains(fallback, "error"), r.Title)
-		if fallback == "no data: Alerting" {
+		if strings.HasSuffix(fallback, ": Alerting") {
 			items = []item{{}}
 		}
 		pending, err := time.ParseDuration(r.For)

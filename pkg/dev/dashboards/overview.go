@@ -42,7 +42,7 @@ func overview() board {
 			),
 			across(12,
 				list("What the audit records", "Each kind of event, whether the table holds it, and its newest row, up to an hour before the range. One kind that lags behind the rest points to one broken rule on the broker.",
-					"No events", ask("pipeline").as("rows").lookingBack(3600), "event recorded last_seen rows_per_day meaning"),
+					"No events", ask("pipeline").as("rows").lookingBack(3600), "event recorded last_seen rows_per_day repeats meaning"),
 			),
 			across(10, findingsList("Findings by client", findings, "severity finding clientid evidence").withID(21)),
 		},

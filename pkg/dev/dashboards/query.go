@@ -16,7 +16,6 @@ type query struct {
 	View       string   `json:"view"`
 	Measure    string   `json:"measure,omitempty"`
 	Stage      string   `json:"stage,omitempty"`
-	Retained   string   `json:"retained,omitempty"`
 	GroupBy    []string `json:"groupBy,omitempty"`
 	Filters    []filter `json:"filters,omitempty"`
 	SortBy     string   `json:"sortBy,omitempty"`
@@ -124,11 +123,6 @@ func (q query) only(groups string) query {
 
 func (q query) ofStage(stage string) query {
 	q.Stage = stage
-	return q
-}
-
-func (q query) withoutRetained() query {
-	q.Retained = "exclude"
 	return q
 }
 

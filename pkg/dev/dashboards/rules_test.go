@@ -68,7 +68,7 @@ var cutOff = repeat(40, func(f *traffic, _ int) { f.deliver(device(0), "sink", f
 const awkwardID = "a&b=c #1/é"
 
 var episodes = []episode{
-	{name: "the first hour", minutes: 66},
+	{name: "the first hour", minutes: 66, incident: (*traffic).warmUp},
 	{
 		name: "a full queue", minutes: 6, incident: repeat(5, func(f *traffic, _ int) { f.drop("delivery.dropped", "slow", "queue_full") }),
 		fires: "Message loss clientid=slow, reason=queue_full", summary: "5 messages of slow", link: map[string]string{"client": "slow"},
@@ -184,7 +184,8 @@ func TestWithoutRowsOnlyAuditStaleFires(t *testing.T) {
 	for _, database := range []testdb.Database{empty, public} {
 		// An hour after the recording, "fleet gone quiet" has a busy fleet to compare with.
 		for _, later := range []time.Duration{11 * time.Minute, 61 * time.Minute} {
-			grafana := scheduler{source: open(t, database.Settings(nil)), rules: shippedRules(t)}
+			// A table with no row at all gives errors, as a 0 would be wrong.
+			grafana := scheduler{source: open(t, database.Settings(nil)), rules: shippedRules(t), mayFail: database.Name == empty.Name}
 			holding, _ := grafana.tick(t, recorded.To.Add(later))
 			require.Equal(t, []string{"Audit stale"}, slices.Collect(maps.Keys(holding)), database.Name)
 		}
@@ -223,7 +224,9 @@ func TestWhichRulesALayoutOfMessagesCanFeed(t *testing.T) {
 }
 
 func TestARuleThatCannotSeeTellsSomeone(t *testing.T) {
-	table := recording.FullLinkTable(testdb.Row{testdb.Time: recorded.To.UnixMilli() - 1, "event": "client.connected", "clientid": "a", "peername": "10.0.0.1:1"})
+	f := traffic{at: recorded.To.Add(-time.Second)}
+	f.warmUp()
+	table := recording.FullLinkTable(f.rows...)
 	table.Columns = slices.DeleteFunc(table.Columns, func(column testdb.Column) bool { return column.Name == "result" })
 	database, err := server.CreateDatabase(t.Context(), "blind", table)
 	require.NoError(t, err)
@@ -244,6 +247,7 @@ func TestMassDisconnectDividesByTheClientsOnline(t *testing.T) {
 	now := time.Now().Add(-time.Hour).Truncate(time.Minute)
 	for broken, holds := range map[int]bool{39: false, 40: true} {
 		quiet := traffic{at: now.Add(-3 * time.Hour)}
+		quiet.warmUp()
 		for i := range 200 {
 			quiet.login(fmt.Sprint(i), "10.0.0.1", "success")
 		}

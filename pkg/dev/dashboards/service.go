@@ -1,13 +1,13 @@
 package dashboards
 
 func service() board {
-	sent, timed := acks.where(onTopic), latency.where(onTopic).ofStage("total").withoutRetained()
+	sent, timed := acks.where(onTopic), latency.where(onTopic).ofStage("total")
 	gone := losses.where(onTopic)
 	const (
 		uptime = "Connected time as a share of the time for which a client's state is known. Time offline after a clean goodbye is left out. " +
 			"A device that broke off counts as down until it comes back, unless it only ever connected once, for under a day. The topic does not narrow it."
 		deliveryRatio = "Acknowledged deliveries as a share of the QoS 1 and 2 messages that were delivered or lost."
-		endToEnd      = "From the broker's receiving a message to the subscriber's acknowledgement. Retained messages are left out where the table marks them."
+		endToEnd      = "From the broker's receiving a message to the subscriber's acknowledgement. A retained message that is replayed at a subscribe does not count."
 	)
 	return board{
 		page: servicePage, description: "Did we keep our promise?", since: "now-24h",

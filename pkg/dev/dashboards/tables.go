@@ -34,9 +34,9 @@ var inPlaceOfRows = []string{frames.Caption, "Progress"}
 
 // columnStyles holds how a column looks in every table.
 var columnStyles = map[string][]property{
-	"time": instant, "end": instant, "last_seen": instant,
-	"duration": seconds, "silent": seconds, "keepalive": {set("unit", "suffix: s"), width(100)},
-	"rows_per_day": {set("decimals", 0), width(110)}, "recorded": {width(90)}, "ack_ms": {set("unit", "ms"), width(105)},
+	"time": instant, "end": instant, "last_seen": instant, "disconnected_at": instant,
+	"duration": seconds, "silent": seconds, "age": seconds, "keepalive": {set("unit", "suffix: s"), width(100)},
+	"rows_per_day": {set("decimals", 0), width(110)}, "recorded": {width(90)}, "repeats": {width(90)}, "origin": {width(90)}, "ack_ms": {set("unit", "ms"), width(105)},
 	"reason": {width(210)}, "event": {width(260)}, "msg_id": {width(305)}, "qos": {width(60)}, "sends": {width(70)}, "finding": {width(160)}, "missed": {width(130)},
 	"severity": {width(90)}, "outcome": {width(85)}, "class": {width(100)}, "state": {width(90)}, "action": {width(100)},
 	"publisher_state": {width(130)}, "subscriber_state": {width(140)}, "ended_by": {width(120)}, "share": percent(90),

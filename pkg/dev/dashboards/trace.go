@@ -20,7 +20,7 @@ func trace() board {
 					newest),
 			),
 			across(9, list("What it means", "The same outcomes in words, with the causes that leave no row of their own.",
-				noMessages, newest, "time subscriber outcome meaning publisher_state subscriber_state")),
+				noMessages, newest, "time subscriber outcome origin age meaning publisher_state subscriber_state")),
 			across(10, eventLog("Evidence", "The broker's own rows behind these outcomes, also those outside the time range: the messages' events, refusals, and the disconnect after an unacked delivery.",
 				newest.as("evidence"))),
 		},

@@ -96,3 +96,12 @@ func (f *traffic) grumble(start time.Time, minute int) {
 		f.deliver(device(2), "sink", false)
 	}
 }
+
+// warmUp writes one of each event that a working fleet has, so that the table is seen to record them.
+func (f *traffic) warmUp() {
+	f.login("first", "10.0.0.1", "success")
+	f.write("session.subscribed", "first", testdb.Row{"topic": "first"})
+	f.check("first", "allow")
+	f.deliver("first", "first", true)
+	f.leave("first", "10.0.0.1", "normal")
+}

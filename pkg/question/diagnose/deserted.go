@@ -44,21 +44,20 @@ type desertion struct {
 
 // watch is a search for desertions.
 type watch struct {
-	// firstRow is where the known time begins, and span is the range.
-	firstRow int64
-	span     timegrid.Span
+	*search
 	// keeps picks the filters. alsoEnded takes in the desertions that a subscriber's return ended within the range.
 	keeps     func(filter []byte) bool
 	alsoEnded bool
 }
 
-func (r *search) watch(ctx context.Context, keeps func([]byte) bool) (watch, error) {
+// knownSince is where the known time begins.
+func (r *search) knownSince(ctx context.Context) (int64, error) {
 	first, err := r.Session.FirstRow(ctx, r.Reader.Parts())
 	// Where older rows have expired, the first one says nothing of when a subscription began.
 	if kept := r.Reader.Retention(event.StateChanges).Milliseconds(); kept > 0 && first < r.Session.Now-kept+timegrid.Hour {
 		first = 0
 	}
-	return watch{firstRow: first, span: r.Span, keeps: keeps}, err
+	return first, err
 }
 
 // wholeFleet opens every client, whatever the query's filters.
@@ -92,11 +91,15 @@ func (w watch) desertions(ctx context.Context, fleet *state.Fleet) (found []*des
 			}
 		}
 	})
+	if err != nil || len(stays) == 0 {
+		return nil, err
+	}
+	knownSince, err := w.knownSince(ctx)
 	for _, all := range stays {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if one := w.judge(all, fleet.Horizon()); one != nil {
+		if one := w.judge(all, knownSince, fleet.Horizon()); one != nil {
 			found = append(found, one)
 		}
 	}
@@ -140,22 +143,22 @@ func servedUntil(times []served, at int64) int64 {
 }
 
 // judge takes all the stays of one filter. It looks past brief returns, such as those of a consumer that crashes at each start.
-func (w watch) judge(stays []stay, horizon int64) *desertion {
+func (w watch) judge(stays []stay, knownSince, horizon int64) *desertion {
 	times := servedTimes(stays)
 	for i, one := range slices.Backward(times) {
-		isOver := i+1 < len(times) && times[i+1].From <= w.span.From
-		if one.To < w.span.To-state.LapseMemory || w.alsoEnded && isOver {
+		isOver := i+1 < len(times) && times[i+1].From <= w.Span.From
+		if one.To < w.Span.To-state.LapseMemory || w.alsoEnded && isOver {
 			return nil
 		} else if one.To == state.Never {
 			continue
 		}
-		known := timegrid.Span{From: max(one.To-timegrid.Day, w.firstRow), To: one.To}
+		known := timegrid.Span{From: max(one.To-timegrid.Day, knownSince), To: one.To}
 		held, needed := servedUntil(times, known.To)-servedUntil(times, known.From), max(known.Length(), shortestKnown)*standingTenths/10
-		since := servedUntil(times, w.span.To) - servedUntil(times, one.To)
+		since := servedUntil(times, w.Span.To) - servedUntil(times, one.To)
 		isUnsure := held < needed && held+horizon-known.From >= needed
 		switch {
 		case !isUnsure && (held < needed || one.To-one.runFrom < known.Length()/24):
-		case !isUnsure && !w.alsoEnded && since*10 > min(held, w.span.To-one.To):
+		case !isUnsure && !w.alsoEnded && since*10 > min(held, w.Span.To-one.To):
 			return nil // It has taken to coming and going.
 		default:
 			return desertionAt(stays, one.To, isUnsure)
@@ -186,8 +189,8 @@ func desertionAt(stays []stay, left int64, isUnsure bool) *desertion {
 }
 
 // settle judges the unsure desertions again, from all the rows of their clients.
-func (r *search) settle(ctx context.Context, w watch, found []*desertion) (sure, again []*desertion, _ error) {
-	filters, request := map[string]bool{}, state.Request{Span: r.Span}
+func (w watch) settle(ctx context.Context, found []*desertion) (sure, again []*desertion, _ error) {
+	filters, request := map[string]bool{}, state.Request{Span: w.Span}
 	var clients []string
 	for _, one := range found {
 		if !one.isUnsure {
@@ -201,7 +204,7 @@ func (r *search) settle(ctx context.Context, w watch, found []*desertion) (sure,
 		return sure, nil, nil
 	}
 	request.Clients = []filter.Condition{filter.Is(event.ClientID, clients...)}
-	fleet, err := r.State().Open(ctx, request)
+	fleet, err := w.State().Open(ctx, request)
 	if err != nil {
 		return nil, nil, err
 	}

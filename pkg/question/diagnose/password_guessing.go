@@ -54,9 +54,9 @@ type siege struct {
 	first, last    int64
 	// isWanted is set if an attempt passes the query's filters.
 	isWanted bool
-	// usual are the addresses from which the user connected before the first guess, and breach its first connect from another.
+	// usual are the addresses from which the user connected before the first guess, and logins its first connect from each since.
 	usual  map[string]bool
-	logins []login
+	logins map[string]login
 }
 
 // source is a client id or an address. Its connected is when it first got in, or state.Never.
@@ -85,15 +85,18 @@ func strangers(sources map[string]*source) (count int) {
 	return count
 }
 
-// breach is the user's first login from a new address since a stranger's first guess, or nil.
-func (s *siege) breach() *login {
-	logins := slices.DeleteFunc(slices.Clone(s.logins), func(one login) bool { return s.usual[string(one.connect.IP())] })
-	if len(logins) == 0 {
-		return nil
+func (l login) compare(other login) int {
+	return cmp.Or(cmp.Compare(l.connect.At(), other.connect.At()), cmp.Compare(l.client, other.client))
+}
+
+// breach is the user's first login from a new address since the first guess, or nil.
+func (s *siege) breach() (first *login) {
+	for address, one := range s.logins {
+		if !s.usual[address] && (first == nil || one.compare(*first) < 0) {
+			first = &one
+		}
 	}
-	return new(slices.MinFunc(logins, func(a, b login) int {
-		return cmp.Or(cmp.Compare(a.connect.At(), b.connect.At()), cmp.Compare(a.client, b.client))
-	}))
+	return first
 }
 
 func findGuessing(ctx context.Context, r *search) (verdict, error) {
@@ -186,7 +189,7 @@ func (r *search) readLogins(ctx context.Context, sieges map[string]*siege) error
 	}
 	byID, byAddress := map[string][]*source{}, map[string][]*source{}
 	for _, one := range sieges {
-		one.usual = map[string]bool{}
+		one.usual, one.logins = map[string]bool{}, map[string]login{}
 		for id, own := range one.ids {
 			byID[id] = append(byID[id], own)
 		}
@@ -215,7 +218,10 @@ func (r *search) readLogins(ctx context.Context, sieges map[string]*siege) error
 			case row.At() < one.first || !row.IsConnect() && !client.ConnectAt(row.At()).Exists():
 				one.usual[string(row.IP())] = true
 			case row.IsConnect():
-				one.logins = append(one.logins, login{string(client.Client()), row})
+				own := login{string(client.Client()), row}
+				if other, isKnown := one.logins[string(row.IP())]; !isKnown || own.compare(other) < 0 {
+					one.logins[string(row.IP())] = own
+				}
 			}
 		}
 	})

@@ -106,10 +106,7 @@ func (r *search) findLosses(ctx context.Context) ([]*loss, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := r.watch(ctx, func([]byte) bool { return true })
-	if err != nil {
-		return nil, err
-	}
+	w := watch{search: r, keeps: func([]byte) bool { return true }}
 	found, err := w.desertions(ctx, fleet)
 	if err != nil {
 		return nil, err
@@ -127,7 +124,7 @@ func (r *search) findLosses(ctx context.Context) ([]*loss, error) {
 	for _, one := range losses {
 		found = append(found, one.desertion)
 	}
-	if _, found, err = r.settle(ctx, w, found); err != nil {
+	if _, found, err = w.settle(ctx, found); err != nil {
 		return nil, err
 	}
 	settled, err := r.countLosses(ctx, withSubscribers(found, onClient))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
@@ -23,13 +24,21 @@ var _ = register(Finding{
 	Code: "unheard", Title: "Unheard messages", Severity: event.Info, rank: 310,
 	reads: &query.Question{
 		Events:       event.MessageDropped,
-		Requirements: query.Requirements{Needs: []event.Field{event.ClientID, event.Reason, event.MessageID}, Joins: event.Delivered},
+		Requirements: query.Requirements{Needs: []event.Field{event.ClientID, event.Reason, event.MessageID}, Lacks: hidesDeliveries},
 	},
 	Meaning: "3 or more of the client's messages found no subscriber, and were never delivered.",
 	advice: "This is normal where a rule or a sink consumes the topic, as those are not subscribers. Otherwise they were lost: compare the topic with the subscribers' filters, " +
 		"case included. Start subscribers first and give them persistent sessions, or publish with the retain flag.",
 	find: findUnheard,
 })
+
+// hidesDeliveries does not mind a table that has had none, as nobody may ever have subscribed.
+func hidesDeliveries(_ context.Context, r *query.Run, _ event.Kinds) (string, error) {
+	if r.Reader.OutOfScope.Has(event.Delivered) {
+		return coverage.MissingEvents(r.Reader.Table, event.Delivered), nil
+	}
+	return "", nil
+}
 
 func findUnheard(ctx context.Context, r *search) (verdict, error) {
 	var topics filter.TopicIndex
@@ -75,7 +84,7 @@ func (r *search) absentSubscribers(ctx context.Context, topics *filter.TopicInde
 		return nil, err
 	}
 	matches := map[string]bool{}
-	w, err := all.watch(ctx, func(one []byte) bool {
+	w := watch{search: all, alsoEnded: true, keeps: func(one []byte) bool {
 		matched, isKnown := matches[string(one)]
 		if !isKnown {
 			if topics.EachMatch(one, func(int) { matched = true }); matched {
@@ -83,16 +92,12 @@ func (r *search) absentSubscribers(ctx context.Context, topics *filter.TopicInde
 			}
 		}
 		return matched
-	})
-	if err != nil {
-		return nil, err
-	}
-	w.alsoEnded = true
+	}}
 	found, err := w.desertions(ctx, fleet)
 	if err != nil {
 		return nil, err
 	}
-	sure, settled, err := all.settle(ctx, w, found)
+	sure, settled, err := w.settle(ctx, found)
 	return append(sure, settled...), err
 }
 
