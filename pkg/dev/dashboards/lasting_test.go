@@ -11,6 +11,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
 
 // Each trouble begins at once, lasts two days with few rows to show for it, and ends.
@@ -69,6 +70,11 @@ func TestAnAlertLastsAsLongAsItsTrouble(t *testing.T) {
 		require.ElementsMatch(t, []string{"Subscriber lost clientid=ingest", "Stalled consumer subscriber=busy", "Mass disconnect node=emqx@a", "Fleet gone quiet"},
 			holdingAt(began.Add(later)), later)
 	}
+	overview := shipped(t)["emqx-audit-overview"]
+	lastHour := &timegrid.Span{From: ended.Add(-time.Hour).UnixMilli(), To: ended.UnixMilli()}
+	top := viewer{source: open(t, database.Settings(nil)), table: recording.FullLinkTable(), during: lastHour}.see(t, overview, overview.Panels[0].Targets[0])
+	named, _ := top[0].FieldByName("clientid")
+	require.Equal(t, new("ingest"), named.At(0))
 	require.Empty(t, holdingAt(ended.Add(3*time.Minute)))
 }
 

@@ -24,7 +24,8 @@ func TestTheRulesAreFitForProvisioning(t *testing.T) {
 		require.Regexp(t, `^[\w-]{1,40}$`, r.UID)
 		require.NotContains(t, fmt.Sprint(r.Title, r.Labels), "$", "Grafana would read it as an environment variable")
 		require.NotEmpty(t, r.Annotations["description"])
-		require.NotEmpty(t, boards[r.DashboardUID].Panels[r.PanelID-1].Targets)
+		panels := boards[r.DashboardUID].Panels
+		require.NotEmpty(t, panels[slices.IndexFunc(panels, func(p panel) bool { return p.ID == r.PanelID })].Targets)
 		require.Contains(t, r.Annotations["dashboard_url"], "d/"+r.DashboardUID+"?")
 
 		condition := r.Data[len(r.Data)-1]
@@ -94,9 +95,10 @@ var episodes = []episode{
 	{name: "the consumer recovers", minutes: 2, incident: func(f *traffic) { f.deliver(device(0), "busy", true) }},
 	{name: "a planned restart", minutes: 6, incident: repeat(fleetSize, func(f *traffic, i int) { f.leave(device(i), "10.0.2.1", "normal") })},
 	{
-		name: "a network fault", minutes: 6, incident: repeat(12, func(f *traffic, i int) { f.leave(device(i), "10.0.2.1", "keepalive_timeout") }),
+		name: "a network fault", minutes: 5, incident: repeat(12, func(f *traffic, i int) { f.leave(device(i), "10.0.2.1", "keepalive_timeout") }),
 		fires: "Mass disconnect node=emqx@a", summary: "12 clients",
 	},
+	{name: "the network returns", minutes: 1, incident: repeat(12, func(f *traffic, i int) { f.login(device(i), "10.0.2.1", "success") })},
 	{
 		name: "twins", minutes: 11,
 		incident: repeat(4, func(f *traffic, i int) {
@@ -239,6 +241,9 @@ func TestARuleThatCannotSeeTellsSomeone(t *testing.T) {
 	require.Empty(t, blindAt(1))
 	require.ElementsMatch(t, []string{"Rule blind rule=Deny rate", "Rule blind rule=Unusual denials", "Rule blind rule=Unusually few publishes"}, blindAt(6))
 	require.NoError(t, database.Exec(t.Context(), `ALTER TABLE emqx_full_link_events ADD COLUMN "result" VARCHAR`))
+	f.rows = nil
+	f.check("first", "allow")
+	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(f.rows...)))
 	blindAt(7) // Some rules run after Rule blind.
 	require.Empty(t, blindAt(8))
 }

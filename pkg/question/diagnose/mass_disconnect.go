@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ type nodeMinutes struct {
 }
 
 func findMassDisconnects(ctx context.Context, r *search) (verdict, error) {
-	fleet, err := r.Fleet(ctx, state.Request{Activity: true, LastSeen: true})
+	fleet, err := r.Fleet(ctx, state.Request{Activity: true, Origins: true, LastSeen: true})
 	if err != nil {
 		return verdict{}, err
 	}
@@ -41,31 +42,44 @@ func findMassDisconnects(ctx context.Context, r *search) (verdict, error) {
 	minuteOf := func(at int64) int64 { return max(end-1-at, 0) / timegrid.Minute }
 	_, onRow := r.ConditionsOn(event.ClientID)
 	filters, picker := state.Project(onRow, nil, nil), r.picker()
+	// countsOf is nil for a row that the filters leave out.
+	countsOf := func(row state.Row) *nodeMinutes {
+		if !filters.Keeps(state.Subject{Row: row}) {
+			return nil
+		} else if nodes[string(nodeOf(row))] == nil {
+			nodes[string(nodeOf(row))] = &nodeMinutes{gone: map[int64]int64{}, began: map[int64]int64{}, ended: map[int64]int64{}}
+		}
+		return nodes[string(nodeOf(row))]
+	}
+	var brokeFrom []*nodeMinutes
 	err = fleet.Unfolded().Each(ctx, func(client *state.History) {
-		var counted *nodeMinutes
+		if brokeFrom = brokeFrom[:0]; !picker.picks(client) {
+			return
+		}
+		broke := func(row state.Row, at int64) {
+			if at < end-fleetWindow {
+				return
+			} else if node := countsOf(row); node != nil && !slices.Contains(brokeFrom, node) {
+				node.justBroken, brokeFrom = node.justBroken+1, append(brokeFrom, node)
+			}
+		}
+		for _, row := range client.Rows {
+			if row.IsDisconnect() && !row.IsClean() {
+				broke(row, row.At())
+			}
+		}
 		for i := range client.Sessions {
-			one, row := &client.Sessions[i], client.Sessions[i].Opened
-			if one.Closed.Exists() {
-				row = one.Closed
-			}
-			if !filters.Keeps(state.Subject{Row: row}) || !picker.picks(client) {
-				continue
-			}
-			node := nodes[string(nodeOf(row))]
+			one := &client.Sessions[i]
+			node := countsOf(cmp.Or(one.Closed, one.Opened))
 			if node == nil {
-				node = &nodeMinutes{gone: map[int64]int64{}, began: map[int64]int64{}, ended: map[int64]int64{}}
-				nodes[string(nodeOf(row))] = node
+				continue
+			} else if one.Loss != nil {
+				broke(one.Opened, one.End)
 			}
 			if node.began[minuteOf(one.Start)]++; min(one.End, one.Next) != state.Never {
 				node.ended[minuteOf(min(one.End, one.Next))]++
 			}
-			if !one.Ended() || one.LeftCleanly() {
-				continue
-			}
-			if one.End >= end-fleetWindow && counted != node {
-				node.justBroken, counted = node.justBroken+1, node
-			}
-			if one.Next == state.Never && client.Seen <= one.End && one.End >= end-state.LapseMemory {
+			if one.Ended() && !one.LeftCleanly() && one.Next == state.Never && client.Seen <= one.End && one.End >= end-state.LapseMemory {
 				node.gone[minuteOf(one.End)]++
 			}
 		}
