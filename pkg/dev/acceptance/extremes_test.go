@@ -44,7 +44,7 @@ func TestTheLimitCutsThroughABroadcast(t *testing.T) {
 
 func TestTenThousandIDsWorkInEveryQuestion(t *testing.T) {
 	s := withoutJournal(t, public, nil) // BenchmarkLimits sends such lists to DataFusion.
-	known := append(s.ask(t, query{QueryType: "values"}).column("value")[:60], awkwardNames...)
+	known := slices.Concat(s.ask(t, query{QueryType: "values"}).column("value")[:60], awkwardNames)
 	ids := append(numbered("absent-%d", 10_000-len(known)), known...)
 	// A question's views share its filters, so one of each is enough.
 	eachView(t, func(t *testing.T, question *queries.Question, q keyed) {

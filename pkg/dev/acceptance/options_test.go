@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -196,12 +197,12 @@ func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
 		// An option may show only with another measure, grouping or table.
 		variants := []keyed{plain}
-		switch {
-		case question.Name == "alerts":
+		switch question.Name {
+		case "alerts":
 			variants = append(variants, plain.with("filters", filters("rule", "=", "none")))
-		case question.Name == "trace":
+		case "trace":
 			variants = []keyed{plain.with("filters", filters("publisher", "prefix", "sessionend", "redeliver", "queuefull")), plain.with("filters", filters("outcome", "=", "notSent")), plain}
-		case question.Name == "latency":
+		case "latency":
 			variants = append(variants, plain.with("table", recorded.Traces.Name))
 		}
 		if plain["groupBy"] == "clientid" {
@@ -400,4 +401,19 @@ func TestASavedChoiceAboutRetainedMessagesStillOpens(t *testing.T) {
 	require.Equal(t, want.content(), s.askKeyed(t, q.with("retained", "exclude"), nil).content())
 	require.Equal(t, want.value(), including.value())
 	require.Contains(t, including.noticeText(), `no use for "retained"`)
+}
+
+func TestNothingThatIsShippedHasALeftover(t *testing.T) {
+	files, err := filepath.Glob("../../../dashboards/*.json")
+	require.NoError(t, err)
+	for _, file := range append(files, "../../../provisioning/alerting/emqx-audit.yaml") {
+		for _, saved := range savedQueries(t, file) {
+			// A variable that stands for a name cannot be parsed. The dashboards' own tests fill those in.
+			if q, err := queries.Parse(queries.Request{JSON: saved, From: recorded.From, To: recorded.To, RowLimit: 10}, audit.Questions); err == nil {
+				require.Empty(t, q.Unused.Text, "%s: %s", file, saved)
+			} else {
+				require.Contains(t, string(saved), "$", err)
+			}
+		}
+	}
 }
