@@ -75,7 +75,7 @@ func (m model) clients(q query) map[string]*modelClient {
 		lastDisconnect := int64(0)
 		for _, f := range client.facts {
 			switch {
-			case isWill(f) || isWillCheck(f, changes[id]):
+			case isWill(f) && !f.is(acked) || isWillCheck(f, changes[id]):
 				continue
 			case f.is(connected):
 				connects = append(connects, f.millis())

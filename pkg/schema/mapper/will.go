@@ -6,7 +6,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// A will's id is made when its client connects, and any other message's just before its publish row.
+// A will's id is made when its client connects, and any other message's as the broker receives it.
 const (
 	// freshID is the most that those lie apart where the missing address already suggests a will, and staleID the least
 	// where nothing else does.
@@ -38,7 +38,9 @@ func (r Reader) IsWill() sqlgen.Expr {
 	if r.TellsAddresses() {
 		isSuspect, youngest = r.IsBare(), freshID
 	}
-	made := r.Of(event.AboutPublisher).idDigits()
-	digits := func(age int64) sqlgen.Expr { return digitsOf(r.Millis() + " - " + sqlgen.Int(age)) }
+	// A $delayed message has an old id too, but was received when that was made.
+	rows := r.Of(event.AboutPublisher)
+	made, published := rows.idDigits(), "COALESCE("+rows.Value(event.ReceivedAt)+", "+r.Millis()+")"
+	digits := func(age int64) sqlgen.Expr { return digitsOf(published + " - " + sqlgen.Int(age)) }
 	return sqlgen.And(isSuspect, made+" >= "+digits(longestConnection), made+" < "+digits(youngest))
 }
