@@ -72,12 +72,13 @@ func (r *Run) Ranking() rollup.Ranking {
 func (r *Run) Aggregate(ctx context.Context, p rollup.Population) error {
 	spec, divisor := r.Spec(p), r.activeClients()
 	if c := r.collection; c != nil {
+		switch {
 		// A group that is divided by others needs those too.
-		if c.Only != nil && r.Ranking().StandsAlone() {
+		case c.Only != nil && r.Ranking().StandsAlone():
 			spec = spec.Among(c.Only)
-		} else if c.Buckets != nil {
+		case c.Buckets != nil:
 			spec.Ranking = nil // All of a series' groups are needed, and not just the worst.
-		} else if spec.Ranking != nil {
+		case spec.Ranking != nil:
 			spec.MostGroups, c.Tallies = c.MostGroups, spec.Tallies(r.Span)
 		}
 		if c.Spec = &spec; c.Dry {
