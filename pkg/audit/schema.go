@@ -44,9 +44,6 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 		return nil, err
 	}
 	for _, table := range recognised {
-		if err := a.findFirstRow(ctx, table); err != nil {
-			return nil, err
-		}
 		fresh.tables = append(fresh.tables, table.Scoped(a.settings.Scope))
 	}
 	for _, table := range catalog.Tables {
@@ -56,17 +53,6 @@ func (a *Auditor) readCatalog(ctx context.Context) (*schema, error) {
 	}
 	a.schema.Store(fresh)
 	return fresh, nil
-}
-
-// findFirstRow tells a table's companion from when on it is read.
-func (a *Auditor) findFirstRow(ctx context.Context, table mapper.Table) error {
-	if table.Companion == nil {
-		return nil
-	}
-	companion := mapper.Table{Table: table.Companion.Table, Layout: table.Layout}
-	first, err := fetch.OldestTime(ctx, a.fetcher.DB.Query, companion)
-	table.Companion.FirstRow = first
-	return err
 }
 
 // candidates is the named table, or all recognised tables but companions if the name is blank.

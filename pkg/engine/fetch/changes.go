@@ -126,17 +126,19 @@ func (s *Session) Changes(ctx context.Context, table mapper.Table, kinds event.K
 	w, parts := s.watchOf(table), table.Parts()
 	ledgers := make([]*ledger, len(parts))
 	for i, part := range parts {
-		set, reach := rowSet{i, kinds}, timegrid.Span{To: s.ClosedUntil()}
+		set, read := rowSet{i, kinds}, []timegrid.Span{timegrid.AllTime}
 		if i > 0 {
 			set.kinds = event.All // A companion holds nothing else, so its events need not be read.
 		} else if len(parts) > 1 && kinds == event.StateChanges {
-			reach.To = min(reach.To, timegrid.RoundUp(table.Companion.FirstRow, timegrid.Hour))
+			read = table.Companion.Missed()
 		}
 		// Whole hours make the counts of a dashboard's panels the same, so that they are sent once.
 		wanted := make([]timegrid.Span, 0, len(spans))
 		for _, span := range spans {
-			if !span.Empty() {
-				wanted = append(wanted, span.RoundedOut(timegrid.Hour).Within(reach))
+			for _, reach := range read {
+				if part := span.Within(reach); !part.Empty() {
+					wanted = append(wanted, part.RoundedOut(timegrid.Hour).Within(timegrid.Span{To: s.ClosedUntil()}))
+				}
 			}
 		}
 		var stale []timegrid.Span

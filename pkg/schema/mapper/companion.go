@@ -26,6 +26,11 @@ type Companion struct {
 	SettledRow int64
 }
 
+// Missed gives the times whose events are read from the table instead.
+func (c *Companion) Missed() []timegrid.Span {
+	return append([]timegrid.Span{{To: c.FirstRow}}, c.Gaps...)
+}
+
 // pairCompanions gives each table the one of its layout that is named as its companion.
 func pairCompanions(tables []Table) {
 	for i, table := range tables {
@@ -138,7 +143,7 @@ func (r Reader) arms(w Window) []arm {
 		return []arm{{r.scoped(), sqlgen.True}}
 	}
 	own, companion := r.Parts()[0].scoped(), r.Parts()[1].scoped()
-	missed := slices.DeleteFunc(append([]timegrid.Span{{To: r.Companion.FirstRow}}, r.Companion.Gaps...), func(span timegrid.Span) bool {
+	missed := slices.DeleteFunc(r.Companion.Missed(), func(span timegrid.Span) bool {
 		return !w.Symbolic && span.Within(w.Span).Empty()
 	})
 	arms, isCopy := []arm{{companion, r.only(copied)}}, sqlgen.True
