@@ -191,8 +191,10 @@ func listEventTypes(ctx context.Context, r *query.Run) error {
 			meaning = "None in the time range, or in the " + answer.InWords(r.Lookback) + " before it."
 		}
 		perDay := float64(inRange[name].Numerator) * float64(timegrid.Day) / float64(kept.Length())
-		table.Rows = append(table.Rows, []any{name, recorded, answer.CellIf(last.Numerator > 0, answer.Instant(last.Statistic)), answer.CellIf(recorded && !kept.Empty(), perDay),
-			answer.CellIf(recorded && repeatable(r).Has(kind), repeats[name]), meaning})
+		table.Rows = append(table.Rows, []any{
+			name, recorded, answer.CellIf(last.Numerator > 0, answer.Instant(last.Statistic)), answer.CellIf(recorded && !kept.Empty(), perDay),
+			answer.CellIf(recorded && repeatable(r).Has(kind), repeats[name]), meaning,
+		})
 	}
 	r.Result.Table = table
 	return nil

@@ -60,7 +60,9 @@ func TestAWillIsNoSignOfLife(t *testing.T) {
 			require.Contains(t, traced.column("meaning")[0], "A will: the broker published it in the name of edge, whose connection had ended ("+reason+")")
 
 			// Its connect may be older than the table.
-			r.table.Rows = slices.DeleteFunc(r.table.Rows, func(row testdb.Row) bool { return row["clientid"] == "edge" && row[testdb.Time].(int64) <= r.from+10_000 })
+			r.table.Rows = slices.DeleteFunc(r.table.Rows, func(row testdb.Row) bool {
+				return row["clientid"] == "edge" && row[testdb.Time].(int64) <= r.from+10_000
+			})
 			require.Equal(t, []string{"offline"}, openIn(t, newDatabase(t, r.table).Settings(nil), later).ask(t, edge).column("state"), what)
 		}
 	}

@@ -62,7 +62,9 @@ func TestBadNewsThatNeverHappenedIsAPlainZero(t *testing.T) {
 }
 
 func TestARatioNeedsBothOfItsParts(t *testing.T) {
-	refusals := selecting(func(r testdb.Row) bool { return r["result"] != "allow" && r["reason_code"] != "success" && !isAny(r, publish, acked) })
+	refusals := selecting(func(r testdb.Row) bool {
+		return r["result"] != "allow" && r["reason_code"] != "success" && !isAny(r, publish, acked)
+	})
 	s, whole := open(t, newDatabase(t, refusals), nil), open(t, newDatabase(t, recorded.Recommended), nil)
 	require.Equal(t, whole.ask(t, total("denials")).value(), s.ask(t, total("denials")).value())
 	s.ask(t, total("denials").of("ratio")).requireNotRecorded("allowed check")

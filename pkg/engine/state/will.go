@@ -22,8 +22,11 @@ const (
 	longestWillDelay = timegrid.Hour
 )
 
-// WillMargins are how far before and after a window WithAbsences reads.
-const WillMarginBefore, WillMarginAfter = longestWillDelay, willMargin
+// WithAbsences reads so far before and after its window.
+const (
+	WillMarginBefore = longestWillDelay
+	WillMarginAfter  = willMargin
+)
 
 // IsWillCheck holds on the rows of WithAbsences that are the check of a will.
 const IsWillCheck sqlgen.Expr = "away_key IS NOT NULL"

@@ -29,8 +29,10 @@ var Latency = &query.Question{
 			{Name: "max", Title: "Slowest", Meaning: "The longest time.", Unit: event.Milliseconds, Statistic: rollup.SampleMax},
 			{Name: "avg", Title: "Mean", Meaning: "The mean time.", Unit: event.Milliseconds, Per: rollup.PerNumerator, Statistic: rollup.SampleSum},
 		},
-		Options: []query.Option{query.Stage, query.Limit, query.Order, query.Timezone, query.SortBy,
-			query.AckWindow.Except(query.Stage, query.DeviceStage), query.Lookback.Except(query.Stage, query.AckStage, query.DeviceStage)},
+		Options: []query.Option{
+			query.Stage, query.Limit, query.Order, query.Timezone, query.SortBy,
+			query.AckWindow.Except(query.Stage, query.DeviceStage), query.Lookback.Except(query.Stage, query.AckStage, query.DeviceStage),
+		},
 		Columns: []event.Field{event.Time, event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS, event.Latency},
 	},
 	Requirements: query.Requirements{Needs: Fields, Joins: event.Acked},

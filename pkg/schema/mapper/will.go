@@ -34,7 +34,7 @@ func (r Reader) IsWill() sqlgen.Expr {
 	if r.Events&event.AboutPublisher == 0 {
 		return sqlgen.False
 	}
-	isSuspect, youngest := r.only(event.AboutPublisher), int64(staleID)
+	isSuspect, youngest := r.only(event.AboutPublisher), staleID
 	if r.TellsAddresses() {
 		isSuspect, youngest = r.IsBare(), freshID
 	}
