@@ -2,13 +2,27 @@
 
 SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, FALSE AS is_counted, NOT COALESCE(FALSE, FALSE) AS is_other, FALSE AS is_flagged
+SELECT *
+FROM (
+SELECT at_time, at_ms, c1, counts AS is_counted, NOT COALESCE(counts, FALSE) AS is_other, FALSE AS is_flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, FALSE AS counts, "id" AS message, row_number() OVER (PARTITION BY CAST("timestamp" AS BIGINT), "id", "clientid" ORDER BY CAST("timestamp" AS BIGINT)) AS place
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" = 'delivery.dropped' AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $1 AND "qos" > 0
+) copies
+WHERE place = 1 OR message IS NULL
+) losses
+WHERE at_ms < 1768478940000
 ) population
 GROUP BY slice_ms, c1
 LIMIT 250001;
 -- $1 = "loss"
+
+SELECT CAST(sum(spelled) AS BIGINT) AS sampled, CAST(sum(CASE WHEN event_name IN ('client.check_authn_complete', 'client_check_authn_complete') THEN 1 ELSE 0 END) AS BIGINT) AS is_1, CAST(sum(CASE WHEN event_name IN ('client.connected', 'client_connected') THEN 1 ELSE 0 END) AS BIGINT) AS is_2, CAST(sum(CASE WHEN event_name IN ('client.connack', 'client_connack') THEN 1 ELSE 0 END) AS BIGINT) AS is_4, CAST(sum(CASE WHEN event_name IN ('client.ping', 'client_ping') THEN 1 ELSE 0 END) AS BIGINT) AS is_8, CAST(sum(CASE WHEN event_name IN ('client.check_authz_complete', 'client_check_authz_complete', 'client.check_acl_complete', 'client_check_acl_complete') THEN 1 ELSE 0 END) AS BIGINT) AS is_16, CAST(sum(CASE WHEN event_name IN ('session.subscribed', 'session_subscribed') THEN 1 ELSE 0 END) AS BIGINT) AS is_32, CAST(sum(CASE WHEN event_name = 'message.transformation_failed' THEN 1 ELSE 0 END) AS BIGINT) AS is_64, CAST(sum(CASE WHEN event_name = 'schema.validation_failed' THEN 1 ELSE 0 END) AS BIGINT) AS is_128, CAST(sum(CASE WHEN event_name IN ('message.publish', 'message_publish') THEN 1 ELSE 0 END) AS BIGINT) AS is_256, CAST(sum(CASE WHEN event_name IN ('message.dropped', 'message_dropped') THEN 1 ELSE 0 END) AS BIGINT) AS is_512, CAST(sum(CASE WHEN event_name IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') THEN 1 ELSE 0 END) AS BIGINT) AS is_1024, CAST(sum(CASE WHEN event_name IN ('message.delivered', 'message_delivered') THEN 1 ELSE 0 END) AS BIGINT) AS is_2048, CAST(sum(CASE WHEN event_name IN ('message.acked', 'message_acked') THEN 1 ELSE 0 END) AS BIGINT) AS is_4096, CAST(sum(CASE WHEN event_name IN ('session.unsubscribed', 'session_unsubscribed') THEN 1 ELSE 0 END) AS BIGINT) AS is_8192, CAST(sum(CASE WHEN event_name IN ('client.disconnected', 'client_disconnected') THEN 1 ELSE 0 END) AS BIGINT) AS is_16384, CAST(sum(CASE WHEN event_name = 'alarm.activated' THEN 1 ELSE 0 END) AS BIGINT) AS is_32768, CAST(sum(CASE WHEN event_name = 'alarm.deactivated' THEN 1 ELSE 0 END) AS BIGINT) AS is_65536 FROM (
+SELECT event_name, count(event_name) AS spelled FROM (
+SELECT COALESCE("event", '') AS event_name FROM "emqx_full_link_events" LIMIT 200000
+) some_rows GROUP BY 1
+) spellings LIMIT 1;
 
 SELECT at_ms / 60000 * 60000 AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
@@ -48,9 +62,17 @@ WHERE wanted AND at_ms >= $__from AND (previous_ms IS NULL OR previous_ms < at_m
 GROUP BY at_time, at_ms, c1, message, subscriber
 ) deliveries
 UNION ALL
-SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, FALSE AS is_counted, NOT COALESCE(FALSE, FALSE) AS is_other, FALSE AS is_flagged
+SELECT *
+FROM (
+SELECT at_time, at_ms, c1, counts AS is_counted, NOT COALESCE(counts, FALSE) AS is_other, FALSE AS is_flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, FALSE AS counts, "id" AS message, row_number() OVER (PARTITION BY CAST("timestamp" AS BIGINT), "id", "clientid" ORDER BY CAST("timestamp" AS BIGINT)) AS place
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= $__timeFrom() AND "timestamp" < $__timeTo() AND "event" IN ('delivery.dropped', 'delivery_dropped', 'message.delivery_dropped') AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = 'loss' AND "qos" > 0
+) copies
+WHERE place = 1 OR message IS NULL
+) losses
+WHERE at_ms < CAST(date_part('epoch', now()) * 1000 AS BIGINT) - 60000
 ) population
 GROUP BY slice_ms, c1
 ) tallies
