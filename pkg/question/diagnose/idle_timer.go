@@ -36,8 +36,12 @@ var idleTimer = register(Finding{
 			return 0, nil
 		}
 		return int64(len(idle)), func() string {
-			return fmt.Sprintf("%d of its %d network disconnects followed a silence of %g to %g s. Likely a proxy or NAT closes idle connections.%s",
+			evidence := fmt.Sprintf("%d of its %d network disconnects followed a silence of %g to %g s. Likely a proxy or NAT closes idle connections.%s",
 				len(idle), len(breaks), answer.Seconds(idle[0]), answer.Seconds(idle[len(idle)-1]), c.keepalive())
+			if !c.seesTraffic {
+				evidence += " The table shows no client's traffic in this time, so each session counts as silent."
+			}
+			return evidence
 		}
 	},
 })
@@ -89,10 +93,11 @@ func (c *connections) idleBreaks() (idle []int64, breaks []state.Row) {
 		}
 	}
 	// The broker would have cut off a client that was that silent, so it likely sent pings that the table lacks.
-	hasPinged := false
+	hasPinged := !c.seesTraffic
 	if connect := c.NewestConnect(); connect.Exists() {
-		keepalive, _ := connect.Number(event.Keepalive)
-		hasPinged = keepalive > 0 && idle[0] > keepalive*timegrid.Second*3/2
+		if keepalive, isKnown := connect.Number(event.Keepalive); isKnown {
+			hasPinged = keepalive > 0 && idle[0] > keepalive*timegrid.Second*3/2
+		}
 	}
 	if survived >= int64(most) || hasPinged && (5*most < 4*len(breaks) || !c.seesTraffic) {
 		return nil, breaks
