@@ -3,6 +3,7 @@ package acceptance
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -110,4 +111,12 @@ func TestADiagnosisThatIsCancelledStopsAndBlamesNobody(t *testing.T) {
 		stopped++
 	}
 	require.Greater(t, stopped, 5)
+}
+
+func TestTheSessionsOfDevicesThatShareOneIDArePairedByAddress(t *testing.T) {
+	const devices = 40
+	for _, isDated := range []bool{true, false} {
+		sessions := madeUp(t, badImage(devices, 100, isDated)...).ask(t, list("sessions").during(0, 200))
+		require.Equal(t, slices.Repeat([]string{"0.502 | discarded"}, 5*devices), sessions.pick("duration", "reason"))
+	}
 }

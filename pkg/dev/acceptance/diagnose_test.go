@@ -111,10 +111,10 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		})
 	}
 
-	subscribing := func(id string, expiry int, until float64) []testdb.Row {
+	subscribing := func(id string, expiry int) []testdb.Row {
 		return []testdb.Row{
 			connect(0, id, peer(1, 0), "clean_start", expiry == 0, "expiry_interval", expiry),
-			row(second(1), "session.subscribed", "clientid", id, "topic", id), disconnect(until, id, peer(1, 0), "normal"),
+			row(second(1), "session.subscribed", "clientid", id, "topic", id), disconnect(500, id, peer(1, 0), "normal"),
 		}
 	}
 
@@ -149,12 +149,12 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 		"idleTimer": slices.Concat(lasting("idleTimer", "tcp_closed", 60, 63, 110, 61), lasting("uneven", "tcp_closed", 60, 63.1, 61),
 			lasting("short", "tcp_closed", 29, 29, 29), lasting("polite", "normal", 60, 60, 60)),
 		"breaking": slices.Concat(lasting("breaking", "tcp_closed", 10, 40, 70, 100, 130), lasting("four-breaks", "tcp_closed", 10, 40, 70, 100)),
-		"subscriberLost": slices.Concat(subscribing("subscriberLost", 0, 500), subscribing("four-lost", 0, 500),
+		"subscriberLost": slices.Concat(subscribing("subscriberLost", 0), subscribing("four-lost", 0),
 			times(9, func(i float64) []testdb.Row {
 				topic := []string{"subscriberLost", "four-lost"}[int(i)%2]
 				return one(message(501+i, messageDropped, fmt.Sprint("sensor", i), "reason", "no_subscribers", "topic", topic))
 			})),
-		"sessionLost": slices.Concat(subscribing("sessionLost", 60, 500), subscribing("back-in-time", 60, 500),
+		"sessionLost": slices.Concat(subscribing("sessionLost", 60), subscribing("back-in-time", 60),
 			one(connect(561, "sessionLost", peer(1, 1), "clean_start", false)), one(connect(559, "back-in-time", peer(1, 1), "clean_start", false))),
 		"passwordGuessing": times(10, func(i float64) []testdb.Row {
 			return one(row(second(i), connack, "clientid", fmt.Sprint("guess", i), "username", "admin", "reason_code", "bad_username_or_password"))

@@ -33,61 +33,74 @@ type nodeMinutes struct {
 	justBroken int64
 }
 
+// nodeCensus counts the clients of each node, up to an end.
+type nodeCensus struct {
+	end     int64
+	nodes   map[string]*nodeMinutes
+	nodeOf  state.Column
+	filters *state.Projection
+}
+
+func (c nodeCensus) minuteOf(at int64) int64 { return max(c.end-1-at, 0) / timegrid.Minute }
+
+// of is nil for a row that the filters leave out.
+func (c nodeCensus) of(row state.Row) *nodeMinutes {
+	name := c.nodeOf(row)
+	if !c.filters.Keeps(state.Subject{Row: row}) {
+		return nil
+	} else if c.nodes[string(name)] == nil {
+		c.nodes[string(name)] = &nodeMinutes{gone: map[int64]int64{}, began: map[int64]int64{}, ended: map[int64]int64{}}
+	}
+	return c.nodes[string(name)]
+}
+
+func (c nodeCensus) add(client *state.History) {
+	var brokeFrom []*nodeMinutes
+	broke := func(row state.Row, at int64) {
+		if at < c.end-fleetWindow {
+			return
+		} else if node := c.of(row); node != nil && !slices.Contains(brokeFrom, node) {
+			node.justBroken, brokeFrom = node.justBroken+1, append(brokeFrom, node)
+		}
+	}
+	for _, row := range client.Rows {
+		if row.IsDisconnect() && !row.IsClean() {
+			broke(row, row.At())
+		}
+	}
+	for i := range client.Sessions {
+		one := &client.Sessions[i]
+		node := c.of(cmp.Or(one.Closed, one.Opened))
+		if node == nil {
+			continue
+		} else if one.Loss != nil {
+			broke(one.Opened, one.End)
+		}
+		if node.began[c.minuteOf(one.Start)]++; min(one.End, one.Next) != state.Never {
+			node.ended[c.minuteOf(min(one.End, one.Next))]++
+		}
+		if one.Ended() && !one.LeftCleanly() && one.Next == state.Never && client.Seen <= one.End && one.End >= c.end-state.LapseMemory {
+			node.gone[c.minuteOf(one.End)]++
+		}
+	}
+}
+
 func findMassDisconnects(ctx context.Context, r *search) (verdict, error) {
 	fleet, err := r.Fleet(ctx, state.Request{Activity: true, Origins: true, LastSeen: true})
 	if err != nil {
 		return verdict{}, err
 	}
-	end, nodes, nodeOf := r.Past().To, map[string]*nodeMinutes{}, state.NewColumn(event.Node)
-	minuteOf := func(at int64) int64 { return max(end-1-at, 0) / timegrid.Minute }
 	_, onRow := r.ConditionsOn(event.ClientID)
-	filters, picker := state.Project(onRow, nil, nil), r.picker()
-	// countsOf is nil for a row that the filters leave out.
-	countsOf := func(row state.Row) *nodeMinutes {
-		if !filters.Keeps(state.Subject{Row: row}) {
-			return nil
-		} else if nodes[string(nodeOf(row))] == nil {
-			nodes[string(nodeOf(row))] = &nodeMinutes{gone: map[int64]int64{}, began: map[int64]int64{}, ended: map[int64]int64{}}
-		}
-		return nodes[string(nodeOf(row))]
-	}
-	var brokeFrom []*nodeMinutes
+	census, picker := nodeCensus{r.Past().To, map[string]*nodeMinutes{}, state.NewColumn(event.Node), state.Project(onRow, nil, nil)}, r.picker()
 	err = fleet.Unfolded().Each(ctx, func(client *state.History) {
-		if brokeFrom = brokeFrom[:0]; !picker.picks(client) {
-			return
-		}
-		broke := func(row state.Row, at int64) {
-			if at < end-fleetWindow {
-				return
-			} else if node := countsOf(row); node != nil && !slices.Contains(brokeFrom, node) {
-				node.justBroken, brokeFrom = node.justBroken+1, append(brokeFrom, node)
-			}
-		}
-		for _, row := range client.Rows {
-			if row.IsDisconnect() && !row.IsClean() {
-				broke(row, row.At())
-			}
-		}
-		for i := range client.Sessions {
-			one := &client.Sessions[i]
-			node := countsOf(cmp.Or(one.Closed, one.Opened))
-			if node == nil {
-				continue
-			} else if one.Loss != nil {
-				broke(one.Opened, one.End)
-			}
-			if node.began[minuteOf(one.Start)]++; min(one.End, one.Next) != state.Never {
-				node.ended[minuteOf(min(one.End, one.Next))]++
-			}
-			if one.Ended() && !one.LeftCleanly() && one.Next == state.Never && client.Seen <= one.End && one.End >= end-state.LapseMemory {
-				node.gone[minuteOf(one.End)]++
-			}
+		if picker.picks(client) {
+			census.add(client)
 		}
 	})
 	found := newSuspects(r.few)
-	for name, node := range nodes {
-		if broken, online, minute := node.worst(minuteOf(fleet.Horizon())); broken > 0 {
-			evidence := fmt.Sprintf("%d of the %d clients of node %s broke off in the 5 minutes to %s", broken, online, name, answer.InUTC(end-minute*timegrid.Minute))
+	for name, node := range census.nodes {
+		if broken, online, minute := node.worst(census.minuteOf(fleet.Horizon())); broken > 0 {
+			evidence := fmt.Sprintf("%d of the %d clients of node %s broke off in the 5 minutes to %s", broken, online, name, answer.InUTC(census.end-minute*timegrid.Minute))
 			if minute > 0 {
 				evidence += ", and are still offline"
 			}

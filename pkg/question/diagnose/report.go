@@ -63,11 +63,12 @@ func diagnose(ctx context.Context, r *query.Run) error {
 func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 	asked := askedOf(r.Query)
 	inner, got := &inquiry{outer: r, asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
-	if r.View == answer.Summary {
+	switch {
+	case r.View == answer.Summary:
 		inner.few = 1
-	} else if slices.ContainsFunc(r.GroupBy, isTheClient) {
+	case slices.ContainsFunc(r.GroupBy, isTheClient):
 		inner.few = rollup.FewGroups(r.Session.Slicing)
-	} else if isByClient(r) {
+	case isByClient(r):
 		inner.few = r.Session.Slicing.MostRows
 	}
 	limited, cancel := fetch.WithShareOfTime(ctx, searchShare)
