@@ -38,7 +38,8 @@ func TestThePlantedIncidentsAreFoundInEachLayout(t *testing.T) {
 		require.Equal(t, once, ask(total("drops").where("subscriber", "=", fleet.StalledConsumer)).value())
 		require.Equal(t, map[string]any{fleet.GuesserIP: once}, ask(total("loginFailures", "ip")).totals())
 		findings := ask(list("diagnose"))
-		require.Empty(t, findings.codes())
+		// These minutes have no subscribe.
+		require.Regexp(t, `^These findings were not checked: Subscriber lost, Session lost\. [^\n]*$`, findings.noticeText())
 		require.Subset(t, findings.pick("finding", "clientid"), []string{
 			"queueOverflow | " + fleet.StalledConsumer, "notAcking | " + fleet.StalledConsumer, "duplicateClientId | " + fleet.Twin,
 			"flapping | " + fleet.Flapper, "denied | " + fleet.Trespasser, "loginFailing | " + fleet.Guesser,

@@ -40,7 +40,7 @@ func (f *Fleet) Horizon() int64 { return f.log.horizon }
 // Unfolded is the fleet with all the sessions that are remembered, however long before the range.
 func (f *Fleet) Unfolded() *Fleet {
 	whole := *f
-	whole.Span.From = f.log.horizon
+	whole.Span.From = max(f.log.horizon, activeBefore+1) // A last activity of 0, which is none, must still lie before it.
 	return &whole
 }
 

@@ -100,7 +100,7 @@ func findMassDisconnects(ctx context.Context, r *search) (verdict, error) {
 	found := newSuspects(r.few)
 	for name, node := range census.nodes {
 		if broken, online, minute := node.worst(census.minuteOf(fleet.Horizon())); broken > 0 {
-			evidence := fmt.Sprintf("%d of the %d clients of node %s broke off in the 5 minutes to %s", broken, online, name, answer.InUTC(census.end-minute*timegrid.Minute))
+			evidence := fmt.Sprintf("Node %s had %d clients online, and %d broke off in the 5 minutes to %s", name, online, broken, answer.InUTC(census.end-minute*timegrid.Minute))
 			if minute > 0 {
 				evidence += ", and are still offline"
 			}
