@@ -181,7 +181,7 @@ func TestTLS(t *testing.T) {
 func TestSaveAndTestNamesTheRulesThatCannotFire(t *testing.T) {
 	require.NotContains(t, open(t, public, nil).health(t).Message, "alert rules")
 	open(t, public, map[string]any{"table": recorded.Audit.Name}).requireHealth(t, backend.HealthStatusOk,
-		"cannot fire: Message loss, Deny rate, Refused-login ratio, Password guessing, Mass disconnect, Duplicate client ids, "+
+		"cannot fire: Subscriber lost, Message loss, Deny rate, Refused-login ratio, Password guessing, Password guessing from one address, Mass disconnect, Duplicate client ids, "+
 			"Unusual losses, Unusual denials, Unusual refused logins, Unusual broken connections.")
 }
 

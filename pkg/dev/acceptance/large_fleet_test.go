@@ -61,7 +61,7 @@ func TestLargeFleetsAreAnswered(t *testing.T) {
 				require.Len(t, ask(list("clients")).rows(), c.clients+1)
 				require.Len(t, ask(list("sessions").where("clientid", "prefix", "v").where("class", "!=", "network")).rows(), c.clients)
 				findings := ask(list("diagnose"))
-				require.Equal(t, []string{"flapping | flapper"}, findings.pick("finding", "clientid"))
+				require.Equal(t, []string{"flapping | flapper", "breaking | flapper"}, findings.pick("finding", "clientid"))
 				require.NotContains(t, findings.codes(), "partlySearched")
 			})
 		})

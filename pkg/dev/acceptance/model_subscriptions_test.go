@@ -288,7 +288,14 @@ func (m model) publishings() map[string]publishing {
 
 // withExpected adds the subscribers that were sent nothing, and says who was online.
 func (m model) withExpected(q query, rows []fact) []fact {
-	messages, holdings := m.publishings(), m.holdings(math.MaxInt64)
+	messages, lastPublished := m.publishings(), int64(0)
+	for _, message := range messages {
+		if slices.ContainsFunc(message.facts, q.covers) && keepsAll(q.Filters, message.facts[0], func(field string) bool { return field == "topic" }) {
+			lastPublished = max(lastPublished, message.latest.millis)
+		}
+	}
+	// Where a connect is missing, only a later disconnect would show that the client was back.
+	holdings := m.holdings(lastPublished + 1)
 	for _, message := range messages {
 		if slices.ContainsFunc(message.facts, q.covers) && !slices.ContainsFunc(message.facts, func(f fact) bool { return f.is(messageDropped) }) {
 			rows = append(rows, message.notSent(q, holdings)...)

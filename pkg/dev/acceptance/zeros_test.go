@@ -144,7 +144,7 @@ func TestRowsThatTheBrokerHeldBackAreCounted(t *testing.T) {
 	now += timegrid.Minute
 	require.Equal(t, 4.0, ask(denials).value())
 	require.NoError(t, database.Insert(t.Context(), recording.FullLinkTable(check(-600, "a", "deny"))))
-	now += timegrid.Minute
+	now += 2 * timegrid.Minute
 	require.Equal(t, 5.0, ask(denials).value())
 	now += timegrid.Minute
 	require.True(t, ask(denials).fromCache(), "a recount that agrees drops nothing")

@@ -125,10 +125,13 @@ func (h *History) findEndings(by rules) {
 			h.ends = append(h.ends, ending{left, momentOf(one.End+grace, expiryStep)})
 		}
 	}
-	// A disconnect while the client is away is of a connection whose terms are not known.
+	// A disconnect while the client is away is of a connection whose terms are not known. A kick ends any session.
 	for _, stray := range h.undated {
-		if h.StateAt(stray.At()) == event.Offline && !stray.IsTakeover() {
-			left := momentOf(stray.At(), disconnectStep)
+		switch left := momentOf(stray.At(), disconnectStep); {
+		case h.StateAt(stray.At()) != event.Offline || stray.IsTakeover():
+		case stray.has(wasKicked):
+			h.ends = slices.Insert(h.ends, indexAfter(h.ends, left), ending{left, left})
+		default:
 			h.doubts = slices.Insert(h.doubts, indexAfter(h.doubts, left), ending{left, left})
 		}
 	}

@@ -11,7 +11,7 @@ const (
 	// freshID is the most that those lie apart where the missing address already suggests a will, and staleID the least
 	// where nothing else does.
 	freshID = 250
-	staleID = 2 * timegrid.Second
+	staleID = 3 * timegrid.Second
 	// longestConnection keeps an id that holds no time from passing for an old one.
 	longestConnection = 3650 * timegrid.Day
 )
