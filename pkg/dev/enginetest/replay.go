@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"sync"
 
@@ -79,7 +80,8 @@ type replay struct {
 }
 
 var arrowTypes = map[string]string{
-	"text": "string", "character varying": "string", "bigint": "int64", "integer": "int32", "double precision": "double", "boolean": "bool",
+	"numeric": "float64",
+	"text":    "string", "character varying": "string", "bigint": "int64", "integer": "int32", "double precision": "double", "boolean": "bool",
 	"timestamp(0) without time zone": "timestamp[s]", "timestamp(3) without time zone": "timestamp[ms]", "timestamp(6) without time zone": "timestamp[us]",
 }
 
@@ -100,7 +102,7 @@ func (r *replay) open(ctx context.Context, name string) (journal.Entry, datafusi
 	for _, table := range snapshot {
 		rows := datafusion.CSV{Table: table.Name, Path: table.CSV}
 		for _, column := range table.Columns {
-			rows.Columns = append(rows.Columns, datafusion.Column{Name: column.Name, Type: arrowTypes[column.Type]})
+			rows.Columns = append(rows.Columns, datafusion.Column{Name: column.Name, Type: arrowTypes[numericPrecision.ReplaceAllString(column.Type, "numeric")]})
 		}
 		if err := r.engine.Import(ctx, store, rows, rowsPerGroup); err != nil {
 			return entry, store, fmt.Errorf("cannot copy table %s, whose columns are %q: %w", table.Name, table.Columns, err)
@@ -108,6 +110,8 @@ func (r *replay) open(ctx context.Context, name string) (journal.Entry, datafusi
 	}
 	return entry, store, nil
 }
+
+var numericPrecision = regexp.MustCompile(`^numeric\(.*\)$`)
 
 func (r *replay) check(ctx context.Context, store datafusion.Store, entry journal.Entry) error {
 	statement := entry.Statement.Render(sqlgen.GreptimeDB)
