@@ -42,5 +42,6 @@ func (r Reader) IsWill() sqlgen.Expr {
 	rows := r.Of(event.AboutPublisher)
 	made, published := rows.idDigits(), "COALESCE("+rows.Value(event.ReceivedAt)+", "+r.Millis()+")"
 	digits := func(age int64) sqlgen.Expr { return digitsOf(published + " - " + sqlgen.Int(age)) }
-	return sqlgen.And(isSuspect, made+" >= "+digits(longestConnection), made+" < "+digits(youngest))
+	// In a CASE, the digits are worked out only for the suspects.
+	return sqlgen.ValueIf(isSuspect, sqlgen.And(made+" >= "+digits(longestConnection), made+" < "+digits(youngest)))
 }
