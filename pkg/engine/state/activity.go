@@ -50,7 +50,7 @@ func activityOf[D digest[D]](ctx context.Context, s *store, q digestQuery[D], wi
 		return nil, err
 	}
 	window.To = min(window.To, q.session.Now+timegrid.Day)
-	t, settled := trackerOf(s, q), timegrid.RoundDown(min(window.To, slicer.Settled.To-willMargin), timegrid.Minute)
+	t, settled := trackerOf(s, q), timegrid.RoundDown(min(window.To, slicer.Settled.To-WillMargin), timegrid.Minute)
 	if slicer.Settled.Empty() {
 		t, settled = &tracker[D]{}, window.To
 	}

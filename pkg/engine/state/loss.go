@@ -199,7 +199,7 @@ func (r reader) lastServed(ctx context.Context, l *log, loss *Loss, before int64
 	rows, began, by := r.table.Of(event.All&^(event.Logins|event.Connected)), loss.Reconnects.From, r.rules()
 	by.span = timegrid.Span{From: began, To: Never}
 	var history History
-	err = r.firstRows(ctx, rows, rows.Where(filter.Is(event.Node, loss.Node)), timegrid.Span{From: began + willMargin, To: before}, func(client []byte, at int64) {
+	err = r.firstRows(ctx, rows, rows.Where(filter.Is(event.Node, loss.Node)), timegrid.Span{From: began + WillMargin, To: before}, func(client []byte, at int64) {
 		history.replay(l, l.texts.clients.Find(client), by)
 		if old := history.at(began - 1); old != nil && old.End >= began && string(old.Opened.word(event.Node)) == loss.Node && at < old.Next {
 			aliveAt = max(aliveAt, at)

@@ -26,12 +26,11 @@ func (s sign) then(later sign, _ *dictionary) sign {
 
 func (r reader) signs() digestQuery[sign] {
 	rows, where := r.activeRows()
-	isBare, isWill := rows.IsBare(), IsWillCheck
-	notSeen := sqlgen.Or(isWill, "is_will")
+	notSeen := sqlgen.Or(IsWillCheck, "is_will")
 	if rows.TellsAddresses() {
-		notSeen = sqlgen.Or(isWill, "is_bare")
+		notSeen = sqlgen.Or(IsWillCheck, "is_bare")
 	}
-	seen, ofLife := sqlgen.Unless(notSeen), sqlgen.And("NOT is_login", "NOT is_bare", sqlgen.Unless(isWill))
+	seen, ofLife := sqlgen.Unless(notSeen), sqlgen.And("NOT is_login", "NOT is_bare", sqlgen.Unless(IsWillCheck))
 	latest := func(only ...sqlgen.Expr) sqlgen.Expr {
 		return "max(" + sqlgen.ValueIf(sqlgen.And(only...), "at_ms") + ")"
 	}
@@ -47,7 +46,7 @@ func (r reader) signs() digestQuery[sign] {
 	}
 	q.from = func(window mapper.Window, keys sqlgen.Expr) sqlgen.Expr {
 		activity := rows.Select(window, where, rows.Projection(rows.Value(event.ClientID)), sqlgen.As(CheckKey(rows), "check_key"), sqlgen.As(rows.Is(event.Logins), "is_login"),
-			sqlgen.As(rows.Is(event.Published), "is_publish"), sqlgen.As(isBare, "is_bare"), sqlgen.As(rows.IsWill(), "is_will"))
+			sqlgen.As(rows.Is(event.Published), "is_publish"), sqlgen.As(rows.IsBare(), "is_bare"), sqlgen.As(rows.IsWill(), "is_will"))
 		return WithAbsences(rows, window, r.whose(rows.Of(event.Connections)), activity) + "\nGROUP BY " + keys
 	}
 	return q

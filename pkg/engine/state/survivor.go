@@ -38,7 +38,7 @@ func (l *Loss) spares(h *History, s *Session) bool {
 
 // noSurvivors awaits every client whose session a loss may have ended.
 func (l *log) noSurvivors(loss *Loss, by rules) survivors {
-	found := survivors{searchedUntil: loss.Reconnects.From + willMargin}
+	found := survivors{searchedUntil: loss.Reconnects.From + WillMargin}
 	var history History
 	for client := uint32(1); client <= l.lastClient(); client++ {
 		if history.returnAfter(loss, l, client, by) > found.searchedUntil {

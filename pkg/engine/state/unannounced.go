@@ -11,11 +11,11 @@ func (h *History) needsActivity(window timegrid.Span) bool {
 // node did not take its connection with it. origin stands for that session's connect.
 func (h *History) addActivity(did sign, origin Row, by rules) {
 	first, last := did.first.millis(), did.last.millis()
-	if newest := h.Newest(); newest != nil && newest.Loss != nil && last > newest.End+willMargin {
+	if newest := h.Newest(); newest != nil && newest.Loss != nil && last > newest.End+WillMargin {
 		newest.Loss, newest.End, newest.Forgotten = nil, Never, Never
 	}
 	firstConnect := h.firstConnect()
-	if last < by.span.From-activeBefore || first+willMargin >= firstConnect || first >= by.span.To {
+	if last < by.span.From-activeBefore || first+WillMargin >= firstConnect || first >= by.span.To {
 		return
 	}
 	var lastEnd int64
@@ -23,14 +23,14 @@ func (h *History) addActivity(did sign, origin Row, by rules) {
 	for i := range h.Sessions {
 		if one := &h.Sessions[i]; one.Closed.Exists() {
 			lastEnd = max(lastEnd, one.End)
-			isExplained = isExplained || one.Basis == Dated && one.Start <= first && first <= one.End+willMargin
+			isExplained = isExplained || one.Basis == Dated && one.Start <= first && first <= one.End+WillMargin
 		}
 	}
 	start := first
 	if isExplained || h.endWithUndated(first) {
 		start = Never
 	}
-	if firstConnect == Never && first <= lastEnd+willMargin && last > lastEnd+willMargin {
+	if firstConnect == Never && first <= lastEnd+WillMargin && last > lastEnd+WillMargin {
 		start = last // It came back, and its connect was not recorded.
 	}
 	if start < by.span.To {
@@ -39,7 +39,7 @@ func (h *History) addActivity(did sign, origin Row, by rules) {
 	h.putInOrder()
 	for i := range h.Sessions {
 		if one := &h.Sessions[i]; one.Basis == Active {
-			if h.applyLosses(one, by); one.Next == Never && last > one.End+willMargin {
+			if h.applyLosses(one, by); one.Next == Never && last > one.End+WillMargin {
 				one.Loss, one.End = nil, Never
 			}
 		}
@@ -49,7 +49,7 @@ func (h *History) addActivity(did sign, origin Row, by rules) {
 // endWithUndated lets the first disconnect without a beginning that follows some activity begin with that.
 func (h *History) endWithUndated(active int64) (found bool) {
 	for i := range h.Sessions {
-		if one := &h.Sessions[i]; one.Basis == Undated && one.End+willMargin >= active {
+		if one := &h.Sessions[i]; one.Basis == Undated && one.End+WillMargin >= active {
 			one.Start = min(one.Start, active)
 			return true
 		}

@@ -12,20 +12,14 @@ import (
 // it is written as the connection ends, or while the client is gone.
 
 const (
-	// willMargin is how close to a disconnect the rows of its will are written, and usualWillMargin how close they
+	// WillMargin is how close to a disconnect the rows of its will are written, and usualWillMargin how close they
 	// nearly always are.
-	willMargin      = timegrid.Second
+	WillMargin      = timegrid.Second
 	usualWillMargin = 10
 	// briefConnection is the longest of a device that connects, publishes and closes its socket at once.
 	briefConnection = 3 * timegrid.Second
 	// longestWillDelay is how far back a check's disconnect is looked for.
 	longestWillDelay = timegrid.Hour
-)
-
-// WithAbsences reads so far before and after its window.
-const (
-	WillMarginBefore = longestWillDelay
-	WillMarginAfter  = willMargin
 )
 
 // IsWillCheck holds on the rows of WithAbsences that are the check of a will.
@@ -47,11 +41,11 @@ func WithAbsences(rows mapper.Reader, window mapper.Window, whose, statement sql
 	changes, ends := rows.Of(event.Connected|event.Disconnected), rows.Of(event.Disconnected)
 	// A client that timed out had been silent, so nothing just before is its own.
 	margin := sqlgen.Case(
-		sqlgen.When{If: ends.Where(filter.Is(event.Reason, event.KeepaliveTimeout)), Then: sqlgen.Int(willMargin - 1)},
+		sqlgen.When{If: ends.Where(filter.Is(event.Reason, event.KeepaliveTimeout)), Then: sqlgen.Int(WillMargin - 1)},
 		sqlgen.When{If: sqlgen.Format("%s - %s > %s", ends.Millis(), ends.Value(event.ConnectedAt), sqlgen.Int(briefConnection)), Then: sqlgen.Int(usualWillMargin)},
-		sqlgen.When{If: sqlgen.True, Then: sqlgen.Int(-willMargin)})
+		sqlgen.When{If: sqlgen.True, Then: sqlgen.Int(-WillMargin)})
 	leavesWill := sqlgen.And(changes.Is(event.Disconnected), ends.Where(filter.IsNot(event.Reason, event.Normal), filter.IsNot(event.Class, event.Replaced)))
-	steps := changes.Select(window.Widened(WillMarginBefore, WillMarginAfter), whose, sqlgen.As(changes.Value(event.ClientID), "absent"), sqlgen.As(changes.Value(event.Peername), "peer"),
+	steps := changes.Select(window.Widened(longestWillDelay, WillMargin), whose, sqlgen.As(changes.Value(event.ClientID), "absent"), sqlgen.As(changes.Value(event.Peername), "peer"),
 		sqlgen.As(changes.Millis(), "change_ms"), sqlgen.As(sqlgen.OneIf(changes.Is(event.Connected)), "is_connect"), sqlgen.As(sqlgen.ValueIf(leavesWill, changes.Millis()+" - "+margin), "away_ms"))
 	absences := "SELECT absent, peer, away_ms, change_ms, lead(COALESCE(away_ms, change_ms)) OVER (PARTITION BY absent ORDER BY change_ms, is_connect) AS back_ms\nFROM " + sqlgen.Subquery(steps, "changes")
 	// A check with no address meets all of its client's absences, so those after brief connections are left out for it.

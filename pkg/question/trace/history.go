@@ -9,15 +9,11 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
-const (
-	// A will's id is made as its client connects, up to longestLogin before the connect's row, and so is at least
-	// youngestWill older than the will. The disconnect's row comes up to willMargin after the will's.
-	longestLogin = 10 * timegrid.Second
-	youngestWill = 250
-	willMargin   = timegrid.Second
-)
+// longestLogin is how long before its connect's row a will's id may be made.
+const longestLogin = 10 * timegrid.Second
 
 // publishedAt is as near as the rows say.
 func (f fate) publishedAt() int64 { return cmp.Or(f.received, f.at) }
@@ -25,7 +21,7 @@ func (f fate) publishedAt() int64 { return cmp.Or(f.received, f.at) }
 // mayBeWill holds for a will, and for a message that only its publisher's sessions can tell from one.
 func (f fate) mayBeWill() bool {
 	made, hasTime := event.MessageTime(f.message)
-	return f.publisher != nil && (f.origin == event.Will || f.origin == "" && !f.hasPublish && hasTime && made < f.publishedAt()-youngestWill)
+	return f.publisher != nil && (f.origin == event.Will || f.origin == "" && !f.hasPublish && hasTime && made < f.publishedAt()-mapper.YoungestWill)
 }
 
 func (f fate) mayRepeatSends() bool {
@@ -46,7 +42,7 @@ func (r tracer) addHistories(ctx context.Context, found []fate) error {
 		}
 		if one.mayBeWill() || one.mayRepeatSends() {
 			made, _ := event.MessageTime(one.message)
-			span = timegrid.Span{From: min(span.From, cmp.Or(made, one.at), one.at), To: max(span.To, one.life().To+willMargin)}
+			span = timegrid.Span{From: min(span.From, cmp.Or(made, one.at), one.at), To: max(span.To, one.life().To+state.WillMargin)}
 		}
 	}
 	if clients == nil || !r.Reader.Holds().Has(event.Connected|event.Disconnected) {
@@ -79,7 +75,7 @@ func (f *fate) settleWill(sessions []state.Session) {
 			if one.Next > made {
 				return // The client itself published it.
 			}
-		case one.Start <= made+longestLogin && one.Closed.Exists() && one.Reason() != event.Normal && one.End <= f.publishedAt()+willMargin:
+		case one.Start <= made+longestLogin && one.Closed.Exists() && one.Reason() != event.Normal && one.End <= f.publishedAt()+state.WillMargin:
 			f.origin, f.farewell = event.Will, one.Reason()
 			return
 		}

@@ -8,10 +8,10 @@ import (
 
 // A will's id is made when its client connects, and any other message's as the broker receives it.
 const (
-	// freshID is the most that those lie apart where the missing address already suggests a will, and staleID the least
+	// YoungestWill is the most that those lie apart where the missing address already suggests a will, and staleID the least
 	// where nothing else does.
-	freshID = 250
-	staleID = 3 * timegrid.Second
+	YoungestWill = 250
+	staleID      = 3 * timegrid.Second
 	// longestConnection keeps an id that holds no time from passing for an old one.
 	longestConnection = 3650 * timegrid.Day
 )
@@ -36,7 +36,7 @@ func (r Reader) IsWill() sqlgen.Expr {
 	}
 	isSuspect, youngest := r.only(event.AboutPublisher), staleID
 	if r.TellsAddresses() {
-		isSuspect, youngest = r.IsBare(), freshID
+		isSuspect, youngest = r.IsBare(), YoungestWill
 	}
 	// A $delayed message has an old id too, but was received when that was made.
 	rows := r.Of(event.AboutPublisher)
