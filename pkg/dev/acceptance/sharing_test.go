@@ -123,29 +123,34 @@ func TestPanelsAndViewersShareStatements(t *testing.T) {
 	}
 
 	synctest.Test(t, func(t *testing.T) {
-		now := start
-		ask := asker(t, database, cached(64<<20, &now))
-		view := func(viewers int) []string {
-			var loading sync.WaitGroup
-			answers := make([]answer, 10*viewers)
-			for i := range answers {
-				loading.Go(func() { answers[i] = ask(overview(now)[i%10]) })
+		// What a refresh sends depends on its minute and round. So each is by a data source of its own, with the same past.
+		loadAndRefresh := func(viewers int) (first, refresh []string) {
+			now := start
+			ask := asker(t, database, cached(64<<20, &now))
+			view := func(viewers int) []string {
+				var loading sync.WaitGroup
+				answers := make([]answer, 10*viewers)
+				for i := range answers {
+					loading.Go(func() { answers[i] = ask(overview(now)[i%10]) })
+				}
+				loading.Wait()
+				for i, got := range answers {
+					require.Equal(t, want[now][i%10], got.content())
+				}
+				return database.take()
 			}
-			loading.Wait()
-			for i, got := range answers {
-				require.Equal(t, want[now][i%10], got.content())
-			}
-			return database.take()
+			first = view(1)
+			now += 30_000
+			return first, view(viewers)
 		}
 
-		first := view(1)
+		first, one := loadAndRefresh(1)
 		require.Equal(t, 1, countOf(first, "count(at_time)"), "five panels count outcomes with one scan")
 		require.Equal(t, 6, countOf(first, "GROUP BY 1, 2"), "the ack ratio and its worst subscribers are one pass, an hour at a time")
-
-		now += 30_000
-		many, one := view(20), view(1)
 		require.Equal(t, 2, countOf(one, "GROUP BY 1, 2"), "a refresh reads a rollup's two edges")
-		require.LessOrEqual(t, len(many), len(one))
+
+		_, many := loadAndRefresh(20)
+		require.ElementsMatch(t, one, many)
 	})
 }
 
