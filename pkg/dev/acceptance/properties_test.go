@@ -118,11 +118,7 @@ func TestPropertiesOfRandomHistoriesAgreeWithTheModel(t *testing.T) {
 				from := at(0) + random.tick(78)
 				for _, q := range propertyQuestions() {
 					q.AckWindow, q.Lookback, q.step = 1+random.IntN(5), 1+random.IntN(40), 5*time.Second
-					if q = q.between(from, from+500+random.tick(200)); q.QueryType == "trace" {
-						// A message is searched for by its rows near the range, and the model knows those before them too.
-						q.from = recorded.From
-					}
-					compare(t, s, m, q)
+					compare(t, s, m, q.between(from, from+500+random.tick(200)))
 				}
 			}
 		})
@@ -179,6 +175,20 @@ func connectWith(millis int64, id, firmware string, more ...any) testdb.Row {
 
 func lossTo(millis int64, id string, more ...any) testdb.Row {
 	return row(millis, deliveryDropped, append([]any{"clientid", id, "reason", "queue_full", "topic", "t", "qos", 1}, more...)...)
+}
+
+func TestATraceFindsALineByThePropertyOfItsFirstRowBeforeTheRange(t *testing.T) {
+	sent := second(-1800)
+	message := []any{"clientid", "meter", "id", messageID(sent, 1), "topic", "t", "qos", 1}
+	s := open(t, newDatabase(t, recording.FullLinkTable(
+		connectWith(second(-hour), "meter", "1"), row(sent, delivered, message...),
+		connectWith(second(10), "meter", "2"), row(second(11), delivered, message...), row(second(12), acked, message...),
+	)), nil)
+	traced := func(firmware string) []string {
+		return s.ask(t, list("trace").where("subscriber.attr.fw", "=", firmware).between(second(0), second(100))).pick("subscriber", "sends", "outcome")
+	}
+	require.Equal(t, []string{"meter | 2 | acked"}, traced("1"))
+	require.Empty(t, traced("2"))
 }
 
 func TestAPropertyIsThatOfTheRowsTimeAndRowsWithNoConnectAreCounted(t *testing.T) {

@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
@@ -92,67 +91,21 @@ GROUP BY 1, 2, 3`, sqlgen.AsInteger("count(sent_at)"), sqlgen.List(append([]sqlg
 	return sqlgen.Subquery(judged, "fates") + "\nWHERE is_wanted = 1 AND (subscriber IS NOT NULL OR drop_ms IS NOT NULL OR subscribers = 0)"
 }
 
-// firstSearch is the newest part of the range, which on a busy broker already holds more messages than are shown.
-const firstSearch = 2 * timegrid.Minute
-
-// narrows reports whether a condition may narrow the scan. An outcome needs all of a pair's rows, so the condition must
-// read the same on each. And a negated one that hid a subscriber would make the publish look undelivered.
-func (r tracer) narrows(c filter.Condition) bool {
-	return !c.Negated && (len(r.OnResult) == 0 || event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client, event.User)(c.Field))
-}
-
-// newestMessages finds the newest messages in the range that the filters may keep, and the span that it took.
-func (r tracer) newestMessages(ctx context.Context) (ids []string, searched timegrid.Span, more bool, err error) {
-	reader, most := r.Reader.Of(event.Messages), r.Limit
-	if r.ExpectSubscribers || r.View != answer.Rows {
-		most = min(most, mostMessages) // Their publications, or their evidence, are read with one statement.
-	}
-	onPair := slices.DeleteFunc(slices.Clone(r.Conditions), func(c filter.Condition) bool { return !r.narrows(c) })
-	onRow := slices.DeleteFunc(slices.Clone(r.Conditions), r.narrows)
-	// What is still open here may turn out otherwise once the message is followed.
-	mayBeKept := isOutcome(func(outcome string) bool {
-		open := outcome == event.OutcomeUnacked || outcome == event.OutcomePending || outcome == event.NotKnown
-		return r.keepsOutcome(outcome) || open && (r.keepsOutcome(event.OutcomeAcked) || r.keepsOutcome(event.OutcomeDropped))
-	})
-	sieve, joined, err := r.sieveOf(ctx, r.Span.Widened(r.AckWindow, r.AckWindow))
-	if err != nil {
-		return nil, searched, false, err
-	}
-	var out db.Output
-	message, grouping := out.Add("message"), sqlgen.Expr("\nGROUP BY message")
-	order := "newest_ms DESC, " + sqlgen.Bytewise("message") + " DESC"
-	if sieve.IsOn() { // A message then has a row for each of its fates.
-		out.As("first_ms", "newest_ms")
-		out.AddAll(sqlgen.Named(joined, "joined")...)
-		grouping, order = "", order+", "+sqlgen.Bytewise("subscriber")+" DESC NULLS LAST"
-	} else {
-		out.As("max(first_ms)", "newest_ms")
-	}
-	send := sieve.First(r.Session, func() int { return most + 1 })
-	for length := firstSearch; ; length *= 16 {
-		searched, ids = timegrid.Span{From: r.Past().To - length, To: r.Span.To}.Within(r.Span), nil
-		seen, rows := map[string]bool{}, 0
-		err := fetch.InHalves(ctx, send, searched, func(span timegrid.Span) sqlgen.Expr {
-			fates := r.fates(mapper.Fixed(span.Widened(r.AckWindow, r.AckWindow)), reader.Where(onPair...), sqlgen.And(reader.During(span), reader.Where(onRow...)), nil)
-			return sqlgen.Format("SELECT %s\nFROM %s AND %s%s\nORDER BY %s", out.List(), fates, sqlgen.And(mayBeKept, sieve.MayPass(joined)), grouping, order)
-		}, func(row db.Row) {
-			if rows++; !seen[string(row[message])] {
-				seen[string(row[message])], ids = true, append(ids, string(row[message]))
-			}
-		}, func() bool { return len(ids) > most })
-		if more = len(ids) > most || sieve.IsOn() && rows > most; err != nil || more || searched == r.Span {
-			return ids[:min(len(ids), most)], searched, more, err
-		}
-	}
-}
-
 // fatesOf gives at least the newest limit+1 fates of the messages that the filters keep.
-func (r tracer) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) ([]fate, error) {
-	found, err := r.readFates(ctx, ids, spans)
-	if !fetch.IsOutOfMemory(err) {
-		return found, err
+func (r tracer) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span) (found []fate, err error) {
+	err = r.readWhole(ctx, ids, spans, func(spans []timegrid.Span) (err error) {
+		found, err = r.readFates(ctx, ids, spans)
+		return err
+	})
+	return found, err
+}
+
+// readWhole is for a read that needs all of some messages' rows at once. If the database has too little memory for that,
+// it reads only the seconds that hold them, which can be found in halves.
+func (r tracer) readWhole(ctx context.Context, ids []string, spans []timegrid.Span, read func([]timegrid.Span) error) error {
+	if err := read(spans); !fetch.IsOutOfMemory(err) {
+		return err
 	}
-	// A fate needs all of a message's rows at once. Finding the seconds that hold them can be done in halves.
 	reader := r.Reader.Of(event.Messages)
 	var seconds []timegrid.Span
 	for _, whole := range spans {
@@ -163,10 +116,10 @@ func (r tracer) fatesOf(ctx context.Context, ids []string, spans []timegrid.Span
 			seconds = append(seconds, timegrid.Span{From: row.Int(0), To: row.Int(0) + timegrid.Second}.Within(whole))
 		}, nil)
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r.readFates(ctx, ids, timegrid.Few(seconds))
+	return read(timegrid.Few(seconds))
 }
 
 func (r tracer) readFates(ctx context.Context, ids []string, spans []timegrid.Span) (found []fate, err error) {

@@ -22,6 +22,11 @@ func (r Reader) BornBefore(birth, millis sqlgen.Expr) sqlgen.Expr {
 	return sqlgen.Bytewise(birth) + " < " + digitsOf(millis)
 }
 
+// HasIDFromBefore holds where a row's message id was made before some epoch milliseconds.
+func (r Reader) HasIDFromBefore(millis int64) sqlgen.Expr {
+	return r.idDigits() + " < " + digitsOf(sqlgen.AsInteger(sqlgen.Int(max(millis, 0))))
+}
+
 func (r Reader) keepsBirth() bool { return r.StoredOn(event.ReceivedAt).Has(event.Delivered) }
 
 // idDigits is the microseconds in a message's id. Hexadecimal digits sort as their numbers do.
