@@ -27,7 +27,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["subscriberLost"]}], "limit": 20}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["subscriberLost"]}], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -53,7 +53,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "drops", "view": "totals", "measure": "count", "groupBy": ["clientid", "reason"], "filters": [{"field": "class", "op": "=", "values": ["loss"]}], "limit": 20}
+            model: {"refId": "A", "queryType": "drops", "view": "totals", "measure": "count", "groupBy": ["clientid", "reason"], "filters": [{"field": "class", "op": "=", "values": ["loss"]}], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -79,7 +79,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "denials", "view": "totals", "measure": "count", "groupBy": ["clientid", "action"], "limit": 20}
+            model: {"refId": "A", "queryType": "denials", "view": "totals", "measure": "count", "groupBy": ["clientid", "action"], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -135,7 +135,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 3600, to: 0}
-            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["username"], "filters": [{"field": "finding", "op": "=", "values": ["passwordGuessing"]}], "limit": 20}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["username"], "filters": [{"field": "finding", "op": "=", "values": ["passwordGuessing"]}], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -161,7 +161,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "loginFailures", "view": "totals", "measure": "count", "groupBy": ["ip"], "filters": [{"field": "class", "op": "=", "values": ["credentials"]}, {"field": "ip", "op": "cidr", "values": ["0.0.0.0/0", "::/0"]}], "limit": 20}
+            model: {"refId": "A", "queryType": "loginFailures", "view": "totals", "measure": "count", "groupBy": ["ip"], "filters": [{"field": "class", "op": "=", "values": ["credentials"]}, {"field": "ip", "op": "cidr", "values": ["0.0.0.0/0", "::/0"]}], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -187,7 +187,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["subscriber"], "filters": [{"field": "finding", "op": "=", "values": ["notAcking"]}], "limit": 20, "lookbackSeconds": 2592000}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["subscriber"], "filters": [{"field": "finding", "op": "=", "values": ["notAcking"]}], "limit": 1000, "lookbackSeconds": 2592000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -239,7 +239,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 600, to: 0}
-            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["duplicateClientId"]}], "limit": 20}
+            model: {"refId": "A", "queryType": "diagnose", "view": "totals", "measure": "events", "groupBy": ["clientid"], "filters": [{"field": "finding", "op": "=", "values": ["duplicateClientId"]}], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -321,7 +321,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "alerts", "view": "totals", "measure": "count", "groupBy": ["rule"], "limit": 20}
+            model: {"refId": "A", "queryType": "alerts", "view": "totals", "measure": "count", "groupBy": ["rule"], "limit": 1000}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
@@ -522,7 +522,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "gaps", "view": "totals", "measure": "missed", "groupBy": ["clientid"], "everySeconds": "60"}
+            model: {"refId": "A", "queryType": "gaps", "view": "totals", "measure": "missed", "groupBy": ["clientid"], "limit": 1000, "everySeconds": "60"}
           - refId: B
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
@@ -553,7 +553,7 @@ groups:
           - refId: A
             datasourceUid: emqx-audit
             relativeTimeRange: {from: 300, to: 0}
-            model: {"refId": "A", "queryType": "lifecycle", "view": "totals", "measure": "count", "groupBy": ["clientid", "ip"], "filters": [{"field": "event", "op": "=", "values": ["client.connected"]}], "limit": 20, "lookbackSeconds": 518400, "only": "new"}
+            model: {"refId": "A", "queryType": "lifecycle", "view": "totals", "measure": "count", "groupBy": ["clientid", "ip"], "filters": [{"field": "event", "op": "=", "values": ["client.connected"]}], "limit": 1000, "lookbackSeconds": 518400, "only": "new"}
           - refId: B
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}

@@ -78,6 +78,30 @@ func TestAnAlertLastsAsLongAsItsTrouble(t *testing.T) {
 	require.Empty(t, holdingAt(ended.Add(3*time.Minute)))
 }
 
+func TestWorseOffendersDoNotEndAnAlert(t *testing.T) {
+	const others = 100
+	now := time.Now().Add(-time.Hour).Truncate(time.Minute)
+	f := traffic{at: now.Add(-3 * time.Minute)}
+	offend := func(client string, times int) {
+		for range times {
+			f.check(client, "deny")
+			f.deliver(device(0), client, false)
+		}
+	}
+	offend("first", 10)
+	for i := range others {
+		offend(fmt.Sprint("worse-", i), 11)
+	}
+	f.at = now.Add(-time.Second)
+	f.deliver(device(0), "sink", true)
+	database, err := server.CreateDatabase(t.Context(), "offenders", recording.FullLinkTable(f.rows...))
+	require.NoError(t, err)
+	rules := slices.DeleteFunc(shippedRules(t), func(r rule) bool { return r.Title != "Deny rate" && r.Title != "Stalled consumer" })
+	holding, _ := (&scheduler{source: open(t, database.Settings(nil)), rules: rules}).tick(t, now)
+	require.Len(t, holding, 2*(1+others))
+	require.Contains(t, holding, "Stalled consumer subscriber=first")
+}
+
 func TestGuessesFromManyAddressesRaiseOneAlert(t *testing.T) {
 	now := time.Now().Add(-time.Hour).Truncate(time.Minute)
 	f := traffic{at: now.Add(-2 * time.Hour)}

@@ -9,8 +9,9 @@ import (
 // staleAfter is how long the table may go without a row.
 const staleAfter = 5 * time.Minute
 
-// offenders caps a rule's alerts at the worst few, so that a fleet-wide fault does not raise one for each device.
-const offenders = 20
+// offenders is the most alerts that a rule raises. Under a lower cap one client's trouble would end another's alert, and
+// over this one Grafana Cloud's free plan fails the whole rule.
+const offenders = 1000
 
 // window is a query over the time from one age to another.
 type window struct {

@@ -44,8 +44,7 @@ func unusualRules() []rule {
 
 // templateRules are shipped paused, as only their user knows which clients they suit.
 func templateRules() []rule {
-	// It has no limit, or another device's silence could end this one's alert.
-	missed := ask("gaps").total("missed", "clientid")
+	missed := ask("gaps").total("missed", "clientid").top(offenders)
 	missed.Every = "60"
 	logins := ask("lifecycle", where("event", "=", "client.connected")).total("count", "clientid", "ip").only("new").lookingBack(6 * 86_400).top(offenders)
 	return []rule{
