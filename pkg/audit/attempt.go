@@ -107,7 +107,7 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 	if err = answerOf(chosen.Query)(ctx, chosen.Run); err == nil && !result.Unrecorded {
 		err = coverage.AddCaveats(ctx, chosen.Run, chosen.passedOver)
 	}
-	if result.BeforeFirstRow && db.IsUrgent(ctx) {
+	if result.BeforeFirstRow && run.ForAlert {
 		result.Groups = nil // The table is merely young, so an alert gets no data rather than a 0.
 	}
 	if err != nil || !a.remembered || !run.Session.FromCache.Load() {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -24,8 +23,6 @@ const (
 	// gapsReach is how far back gaps are looked for, unless the table's TTL is shorter.
 	gapsReach = 30 * timegrid.Day
 	mostGaps  = 32
-	// mostMinutes is more than the reach holds.
-	mostMinutes = 2 * gapsReach / timegrid.Minute
 )
 
 // fitCompanion tells a table's companion from when on it is read, and which times it has missed. It goes on from what
@@ -93,14 +90,14 @@ func (a *Auditor) knownCompanion(table mapper.Table) mapper.Companion {
 	return mapper.Companion{}
 }
 
-// busyMinutes gives, in order, the span from the first connection event to the last of each minute that has any.
-func (a *Auditor) busyMinutes(ctx context.Context, table mapper.Table, spans []timegrid.Span) (minutes []timegrid.Span, err error) {
+// busyMinutes are those with a connection event in some spans.
+func (a *Auditor) busyMinutes(ctx context.Context, table mapper.Table, spans []timegrid.Span) ([]timegrid.Span, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}
-	rows := mapper.Reader{Table: table, Events: event.StateChanges}
-	statement := sqlgen.Format("SELECT min(at_ms) AS first_ms, max(at_ms) AS last_ms\nFROM %s\nGROUP BY at_ms / %s\nORDER BY first_ms\nLIMIT %s",
-		sqlgen.Subquery(rows.Select(mapper.Among(timegrid.Few(spans)), sqlgen.True, sqlgen.As(rows.Millis(), "at_ms")), "changes"), sqlgen.Int(timegrid.Minute), sqlgen.Int(mostMinutes))
-	err = a.fetcher.DB.Query(ctx, statement, func(row db.Row) { minutes = append(minutes, timegrid.Span{From: row.Int(0), To: row.Int(1) + 1}) })
-	return minutes, err
+	rows, few := mapper.Reader{Table: table, Events: event.StateChanges}, timegrid.Few(spans)
+	return fetch.BusyMinutes(ctx, a.fetcher.DB.Query, mapper.Among(few).Span, func(part timegrid.Span) sqlgen.Expr {
+		outside := timegrid.Without([]timegrid.Span{timegrid.AllTime}, []timegrid.Span{part})
+		return rows.Select(mapper.Among(timegrid.Without(few, outside)), sqlgen.True, sqlgen.As(rows.Millis(), "at_ms"))
+	})
 }

@@ -41,7 +41,7 @@ func listBlindRules(ctx context.Context, r *query.Run) error {
 	// So it is with a table that has no row.
 	if hasRow, err := coverage.ProbeOf(r).HasRowBefore(ctx, timegrid.AllTime.To); err != nil {
 		return err
-	} else if !hasRow && db.IsUrgent(ctx) {
+	} else if !hasRow && r.ForAlert {
 		return errors.New(coverage.NoRows(r.Reader.Table, "at all").Text)
 	}
 	table := &answer.Table{Columns: blindColumns}

@@ -1,11 +1,9 @@
 package coverage
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -26,11 +24,11 @@ func (p Probe) EmptyStretches(ctx context.Context) ([]timegrid.Span, error) {
 	}
 	for rest := p.Span; !rest.Empty(); {
 		window := timegrid.Span{From: rest.To - emptyStep, To: rest.To}.Within(rest)
-		minutes, err := p.busyMinutes(ctx, window)
+		minutes, err := fetch.BusyMinutes(ctx, p.Session.Send, window, p.timesIn)
 		if err != nil {
 			return nil, err
 		}
-		for _, busy := range minutes {
+		for _, busy := range slices.Backward(minutes) {
 			note(busy.To)
 			until = busy.From
 		}
@@ -60,15 +58,9 @@ func (p Probe) endOfRows(ctx context.Context, span timegrid.Span) (end int64, _ 
 	return end, nil
 }
 
-// busyMinutes gives, newest first, the span from the first row to the last of each minute that has any.
-func (p Probe) busyMinutes(ctx context.Context, window timegrid.Span) (minutes []timegrid.Span, err error) {
-	err = fetch.InHalves(ctx, p.Session.Send, window, func(span timegrid.Span) sqlgen.Expr {
-		rows := sqlgen.Join(sqlgen.Each(p.reach(), func(table mapper.Table) sqlgen.Expr {
-			return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s", table.Millis(), table.From(), table.During(span))
-		}), "\nUNION ALL\n")
-		return sqlgen.Format("SELECT at_ms / %s AS minute_number, min(at_ms) AS first_ms, max(at_ms) AS last_ms\nFROM %s\nGROUP BY 1\nLIMIT %s",
-			sqlgen.Int(timegrid.Minute), sqlgen.Subquery(rows, "all_rows"), sqlgen.Int(emptyStep/timegrid.Minute+1))
-	}, func(row db.Row) { minutes = append(minutes, timegrid.Span{From: row.Int(1), To: row.Int(2) + 1}) }, nil)
-	slices.SortFunc(minutes, func(a, b timegrid.Span) int { return cmp.Compare(b.From, a.From) })
-	return minutes, err
+// timesIn selects the time of every row in a span.
+func (p Probe) timesIn(span timegrid.Span) sqlgen.Expr {
+	return sqlgen.Join(sqlgen.Each(p.reach(), func(table mapper.Table) sqlgen.Expr {
+		return sqlgen.Format("SELECT %s AS at_ms FROM %s WHERE %s", table.Millis(), table.From(), table.During(span))
+	}), "\nUNION ALL\n")
 }

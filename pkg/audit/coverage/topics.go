@@ -99,39 +99,14 @@ func askedTopics(r *query.Run) (asked [][]string) {
 
 func anyOverlap(asked, recorded []string) bool {
 	return slices.ContainsFunc(asked, func(one string) bool {
-		return slices.ContainsFunc(recorded, func(other string) bool { overlaps, _ := relate(one, other); return overlaps })
+		return slices.ContainsFunc(recorded, func(other string) bool { overlaps, _ := filter.Relate(one, other); return overlaps })
 	})
 }
 
 func allWithin(asked, recorded []string) bool {
 	return !slices.ContainsFunc(asked, func(one string) bool {
-		return !slices.ContainsFunc(recorded, func(other string) bool { _, isWithin := relate(one, other); return isWithin })
+		return !slices.ContainsFunc(recorded, func(other string) bool { _, isWithin := filter.Relate(one, other); return isWithin })
 	})
-}
-
-// relate reports whether some topic of an MQTT filter matches another, and whether all do.
-func relate(inner, outer string) (overlaps, isWithin bool) {
-	hidesFrom := func(a, b string) bool { return strings.HasPrefix(a, "$") && strings.IndexAny(b, "+#") == 0 }
-	if hidesFrom(inner, outer) || hidesFrom(outer, inner) {
-		return false, false
-	}
-	a, b := strings.Split(inner, "/"), strings.Split(outer, "/")
-	isWithin = true
-	for i := 0; ; i++ {
-		switch {
-		case i < len(b) && b[i] == "#":
-			return true, isWithin
-		case i < len(a) && a[i] == "#":
-			return true, inner == "#" && outer == "+/#"
-		case i == len(a) || i == len(b):
-			return len(a) == len(b), isWithin && len(a) == len(b)
-		case a[i] == b[i] || b[i] == "+":
-		case a[i] == "+":
-			isWithin = false
-		default:
-			return false, false
-		}
-	}
 }
 
 // checkChosenTopics is for the layouts whose rules record chosen topics, and do not say which.

@@ -177,7 +177,7 @@ func (p *parser) options() error {
 
 	p.Limit, p.Lookback = min(limit, p.request.RowLimit), lookback
 	p.HasLookback = p.uses(Lookback.Name) && saved.LookbackSeconds.Trimmed() != ""
-	if p.RowLimit = p.request.RowLimit; !p.request.ForAlert {
+	if p.RowLimit = p.request.RowLimit; !p.ForAlert {
 		p.EmptyText = saved.EmptyText.Trimmed()
 	}
 	if p.Measure.IsRatio() && p.Question.has(MinSamples) {

@@ -61,7 +61,7 @@ func Parse(request Request, questions []*Question) (Query, error) {
 		return Query{}, errors.New("the time range ends before it starts: swap its ends")
 	}
 	p.Table, p.Span = p.saved.Table.Trimmed(), timegrid.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
-	p.WantsSQL = p.saved.Purpose == "editAsSql"
+	p.WantsSQL, p.ForAlert = p.saved.Purpose == "editAsSql", request.ForAlert
 	if err := p.question(questions); err != nil {
 		return Query{}, errors.Join(keysErr, err)
 	}

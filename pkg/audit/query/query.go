@@ -39,6 +39,8 @@ type Query struct {
 	Every                                   int64
 	// HasLookback is set if the query itself gives one.
 	HasLookback bool
+	// ForAlert is set if nobody reads the answer or its notices.
+	ForAlert bool
 	Comparison
 
 	// AdHoc join the conditions if the table has their fields. Ignored says which no table could apply.

@@ -43,6 +43,31 @@ func CheckTopicFilter(topicFilter string) error {
 	return err
 }
 
+// Relate reports whether some topic of an MQTT filter matches another, and whether all do.
+func Relate(inner, outer string) (overlaps, isWithin bool) {
+	hidesFrom := func(a, b string) bool { return strings.HasPrefix(a, "$") && strings.IndexAny(b, "+#") == 0 }
+	if hidesFrom(inner, outer) || hidesFrom(outer, inner) {
+		return false, false
+	}
+	a, b := strings.Split(inner, "/"), strings.Split(outer, "/")
+	isWithin = true
+	for i := 0; ; i++ {
+		switch {
+		case i < len(b) && b[i] == "#":
+			return true, isWithin
+		case i < len(a) && a[i] == "#":
+			return true, inner == "#" && outer == "+/#"
+		case i == len(a) || i == len(b):
+			return len(a) == len(b), isWithin && len(a) == len(b)
+		case a[i] == b[i] || b[i] == "+":
+		case a[i] == "+":
+			isWithin = false
+		default:
+			return false, false
+		}
+	}
+}
+
 func withoutShare(topicFilter string) string {
 	_, rest := SplitShare([]byte(topicFilter))
 	return string(rest)
