@@ -97,7 +97,6 @@ func (a *Auditor) busyMinutes(ctx context.Context, table mapper.Table, spans []t
 	}
 	rows, few := mapper.Reader{Table: table, Events: event.StateChanges}, timegrid.Few(spans)
 	return fetch.BusyMinutes(ctx, a.fetcher.DB.Query, mapper.Among(few).Span, func(part timegrid.Span) sqlgen.Expr {
-		outside := timegrid.Without([]timegrid.Span{timegrid.AllTime}, []timegrid.Span{part})
-		return rows.Select(mapper.Among(timegrid.Without(few, outside)), sqlgen.True, sqlgen.As(rows.Millis(), "at_ms"))
+		return rows.Select(mapper.Among(timegrid.Overlap(few, []timegrid.Span{part})), sqlgen.True, sqlgen.As(rows.Millis(), "at_ms"))
 	})
 }

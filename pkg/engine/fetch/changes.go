@@ -132,17 +132,8 @@ func (s *Session) Changes(ctx context.Context, table mapper.Table, kinds event.K
 		} else if len(parts) > 1 && kinds == event.StateChanges {
 			read = table.Companion.Missed()
 		}
-		// Whole hours make the counts of a dashboard's panels the same, so that they are sent once.
-		wanted := make([]timegrid.Span, 0, len(spans))
-		for _, span := range spans {
-			for _, reach := range read {
-				if part := span.Within(reach); !part.Empty() {
-					wanted = append(wanted, part.RoundedOut(timegrid.Hour).Within(timegrid.Span{To: s.ClosedUntil()}))
-				}
-			}
-		}
 		var stale []timegrid.Span
-		ledgers[i], stale = s.staleOf(w, set, wanted)
+		ledgers[i], stale = s.staleOf(w, set, s.closedHours(timegrid.Overlap(spans, read)))
 		// The scope would cost a read of its columns, and these counts are shown to nobody.
 		count := counting{s, table, mapper.Reader{Table: part.Unscoped(), Events: set.kinds}, &w.mutex, ledgers[i]}
 		if err := count.refresh(ctx, stale); err != nil {

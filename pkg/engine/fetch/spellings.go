@@ -71,20 +71,27 @@ func (s *Session) ClosedUntil() int64 {
 	return timegrid.RoundDown(s.Now-s.Late.Milliseconds(), timegrid.Minute)
 }
 
+// closedHours widens spans to whole hours, and keeps their closed time. A dashboard's panels then send the same statements,
+// which are sent once.
+func (s *Session) closedHours(spans []timegrid.Span) (hours []timegrid.Span) {
+	for _, span := range spans {
+		hours = append(hours, span.RoundedOut(timegrid.Hour).Within(timegrid.Span{To: s.ClosedUntil()}))
+	}
+	return hours
+}
+
 func (s *Session) respell(ctx context.Context, statement sqlgen.Expr) (sqlgen.Expr, error) {
 	read := mapper.SpelledTime(statement)
 	if read == nil || s.table == nil {
 		return statement, nil
 	}
-	// Whole hours make the searches of a dashboard's panels the same, so that they are sent once.
-	var closed, open []timegrid.Span
+	var open []timegrid.Span
 	for _, span := range read {
-		closed = append(closed, span.RoundedOut(timegrid.Hour).Within(timegrid.Span{To: s.ClosedUntil()}))
 		if span.To > s.ClosedUntil() {
 			open = []timegrid.Span{{From: s.ClosedUntil(), To: timegrid.AllTime.To}}
 		}
 	}
-	inClosed, err := s.closedSpellings().search(ctx, s.readSpellings, closed)
+	inClosed, err := s.closedSpellings().search(ctx, s.readSpellings, s.closedHours(read))
 	if err != nil {
 		return statement, err
 	}

@@ -26,3 +26,8 @@ func TestWithoutLeavesWhatTheOthersDoNotCover(t *testing.T) {
 	require.Equal(t, []Span{{0, 2}, {4, 6}, {22, 25}}, Without([]Span{{20, 25}, {0, 10}}, []Span{{6, 22}, {2, 4}, {30, 40}}))
 	require.Empty(t, Without([]Span{{3, 5}, {9, 7}}, []Span{{0, 5}}))
 }
+
+func TestOverlapKeepsWhatBothCover(t *testing.T) {
+	require.Equal(t, []Span{{2, 4}, {6, 10}, {20, 22}}, Overlap([]Span{{20, 25}, {0, 10}}, []Span{{6, 22}, {2, 4}, {30, 40}}))
+	require.Empty(t, Overlap([]Span{{3, 5}, {9, 7}}, []Span{{5, 10}}))
+}

@@ -109,6 +109,9 @@ func Without(spans, others []Span) (left []Span) {
 	return slices.DeleteFunc(left, Span.Empty)
 }
 
+// Overlap gives, in order, the parts of some spans that the others cover.
+func Overlap(spans, others []Span) []Span { return Without(spans, Without(spans, others)) }
+
 // GCD is the longest length that divides both.
 func GCD(a, b int64) int64 {
 	for b != 0 {
