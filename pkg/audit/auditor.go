@@ -16,6 +16,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/question"
+	"github.com/mqttaudit/emqx-audit/pkg/question/commands"
 	"github.com/mqttaudit/emqx-audit/pkg/question/counting"
 	"github.com/mqttaudit/emqx-audit/pkg/question/delivery"
 	"github.com/mqttaudit/emqx-audit/pkg/question/diagnose"
@@ -31,7 +32,7 @@ import (
 // Questions are all that can be asked, in the order in which an editor offers them.
 var Questions = []*query.Question{
 	counting.Events, counting.Lifecycle, counting.Disconnects, counting.LoginFailures, counting.Denials, counting.Drops, counting.Publishes, gaps.Question,
-	delivery.AckRatio, delivery.Latency, trace.Question, presence.Sessions, presence.Clients, subscription.Subscriptions, subscription.SharedGroups,
+	delivery.AckRatio, delivery.Latency, trace.Question, commands.Question, presence.Sessions, presence.Outages, presence.Clients, subscription.Subscriptions, subscription.SharedGroups,
 	diagnose.Question, question.Pipeline, question.Alerts, question.Values,
 }
 

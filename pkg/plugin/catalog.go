@@ -60,6 +60,7 @@ type optionEntry struct {
 	Title     string         `json:"title"`
 	Kind      string         `json:"kind"`
 	Default   string         `json:"default"`
+	Example   string         `json:"example,omitempty"`
 	Choices   []string       `json:"choices,omitempty"`
 	Views     []answer.View  `json:"views"`
 	RatioOnly bool           `json:"ratioOnly"`
@@ -168,7 +169,7 @@ func describeQuestion(question *query.Question) questionEntry {
 	}
 	for _, option := range question.AllOptions() {
 		entry.Options = append(entry.Options, optionEntry{
-			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Choices, option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
+			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Example, option.Choices, option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
 		})
 	}
 	return entry

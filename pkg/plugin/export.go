@@ -19,6 +19,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -35,7 +36,7 @@ const (
 )
 
 // shapingKeys, folded, say how a panel shows its rows.
-var shapingKeys = []string{"view", "limit", "measure", "groupby", "minsamples", "baseline", "against", "periods", "periodseconds", "messages", "emptytext"}
+var shapingKeys = []string{"view", "limit", "measure", "groupby", "minsamples", "baseline", "against", "periods", "periodseconds", "messages", "emptytext", "monthsback", "uptimetarget"}
 
 // download is one export.
 type download struct {
@@ -49,7 +50,7 @@ type download struct {
 
 func (d *Datasource) serveExport(w http.ResponseWriter, request *http.Request) {
 	out := &download{writer: w}
-	err := out.parse(request.URL.RawQuery)
+	err := out.parse(request)
 	if err == nil {
 		err = d.export(request.Context(), out)
 	}
@@ -65,11 +66,12 @@ func (d *Datasource) serveExport(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (out *download) parse(rawQuery string) error {
-	parameters, err := url.ParseQuery(rawQuery)
-	if err != nil {
-		return fmt.Errorf("the export's address cannot be read (%w): encode its query, as curl's --data-urlencode does", err)
+// parse takes the parameters from the address or, as a long list of ids does not fit there, from a posted form.
+func (out *download) parse(request *http.Request) error {
+	if err := request.ParseForm(); err != nil {
+		return fmt.Errorf("the export's parameters cannot be read (%w): encode its query, as curl's --data-urlencode does", err)
 	}
+	parameters := request.Form
 	saved := json.RawMessage(parameters.Get("query"))
 	var keys map[string]json.RawMessage
 	var queryErr error
@@ -81,6 +83,9 @@ func (out *download) parse(rawQuery string) error {
 	format, formatErr := lenient.ChooseName("format", lenient.Text(parameters.Get("format")), export.CSV, export.NDJSON)
 	if err := errors.Join(queryErr, fromErr, toErr, formatErr); err != nil {
 		return err
+	}
+	if shown, err := query.Parse(query.Request{JSON: saved, From: from, To: to, RowLimit: mostRows}, audit.Questions); err == nil {
+		from, to = time.UnixMilli(shown.Span.From), time.UnixMilli(shown.Span.To) // The query may name a month of its own.
 	}
 	// A panel's query is exported as it is, less what shapes its numbers.
 	maps.DeleteFunc(keys, func(key string, _ json.RawMessage) bool { return slices.Contains(shapingKeys, lenient.Fold(key)) })

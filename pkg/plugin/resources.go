@@ -35,6 +35,7 @@ func (d *Datasource) routes() http.Handler {
 	mux.HandleFunc("GET /catalog", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, NewCatalog()) })
 	mux.HandleFunc("GET /tables", d.ifUsable(d.serveTables))
 	mux.HandleFunc("GET /export", d.ifUsable(d.serveExport))
+	mux.HandleFunc("POST /export", d.ifUsable(d.serveExport))
 	mux.HandleFunc("POST /cache/drop", d.ifUsable(d.dropCache))
 	mux.HandleFunc("GET /health/questions", d.ifUsable(d.testQuestions))
 	mux.HandleFunc("POST /connection/parse", parseConnection)

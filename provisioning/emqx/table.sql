@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS emqx_full_link_events (
   "dup" BOOLEAN,
   "proto_ver" BIGINT,
   "payload_size" BIGINT,
+  "correlation_data" STRING,
   PRIMARY KEY ("event")
 ) WITH ('append_mode'='true', 'ttl'='7d');
 
@@ -62,5 +63,6 @@ CREATE TABLE IF NOT EXISTS emqx_full_link_events_connections (
   "dup" BOOLEAN,
   "proto_ver" BIGINT,
   "payload_size" BIGINT,
+  "correlation_data" STRING,
   PRIMARY KEY ("event")
 ) WITH ('append_mode'='true', 'ttl'='400d');

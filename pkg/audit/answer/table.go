@@ -46,6 +46,15 @@ func CellOf(field event.Field, row db.Row, i int) any {
 	return string(row[i])
 }
 
+// CellsOf makes a row of something that can tell its cells.
+func CellsOf(columns []event.Field, cell func(event.Field) any) []any {
+	cells := make([]any, len(columns))
+	for i, field := range columns {
+		cells[i] = cell(field)
+	}
+	return cells
+}
+
 // CellIf is a value where it is known, and nil elsewhere.
 func CellIf(known bool, value any) any {
 	if !known {

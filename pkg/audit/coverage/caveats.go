@@ -21,10 +21,13 @@ import (
 func AddCaveats(ctx context.Context, r *query.Run, passedOver bool) error {
 	table, retention := r.Reader.Table, r.Reader.Retention(ProbeOf(r).Events)
 	oldest := r.Session.Now - retention.Milliseconds()
-	r.Notify(r.Ignored...)
+	isCut := retention > 0 && r.Span.From < oldest
+	if r.Notify(r.Ignored...); isCut && !r.Question.AnyTable {
+		r.Result.KeptSince = oldest
+	}
 	r.Notify(
 		answer.Warn(answer.BeyondRetention, "Table %q has deleted its rows from before %s. Shorten the time range, or raise the table's TTL to keep more in future.",
-			table.Name, answer.InUTC(oldest)).MisleadsIf(!r.Question.AnyTable).If(retention > 0 && r.Span.From < oldest),
+			table.Name, answer.InUTC(oldest)).MisleadsIf(!r.Question.AnyTable).If(isCut),
 		answer.Warn(answer.Overwrites, "Table %q is not in append mode, so rows with the same key and millisecond overwrite each other and counts come out low. %s",
 			table.Name, HowToAppend(table)).MisleadsIf(!r.Question.AnyTable).If(table.Overwrites),
 		answer.Inform(answer.Truncated, "Only the first %d characters of each payload are read.", r.Reader.PayloadLength).If(slices.Contains(r.Fields(), event.Payload)))

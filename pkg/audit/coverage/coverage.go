@@ -62,7 +62,7 @@ func applyAdHoc(r *query.Run) (unapplied []answer.Notice) {
 	r.Ignored = slices.Clone(r.Ignored)
 	for _, condition := range r.AdHoc {
 		switch field := condition.Field; {
-		case r.Reader.AvailableOn(field) != 0:
+		case r.Reader.AvailableOn(field) != 0, r.Question.Owns(field.Owner()) && r.Reader.StoredOn(field) != 0:
 			r.AddConditions(condition)
 		case r.Reader.EmittedOn(field) == 0:
 			r.Ignored = append(r.Ignored, answer.Warn(answer.FilterIgnored, notApplied+"EMQX gives no such field to this question's events.", field))
@@ -209,6 +209,8 @@ func (c Coverage) withField(field event.Field, written bool) Coverage {
 	switch {
 	case c.held == event.Unknown && table.StoredOn(field) != 0:
 		return c // Nothing is known of an unknown event's fields.
+	case c.Question.Owns(field.Owner()):
+		return c // The question itself finds the client whose property it is.
 	case emitted == 0:
 		return c.unrecordedBecause(fmt.Sprintf("table %q has no %s on %s events, because EMQX gives them none. Remove %s from the query, or ask about other events.",
 			table.Name, field, c.held, field))

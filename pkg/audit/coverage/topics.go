@@ -24,14 +24,17 @@ func (c Coverage) withTopics(ctx context.Context) (Coverage, error) {
 	if err != nil {
 		return c, err
 	}
-	asked := askedTopics(c.Run)
 	var beyond []string
-	isApart := !hasAll
-	for _, recorded := range choices {
-		isApart = isApart && slices.ContainsFunc(asked, func(topics []string) bool { return !anyOverlap(topics, recorded) })
-		if !slices.ContainsFunc(asked, func(topics []string) bool { return allWithin(topics, recorded) }) {
-			beyond = append(beyond, recorded...)
+	needs, isApart := neededTopics(c.Run), false
+	for _, asked := range needs {
+		hasNone := !hasAll
+		for _, recorded := range choices {
+			hasNone = hasNone && slices.ContainsFunc(asked, func(topics []string) bool { return !anyOverlap(topics, recorded) })
+			if !slices.ContainsFunc(asked, func(topics []string) bool { return allWithin(topics, recorded) }) {
+				beyond = append(beyond, recorded...)
+			}
 		}
+		isApart = isApart || hasNone
 	}
 	if beyond == nil {
 		return c, nil
@@ -45,7 +48,7 @@ func (c Coverage) withTopics(ctx context.Context) (Coverage, error) {
 		return c.unrecordedBecause(text), nil
 	}
 	// Whoever names no topic asks about those that they chose to record.
-	c.Notices = append(c.Notices, answer.Warn(answer.ChosenTopics, "Other topics are not seen: %s", text).MisleadsIf(asked != nil))
+	c.Notices = append(c.Notices, answer.Warn(answer.ChosenTopics, "Other topics are not seen: %s", text).MisleadsIf(needs[0] != nil))
 	return c, nil
 }
 
@@ -70,6 +73,17 @@ func recordedTopics(ctx context.Context, r *query.Run) (choices [][]string, hasA
 		}
 	}
 	return choices, hasAll, err
+}
+
+// neededTopics has an entry for each kind of message that the answer cannot do without, in the form of askedTopics.
+func neededTopics(r *query.Run) (needs [][][]string) {
+	for _, topic := range r.Topics() {
+		needs = append(needs, [][]string{{topic}})
+	}
+	if needs == nil {
+		return [][][]string{askedTopics(r)}
+	}
+	return needs
 }
 
 // askedTopics has, for each of the query's filters that names topics, MQTT filters that match at least those.

@@ -18,6 +18,8 @@ type Option struct {
 	// Default is shown to someone who has left the option blank.
 	Kind, Default string
 	Choices       []string
+	// Example is a value of an option that has no default, and must be given.
+	Example string
 	// Views are those in which the option does something. With RatioOnly it does nothing for other measures.
 	Views     []answer.View
 	RatioOnly bool
@@ -64,7 +66,7 @@ const (
 var (
 	Limit = Option{
 		Name: "limit", Title: "Limit", Kind: "number", Default: "auto", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Logs, answer.Timeline, answer.Trace, answer.Traits, answer.Evidence},
-		Meaning: "The most groups or rows to show. The default is 20 series or timelines, 1000 rows, or the data source's Row limit for totals.",
+		Meaning: "The most groups or rows to show. The default is 20 series or timelines, 1000 rows, or the data source's Row limit for totals and with Include unseen.",
 	}
 	Order = Option{
 		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Choices: []string{"asc", "desc"}, Views: []answer.View{answer.Totals, answer.Rows, answer.Logs, answer.Evidence},
@@ -156,6 +158,10 @@ func (o Option) positiveMillis(text lenient.Text, most int) (int64, error) {
 
 func (p *parser) options() error {
 	saved, defaultLimit := p.saved, map[answer.View]int{answer.Series: defaultSeries, answer.Timeline: defaultSeries, answer.Totals: p.request.RowLimit}[p.View]
+	presenceErr := p.presence()
+	if p.IncludeUnseen {
+		defaultLimit = p.request.RowLimit // Each id of the list is to have its row.
+	}
 	limit, limitErr := saved.Limit.Positive(Limit.Name, cmp.Or(defaultLimit, defaultRows), maxWhole)
 	minSamples, samplesErr := saved.MinSamples.Int(MinSamples.Name, 0, maxWhole)
 	lookback, lookbackErr := Lookback.millis(saved.LookbackSeconds, maxWhole)
@@ -183,5 +189,5 @@ func (p *parser) options() error {
 	if p.Measure.IsRatio() && p.Question.has(MinSamples) {
 		p.MinSamples = int64(minSamples)
 	}
-	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr), expectErr)
+	return errors.Join(limitErr, samplesErr, windowErr, lookbackErr, followErr, everyErr, messagesErr, lenient.At(Stage.Name, stageErr), expectErr, presenceErr, p.exchange())
 }

@@ -67,7 +67,7 @@ func Parse(request Request, questions []*Question) (Query, error) {
 	}
 	p.offered = p.Question.AllOptions()
 	// An editor marks every wrong part at once. A comparison can only be checked against good groups.
-	if err := errors.Join(keysErr, p.filters(), cmp.Or(p.groups(), p.comparison()), p.options(), p.order(), p.step()); err != nil {
+	if err := errors.Join(keysErr, p.filters(), cmp.Or(p.groups(), p.comparison()), p.options(), p.order(), p.step(), p.month()); err != nil {
 		return Query{}, err
 	}
 	p.Unused = p.unused()

@@ -34,14 +34,15 @@ type Query struct {
 	Limit, RowLimit, Messages               int
 	EmptyText                               string
 	Ascending, WantsSQL                     bool
-	ExpectSubscribers                       bool
+	ExpectSubscribers, IncludeUnseen        bool
 	MinSamples, AckWindow, Lookback, Follow int64
-	Every                                   int64
+	Every, MinLength                        int64
 	// HasLookback is set if the query itself gives one.
 	HasLookback bool
 	// ForAlert is set if nobody reads the answer or its notices.
 	ForAlert bool
 	Comparison
+	Exchange
 
 	// AdHoc join the conditions if the table has their fields. Ignored says which no table could apply.
 	AdHoc   []filter.Condition

@@ -7,6 +7,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
@@ -80,6 +81,8 @@ type Method struct {
 	Answer     func(context.Context, *Run) error
 	// List gives the rows view of an Answer whose rows each stand at one instant, so that an export can read them in pages.
 	List func(context.Context, *Run) (listing.List, error)
+	// Affected gives the traits view of an Answer the client of each row that stands for trouble, with its connect at that time.
+	Affected func(_ context.Context, _ *Run, take func(client []byte, connect state.Row)) error
 	// Variant gives the question that a query's measure or options turn this one into.
 	Variant func(Query) *Question
 	// CountsUntil, unless it is nil, gives the time from which the query's measure counts nothing yet.
@@ -131,12 +134,12 @@ func (q *Question) Values(field event.Field) []string {
 // Owns reports whether the field is one of Own.
 func (q *Question) Owns(field event.Field) bool { return slices.Contains(q.Own, field) }
 
-// AllOptions are Options, the steps that all rows have, those of a baseline wherever there are numbers to compare, the
-// look-back wherever Only or the traits view reads it, and the text for an empty answer.
+// AllOptions are Options, the steps that all rows have, those of a baseline and MonthsBack wherever there are numbers to
+// compare, the look-back wherever Only or the traits view reads it, and the text for an empty answer.
 func (q *Question) AllOptions() []Option {
 	all := q.withRanking(slices.Clone(q.Options))
 	if q.takesBaseline() {
-		all = append(all, baselineOptions...)
+		all = append(append(all, baselineOptions...), MonthsBack)
 	}
 	if q.has(Only) && !q.has(Lookback) {
 		before := Lookback.In(Only.Views...)
@@ -147,6 +150,17 @@ func (q *Question) AllOptions() []Option {
 		all = append(all, Retirement.In(answer.Traits))
 	}
 	return append(all, EmptyText)
+}
+
+// Sample is the keys of a query that asks the question, with an example for each option that must be given.
+func (q *Question) Sample() map[string]any {
+	keys := map[string]any{"queryType": q.Name}
+	for _, option := range q.Options {
+		if option.Example != "" {
+			keys[option.Name] = option.Example
+		}
+	}
+	return keys
 }
 
 func (q *Question) takesBaseline() bool { return q.Measures != nil && !q.NoBaseline }

@@ -22,6 +22,8 @@ type savedQuery struct {
 	Timezone, IntervalMs, MaxDataPoints, Retained, Purpose lenient.Text
 	ExpectSubscribers, EverySeconds, Messages, EmptyText   lenient.Text
 	Baseline, Against, Periods, PeriodSeconds, Only        lenient.Text
+	RequestTopic, ReplyTopic, ReplyWindowSeconds           lenient.Text
+	IncludeUnseen, MinSeconds, UptimeTarget, MonthsBack    lenient.Text
 	RawSql                                                 lenient.Text //nolint:revive,staticcheck // It spells the key.
 }
 
@@ -33,11 +35,12 @@ var (
 		"scopes", "scopeFilters", "groupByKeys", "literal", "literalValues",
 	}
 	// reservedKeys ask for what this release cannot do.
-	reservedKeys = []string{"having", "show", "not", "includeUnseen", "requestTopic", "replyTopic", "replyWindowSeconds", "minSeconds"}
+	reservedKeys = []string{"having", "show", "not"}
 	// synonyms are what other tools call a key, folded.
 	synonyms = map[string]string{
 		"question": "queryType", "where": "filters", "group": "groupBy", "groups": "groupBy", "by": "groupBy", "sort": "sortBy", "orderby": "sortBy",
 		"sortorder": "order", "direction": "order", "top": "limit", "tz": "timezone", "zone": "timezone",
+		"responsetopic": "replyTopic", "commandtopic": "requestTopic",
 	}
 )
 

@@ -21,6 +21,8 @@ func (q Query) Word(result *answer.Result) {
 	}
 	caption := q.caption(result)
 	switch {
+	case caption == "" && result.KeptSince != 0 && q.View == answer.Totals:
+		q.qualify(result, "only since "+answer.Instant(result.KeptSince).In(q.Zone).Format("2 Jan 15:04"))
 	case caption == "":
 	case q.View == answer.Timeline:
 		// A state timeline needs a time field to show anything.
@@ -29,6 +31,13 @@ func (q Query) Word(result *answer.Result) {
 		captionSeries(result, caption)
 	case slices.Contains(EmptyText.Views, q.View):
 		result.Caption = caption
+	}
+}
+
+// qualify puts words where a reader cannot take the numbers in without them: beside a tile's, or in a table's header.
+func (q Query) qualify(result *answer.Result, words string) {
+	if result.Measure.Title += ", " + words; len(q.GroupBy) == 0 {
+		result.Qualifier = words
 	}
 }
 

@@ -13,13 +13,15 @@ import (
 // The fleets, in the order in which they are measured. The small one is a tenth of the large one.
 const (
 	article = "article"
-	small   = "small"
-	large   = "large"
-	days3   = "days3"
-	days30  = "days30"
+	// commanded is the article's, with publish rows, of which one in a hundred is a command.
+	commanded = "commands"
+	small     = "small"
+	large     = "large"
+	days3     = "days3"
+	days30    = "days30"
 )
 
-var fleetNames = []string{article, small, large, days3, days30}
+var fleetNames = []string{article, commanded, small, large, days3, days30}
 
 // companionDays is the history in the companion table, of the fleets that have one. They are the small one with no storm.
 var companionDays = map[string]int64{days3: 3, days30: 30}
@@ -31,6 +33,8 @@ const besideCompanion = 2 * timegrid.Hour
 func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
 	made, storm := fleet.Article, hour-spare-fleet.StormLength
 	switch name {
+	case commanded:
+		made.CommandIn = 100
 	case small:
 		made = fleet.Stormy(o.Devices/10, storm)
 	case large:
@@ -58,6 +62,9 @@ func (o Options) folderOf(name string) string {
 func (o Options) loaded(name string) int64 {
 	if days := companionDays[name]; days > 0 {
 		return days*timegrid.Day + 2*spare
+	}
+	if name == commanded {
+		return o.Day.Milliseconds()/4 + 2*spare
 	}
 	longest := o.Day
 	if name == small {

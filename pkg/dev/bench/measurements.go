@@ -29,6 +29,8 @@ var measurements = []measurement{
 	{"message", []string{article}, (*bench).message},
 	{"baselines", []string{article}, (*bench).baselines},
 	{"export", []string{article}, (*bench).exports},
+	{"commands", []string{commanded}, (*bench).commands},
+	{"list", []string{article, commanded}, (*bench).list},
 	{"checking", []string{article, days30}, (*bench).checking},
 	{"comparisons", []string{large}, (*bench).comparisons},
 	{"build", []string{article, small, large}, (*bench).build},

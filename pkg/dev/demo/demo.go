@@ -65,11 +65,13 @@ func Run(ctx context.Context, binary string, out io.Writer) error {
 	}
 	source.DataSourceInstanceSettings = new(simulated.Settings(nil))
 	source.DataSourceInstanceSettings.ID++ // The SDK keeps an instance for each id.
-	conclusion, err := tellWeek(asking(ctx, running, source, backend.TimeRange{From: time.UnixMilli(week.To).Add(-time.Hour), To: time.UnixMilli(week.To)}, out))
-	if err == nil {
-		fmt.Fprintf(out, "\n%s\n", conclusion)
+	show = asking(ctx, running, source, backend.TimeRange{From: time.UnixMilli(week.To).Add(-time.Hour), To: time.UnixMilli(week.To)}, out)
+	conclusion, err := tellWeek(show)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintf(out, "\n%s\n\nDid the device do it?\n", conclusion)
+	return tellCommand(show)
 }
 
 func asking(ctx context.Context, running *host.Plugin, source backend.PluginContext, during backend.TimeRange, out io.Writer) showing {

@@ -24,6 +24,14 @@ func (q query) where(field, value string) query {
 	return q
 }
 
+// with takes pairs of key and value.
+func (q query) with(keys ...any) query {
+	for i := 0; i < len(keys); i += 2 {
+		q[keys[i].(string)] = keys[i+1]
+	}
+	return q
+}
+
 func (q query) String() string {
 	encoded, _ := json.Marshal(q) // It holds texts, numbers and lists only.
 	return string(encoded)

@@ -20,7 +20,9 @@ type Daily struct {
 	Devices int
 	// Publishes and Troubles are the events of a minute in the quietest hour. There are so many of each kind of trouble.
 	Publishes, Troubles float64
-	Surges              []Surge
+	// HasCommands sends one device a command each minute.
+	HasCommands bool
+	Surges      []Surge
 	// RollOut, unless it is 0, is when a fifth of the devices begin to get BadFirmware. That takes an hour.
 	RollOut int64
 }
@@ -31,7 +33,8 @@ type Surge struct {
 	Publishes, Troubles float64
 }
 
-// BadFirmware loses its connection a few times every 20 minutes, and one in ten of its devices never comes back.
+// BadFirmware loses its connection a few times every 20 minutes, and one in ten of its devices never comes back. It
+// acknowledges commands, and never replies.
 const BadFirmware = "2.4.0"
 
 // CreateWeek adds the database "simulated", of the demo and the preview. Its roll-out began three hours before the end.
@@ -41,7 +44,7 @@ func CreateWeek(ctx context.Context, server *testdb.Server, end int64) (testdb.D
 	week := timegrid.Span{From: end - 7*timegrid.Day, To: end}
 	database, err := server.CreateDatabase(ctx, "simulated")
 	if err == nil {
-		d := Daily{Seed: 1, Devices: 200, Publishes: 12, Troubles: 0.3, RollOut: end - 3*timegrid.Hour}
+		d := Daily{Seed: 1, Devices: 200, Publishes: 12, Troubles: 0.3, HasCommands: true, RollOut: end - 3*timegrid.Hour}
 		newcomer := d.Event(d.Devices, end-20*timegrid.Minute, event.Connected, "")
 		err = d.Load(ctx, database, week, io.Discard, newcomer)
 	}
@@ -66,6 +69,7 @@ const (
 	forDays
 	forCrashes
 	forKinds
+	forCommands = 255
 )
 
 // batchShares are percentages.
@@ -154,9 +158,24 @@ func (d Daily) Each(span timegrid.Span, emit func(Event)) {
 				happen(draw.IntN(d.Devices), minute*timegrid.Minute+int64(part*float64(timegrid.Minute)))
 			}
 		}
-		d.routine(minute, reconnect)
+		if d.routine(minute, reconnect); d.HasCommands {
+			d.command(minute, emit)
+		}
 	}
 }
+
+func (d Daily) command(minute int64, emit func(Event)) {
+	draw := d.dice(forCommands, minute)
+	device, at, outcome := draw.IntN(d.Devices), minute*timegrid.Minute+draw.Int64N(50*timegrid.Second), fateOfCommand(draw)
+	if upgraded, dies := d.upgrade(device); dies && at-timeToDie >= upgraded {
+		outcome = event.OutcomeNotSent
+	} else if at >= upgraded {
+		outcome = event.OutcomeUnanswered
+	}
+	command(d.Event(device, at, 0, ""), outcome, draw, emit)
+}
+
+const timeToDie = 10 * timegrid.Minute
 
 // routine has each device reconnect once a day, and as the roll-out makes it.
 func (d Daily) routine(minute int64, reconnect func(device int, at int64, reason string)) {
@@ -180,7 +199,7 @@ func (d Daily) withoutTheDead(emit func(Event)) func(Event) {
 	deaths := map[string]int64{}
 	for device := range d.Devices {
 		if at, dies := d.upgrade(device); dies {
-			deaths[Device(device)] = at + 10*timegrid.Minute
+			deaths[Device(device)] = at + timeToDie
 		}
 	}
 	return func(e Event) {

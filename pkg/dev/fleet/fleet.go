@@ -17,6 +17,8 @@ type Fleet struct {
 	Devices, Consumers int
 	// Of the publishes of each second, so many reach a consumer.
 	Publishes, Deliveries int
+	// One publish in CommandIn, unless that is 0, gives way to a command.
+	CommandIn int
 	// Start is the whole second from which the clients first connect. Rows from a later time lack those connects.
 	Start int64
 	// Storm is empty unless the fleet is one of Stormy's.
@@ -36,6 +38,8 @@ type Event struct {
 	// Action is that of an authorization, and is publish if it is blank.
 	Action  string
 	Profile Profile
+	// Correlation is that of a command or its reply. Outcome is what truly becomes of a command, and is in no table.
+	Correlation, Outcome string
 }
 
 // The shares of the background traffic that go wrong, as one in so many.
@@ -115,6 +119,10 @@ func (m *moment) publish(at int64, subscribed bool) {
 		return
 	}
 	who := m.who(device, at, since)
+	if m.CommandIn > 0 && m.oneIn(m.CommandIn) {
+		command(who, fateOfCommand(m.Rand), m.Rand, m.emit)
+		return
+	}
 	topic, groups := "fleet/"+who.User+"/"+who.Client+"/telemetry", 1
 	if m.IsStormy() {
 		topic, groups = regionalTopic(device, subscribed), regions

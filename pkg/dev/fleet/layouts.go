@@ -36,9 +36,12 @@ var Layouts = map[string]Layout{
 	"traces":    {recording.TracesTable(), messageStages, stageCell},
 }
 
-// FullLink is the full-link layout, with the further column that a stormy fleet fills.
+// FullLink is the full-link layout, with what a stormy fleet fills besides, and what commands take.
 func (f Fleet) FullLink() Layout {
 	layout := Layouts["full-link"]
+	if f.CommandIn > 0 {
+		layout.holds, layout.Table.Columns = event.All, slices.Concat(layout.Table.Columns, []testdb.Column{{Name: "correlation_data", Type: "STRING"}})
+	}
 	if f.IsStormy() {
 		layout.Table.Columns = slices.Concat(layout.Table.Columns, []testdb.Column{{Name: "proto_ver", Type: "BIGINT"}})
 	}
@@ -113,6 +116,8 @@ func fullLinkCell(e Event, column string) string {
 		return e.on(event.Connected|event.Connack, e.Profile.CleanStart)
 	case "expiry_interval":
 		return e.on(event.Connected, e.Profile.ExpirySeconds)
+	case "correlation_data":
+		return e.on(event.Published, e.Correlation)
 	case "proto_ver":
 		return e.on(event.Connections, e.Profile.Protocol)
 	}

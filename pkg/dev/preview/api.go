@@ -111,7 +111,7 @@ func (a *api) resource(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	path := r.PathValue("path")
-	request := &backend.CallResourceRequest{PluginContext: a.context(), Method: r.Method, Path: path, URL: path + "?" + r.URL.RawQuery, Body: body}
+	request := &backend.CallResourceRequest{PluginContext: a.context(), Method: r.Method, Path: path, URL: path + "?" + r.URL.RawQuery, Headers: r.Header, Body: body}
 	failed(w, http.StatusBadGateway, a.plugin.CallResource(r.Context(), request, backend.CallResourceResponseSenderFunc(func(response *backend.CallResourceResponse) error {
 		// Only the first part of a stream has a status.
 		if response.Status != 0 {

@@ -78,6 +78,6 @@ func TracesTable(rows ...testdb.Row) testdb.Table {
 func RecommendedTable(rows ...testdb.Row) testdb.Table {
 	table := FullLinkTable(rows...).WithIndexes("clientid", "username", "topic", "id", "from_clientid")
 	table.Name, table.Key = "recommended_events", []string{"event"}
-	table.Columns = slices.Concat(table.Columns, columns("BOOLEAN", "retain", "dup"), columns("BIGINT", "proto_ver", "payload_size"))
+	table.Columns = slices.Concat(table.Columns, columns("BOOLEAN", "retain", "dup"), columns("BIGINT", "proto_ver", "payload_size"), columns("STRING", "correlation_data"))
 	return table
 }

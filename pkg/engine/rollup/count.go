@@ -63,6 +63,6 @@ func (p Plan) run(ctx context.Context, session *fetch.Session, spec Spec, groups
 			return err
 		}
 	}
-	groups.reduceBars()
+	groups.Finish()
 	return nil
 }

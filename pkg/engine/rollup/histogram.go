@@ -13,8 +13,12 @@ import (
 // Percentiles and distinct counts do not add up, but counts of each whole millisecond or of each value do. Either
 // statistic follows exactly from such a histogram.
 
-// mostBars bounds the counts that one query holds.
-const mostBars = 2_000_000
+const (
+	// mostBars bounds the counts that one query holds.
+	mostBars = 2_000_000
+	// manyBars is how many a bucket has before those of one value are merged.
+	manyBars = 256
+)
 
 // bar is how often one value came up in one slice.
 type bar struct{ value, count int64 }
@@ -72,12 +76,42 @@ func (g *Groups) addBar(group *Group, start int64, one bar) error {
 		group.bars = map[int][]bar{}
 	}
 	bucket := g.Buckets.Index(start)
-	group.bars[bucket] = append(group.bars[bucket], one)
+	bars := append(group.bars[bucket], one)
+	if count := len(bars); count == cap(bars) && count >= manyBars {
+		bars = merged(bars)
+		bars, g.barCount = slices.Grow(bars, len(bars)), g.barCount-count+len(bars)
+	}
+	group.bars[bucket] = bars
 	return nil
 }
 
-// reduceBars works out the statistic of each group and bucket that has a histogram.
-func (g *Groups) reduceBars() {
+// merged has one bar for each value, in order.
+func merged(bars []bar) []bar {
+	slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
+	kept := bars[:0]
+	for _, one := range bars {
+		if last := len(kept) - 1; last >= 0 && kept[last].value == one.value {
+			kept[last].count += one.count
+		} else {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+// AddItem is for a question that works its rows out in the plugin. It adds one, with its sample if it is in the numerator
+// of a percentile. Finish must follow the last.
+func (g *Groups) AddItem(at int64, labels db.Row, counts Tally, sample int64) error {
+	if g.kind == samplePercentile && counts.Numerator > 0 {
+		if err := g.addBar(g.ofCells(labels), at, bar{sample, counts.Numerator}); err != nil {
+			return err
+		}
+	}
+	return g.addRow(at, labels, counts, true, g.isSeries())
+}
+
+// Finish works out the statistic of each group and bucket that has a histogram.
+func (g *Groups) Finish() {
 	for group := range g.Each() {
 		var all []bar
 		for bucket, bars := range group.bars {
@@ -91,9 +125,8 @@ func (g *Groups) reduceBars() {
 
 // of is 0 for no bars.
 func (s Statistic) of(bars []bar) int64 {
-	slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.value, b.value) })
-	if s.kind == distinctValues {
-		return int64(len(slices.CompactFunc(bars, func(a, b bar) bool { return a.value == b.value })))
+	if bars = merged(bars); s.kind == distinctValues {
+		return int64(len(bars))
 	}
 	var all, reached int64
 	for _, one := range bars {

@@ -212,7 +212,7 @@ func countJoined(ctx context.Context, session *fetch.Session, p planner) (*Group
 		}
 		return groups.addRow(start, cells, tally, true, p.Step > 0)
 	})
-	groups.reduceBars()
+	groups.Finish()
 	return groups, err
 }
 

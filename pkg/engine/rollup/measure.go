@@ -1,8 +1,11 @@
 package rollup
 
 import (
+	"math"
+
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
@@ -21,6 +24,10 @@ type Measure struct {
 	Snapshot bool
 	// Grain is how much of a ratio's tally counts as one sample, where that is not 1.
 	Grain int64
+	// CountsMillis is set if the tally is in milliseconds, and the number in seconds.
+	CountsMillis bool
+	// Target is the share of the whole that the numerator should reach, for a measure that Shows the Allowance.
+	Target float64
 }
 
 // Part is a part of a tally.
@@ -33,6 +40,8 @@ const (
 	Whole
 	NoticeCount
 	statisticPart
+	// Allowance is how much more the remainder may take before the Target is missed. No statement gives it.
+	Allowance
 )
 
 // partColumns are the parts in a spec's statement.
@@ -66,14 +75,21 @@ func (m Measure) additive() bool {
 }
 
 func (m Measure) denominator(own, base Tally, millis int64) float64 {
-	return [...]float64{1, answer.Seconds(millis), float64(base.Whole()), float64(own.Numerator), float64(base.Statistic)}[m.Per]
+	denominator := [...]float64{1, answer.Seconds(millis), float64(base.Whole()), float64(own.Numerator), float64(base.Statistic)}[m.Per]
+	if m.CountsMillis {
+		return denominator * float64(timegrid.Second)
+	}
+	return denominator
 }
 
 // value is nil where it is undefined. base is the tally of the group that the measure divides by.
 func (m Measure) value(own, base Tally, millis int64) *float64 {
 	denominator := m.denominator(own, base, millis)
-	if denominator == 0 || m.Statistic.readsSamples() && own.Numerator == 0 {
+	switch {
+	case denominator == 0, m.Statistic.readsSamples() && own.Numerator == 0, m.Shows == Allowance && own.Whole() == 0:
 		return nil
+	case m.Shows == Allowance:
+		return new(math.Round((1-m.Target)*float64(own.Whole())-float64(own.Remainder)) / denominator)
 	}
 	return new(float64(own.Of(m.part())) / denominator)
 }

@@ -149,7 +149,7 @@ func (r Ranking) bases(groups, activeClients *Groups) func(*Group) *Group {
 // shows reports whether a group with this value is listed. 0 is a finding for a client's ratio or for a latency, while an
 // outcome that never happened is no group.
 func (r Ranking) shows(value *float64) bool {
-	return value != nil && (*value != 0 || r.Measure.Statistic.readsSamples() || r.Measure.IsRatio() && r.StandsAlone())
+	return value != nil && (*value != 0 || r.Measure.Statistic.readsSamples() || r.Measure.Shows == Allowance || r.Measure.IsRatio() && r.StandsAlone())
 }
 
 // rank lists the groups that have something to show, worst first, and counts those that have too few samples.

@@ -12,6 +12,9 @@ import (
 // Tallies adds up totals by group, for a question that counts in the plugin. A group takes a fifth of the memory that it
 // would in Groups, so there can be one for each client of a fleet. The zero value is ready for use.
 type Tallies struct {
+	// Statistic must be one that adds up.
+	Statistic Statistic
+
 	keys intern.Table
 	// totals are by the keys' numbers, less 1.
 	totals []Tally
@@ -31,7 +34,7 @@ func (t *Tallies) Add(cells db.Row, part Tally) {
 			t.totals = append(t.totals, Tally{})
 		}
 	}
-	t.totals[t.last] = Statistic{}.Add(t.totals[t.last], part)
+	t.totals[t.last] = t.Statistic.Add(t.totals[t.last], part)
 }
 
 // PickWorst puts the worst of some tallies into groups that have none. The ranking must stand alone.
@@ -48,7 +51,7 @@ func (r Ranking) PickWorst(t *Tallies, into *Groups) {
 	})
 	all := &ranked{}
 	for i, total := range t.totals {
-		all.all = Statistic{}.Add(all.all, total)
+		all.all = t.Statistic.Add(all.all, total)
 		switch value := r.Measure.value(total, total, r.passed(into.Span)); {
 		case len(into.GroupBy) == 0:
 			into.Of().Total = total
@@ -80,6 +83,6 @@ func (t *Tallies) PickNamed(named [][]string, into *Groups) {
 func (t *Tallies) Lend(to *Groups) {
 	to.tallies, to.ranked = t, &ranked{}
 	for _, total := range t.totals {
-		to.ranked.all = Statistic{}.Add(to.ranked.all, total)
+		to.ranked.all = t.Statistic.Add(to.ranked.all, total)
 	}
 }

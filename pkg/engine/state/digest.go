@@ -27,6 +27,17 @@ type digestQuery[D any] struct {
 	decode func(db.Row, *dictionary) D
 }
 
+// mostTracked is the most clients whose activity is read by name. No index helps a longer list, and any other would be read afresh.
+const mostTracked = 200
+
+// forActivity lets a long list of clients share the whole fleet's digests.
+func (r reader) forActivity() reader {
+	if len(r.named) > mostTracked {
+		r.named = nil
+	}
+	return r
+}
+
 // ownRows leaves out the companion. It has no activity but subscribes, and the log has those.
 func (r reader) ownRows() mapper.Reader { return mapper.Reader{Table: r.table.Parts()[0]} }
 

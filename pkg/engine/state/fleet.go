@@ -48,7 +48,7 @@ func (f *Fleet) SeenSince() int64 {
 
 // SearchFurther reads the activity of all earlier time, which makes every LastSeen exact.
 func (f *Fleet) SearchFurther(ctx context.Context) (err error) {
-	f.older, err = activityOf(ctx, f.store, f.reader.signs(), timegrid.Span{To: f.SeenSince()})
+	f.older, err = activityOf(ctx, f.store, f.reader.forActivity().signs(), timegrid.Span{To: f.SeenSince()})
 	return err
 }
 
@@ -120,18 +120,13 @@ func (w *walk) through(ctx context.Context, l *log, horizon int64) error {
 		return nil
 	}
 	r := w.reader
-	if slices.Sort(w.waiting); len(w.waiting) <= mostOrigins {
-		r.named = w.waiting
-	}
-	origins, err := activityOf(ctx, w.store, r.origins(), activityWindow(w.Span))
+	r.named = slices.Sorted(slices.Values(w.waiting))
+	origins, err := activityOf(ctx, w.store, r.forActivity().origins(), activityWindow(w.Span))
 	if w.origins = origins; err == nil {
 		w.replayAll(w.waiting)
 	}
 	return err
 }
-
-// mostOrigins is the most clients whose origins are read by name. A list that changes is read afresh.
-const mostOrigins = 200
 
 func (w *walk) replayAll(clients []string) {
 	for _, client := range clients {

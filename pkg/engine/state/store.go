@@ -249,7 +249,7 @@ func (s Source) open(ctx context.Context, request Request) (*Fleet, error) {
 		return f.openPast(ctx)
 	}, func(ctx context.Context) (err error) {
 		if request.Activity && f.store.mostBytes > 0 {
-			f.activity, err = activityOf(ctx, f.store, f.reader.signs(), activityWindow(request.Span))
+			f.activity, err = activityOf(ctx, f.store, f.reader.forActivity().signs(), activityWindow(request.Span))
 		}
 		return err
 	})

@@ -24,7 +24,7 @@ type Custom struct {
 	Progress *answer.Progress `json:"progress,omitempty"`
 }
 
-// Caption names the only field of a frame that says in words why there is nothing to show.
+// Caption names the only field of a frame that says in words why there is nothing to show, or what a number leaves out.
 const Caption = "caption"
 
 // Without a version, Grafana's expressions ignore a frame's type and guess.
@@ -68,6 +68,9 @@ func Of(result answer.Result) data.Frames {
 	}
 	custom.Editable, custom.SQL, custom.Problems, custom.Progress = result.Editable, result.EditableSQL, result.Problems, result.Progress
 	frames[0].Meta.Custom, frames[0].Meta.ExecutedQueryString = custom, executedSQL(result)
+	if result.Qualifier != "" {
+		frames = append(frames, captioned(result.Qualifier).SetMeta(&data.FrameMeta{Type: data.FrameTypeTable, TypeVersion: typeVersion}))
+	}
 	for _, notice := range result.Notices {
 		Notify(frames, notice)
 	}
@@ -94,7 +97,7 @@ func Notify(frames data.Frames, notice answer.Notice) {
 func contents(result answer.Result) data.Frames {
 	switch {
 	case result.Caption != "":
-		return data.Frames{data.NewFrame("", data.NewField(Caption, nil, []string{result.Caption}).SetConfig(&data.FieldConfig{DisplayNameFromDS: "Answer"}))}
+		return data.Frames{captioned(result.Caption)}
 	case result.Table != nil && frameTypes[result.View] == data.FrameTypeLogLines:
 		return data.Frames{logs(result.Table)}
 	case result.Table != nil:
@@ -109,6 +112,10 @@ func contents(result answer.Result) data.Frames {
 		return series(result)
 	}
 	return data.Frames{totals(result)}
+}
+
+func captioned(words string) *data.Frame {
+	return data.NewFrame("", data.NewField(Caption, nil, []string{words}).SetConfig(&data.FieldConfig{DisplayNameFromDS: "Answer"}))
 }
 
 func executedSQL(result answer.Result) string {

@@ -2,6 +2,7 @@ package health
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -59,7 +60,9 @@ func (t QuestionTest) Run(ctx context.Context, ask Asker, pluginVersion string) 
 	report := QuestionReport{Failed: []string{}}
 	var failures, unrecorded []string
 	for _, question := range audit.Questions {
-		saved := fmt.Appendf(nil, `{"queryType": %q, %q: %.0f}`, question.Name, query.Lookback.Name, testedTime.Seconds())
+		keys := question.Sample()
+		keys[query.Lookback.Name] = testedTime.Seconds()
+		saved, _ := json.Marshal(keys) // They are texts and a number.
 		result, err := ask(ctx, query.Request{JSON: saved, From: t.end.Add(-testedTime), To: t.end, Interval: time.Minute, RowLimit: testedRows})
 		switch {
 		case err != nil:

@@ -58,7 +58,7 @@ func (t target) definition(days int) string {
 		changes = append(changes, ",\n  PRIMARY KEY (\"event\")", "")
 	}
 	if t.namesTopics {
-		changes = append(changes, `"payload_size" BIGINT`, `"payload_size" BIGINT,`+"\n  "+strconv.Quote(topicsColumn)+" STRING")
+		changes = append(changes, `"correlation_data" STRING`, `"correlation_data" STRING,`+"\n  "+strconv.Quote(topicsColumn)+" STRING")
 	}
 	return ttlOption.ReplaceAllLiteralString(strings.NewReplacer(changes...).Replace(shippedDefinition), ttlOf(days))
 }

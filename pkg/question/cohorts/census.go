@@ -42,7 +42,11 @@ func withSource(sources []source, one source) []source {
 const recentSources = 4
 
 func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*census, error) {
-	trouble, c := r.Population(), &census{}
+	c := &census{}
+	if r.Question.Affected != nil {
+		return c, r.Question.Affected(ctx, r, func(client []byte, connect state.Row) { c.addTrouble(client, source{Row: connect}) })
+	}
+	trouble := r.Population()
 	properties := make([]event.Field, len(bases))
 	for i, base := range bases {
 		properties[i] = event.PropertyOf(event.ClientID, base)
@@ -54,22 +58,26 @@ func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*cens
 	err = rollup.EachJoined(ctx, r.Session, trouble, properties, r.Span, func(row rollup.JoinedRow) {
 		// The properties are all of the row's own client, which is therefore the first of its owners.
 		if client := row.Clients[0]; row.Kept && client != nil && row.Of(trouble.ListedPart()) > 0 {
-			index := int(c.ids.Number(client)) - 1
-			if index == len(c.troubles) {
-				c.troubles = append(c.troubles, nil)
-			}
-			c.troubles[index] = withSource(c.troubles[index], source{Row: row.Connects[0], isTrouble: true, isOwn: row.IsOwn})
+			c.addTrouble(client, source{Row: row.Connects[0], isOwn: row.IsOwn})
 		}
 	})
-	c.affected = int64(len(c.troubles))
 	return c, err
+}
+
+func (c *census) addTrouble(client []byte, one source) {
+	index := int(c.ids.Number(client)) - 1
+	if index == len(c.troubles) {
+		c.troubles, c.affected = append(c.troubles, nil), c.affected+1
+	}
+	one.isTrouble = true
+	c.troubles[index] = withSource(c.troubles[index], one)
 }
 
 // peersOf gives the clients that the affected are compared with. The filters that pick clients narrow those too, and those
 // on properties are left for the caller.
 func peersOf(ctx context.Context, r *query.Run) (_ *state.Fleet, onClient []filter.Condition, _ error) {
 	narrowed, same := *r, query.Aliases{}
-	if event.AboutSubscriber.Has(r.Reader.Events) {
+	if event.AboutSubscriber.Has(r.Reader.Events) || r.Question.Aliases[event.ClientID] == event.Subscriber {
 		same[event.Subscriber] = event.ClientID
 	}
 	narrowed.Conditions = same.Apply(r.Conditions)

@@ -38,11 +38,7 @@ func (f *finder) list(ctx context.Context) error {
 	}
 	table := &answer.Table{Columns: columns}
 	for i := range shown {
-		cells := make([]any, len(columns))
-		for j, field := range columns {
-			cells[j] = shown[i].cell(field)
-		}
-		table.Rows = append(table.Rows, cells)
+		table.Rows = append(table.Rows, answer.CellsOf(columns, shown[i].cell))
 	}
 	f.ShowRows(table)
 	return nil

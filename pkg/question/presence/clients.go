@@ -2,6 +2,7 @@ package presence
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
@@ -13,6 +14,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // Clients lists and counts clients.
@@ -22,7 +24,7 @@ var Clients = &query.Question{
 	Offer: query.Offer{
 		Views:    []answer.View{answer.Rows, answer.Totals},
 		Measures: []rollup.Measure{{Name: "count", Title: "Clients", Meaning: "How many clients there are."}},
-		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Retirement},
+		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Retirement, query.IncludeUnseen},
 		Columns:  clientColumns, SortedBy: event.LastSeen,
 	},
 	Vocabulary: query.Vocabulary{
@@ -52,29 +54,44 @@ var clientColumns = []event.Field{
 // census is one pass over the clients.
 type census struct {
 	*selection
+	// hasRows is nil until the table has been searched for the named clients.
+	hasRows func(*state.History) bool
 	first   *topk.List[summary]
 	tallies rollup.Tallies
 	// isUnsure is set if a client's last_seen may be later than it seems.
 	isUnsure   bool
 	hasReasons bool
 	// knowsAny is set if a client has a session, whatever the filters make of it.
-	knowsAny  bool
-	count     int
-	addresses [][]byte
+	knowsAny bool
+	// lacksNamed is set if a client that is named has no session and no sign of life so far, and may have rows.
+	lacksNamed bool
+	addresses  [][]byte
 }
 
 func answerClients(ctx context.Context, r *query.Run) error {
 	onClient, _ := r.ConditionsOn(event.ClientID)
-	named, isNamed := filter.Named(onClient)
+	_, isNamed := filter.Named(onClient)
+	if r.IncludeUnseen && !isNamed {
+		return lenient.At(query.IncludeUnseen.Name, errors.New("includeUnseen answers for a list of ids, and the query has none: add a filter clientid = with the ids, or remove it"))
+	}
+	r.Notify(answer.Warn(answer.UnknownValue, "No client has the state neverSeen unless Include unseen is on in the query.").If(!r.IncludeUnseen &&
+		slices.ContainsFunc(r.OnResult, func(c filter.Condition) bool { return !c.Negated && slices.Contains(c.Texts, event.NeverSeen) })))
 	onSilence, _ := filter.Split(r.OnResult, event.OneOf(event.LastSeen, event.Silent))
 	s, err := selectFrom(ctx, r, state.Request{LastSeen: r.View == answer.Rows || onSilence != nil || isNamed})
 	if err != nil {
 		return err
 	}
-	found, err := s.takeCensus(ctx)
-	if err == nil && (found.needsOlderActivity(onSilence) || found.count < len(named)) {
+	found, err := s.takeCensus(ctx, nil)
+	// Whether an id has rows is quicker to find out than what it did, and most that are missing have none.
+	var hasRows func(*state.History) bool
+	if err == nil && found.lacksNamed {
+		if hasRows, err = s.fleet.Mentioned(ctx); err == nil {
+			found, err = s.takeCensus(ctx, hasRows)
+		}
+	}
+	if err == nil && (found.needsOlderActivity(onSilence) || found.lacksNamed) {
 		if err = s.fleet.SearchFurther(ctx); err == nil {
-			found, err = s.takeCensus(ctx)
+			found, err = s.takeCensus(ctx, hasRows)
 		}
 	}
 	if err == nil && isNamed && !found.knowsAny {
@@ -88,7 +105,7 @@ func answerClients(ctx context.Context, r *query.Run) error {
 	}
 	r.Result.Table = &answer.Table{Columns: clientColumns}
 	for _, one := range answer.KeepFirstOf(r.Result, found.first.First(), found.first.Count(), r.Limit, "first", "clients") {
-		r.Result.Table.Rows = append(r.Result.Table.Rows, cellsOf(clientColumns, one.cell))
+		r.Result.Table.Rows = append(r.Result.Table.Rows, answer.CellsOf(clientColumns, one.cell))
 	}
 	return nil
 }
@@ -117,11 +134,11 @@ func (c *census) needsOlderActivity(onSilence []filter.Condition) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.first.First(), func(one summary) bool { return one.lastSeen < since })
+	return slices.ContainsFunc(c.first.First(), func(one summary) bool { return one.lastSeen < since && one.state != event.NeverSeen })
 }
 
-func (s *selection) takeCensus(ctx context.Context) (*census, error) {
-	c := &census{selection: s, first: topk.New(s.Limit, s.compareSummaries), hasReasons: records(s.Run, event.Reason)}
+func (s *selection) takeCensus(ctx context.Context, hasRows func(*state.History) bool) (*census, error) {
+	c := &census{selection: s, hasRows: hasRows, first: topk.New(s.Limit, s.compareSummaries), hasReasons: records(s.Run, event.Reason)}
 	s.gaps = gaps{}
 	var one summary
 	labels := state.Project(nil, s.GroupBy, func(field event.Field) func() []byte {
@@ -143,13 +160,13 @@ func (s *selection) takeCensus(ctx context.Context) (*census, error) {
 		if c.knowsAny = c.knowsAny || client.Newest() != nil; !c.isWanted(client, isNamed) {
 			return
 		}
-		c.count++
 		one = c.summaryOf(client)
-		if c.isUnsure = c.isUnsure || one.lastSeen < since; !keepsCells(s.OnResult, cell) {
+		isSeen := one.state != event.NeverSeen
+		if c.isUnsure = c.isUnsure || one.lastSeen < since && isSeen; !keepsCells(s.OnResult, cell) {
 			return
 		}
 		subject := state.Subject{History: client, Connect: client.NewestConnect()}
-		if s.readsProperties && !subject.Connect.Exists() {
+		if s.readsProperties && !subject.Connect.Exists() && isSeen {
 			s.gaps.unconnected++
 		}
 		switch {
@@ -164,11 +181,12 @@ func (s *selection) takeCensus(ctx context.Context) (*census, error) {
 }
 
 // isWanted reports whether the client is in the fleet, and the filters keep its newest session or one in the range. An id
-// that only tried to log in is wanted if it was named.
+// that only tried to log in is wanted if it was named, and with IncludeUnseen any that was.
 func (c *census) isWanted(client *state.History, isNamed bool) (wanted bool) {
 	newest := client.Newest()
 	if newest == nil {
-		return isNamed && client.Seen > 0 && c.ofRow.Keeps(state.Subject{})
+		c.lacksNamed = c.lacksNamed || isNamed && client.Seen == 0 && !c.isUnseen(client)
+		return isNamed && (client.Seen > 0 || c.IncludeUnseen) && c.ofRow.Keeps(state.Subject{})
 	} else if newest.Forgotten < c.Past().To {
 		return false
 	}
@@ -179,3 +197,5 @@ func (c *census) isWanted(client *state.History, isNamed bool) (wanted bool) {
 	}
 	return wanted
 }
+
+func (c *census) isUnseen(client *state.History) bool { return c.hasRows != nil && !c.hasRows(client) }

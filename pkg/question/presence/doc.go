@@ -1,3 +1,3 @@
-// Package presence holds the questions about clients' state over time: sessions and clients. They filter, count and
+// Package presence holds the questions about clients' state over time: sessions, outages and clients. They filter, count and
 // word the histories that package state gives them.
 package presence

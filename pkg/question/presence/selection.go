@@ -122,14 +122,6 @@ func keepsCells(conditions []filter.Condition, cell func(event.Field) any) bool 
 	return true
 }
 
-func cellsOf(columns []event.Field, cell func(event.Field) any) []any {
-	cells := make([]any, len(columns))
-	for i, field := range columns {
-		cells[i] = cell(field)
-	}
-	return cells
-}
-
 func keepaliveOf(one *state.Session) any {
 	seconds, known := one.Opened.Number(event.Keepalive)
 	return answer.CellIf(known && one.Basis == state.Announced, seconds)

@@ -27,8 +27,12 @@ var Sessions = &query.Question{
 				Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
 			},
 			uptime,
+			{
+				Name: query.UptimeTarget.Measure, Title: "Downtime still allowed", Unit: event.Seconds, Shows: rollup.Allowance, CountsMillis: true, LowIsBad: true, Grain: timegrid.Minute,
+				Meaning: "The seconds that the clients, added up, may still be down before their uptime over the whole time range misses the target. Below 0, it has.",
+			},
 		},
-		Options: []query.Option{query.SortBy, query.Limit, query.Order, query.Timezone, query.Retirement},
+		Options: []query.Option{query.SortBy, query.Limit, query.Order, query.Timezone, query.Retirement, query.UptimeTarget},
 		Columns: sessionColumns,
 	},
 	Vocabulary: query.Vocabulary{
@@ -148,7 +152,7 @@ func (s *selection) listSessions(ctx context.Context) error {
 	})
 	table := &answer.Table{Columns: sessionColumns}
 	for _, one := range newest.First() {
-		table.Rows = append(table.Rows, cellsOf(sessionColumns, one.cell))
+		table.Rows = append(table.Rows, answer.CellsOf(sessionColumns, one.cell))
 	}
 	s.ShowRows(table)
 	return err

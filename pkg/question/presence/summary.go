@@ -26,6 +26,8 @@ func (c *census) summaryOf(client *state.History) summary {
 		if one.newest, one.state = *newest, event.Online; newest.Ended() {
 			one.state = event.Offline
 		}
+	} else if c.isUnseen(client) {
+		one.state = event.NeverSeen
 	}
 	if c.View == answer.Totals && len(c.OnResult) == 0 {
 		return one
@@ -98,7 +100,7 @@ func (s *summary) cell(field event.Field) any {
 		return s.state
 	case field == event.Meaning:
 		return s.meaning()
-	case field == event.Keepalive && s.state != event.NotKnown:
+	case field == event.Keepalive && s.newest.Opened.Exists():
 		return keepaliveOf(&s.newest)
 	case !known:
 		return nil
@@ -113,6 +115,10 @@ func (s *summary) cell(field event.Field) any {
 
 func (s *summary) meaning() any {
 	switch {
+	case s.state == event.NeverSeen:
+		return "The table has no row of this id, as far back as it reaches. Case and spaces count."
+	case s.state == event.NotKnown && s.lastSeen == 0:
+		return "The table has rows about this id, and none of a connect or of anything that it did. It may only listen, or be the REST API or a rule."
 	case s.state == event.NotKnown:
 		return "No connect is recorded, and it has not been active lately. See whether its logins were refused."
 	case s.state == event.Offline:

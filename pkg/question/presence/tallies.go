@@ -18,7 +18,7 @@ func weightsOf(measure rollup.Measure) (w weights) {
 	switch w[state.Connected].Numerator = 1; {
 	case measure.Snapshot:
 		w[state.Unended].Numerator = 1
-	case measure == uptime:
+	case measure == uptime, measure.Shows == rollup.Allowance:
 		w[state.CutOff].Remainder = 1
 	default:
 		w[state.CutOff].Remainder, w[state.Away].Remainder = 1, 1
@@ -63,6 +63,7 @@ func (s *selection) tallySessions(ctx context.Context) error {
 				whole.add(part.Span, weights[part.Phase])
 			}
 		}
+		total.Numerator += s.timeToCome(stretches)
 		if total != (rollup.Tally{}) {
 			tallies.Add(labels.Labels(one), total)
 		}
@@ -80,6 +81,18 @@ func (s *selection) tallySessions(ctx context.Context) error {
 		return s.fillSeries(ctx, groups, shown, rest)
 	}
 	return s.Present(groups)
+}
+
+// timeToCome is the rest of a range that has not ended, for a client that counts now. It has its share of the allowance too.
+func (s *selection) timeToCome(stretches [2]state.Stretch) int64 {
+	now := s.Past().To
+	counts := func(part state.Stretch) bool {
+		return !part.Empty() && part.To == now && (part.Phase == state.Connected || part.Phase == state.CutOff)
+	}
+	if s.Measure.Shows != rollup.Allowance || s.View != answer.Totals || !slices.ContainsFunc(stretches[:], counts) {
+		return 0
+	}
+	return s.Span.To - now
 }
 
 func (s *selection) fillSeries(ctx context.Context, groups *rollup.Groups, shown []*rollup.Group, rest *rollup.Group) error {

@@ -1,17 +1,19 @@
 package event
 
-// The stored fields that a query cannot name: the clocks that latencies are worked out from, and the list, in JSON, of
-// the topics whose messages the rule records.
+// The stored fields that a query cannot name: the clocks that latencies are worked out from, the list, in JSON, of
+// the topics whose messages the rule records, and what ties a reply to its command.
 const (
 	ReceivedAt     Field = "publish_received_at"
 	DeviceTime     Field = "publish_at"
 	RecordedTopics Field = "recorded_topics"
+	Correlation    Field = "correlation_data"
 )
 
 var internalFields = []Definition{
 	{Field: RecordedTopics, Type: Text, On: All},
 	{Field: ReceivedAt, Type: Instant, On: Messages},
 	{Field: DeviceTime, Type: Instant, On: Published},
+	{Field: Correlation, Type: Text, On: Published},
 }
 
 // The fields that questions work out, and that no row has.
@@ -53,6 +55,8 @@ const (
 	Repeats         Field = "repeats"
 	Origin          Field = "origin"
 	Age             Field = "age"
+	Target          Field = "target"
+	ReplyMillis     Field = "reply_ms"
 )
 
 // The values of Outcome.
@@ -64,7 +68,13 @@ const (
 	OutcomeDropped = "dropped"
 	OutcomeDenied  = "denied"
 	OutcomeNotSent = "notSent"
+	// These two are a command's.
+	OutcomeAnswered   = "answered"
+	OutcomeUnanswered = "unanswered"
 )
+
+// CommandOutcomes are the values of Outcome for a command, from the furthest that it can get.
+var CommandOutcomes = []string{OutcomeAnswered, OutcomePending, OutcomeUnanswered, OutcomeUnacked, OutcomeDropped, OutcomeNotSent}
 
 // The values of Origin.
 const (
@@ -82,8 +92,9 @@ const (
 
 // The values of State.
 const (
-	Online  = "online"
-	Offline = "offline"
+	Online    = "online"
+	Offline   = "offline"
+	NeverSeen = "neverSeen"
 )
 
 // NotKnown is the outcome, state or end of which the rows say nothing.
@@ -99,13 +110,13 @@ var resultFields = []Definition{
 	{Field: Latency, Title: "Latency", Type: Number, Unit: Milliseconds, Meaning: "How long the stage took."},
 	{Field: Sends, Title: "Sends", Type: Number, Meaning: "How often the broker sent the message to this subscriber: resends and overlapping subscriptions each count."},
 	{
-		Field: Outcome, Title: "Outcome", Type: Text, Meaning: "What became of the message for this subscriber.",
+		Field: Outcome, Title: "Outcome", Type: Text, Meaning: "What became of the message for this subscriber, or how far the command got.",
 		Values: []string{OutcomeAcked, OutcomeUnacked, OutcomePending, OutcomeSent, OutcomeDropped, OutcomeDenied, OutcomeNotSent, NotKnown},
 	},
 	{Field: AckMillis, Title: "Time to ack", Type: Number, Unit: Milliseconds, Meaning: "From the first send to the first ack."},
-	{Field: End, Title: "End", Type: Instant, Meaning: "When the session, subscription or gap ended. Empty if it had not, or if its end was not recorded."},
-	{Field: Duration, Title: "Duration", Type: Number, Unit: Seconds, Decimal: true, Meaning: "The seconds from connect to disconnect. Empty unless both are known."},
-	{Field: State, Title: "State", Type: Text, Values: []string{Online, Offline, NotKnown}, Meaning: "The state of the client's newest session at the end of the time range."},
+	{Field: End, Title: "End", Type: Instant, Meaning: "When the session, outage, subscription or gap ended. Empty if it had not, or if its end was not recorded."},
+	{Field: Duration, Title: "Duration", Type: Number, Unit: Seconds, Decimal: true, Meaning: "A session's seconds from connect to disconnect, if both are known. An outage's seconds, up to the end of the time range."},
+	{Field: State, Title: "State", Type: Text, Values: []string{Online, Offline, NotKnown, NeverSeen}, Meaning: "The state of the client's newest session at the end of the time range."},
 	{Field: LastSeen, Title: "Last seen", Type: Instant, Meaning: "When the client itself last did something, or when the event was last written."},
 	{Field: Silent, Title: "Silent for", Type: Number, Unit: Seconds, Decimal: true, Meaning: "The seconds from last_seen to the end of the time range, or to now if that is earlier."},
 	{Field: Connects, Title: "Connects", Type: Number, Meaning: "The client's connects in the time range."},
@@ -138,5 +149,7 @@ var resultFields = []Definition{
 		Meaning: "will: the broker published it for a client that had gone. replay: a retained message, sent because the client subscribed. Empty for a live message.",
 	},
 	{Field: Age, Title: "Age", Type: Number, Unit: Seconds, Decimal: true, Meaning: "How old a retained message was when it was replayed."},
+	{Field: Target, Title: "Target", Type: Text, Meaning: "Whom a command is for: the levels of its topic that the wildcards match, joined by /."},
+	{Field: ReplyMillis, Title: "Time to reply", Type: Number, Unit: Milliseconds, Meaning: "From the command's publish to that of its reply."},
 	{Field: RowsPerDay, Title: "Rows a day", Type: Number, Decimal: true, Meaning: "The rows of the time range, scaled to a day."},
 }

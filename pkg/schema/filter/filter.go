@@ -94,9 +94,6 @@ func (f Filter) parse(events event.Kinds, own []event.Field, room *int) (Conditi
 	if err != nil {
 		return Condition{}, err
 	}
-	if len(f.Values) > mostValues {
-		return Condition{}, fmt.Errorf("%s has %d values, and the most is %d: use a prefix or a regex in their place", field, len(f.Values), mostValues)
-	}
 	op, err := lenient.Choose(string(field)+" op", f.Op, OpsFor(field), func(op OpDefinition) string { return string(op.Op) })
 	if err != nil {
 		return Condition{}, err
@@ -110,6 +107,9 @@ func (f Filter) parse(events event.Kinds, own []event.Field, room *int) (Conditi
 			return Condition{}, fmt.Errorf("the value %q holds a NUL character, which cannot be searched for: remove it", *value)
 		}
 		typed = append(typed, string(*value))
+	}
+	if typed = distinct(typed); len(typed) > mostValues {
+		return Condition{}, fmt.Errorf("%s has %d different values, and the most is %d: ask for a part of the list at a time, or use a prefix or a regex", field, len(typed), mostValues)
 	}
 	return op.condition(field, typed, events, room)
 }

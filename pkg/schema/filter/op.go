@@ -105,6 +105,12 @@ func addTopicFilter(c *Condition, value string, events event.Kinds) (string, err
 	return "", nil
 }
 
+// OnTopics keeps the messages whose topic matches one of some MQTT filters.
+func OnTopics(topicFilters ...string) (Condition, error) {
+	room := patternRoom
+	return Ops[slices.IndexFunc(Ops, func(op OpDefinition) bool { return op.Op == TopicFilter })].condition(event.Topic, topicFilters, event.Messages, &room)
+}
+
 func addCovered(_ *Condition, value string, _ event.Kinds) (string, error) {
 	if value == "" || strings.ContainsAny(value, "+#") {
 		return "", fmt.Errorf("%q is not a topic: covers takes one without wildcards, such as factory/1/temp; for a filter use the op overlaps or topic", value)

@@ -53,9 +53,9 @@ func cleanForms(field event.Field, trimmed string) []string {
 	switch field {
 	case event.Event:
 		return event.KindOf(lower).Spellings()
-	case event.Outcome, event.EndedBy:
-		return slices.DeleteFunc(slices.Clone(field.Definition().Values), func(value string) bool { return !strings.EqualFold(value, trimmed) })
-	case event.Reason, event.Class, event.Action, event.Result, event.AuthzSource, event.State, event.SeverityField:
+	case event.Outcome, event.EndedBy, event.State:
+		return append(slices.DeleteFunc(slices.Clone(field.Definition().Values), func(value string) bool { return !strings.EqualFold(value, trimmed) }), lower)
+	case event.Reason, event.Class, event.Action, event.Result, event.AuthzSource, event.SeverityField:
 		return []string{lower}
 	case event.MessageID:
 		if id, err := event.ParseMessageID(trimmed); err == nil {

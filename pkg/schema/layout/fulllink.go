@@ -41,6 +41,7 @@ var FullLink = &Layout{
 		{Field: event.DisconnectedAt, Column: "disconnected_at"},
 		{Field: event.ReceivedAt, Column: "publish_received_at", Optional: true},
 		{Field: event.RecordedTopics, Column: "recorded_topics", Optional: true},
+		{Field: event.Correlation, Column: "correlation_data", Optional: true},
 		{Field: event.Attribute, Column: "client_attrs", FreeText: true},
 	},
 }
