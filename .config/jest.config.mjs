@@ -1,7 +1,8 @@
 import { swcOptions } from './swc.mjs';
 
-// These dependencies of @grafana/ui ship as ES modules only.
+// These ship as ES modules only, for a browser.
 const esModules = [
+  'csv-parse',
   'd3[^/]*',
   'internmap',
   'delaunator',

@@ -10,6 +10,8 @@ export interface Option extends Term {
   /** A caption is words that a panel shows about this one question. */
   kind: 'number' | 'duration' | 'text' | 'caption' | 'choice' | 'field' | 'sql';
   default: string;
+  /** A value of an option that has no default, and must be given. */
+  example?: string;
   choices?: string[];
   views: string[];
   ratioOnly: boolean;

@@ -40,5 +40,4 @@ const link = (uid: string, route: string) => (config.appSubUrl ?? '') + url(uid,
 
 export const alertRulesLink = (uid: string) => link(uid, 'setup/alert-rules');
 
-export const exportLink = (uid: string, parameters: Record<'query' | 'from' | 'to' | 'format', string>) =>
-  link(uid, `export?${new URLSearchParams(parameters)}`);
+export const exportLink = (uid: string) => link(uid, 'export');

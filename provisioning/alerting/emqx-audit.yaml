@@ -531,6 +531,37 @@ groups:
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
             model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 3 && $B < 120", "refId": "C", "type": "math"}
+      - uid: emqx-audit-unanswered-commands
+        title: Unanswered commands
+        condition: C
+        for: 2m
+        noDataState: OK
+        execErrState: KeepLast
+        isPaused: true
+        dashboardUid: emqx-audit-commands
+        panelId: 12
+        labels:
+          severity: warning
+          source: emqx-audit
+        annotations:
+          __dashboardUid__: emqx-audit-commands
+          __panelId__: "12"
+          dashboard_url: '{{ externalURL }}d/emqx-audit-commands?from=now-1h&to=now&var-datasource=emqx-audit&var-target={{ urlquery $labels.target }}'
+          description: No reply came within the reply window. The Commands dashboard shows whether each was sent, delivered and acknowledged.
+          summary: '{{ $values.A.Value }} commands to {{ $labels.target }} got no reply in 5 minutes'
+        data:
+          - refId: A
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 300, to: 0}
+            model: {"refId": "A", "queryType": "commands", "view": "totals", "measure": "unanswered", "groupBy": ["target"], "limit": 1000, "requestTopic": "cmd/+/req", "replyTopic": "cmd/+/res", "replyWindowSeconds": "30"}
+          - refId: B
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 300, to: 0}
+            model: {"refId": "B", "queryType": "pipeline", "view": "totals", "measure": "age"}
+          - refId: C
+            datasourceUid: __expr__
+            relativeTimeRange: {from: 0, to: 0}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 1 && $B < 120", "refId": "C", "type": "math"}
       - uid: emqx-audit-new-address
         title: Login from a new address
         condition: B

@@ -78,6 +78,7 @@ export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemo
             <FilterValues
               label={`${label} values`}
               name={name}
+              op={filter.op}
               field={field}
               sources={vocabulary}
               values={values}

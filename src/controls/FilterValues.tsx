@@ -3,7 +3,9 @@ import { useMemo, useState } from 'react';
 import { type Catalog, type Field, named, overlap } from '../catalog';
 import { type Entry, holdsVariable } from '../query/literals';
 import type { Suggest } from '../query/values';
+import { PastedValues } from './PastedValues';
 import { useResource } from './useResource';
+import { ValueListBox } from './ValueListBox';
 import { type Choice, ValuesInput } from './ValuesInput';
 
 /** Where a filter's values come from. */
@@ -19,6 +21,7 @@ export interface ValueSources {
 interface Props {
   label: string;
   name: string;
+  op?: string;
   field?: Field;
   sources: ValueSources;
   values: string[];
@@ -27,6 +30,8 @@ interface Props {
 }
 
 const TYPING_MS = 200;
+const MOST_CHIPS = 30;
+const REGEX_OPS = ['=~', '!~'];
 
 function knownChoices(field: Field | undefined, { catalog, events }: ValueSources): Choice[] {
   const reasons = catalog.reasons.filter((reason) => overlap(reason.events, events));
@@ -65,7 +70,7 @@ function typedChoices(typed: string, expands: boolean): Choice[] {
   return /\$\{?__/.test(typed) ? both.reverse() : both;
 }
 
-export function FilterValues({ label, name, field, sources, values, invalid, onChange }: Props) {
+export function FilterValues({ label, name, op, field, sources, values, invalid, onChange }: Props) {
   const { suggest, events, isLiteral } = sources;
   const [search, setSearch] = useState<string>();
   const searchable =
@@ -90,22 +95,35 @@ export function FilterValues({ label, name, field, sources, values, invalid, onC
     return [...exact, ...typedChoices(typed, Boolean(isLiteral)), ...listed];
   };
 
+  // A list comes from elsewhere, so a $ in it is no variable.
+  const takeList = (all: string[], listed: string[]) => onChange(all, { values: listed, literal: true });
+  if (values.length > MOST_CHIPS) {
+    const known = new Set(values);
+    const takeEdited = (all: string[]) =>
+      takeList(
+        all,
+        all.filter((value) => !known.has(value))
+      );
+    return <ValueListBox label={label} values={values} invalid={invalid} onChange={takeEdited} />;
+  }
   return (
-    <ValuesInput
-      aria-label={label}
-      invalid={invalid}
-      loading={loading}
-      placeholder="Type or pick values"
-      chosen={values.map((text) => ({ text, variable: isLiteral && !isLiteral(text) && holdsVariable(text) }))}
-      offer={offer}
-      footnote={
-        failure ? `No suggestions: ${failure}` : found?.more ? 'There are more. Type to narrow the list.' : undefined
-      }
-      onSearch={setSearch}
-      onAdd={({ text, variable, real }) =>
-        onChange([...values, text], { value: text, literal: !variable && Boolean(real || holdsVariable(text)) })
-      }
-      onKeep={onChange}
-    />
+    <PastedValues values={values} byLineOnly={REGEX_OPS.includes(op ?? '') || name === 'payload'} onChange={takeList}>
+      <ValuesInput
+        aria-label={label}
+        invalid={invalid}
+        loading={loading}
+        placeholder="Type or pick values, or paste a list"
+        chosen={values.map((text) => ({ text, variable: isLiteral && !isLiteral(text) && holdsVariable(text) }))}
+        offer={offer}
+        footnote={
+          failure ? `No suggestions: ${failure}` : found?.more ? 'There are more. Type to narrow the list.' : undefined
+        }
+        onSearch={setSearch}
+        onAdd={({ text, variable, real }) =>
+          onChange([...values, text], { values: [text], literal: !variable && Boolean(real || holdsVariable(text)) })
+        }
+        onKeep={onChange}
+      />
+    </PastedValues>
   );
 }

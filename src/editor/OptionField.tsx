@@ -48,8 +48,8 @@ export function OptionField({ form, option }: { form: Form; option: Option }) {
         ) : (
           <Input
             {...input}
-            width={isNumeric ? 13 : 18}
-            placeholder={option.default}
+            width={isNumeric ? 13 : option.example ? 24 : 18}
+            placeholder={option.example ? `such as ${option.example}` : option.default}
             value={draft ?? saved}
             onChange={(event) => setDraft(event.currentTarget.value)}
             onBlur={(event) => save(event.currentTarget.value)}

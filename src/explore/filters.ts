@@ -50,7 +50,7 @@ export function addFilter(query: AuditQuery, op: Op, clicked: QueryFilterOptions
     return query;
   }
   const filters = without(asList(query.filters), op === '=' ? '!=' : '=', clicked);
-  return withFilters(query, [...filters, { field, op, values: [value] }], { value, literal: true });
+  return withFilters(query, [...filters, { field, op, values: [value] }], { values: [value], literal: true });
 }
 
 export function toggleFilter(query: AuditQuery, op: Op, clicked: QueryFilterOptions): AuditQuery {

@@ -8,6 +8,17 @@ const FORMATS = [
   { format: 'ndjson', label: 'NDJSON', description: 'Exact, for programs' },
 ];
 
+/** Posts a form, since a long list of ids fits in no address. A download closes its tab, and a refusal stays there to be read. */
+function download(action: string, parameters: Record<string, string>) {
+  const form = Object.assign(document.createElement('form'), { action, method: 'post', target: '_blank' });
+  for (const [name, value] of Object.entries(parameters)) {
+    form.append(Object.assign(document.createElement('input'), { type: 'hidden', name, value }));
+  }
+  document.body.append(form);
+  form.submit();
+  form.remove();
+}
+
 /** request is the last one, which holds the panel's variables and ad hoc filters. */
 export function ExportMenu({ form, request }: { form: Form; request?: DataQueryRequest }) {
   const { datasource, query, range, problems } = form;
@@ -19,12 +30,10 @@ export function ExportMenu({ form, request }: { form: Form; request?: DataQueryR
       <Menu>
         <Menu.Group label="Every row of the time range, as a zip">
           {FORMATS.map(({ format, ...item }) => (
-            // A download closes its tab by itself, and a refusal stays there to be read.
             <Menu.Item
               key={format}
               {...item}
-              url={exportLink(datasource.uid, { ...parameters, format })}
-              target="_blank"
+              onClick={() => download(exportLink(datasource.uid), { ...parameters, format })}
             />
           ))}
         </Menu.Group>

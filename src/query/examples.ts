@@ -21,6 +21,16 @@ export const EXAMPLES: Record<string, Example[]> = {
       query: { queryType: 'lifecycle', view: 'logs', filters: [is('clientid')] },
     },
     {
+      title: 'Which of these devices are alive?',
+      description: 'A row for each id, also those never seen. Paste a column from a spreadsheet into the filter.',
+      query: { queryType: 'clients', includeUnseen: 'true', filters: [is('clientid')] },
+    },
+    {
+      title: 'What were the longest outages?',
+      description: 'The times when a client was offline without a goodbye, each with its cause.',
+      query: { queryType: 'outages', sortBy: 'duration' },
+    },
+    {
       title: 'Who shares a client id?',
       description: 'Clients that were thrown off by another connection with the same id, and from which addresses.',
       query: {
@@ -36,6 +46,11 @@ export const EXAMPLES: Record<string, Example[]> = {
       title: 'Where did this message go?',
       description: 'What became of each message at each subscriber. Type its publisher or its topic.',
       query: { queryType: 'trace', filters: [is('publisher'), { field: 'topic', op: 'topic', values: [] }] },
+    },
+    {
+      title: 'Did the device do it?',
+      description: 'Each command, and whether it got a reply. Put in your own two topics.',
+      query: { queryType: 'commands', view: 'rows', requestTopic: 'cmd/+/req', replyTopic: 'cmd/+/res' },
     },
     {
       title: 'What is being lost, and why?',

@@ -4,7 +4,7 @@ import type { AuditQuery, Filter } from '../types';
 import { type CutList, cutList } from './cutVariables';
 import { emptyVariable, isLeftBlank, listsNothing, type Variable } from './emptyVariables';
 import { interpolateSql } from './interpolateSql';
-import { isLiteral } from './literals';
+import { isLiteral, looksLikeVariable } from './literals';
 import { asList, withCleanKeys } from './saved';
 
 /** As a variable's custom all value, this turns the filter off, so that values past the end of the list count too. */
@@ -78,7 +78,9 @@ function expandVariables(query: AuditQuery, scopedVars: ScopedVars): AuditQuery 
   const expandAll = (texts?: string[], filter?: Filter) =>
     combine(
       asList(texts).map((text) =>
-        typeof text === 'string' && !isLiteral(query, text) ? expand(text, scopedVars, filter) : { values: [text] }
+        typeof text === 'string' && looksLikeVariable(text) && !isLiteral(query, text)
+          ? expand(text, scopedVars, filter)
+          : { values: [text] }
       )
     );
   const { refId, rawSql, ...rest } = query;

@@ -16,16 +16,17 @@ export function isLiteral(query: AuditQuery, value: string): boolean {
   return Boolean(query.literal) || asList(query.literalValues).includes(value);
 }
 
-/** A value that has just been put in a filter. */
+/** Values that have just been put in a filter. */
 export interface Entry {
-  value: string;
+  values: string[];
   literal: boolean;
 }
 
 /** Replaces the filters. Values that were text stay text, and the query is open to variables from here on. */
 export function withFilters(query: AuditQuery, filters: Filter[], entered?: Entry): AuditQuery {
+  const fresh = new Set(entered?.values);
   const literalValues = [...new Set(filters.flatMap(valuesOf))].filter(
-    (value) => looksLikeVariable(value) && (value === entered?.value ? entered.literal : isLiteral(query, value))
+    (value) => looksLikeVariable(value) && (fresh.has(value) ? entered?.literal : isLiteral(query, value))
   );
   return { ...query, filters, literal: undefined, literalValues: literalValues.length ? literalValues : undefined };
 }

@@ -4,10 +4,13 @@ import type { AuditQuery, Filter } from '../types';
 import { holdsVariable, isLiteral } from './literals';
 import { asList, asText, valuesOf } from './saved';
 
+const MOST_DESCRIBED = 10;
+
 export function describeFilter(filter: Filter): string {
-  return `${filter.field} ${filter.op || '='} ${valuesOf(filter)
-    .map((value) => JSON.stringify(value))
-    .join(', ')}`;
+  const values = valuesOf(filter);
+  const first = values.slice(0, MOST_DESCRIBED).map((value) => JSON.stringify(value));
+  const rest = values.length > first.length ? ` and ${values.length - first.length} more` : '';
+  return `${filter.field} ${filter.op || '='} ${first.join(', ')}${rest}`;
 }
 
 export function viewOf(question: Question | undefined, query: AuditQuery) {

@@ -41,9 +41,9 @@ GROUP BY clientid, topic) held`}
 // needs no pass over the deliveries of its range.
 var passesOf = map[string][]pass{
 	"events": {countsPass}, "lifecycle": {countsPass}, "disconnects": {countsPass}, "loginFailures": {countsPass},
-	"denials": {countsPass}, "drops": {countsPass}, "publishes": {countsPass}, "pipeline": {countsPass}, "trace": {countsPass},
+	"denials": {countsPass}, "drops": {countsPass}, "publishes": {countsPass}, "pipeline": {countsPass}, "trace": {countsPass}, "commands": {countsPass},
 	"ackRatio": {pairsPass}, "latency": {pairsPass},
-	"sessions": {statePass}, "clients": {statePass}, "gaps": {statePass}, "subscriptions": {subscriptionsPass}, "sharedGroups": {countsPass, subscriptionsPass},
+	"sessions": {statePass}, "outages": {statePass}, "clients": {statePass}, "gaps": {statePass}, "subscriptions": {subscriptionsPass}, "sharedGroups": {countsPass, subscriptionsPass},
 	"diagnose": {countsPass, pairsPass, statePass},
 }
 

@@ -34,9 +34,11 @@ func shippedDashboards(chosen *regexp.Regexp, longest time.Duration) (all []dash
 		if err := json.Unmarshal(files[name], &saved); err != nil {
 			return nil, err
 		}
-		length, err := time.ParseDuration(strings.TrimPrefix(saved.Time.From, "now-"))
-		if err != nil {
-			return nil, err
+		length := longest
+		if since, isRelative := strings.CutPrefix(saved.Time.From, "now-"); isRelative {
+			if length, err = time.ParseDuration(since); err != nil {
+				return nil, err
+			}
 		}
 		all = append(all, dashboard{strings.TrimSuffix(path.Base(name), ".json"), saved.panels(), min(length, longest)})
 	}

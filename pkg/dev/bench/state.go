@@ -86,7 +86,9 @@ func (b *bench) service(ctx context.Context) error {
 		return err
 	}
 	report.length = time.Duration(companionDays[b.name]) * 24 * time.Hour
-	report.panels = slices.DeleteFunc(report.panels, func(one panel) bool { return !strings.Contains(one.query, `"measure":"uptime"`) })
+	report.panels = slices.DeleteFunc(report.panels, func(one panel) bool {
+		return !strings.Contains(one.query, `"measure":"uptime"`) || strings.Contains(one.query, "monthsBack")
+	})
 	for _, start := range []struct {
 		name string
 		in   starter

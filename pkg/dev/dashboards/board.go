@@ -21,6 +21,7 @@ var (
 	clientPage      = page{"client", "Client"}
 	connectionsPage = page{"connections", "Connections"}
 	deliveryPage    = page{"delivery", "Delivery"}
+	commandsPage    = page{"commands", "Commands"}
 	tracePage       = page{"trace", "Message trace"}
 	accessPage      = page{"access", "Access"}
 	servicePage     = page{"service", "Service report"}
@@ -32,8 +33,9 @@ func (p page) uid() string { return "emqx-audit-" + p.name }
 type board struct {
 	page
 	description string
-	// since is the start of the default time range.
+	// since is the start of the default time range. A monthly dashboard opens on this calendar month instead.
 	since, refresh string
+	isMonthly      bool
 	variables      []variable
 	// links replace the usual onward links of these columns.
 	links map[string]link
@@ -62,8 +64,12 @@ func selected(value string) dashboard.VariableOption {
 
 // textBox starts blank, which turns off the filters that use it.
 func textBox(name, label, description string) variable {
+	return filledBox(name, label, description, "")
+}
+
+func filledBox(name, label, description, value string) variable {
 	return dashboard.NewTextBoxVariableBuilder(name).Label(label).Description(description).
-		DefaultValue(dashboard.StringOrMap{String: new("")}).Current(selected(""))
+		DefaultValue(dashboard.StringOrMap{String: &value}).Current(selected(value))
 }
 
 // choice starts with its first value, and takes typed ones too. Each is written as "what the reader sees : value".
@@ -88,6 +94,9 @@ func (b board) build() (dashboard.Dashboard, error) {
 		Tags([]string{"emqx-audit", "mqtt"}).Time(b.since, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type(plugin.ID)).
 		WithVariable(textBox("table", "Table", "The audit table to read. Blank means the data source's own choice."))
+	if b.isMonthly {
+		built.Time("now/M", "now/M").Timezone("browser").Timepicker(dashboard.NewTimePickerBuilder().QuickRanges(reportRanges()))
+	}
 	for _, own := range b.variables {
 		built.WithVariable(own)
 	}
@@ -103,6 +112,17 @@ func (b board) build() (dashboard.Dashboard, error) {
 		}
 	}
 	return built.Build()
+}
+
+// reportRanges are rounded by Grafana, in the viewer's time zone.
+func reportRanges() (ranges []cog.Builder[dashboard.TimeOption]) {
+	for _, one := range [][3]string{
+		{"This month", "now/M", "now/M"}, {"Previous month", "now-1M/M", "now-1M/M"}, {"Two months ago", "now-2M/M", "now-2M/M"}, {"Three months ago", "now-3M/M", "now-3M/M"},
+		{"Last 24 hours", "now-24h", "now"}, {"Last 7 days", "now-7d", "now"}, {"This year", "now/y", "now/y"},
+	} {
+		ranges = append(ranges, dashboard.NewTimeOptionBuilder().Display(one[0]).From(one[1]).To(one[2]))
+	}
+	return ranges
 }
 
 // numbered counts up the panels that have no id of their own.

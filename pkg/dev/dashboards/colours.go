@@ -25,7 +25,11 @@ const (
 	fourth = "dark-yellow"
 )
 
-var lossColours = map[string]string{"queue_full": lost, "expired": second, "qos0_msg": third, "receive_maximum_exceeded": fourth}
+// barColours take the place of the wordColours that are alike.
+var barColours = map[string]map[string]string{
+	"reason":  {"queue_full": lost, "expired": second, "qos0_msg": third, "receive_maximum_exceeded": fourth},
+	"outcome": {"answered": healthy, "pending": neutral, "unanswered": troubled, "unacked": second, "dropped": lost, "notSent": third},
+}
 
 // laneColours do not take a client that is away for one in trouble: it may have said goodbye.
 var laneColours = map[string]string{"online": healthy, "offline": neutral, "unknown": harmless}
@@ -46,6 +50,7 @@ var wordColours = map[string]map[string]string{
 	"severity": {"critical": lost, "warning": troubled, "info": neutral},
 	"state":    stateColours, "publisher_state": stateColours, "subscriber_state": stateColours,
 	"outcome": {
+		"answered": healthy, "unanswered": troubled,
 		"acked": healthy, "sent": neutral, "pending": neutral, "unacked": troubled, "denied": troubled, "notSent": troubled, "unknown": harmless,
 		// The reason beside it says whether a drop was a loss.
 		"dropped": "text",
@@ -102,6 +107,8 @@ type scale struct {
 	// steps start at 0, unless the scale is signed.
 	steps  []dashboard.Threshold
 	signed bool
+	// isWide leaves a ranking's header room for the words that the back end adds where the table has deleted a part of the range.
+	isWide bool
 	// words are shown in place of the numbers.
 	words []dashboard.ValueMapping
 }
@@ -127,6 +134,11 @@ func (s scale) of(noun string) scale {
 	return s
 }
 
+func (s scale) wide() scale {
+	s.isWide = true
+	return s
+}
+
 func share(steps ...dashboard.Threshold) scale {
 	return scale{unit: "percentunit", decimals: new(2.0), max: new(1.0), steps: steps}
 }
@@ -137,6 +149,7 @@ var (
 	// partialShare is never green either, as it leaves some losses out.
 	partialShare = share(from(0, troubled), from(0.99, neutral))
 	milliseconds = scale{unit: "ms", steps: []dashboard.Threshold{from(0, neutral)}}
+	timeDown     = scale{unit: "s", steps: []dashboard.Threshold{from(0, neutral)}}
 	staleness    = scale{unit: "s", steps: []dashboard.Threshold{from(0, healthy), from(60, troubled), from(staleAfter.Seconds(), lost)}}
 )
 

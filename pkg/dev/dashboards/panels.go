@@ -141,8 +141,8 @@ func bars(title, description, empty string, q query, colour string) panel {
 	defaults.Color = &dashboard.FieldColor{Mode: dashboard.FieldColorModeIdShades, FixedColor: &colour}
 	p := graph(title, description, defaults, stacked, q.or(empty))
 	colours := wordColours[field]
-	if field == "reason" {
-		colours = lossColours
+	if apart, areAlike := barColours[field]; areAlike {
+		colours = apart
 	}
 	p.OverrideByRegexp("/^"+empty+"/", []property{set("color", fixed(harmless))})
 	for _, word := range slices.Sorted(maps.Keys(colours)) {

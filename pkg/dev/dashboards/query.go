@@ -27,6 +27,11 @@ type query struct {
 	Against    string   `json:"against,omitempty"`
 	Only       string   `json:"only,omitempty"`
 	Every      string   `json:"everySeconds,omitempty"`
+	Requests   string   `json:"requestTopic,omitempty"`
+	Replies    string   `json:"replyTopic,omitempty"`
+	Window     string   `json:"replyWindowSeconds,omitempty"`
+	Target     string   `json:"uptimeTarget,omitempty"`
+	MonthsBack int      `json:"monthsBack,omitempty"`
 	Messages   int      `json:"messages,omitempty"`
 	EmptyText  string   `json:"emptyText,omitempty"`
 	Table      string   `json:"table,omitempty"`
@@ -51,6 +56,7 @@ var (
 	acks          = ask("ackRatio")
 	latency       = ask("latency")
 	sessions      = ask("sessions")
+	outages       = ask("outages")
 	findings      = ask("diagnose")
 	clientsOnline = sessions.total("online")
 	blindRules    = ask("alerts")
@@ -118,6 +124,11 @@ func (q query) against(baseline string) query {
 
 func (q query) only(groups string) query {
 	q.Only = groups
+	return q
+}
+
+func (q query) monthBefore() query {
+	q.MonthsBack = 1
 	return q
 }
 

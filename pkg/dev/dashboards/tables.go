@@ -36,9 +36,9 @@ var inPlaceOfRows = []string{frames.Caption, "Progress"}
 var columnStyles = map[string][]property{
 	"time": instant, "end": instant, "last_seen": instant, "disconnected_at": instant,
 	"duration": seconds, "silent": seconds, "age": seconds, "keepalive": {set("unit", "suffix: s"), width(100)},
-	"rows_per_day": {set("decimals", 0), width(110)}, "recorded": {width(90)}, "repeats": {width(90)}, "origin": {width(90)}, "ack_ms": {set("unit", "ms"), width(105)},
+	"rows_per_day": {set("decimals", 0), width(110)}, "recorded": {width(90)}, "repeats": {width(90)}, "origin": {width(90)}, "ack_ms": {set("unit", "ms"), width(105)}, "reply_ms": {set("unit", "ms"), width(115)},
 	"reason": {width(210)}, "event": {width(260)}, "msg_id": {width(305)}, "qos": {width(60)}, "sends": {width(70)}, "finding": {width(160)}, "missed": {width(130)},
-	"severity": {width(90)}, "outcome": {width(85)}, "class": {width(100)}, "state": {width(90)}, "action": {width(100)},
+	"severity": {width(90)}, "outcome": {width(105)}, "class": {width(100)}, "state": {width(90)}, "action": {width(100)},
 	"publisher_state": {width(130)}, "subscriber_state": {width(140)}, "ended_by": {width(120)}, "share": percent(90),
 	"field": {width(160)}, "affected": {width(90)}, "clients": {width(90)}, "rate": percent(100), "rest_rate": percent(115),
 }
@@ -76,6 +76,9 @@ func newTable(title, description string, defaults dashboard.FieldConfig, q query
 func ranking(title, description, empty string, q query, s scale) panel {
 	p := newTable(title, description, s.config(noAnswer), q.top(rankingLength).or(empty), q.GroupBy)
 	numbers := []property{set("custom.cellOptions", map[string]string{"type": "gauge", "mode": "basic", "valueDisplayMode": "text"}), width(140)}
+	if s.isWide {
+		numbers = numbers[:1]
+	}
 	if s.noun != "" {
 		numbers = append(numbers, set("displayName", s.noun))
 	}

@@ -57,6 +57,15 @@ func templateRules() []rule {
 			board:       client(), panel: "Missed reports", variable: "client", label: "clientid",
 		},
 		{
+			name: "unanswered-commands", title: "Unanswered commands", severity: "warning", paused: true,
+			// A stalled writer takes the replies of the last commands away, and the age passes its limit before the wait is over.
+			queries:   []window{recent(commandsOn(requestTopic, replyTopic, "30").total("unanswered", "target").top(offenders)), recent(auditAge)},
+			condition: "$A >= 1 && $B < 120", pending: 2 * time.Minute,
+			summary:     "{{ $values.A.Value }} commands to {{ $labels.target }} got no reply in 5 minutes",
+			description: "No reply came within the reply window. The Commands dashboard shows whether each was sent, delivered and acknowledged.",
+			board:       commands(), panel: "Failed commands", variable: "target", label: "target",
+		},
+		{
 			name: "new-address", title: "Login from a new address", severity: "warning", paused: true,
 			queries: []window{recent(logins)}, condition: "$A >= 1",
 			summary:     "{{ $labels.clientid }} connected from {{ $labels.ip }}, which is new for it",
