@@ -57,11 +57,7 @@ func each(ctx context.Context, r *query.Run, take func(*command) error) (err err
 			return err
 		}
 	}
-	messages, err := newReader(r)
-	if err != nil {
-		return err
-	}
-	p.replies, err = messages.eachPair(ctx, func(found pair) error {
+	p.replies, err = newReader(r).eachPair(ctx, func(found pair) error {
 		one := &command{pass: p, pair: found}
 		if p.commands++; !one.isKept() {
 			return p.devices.err

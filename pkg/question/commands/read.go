@@ -41,7 +41,7 @@ const (
 	sliceWidth = 15 * timegrid.Minute
 	// heldAtOnce is how much time is in memory at once, and statementLength how much one statement reads.
 	heldAtOnce      = 6 * timegrid.Hour
-	statementLength = timegrid.Hour
+	statementLength = 3 * timegrid.Hour
 )
 
 // reader gives the messages of a query's two topics.
@@ -54,16 +54,15 @@ type reader struct {
 	at, kind, id, topic, client, correlation, qos, reason, isWill int
 }
 
-func newReader(r *query.Run) (*reader, error) {
+func newReader(r *query.Run) *reader {
 	rows, sent := r.Reader.Of(event.Messages), r.Reader.Of(event.Delivered)
 	read := &reader{Run: r, rows: rows, requests: filter.WildcardsOf(r.Requests), replies: filter.WildcardsOf(r.Replies)}
-	either, err := filter.OnTopics(r.Topics()...)
-	read.where = rows.Where(either)
+	read.where = sqlgen.Or(rows.MayMatch(r.Requests), sqlgen.And(rows.Is(event.Published), rows.MayMatch(r.Replies)))
 	read.at, read.kind, read.id = read.As(rows.Millis(), "at_ms"), read.As(rows.Value(event.Event), "kind"), read.As(rows.Value(event.MessageID), "message")
 	read.topic, read.client = read.As(rows.Value(event.Topic), "topic_name"), read.As(rows.Value(event.ClientID), "client")
 	read.correlation, read.qos = read.As(rows.Value(event.Correlation), "correlation"), read.As(sent.Value(event.QoS), "level")
 	read.reason, read.isWill = read.As(rows.Of(event.Drops).Value(event.Reason), "why"), read.As(sqlgen.OneIf(rows.IsWill()), "is_will")
-	return read, err
+	return read
 }
 
 // statement reads a window past the slices' end, for what became of their last commands.
@@ -110,10 +109,11 @@ func (r *reader) reduce(ctx context.Context, grid timegrid.Grid, send fetch.Send
 	isKnown, steps := map[string]bool{}, map[string][]step{}
 	var scratch []byte
 	err := send(ctx, r.statement(mapper.SlicesOf(grid)), func(row db.Row) {
-		var isReply bool
+		var isRequest, isReply bool
+		scratch, isRequest = r.requests.AppendMatched(scratch[:0], row[r.topic])
 		scratch, isReply = r.replies.AppendMatched(scratch[:0], row[r.topic])
 		kind := event.KindOf(string(row[r.kind]))
-		if isReply && (kind != event.Published || row.Int(r.isWill) == 1) {
+		if !isRequest && !isReply || isReply && (kind != event.Published || row.Int(r.isWill) == 1) {
 			return
 		}
 		at, id := row.Int(r.at), string(row[r.id])
