@@ -20,34 +20,41 @@ import (
 )
 
 type query struct {
-	QueryType  string   `json:"queryType"`
-	View       string   `json:"view,omitempty"`
-	Measure    string   `json:"measure,omitempty"`
-	Table      string   `json:"table,omitempty"`
-	GroupBy    []string `json:"groupBy,omitempty"`
-	Filters    []where  `json:"filters,omitempty"`
-	Limit      int      `json:"limit,omitempty"`
-	Order      string   `json:"order,omitempty"`
-	MinSamples int      `json:"minSamples,omitempty"`
-	Timezone   string   `json:"timezone,omitempty"`
-	AckWindow  int      `json:"ackWindowSeconds,omitempty"`
-	Field      string   `json:"field,omitempty"`
-	Stage      string   `json:"stage,omitempty"`
-	SortBy     string   `json:"sortBy,omitempty"`
-	Lookback   int      `json:"lookbackSeconds,omitempty"`
-	Follow     int      `json:"followSeconds,omitempty"`
-	Retained   string   `json:"retained,omitempty"`
-	Expect     bool     `json:"expectSubscribers,omitempty"`
-	Baseline   string   `json:"baseline,omitempty"`
-	Against    string   `json:"against,omitempty"`
-	Periods    int      `json:"periods,omitempty"`
-	Period     int      `json:"periodSeconds,omitempty"`
-	Only       string   `json:"only,omitempty"`
-	Every      int      `json:"everySeconds,omitempty"`
-	Messages   int      `json:"messages,omitempty"`
-	EmptyText  string   `json:"emptyText,omitempty"`
-	Purpose    string   `json:"purpose,omitempty"`
-	AdHoc      []where  `json:"adhocFilters,omitempty"`
+	QueryType   string   `json:"queryType"`
+	View        string   `json:"view,omitempty"`
+	Measure     string   `json:"measure,omitempty"`
+	Table       string   `json:"table,omitempty"`
+	GroupBy     []string `json:"groupBy,omitempty"`
+	Filters     []where  `json:"filters,omitempty"`
+	Limit       int      `json:"limit,omitempty"`
+	Order       string   `json:"order,omitempty"`
+	MinSamples  int      `json:"minSamples,omitempty"`
+	Timezone    string   `json:"timezone,omitempty"`
+	AckWindow   int      `json:"ackWindowSeconds,omitempty"`
+	Field       string   `json:"field,omitempty"`
+	Stage       string   `json:"stage,omitempty"`
+	SortBy      string   `json:"sortBy,omitempty"`
+	Lookback    int      `json:"lookbackSeconds,omitempty"`
+	Follow      int      `json:"followSeconds,omitempty"`
+	Retained    string   `json:"retained,omitempty"`
+	Expect      bool     `json:"expectSubscribers,omitempty"`
+	Baseline    string   `json:"baseline,omitempty"`
+	Against     string   `json:"against,omitempty"`
+	Periods     int      `json:"periods,omitempty"`
+	Period      int      `json:"periodSeconds,omitempty"`
+	Only        string   `json:"only,omitempty"`
+	Every       int      `json:"everySeconds,omitempty"`
+	Messages    int      `json:"messages,omitempty"`
+	EmptyText   string   `json:"emptyText,omitempty"`
+	Purpose     string   `json:"purpose,omitempty"`
+	AdHoc       []where  `json:"adhocFilters,omitempty"`
+	Requests    string   `json:"requestTopic,omitempty"`
+	Replies     string   `json:"replyTopic,omitempty"`
+	ReplyWindow int      `json:"replyWindowSeconds,omitempty"`
+	MinLength   string   `json:"minSeconds,omitempty"`
+	Unseen      bool     `json:"includeUnseen,omitempty"`
+	Target      string   `json:"uptimeTarget,omitempty"`
+	MonthsBack  string   `json:"monthsBack,omitempty"`
 
 	// The range is the recording's unless it is given. step must be one of the usual steps.
 	from, to time.Time
@@ -93,7 +100,13 @@ func (q query) withDefaults() query {
 	return q
 }
 
+// The recording has no commands, but these topics take turns as if they were.
+const recordedRequests, recordedReplies = "factory/+/q1", "factory/+/q2"
+
 func (q query) String() string {
+	if q.QueryType == "commands" && q.Requests == "" {
+		q.Requests, q.Replies = recordedRequests, recordedReplies
+	}
 	encoded, _ := json.Marshal(q)
 	return string(encoded)
 }

@@ -18,7 +18,7 @@ import (
 
 func TestEveryQuestionIsTestedOnTheTablesLastMinutes(t *testing.T) {
 	var report health.QuestionReport
-	open(t, public, nil).read(t, "health/questions", &report)
+	open(t, newDatabase(t, recorded.Recommended), nil).read(t, "health/questions", &report)
 	require.Equal(t, fmt.Sprintf("%d of %[1]d questions were answered, and 0 failed.", len(audit.Questions)), report.Summary, report.Text)
 	require.Regexp(t, `on (PostgreSQL|GreptimeDB) \d+\.\d+`, report.Text)
 

@@ -69,7 +69,7 @@ func TestPatternsThatWouldGrowAreRefusedBeforeTheyDo(t *testing.T) {
 		"in one value":     filters("clientid", "=~", strings.Repeat("(a{1,30}){1,30}", 1000)),
 		"over all filters": slices.Repeat(filters("clientid", "!~", numbered("d%d.{1,1000}", 2)...), 100),
 		"classes":          filters("clientid", "=~", strings.Repeat(`\pL`, 40_000)),
-		"networks":         filters("ip", "cidr", slices.Repeat([]string{"10.0.0.0/17"}, 10_000)...),
+		"networks":         filters("ip", "cidr", numbered("2001:db8:%x::/49", 10_000)...),
 		"levels":           filters("topic", "overlaps", strings.Repeat("a/", 60_000)),
 	} {
 		before := allocated()

@@ -61,6 +61,7 @@ func (a answer) shown() (frames [][]fact) {
 var tried = map[string][]any{
 	"limit": {1}, "minSamples": {1000}, "timezone": {"Australia/Lord_Howe"}, "lookbackSeconds": {1}, "ackWindowSeconds": {1, 86_400}, "followSeconds": {200_000},
 	"messages": {1}, "emptyText": {"Nothing"}, "everySeconds": {2}, "field": {"topic"}, "periods": {4}, "periodSeconds": {7},
+	"requestTopic": {"factory/+/q0"}, "replyTopic": {"factory/+/q0"}, "replyWindowSeconds": {1, 86_400}, "minSeconds": {0, 86_400}, "uptimeTarget": {90}, "monthsBack": {2},
 }
 
 func triesOf(t *testing.T, option queries.Option) []any {
@@ -88,6 +89,9 @@ func fitFor(t *testing.T, option queries.Option, question *queries.Question, q k
 	if option.With != "" {
 		q = q.with(option.With, triesOf(t, named(option.With))[0])
 	}
+	if option.Name == "includeUnseen" {
+		q = q.with("filters", filters("clientid", "=", "nobody"))
+	}
 	if option.Name == "periods" {
 		q = q.with("periodSeconds", 10)
 	}
@@ -112,6 +116,8 @@ func eachView(t *testing.T, visit func(*testing.T, *queries.Question, keyed)) {
 				}
 				if question.Name == "gaps" {
 					q["everySeconds"] = 5
+				} else if question.Name == "commands" {
+					q["requestTopic"], q["replyTopic"] = recordedRequests, recordedReplies
 				}
 				visit(t, question, q)
 			}
@@ -184,8 +190,10 @@ func troubledThird() testdb.Table {
 		case third == "0":
 			return append(rows, disconnect(2, id, peer, "normal"))
 		case third == "1" && i > 1:
+			rows = append(rows, row(second(40), publish, "id", "c"+id, "topic", "factory/"+id+"/q1"), row(second(43), publish, "id", "r"+id, "topic", "factory/"+id+"/q2"))
 			return append(rows, row(second(50), delivered, message...), row(second(53), acked, message...))
 		}
+		rows = append(rows, row(second(40), publish, "id", "c"+id, "topic", "factory/"+id+"/q1"))
 		return append(rows, check(50, id, "deny"), row(second(50), delivered, message...), row(second(50), deliveryDropped, append(message, "reason", "queue_full")...),
 			disconnect(51, id, peer, "tcp_closed"), row(second(52), connack, append(own, "reason_code", "banned")...))
 	})...)
@@ -290,8 +298,7 @@ func TestKeysWorkInAnySpellingOrAreRefused(t *testing.T) {
 		`"filter": []`: `"filters"`, `"where": "a"`: `"filters"`, `"fitlers": []`: `"filters"`, `"clientid": "a"`: `"field": "clientid"`, `"topic.2": "a"`: `"filters"`,
 		`"groupBys": []`: `"groupBy"`, `"group": "topic"`: `"groupBy"`, `"sort": "qos"`: `"sortBy"`, `"order_by": "qos"`: `"sortBy"`, `"limti": 1`: `"limit"`,
 		`"lookback": "1h"`: `"lookbackSeconds"`, `"ack_window": 5`: `"ackWindowSeconds"`, `"mesure": "rate"`: `"measure"`, `"limit": 1, "Limit": 2`: `"limit" is given twice`,
-		`"having": {"op": ">", "value": 5}`: "does not support", `"show": ["node"]`: "does not support", `"include_unseen": true`: "does not support",
-		`"requestTopic": "a"`: "does not support", `"minSeconds": 5`: "does not support",
+		`"having": {"op": ">", "value": 5}`: "does not support", `"show": ["node"]`: "does not support", `"responseTopic": "a"`: `"replyTopic"`,
 		`"filters": [{"field": "qos", "values": 1, "not": true}]`:     "!=",
 		`"filters": [{"field": "qos", "operator": ">", "values": 1}]`: `"op"`,
 		`"filters": [{"field": "qos", "values": 1, "Values": 2}]`:     `"values" is given twice`,

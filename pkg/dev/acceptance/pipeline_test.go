@@ -120,3 +120,20 @@ func TestTheTablesOptions(t *testing.T) {
 	require.Equal(t, []string{"beyondRetention", "overwrites"}, ask(since(8)).codes())
 	require.Contains(t, ask(list("trace").where("msg_id", "=", messageID(time.Now().Add(-8*day).UnixMilli(), 1))).codes(), "beyondRetention")
 }
+
+func TestAPanelSaysInWordsThatItsRangeIsLongerThanTheTableKeeps(t *testing.T) {
+	const day = 24 * time.Hour
+	now := time.Date(2025, time.June, 20, 23, 30, 0, 0, time.UTC)
+	table := recording.FullLinkTable(row(now.Add(-day).UnixMilli(), authz, "clientid", "a", "result", "deny", "topic", "t"))
+	ask := asker(t, withOptions{connectTo(t, newDatabase(t, table).Config()), 7 * day, false}, audit.Settings{Settings: fetch.Settings{Slicing: timegrid.DefaultPolicy, Now: func() time.Time { return now }}})
+	since := func(days time.Duration, emptyText string, groupBy ...string) answer {
+		q := total("denials", groupBy...).between(now.Add(-days*day).UnixMilli(), now.UnixMilli())
+		q.EmptyText, q.Timezone = emptyText, "Europe/Berlin"
+		return ask(q)
+	}
+	tile := since(19, "None")
+	require.Equal(t, [][]fact{{{"count": "1"}}, {{"caption": "only since 14 Jun 01:30"}}}, tile.shown())
+	require.Equal(t, "Count, only since 14 Jun 01:30", since(19, "None", "clientid").Frames[0].Fields[1].Config.DisplayNameFromDS)
+	require.Len(t, since(6, "None").Frames, 1)
+	require.Len(t, since(19, "").Frames, 1, "an expression takes nothing but the number")
+}

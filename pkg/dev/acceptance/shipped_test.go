@@ -130,7 +130,7 @@ func TestTheProvisionedDataSourceConnects(t *testing.T) {
 
 func TestTheManualNamesAllThatTheCatalogOffers(t *testing.T) {
 	manual := string(projectFile(t, "docs/questions.md")) + string(projectFile(t, "docs/queries.md")) + string(projectFile(t, "docs/raw-sql.md")) +
-		string(projectFile(t, "docs/subscriptions.md")) + string(projectFile(t, "docs/comparing.md"))
+		string(projectFile(t, "docs/subscriptions.md")) + string(projectFile(t, "docs/comparing.md")) + string(projectFile(t, "docs/commands.md")) + string(projectFile(t, "docs/availability.md"))
 	catalog, inOneLine := plugin.NewCatalog(), strings.Join(strings.Fields(manual), " ")
 	var names []string
 	for _, finding := range catalog.Findings {

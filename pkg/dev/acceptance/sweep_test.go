@@ -100,7 +100,7 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 func everyShape() (queries []query) {
 	for _, question := range plugin.NewCatalog().Questions {
 		switch question.Name {
-		case "diagnose", "pipeline", "alerts", "sql":
+		case "diagnose", "pipeline", "alerts", "sql", "commands", "outages":
 			continue // Their answers are asserted outright, in tests of their own.
 		case "trace", "sessions", "clients", "gaps":
 			queries = append(queries, investigations(question.Name)...)

@@ -48,7 +48,7 @@ type trial struct {
 // trueChecks are the kinds of question that the truth can answer.
 var trueChecks = map[string]func(trial){
 	"online": trial.checkOnline, "shares": trial.checkShares, "sessions": trial.checkSessions, "clients": trial.checkClients,
-	"subscriptions": trial.checkSubscriptions, "counts": trial.checkCounts,
+	"subscriptions": trial.checkSubscriptions, "counts": trial.checkCounts, "outages": trial.checkOutages, "list": trial.checkList,
 }
 
 // judge runs the named checks, or all. Each goes through the periods in the order given.

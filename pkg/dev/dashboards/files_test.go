@@ -127,7 +127,8 @@ func TestSavedLinksKeepWorking(t *testing.T) {
 	require.Equal(t, map[string][]string{
 		"emqx-audit-overview": {}, "emqx-audit-incident": {"trait", "value"}, "emqx-audit-client": {"client", "every"}, "emqx-audit-connections": {"address"},
 		"emqx-audit-delivery": {"topic"}, "emqx-audit-trace": {"message", "publisher", "topic", "client"},
-		"emqx-audit-access": {"address", "topic"}, "emqx-audit-service": {"topic", "by", "clients_by"},
+		"emqx-audit-access": {"address", "topic"}, "emqx-audit-service": {"topic", "by", "clients_by", "uptime_target"},
+		"emqx-audit-commands": {"request", "reply", "window", "target"},
 	}, own)
 }
 

@@ -141,8 +141,13 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 	week, lastHour := open(t, simulated.Settings(nil)), &timegrid.Span{From: span.To - timegrid.Hour, To: span.To}
 	eachQuery(t, func(b board, p panel, target map[string]any) {
 		frames := v.see(t, b, target)
-		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" {
+		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" || target["queryType"] == "commands" {
 			frames = viewer{source: week, table: fleet.DailyTable.Table, during: lastHour}.see(t, b, target)
+		}
+		if target["monthsBack"] != nil {
+			nextMonth := timegrid.Span{From: time.UnixMilli(span.To).UTC().AddDate(0, 1, 1-time.UnixMilli(span.To).UTC().Day()).UnixMilli()}
+			nextMonth.To = nextMonth.From + timegrid.Hour
+			frames = viewer{source: week, table: fleet.DailyTable.Table, during: &nextMonth}.see(t, b, target)
 		}
 		// Only the roll-out's trouble has a cohort.
 		if isEmpty(frames) && target["view"] == "traits" && target["queryType"] != "disconnects" {

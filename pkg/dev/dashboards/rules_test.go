@@ -38,7 +38,7 @@ func TestTheRulesAreFitForProvisioning(t *testing.T) {
 			}
 		}
 	}
-	require.Len(t, uids, 19)
+	require.Len(t, uids, 20)
 }
 
 // episode is some minutes in the life of a fleet. Each is long enough for its alert to fire and to end.
@@ -274,8 +274,13 @@ func TestTheTemplatesWorkOnceUnpaused(t *testing.T) {
 	var f traffic
 	for minute := -30; minute < 0; minute++ {
 		f.at = now.Add(time.Duration(minute) * time.Minute)
-		if f.check("steady", "allow"); minute < -4 {
-			f.check("stopped", "allow")
+		publish := func(client, topic string) {
+			f.write("message.publish", client, f.message(client), testdb.Row{"topic": topic})
+		}
+		publish("backend", "cmd/steady/req")
+		publish("backend", "cmd/stopped/req")
+		if publish("steady", "cmd/steady/res"); minute < -4 {
+			publish("stopped", "cmd/stopped/res")
 		}
 		f.login("steady", "10.0.0.1", "success")
 		f.login("moved", fmt.Sprint("10.0.1.", min(-minute, 2)), "success")
@@ -287,7 +292,8 @@ func TestTheTemplatesWorkOnceUnpaused(t *testing.T) {
 		grafana.rules[i].IsPaused = false
 	}
 	holding, _ := grafana.tick(t, now)
-	require.ElementsMatch(t, []string{"Missed reports clientid=stopped", "Login from a new address clientid=moved, ip=10.0.1.1"}, slices.Collect(maps.Keys(holding)))
+	require.ElementsMatch(t, []string{"Missed reports clientid=stopped", "Login from a new address clientid=moved, ip=10.0.1.1", "Unanswered commands target=stopped"}, slices.Collect(maps.Keys(holding)))
+	require.Contains(t, holding["Unanswered commands target=stopped"].summary, "4 commands to stopped")
 }
 
 func TestAnOutageOfTheAuditIsNotTakenForFewPublishes(t *testing.T) {

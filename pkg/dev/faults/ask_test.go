@@ -45,6 +45,9 @@ func everyQuestion() []object {
 		}
 		for _, view := range question.Views {
 			query := object{"queryType": question.Name, "view": view.Name}
+			if question.Name == "commands" {
+				query["requestTopic"], query["replyTopic"] = "factory/+/q1", "factory/+/q2"
+			}
 			if question.Name == "trace" {
 				query["filters"] = []object{{"field": "msg_id", "op": "=", "values": []any{recorded.FullLink.Rows[acked]["id"]}}}
 			}

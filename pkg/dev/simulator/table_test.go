@@ -45,7 +45,7 @@ func TestTheBrokerWritesTheTablesColumnsWithTheirTypes(t *testing.T) {
 	for _, column := range shippedColumns(t) {
 		defined[column.Name] = column.Type == "BIGINT"
 	}
-	require.Len(t, defined, 28)
+	require.Len(t, defined, 29)
 	require.Equal(t, defined, written)
 	require.Equal(t, "emqx_full_link_events,event=${event}", strings.Fields(writeSyntax(t))[0])
 	require.Contains(t, mainDefinition(t), `PRIMARY KEY ("event")`)

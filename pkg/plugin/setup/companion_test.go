@@ -93,7 +93,7 @@ func TestTheCompanionFitsTheTablesThatExist(t *testing.T) {
 	article.TimeColumn, article.Roles["event"] = "ts", db.Field
 	got := companionValues(t, nil, article)
 	require.Contains(t, got["Table definition"], `"ts" TIMESTAMP TIME INDEX`)
-	require.Contains(t, got["Table definition"], "\"payload_size\" BIGINT\n) WITH")
+	require.Contains(t, got["Table definition"], "\"correlation_data\" STRING\n) WITH")
 	require.True(t, strings.HasPrefix(got["Write Syntax"], shippedCompanion+" event=${event},clientid="), got["Write Syntax"])
 
 	made := defined(shippedCompanion, 0)

@@ -76,7 +76,7 @@ func TestTheStepsFitATableThatExists(t *testing.T) {
 	got := values(t, url.Values{"retentionDays": {"30 days"}}, mapper.Table{Table: article, Layout: layout.FullLink})
 	require.True(t, strings.HasPrefix(got["Write Syntax"], "emqx_full_link_events event=${event},clientid="), got["Write Syntax"])
 	require.Equal(t, "ts", got["Custom Timestamp Column Name"])
-	require.Equal(t, `ADD COLUMN "retain" BOOLEAN; ADD COLUMN "dup" BOOLEAN; ADD COLUMN "proto_ver" BIGINT; ADD COLUMN "payload_size" BIGINT; SET 'ttl'='30d'; SET 'append_mode'='true';`,
+	require.Equal(t, `ADD COLUMN "retain" BOOLEAN; ADD COLUMN "dup" BOOLEAN; ADD COLUMN "proto_ver" BIGINT; ADD COLUMN "payload_size" BIGINT; ADD COLUMN "correlation_data" STRING; SET 'ttl'='30d'; SET 'append_mode'='true';`,
 		words(strings.ReplaceAll(got["Changes to the table"], "ALTER TABLE emqx_full_link_events", "")))
 	require.NotContains(t, values(t, nil, mapper.Table{Table: article, Layout: layout.FullLink})["Changes to the table"], "ttl", "no retention was chosen, so no row may be deleted")
 
