@@ -185,7 +185,11 @@ func (d Daily) routine(minute int64, reconnect func(device int, at int64, reason
 	}
 	crashes := d.dice(forCrashes, minute)
 	for device := 0; d.RollOut != 0 && start+timegrid.Minute > d.RollOut && device < d.Devices; device++ {
-		if upgraded, _ := d.upgrade(device); timegrid.RoundDown(upgraded, timegrid.Minute) == start {
+		upgraded, dies := d.upgrade(device)
+		if last := upgraded + timeToDie - 1; dies && timegrid.RoundDown(last, timegrid.Minute) == start {
+			reconnect(device, last, event.KeepaliveTimeout) // The connect is after its death, and is left out.
+		}
+		if timegrid.RoundDown(upgraded, timegrid.Minute) == start {
 			reconnect(device, upgraded, "normal")
 		} else if upgraded < start && crashes.IntN(20) == 0 {
 			for range 1 + crashes.IntN(5) {
