@@ -5,10 +5,10 @@ test.use({ viewport: { width: 1600, height: 1800 } });
 
 test('a command that was acked and never answered leads to its trace', async ({ page, preview }) => {
   await preview.configure({ database: preview.demo.simulated.database });
-  const { from, to } = preview.demo.simulated;
-  await page.goto(`/d/emqx-audit-commands?from=${from}&to=${to}`);
+  const { to } = preview.demo.simulated;
+  await page.goto(`/d/emqx-audit-commands?from=${to - 7_200_000}&to=${to}`);
   // The simulated back end sends one a minute, and the bad firmware never replies.
-  await expect(preview.panel('Sent')).toContainText('60');
+  await expect(preview.panel('Sent')).toContainText('120');
   await expect(preview.panel('In common: Devices that did not reply').getByRole('link').first()).toHaveText('2.4.0');
 
   const failed = preview.panel('Failed commands').getByRole('row').filter({ hasText: 'unanswered' }).first();

@@ -47,7 +47,7 @@ type Result struct {
 	// BeforeFirstRow is set if the range ends before the table's first row, and Unseen if a filter names what it lacks.
 	BeforeFirstRow bool
 	Unseen         Unseen
-	// KeptSince, unless it is 0, is the time in the range before which the table has deleted its rows.
+	// KeptSince, unless it is 0, is the time in the range before which the table has no rows.
 	KeptSince int64
 	// Caption, unless it is blank, is shown in place of the rows or totals, and Qualifier beside the one total.
 	Caption, Qualifier string

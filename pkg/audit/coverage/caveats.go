@@ -87,6 +87,8 @@ func checkReach(ctx context.Context, r *query.Run) error {
 		needed = r.Result.Times[1].UnixMilli()
 	case r.Measure.Per == rollup.PerSecond:
 		needed = r.Span.From + max(r.Span.Length()/10, 1)
+	case r.IsOtherMonth: // No graph beside it shows where its rows begin.
+		needed = r.Span.From + timegrid.Day
 	case !r.Result.IsBlank():
 		return nil
 	}
@@ -95,6 +97,9 @@ func checkReach(ctx context.Context, r *query.Run) error {
 	}
 	first, err := r.Session.FirstRow(ctx, ProbeOf(r).reach())
 	r.Result.BeforeFirstRow = err == nil && first >= r.Span.To && r.Result.IsBlank()
+	if err == nil && r.IsOtherMonth && r.Span.Holds(first) {
+		r.Result.KeptSince = max(r.Result.KeptSince, first)
+	}
 	switch {
 	case fetch.IsOutOfMemory(err):
 		r.Notify(NoRows(r.Reader.Table, "before "+answer.InUTC(needed)))

@@ -25,6 +25,6 @@ func (p *parser) month() error {
 	start := func(later int) int64 {
 		return time.Date(year, month+time.Month(later-back), 1, 0, 0, 0, 0, p.Zone).UnixMilli()
 	}
-	p.Span = timegrid.Span{From: start(0), To: start(1)}
+	p.Span, p.IsOtherMonth = timegrid.Span{From: start(0), To: start(1)}, true
 	return err
 }

@@ -39,6 +39,8 @@ type Query struct {
 	Every, MinLength                        int64
 	// HasLookback is set if the query itself gives one.
 	HasLookback bool
+	// IsOtherMonth is set if the Span is a calendar month in place of the request's range.
+	IsOtherMonth bool
 	// ForAlert is set if nobody reads the answer or its notices.
 	ForAlert bool
 	Comparison

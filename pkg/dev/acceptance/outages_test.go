@@ -88,7 +88,7 @@ func TestAMonthsAllowanceAndTheMonthBefore(t *testing.T) {
 	for site, down := range map[string]timegrid.Span{
 		"north": {From: day(time.April, 1) - timegrid.Hour, To: day(time.April, 1) + 10*timegrid.Minute}, "south": {From: day(time.April, 5), To: day(time.April, 5) + timegrid.Hour},
 	} {
-		c := &trueConnection{id: site, firmware: site, start: day(time.February, 1), end: down.From, reason: "tcp_closed"}
+		c := &trueConnection{id: site, firmware: site, start: day(time.February, 20), end: down.From, reason: "tcp_closed"}
 		rows = append(append(rows, c.rows()...), (&trueConnection{id: site, firmware: site, start: down.To, end: never}).rows()...)
 	}
 	s := openIn(t, newDatabase(t, longLived(rows...)).Settings(nil), clockAt(day(time.April, 11), timegrid.DefaultPolicy))
@@ -107,6 +107,16 @@ func TestAMonthsAllowanceAndTheMonthBefore(t *testing.T) {
 	exported := s.export(t, march, "ndjson")
 	require.Equal(t, []string{"north"}, pick(exported.rows(), "clientid"))
 	require.Equal(t, day(time.March, 1), exported.manifest().Range.From.UnixMilli())
+
+	// The table began in February, and says so beside that month's number.
+	earlier := total("outages").between(day(time.April, 1), day(time.May, 1))
+	earlier.Timezone, earlier.EmptyText = berlin.String(), "None"
+	for back, shown := range map[string][][]fact{
+		"1": {{{"count": "1"}}}, "2": {{{"count": "0"}}, {{"caption": "only since 20 Feb 00:00"}}}, "3": {{{"caption": "Not recorded"}}},
+	} {
+		earlier.MonthsBack = back
+		require.Equal(t, shown, s.ask(t, earlier).shown(), back)
+	}
 
 	for _, april.Target = range []string{"101", "0", "most", "NaN"} {
 		require.Contains(t, lenient.Problems(s.send(t, april.dataQuery(), nil).Error), "uptimeTarget", april.Target)

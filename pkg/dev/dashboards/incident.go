@@ -93,7 +93,7 @@ func usualCurves(a activity) panel {
 }
 
 func commonList(a activity) panel {
-	p := list("In common: "+a.name, "What the affected clients share more than chance explains, strongest evidence first. Click a value to narrow the dashboard to it. A blank value means that they lack the trait.",
+	p := list("In common: "+a.name, "What the affected clients share more than chance explains, strongest evidence first. Click a value for the Incident dashboard, narrowed to it. A blank value means that they lack the trait.",
 		"Nothing stands out", a.query.as("traits").top(rankingLength), "field value affected rate rest_rate")
 	p.hasLabels = true
 	return p

@@ -12,6 +12,9 @@ func service() board {
 	// The allowance says whether it is enough.
 	plainShare := share(from(0, neutral))
 	plainShare.decimals = new(3.0)
+	// From 0, an axis would hide every dip.
+	closeUp := plainShare
+	closeUp.signed = true
 	const (
 		noOutages    = "No outages"
 		counted      = " An outage lasts a minute or more, and follows any disconnect but a clean one."
@@ -42,19 +45,19 @@ func service() board {
 				tile("Longest outage", "The most time that one outage has in the time range."+counted, outages.total("longest").or(noOutages), timeDown).withID(25),
 			),
 			across(3,
-				tile("Uptime, month before", uptime+before, sessions.total("uptime").or(noSessions).monthBefore(), plainShare).withID(26),
-				tile("Allowed downtime left, month before", stillAllowed+before, allowed.total("allowance").or(noSessions).monthBefore(), allowance).wide(8).withID(27),
-				tile("Outages, month before", "The times that a client was offline."+before, outages.total("count").monthBefore(), count(neutral)).withID(28),
-				tile("Downtime, month before", "The outages' time, added up over the clients."+before, outages.total("downtime").monthBefore(), timeDown).withID(29),
-				tile("Longest, month before", "The most time that one outage has in the month."+before, outages.total("longest").or(noOutages).monthBefore(), timeDown).withID(30),
+				tile("Prior uptime", uptime+before, sessions.total("uptime").or(noSessions).monthBefore(), plainShare).withID(26),
+				tile("Prior month: allowed downtime left", stillAllowed+before, allowed.total("allowance").or(noSessions).monthBefore(), allowance).wide(8).withID(27),
+				tile("Prior outages", "The times that a client was offline."+before, outages.total("count").monthBefore(), count(neutral)).withID(28),
+				tile("Prior downtime", "The outages' time, added up over the clients."+before, outages.total("downtime").monthBefore(), timeDown).withID(29),
+				tile("Prior longest", "The most time that one outage has in the month."+before, outages.total("longest").or(noOutages).monthBefore(), timeDown).withID(30),
 			),
 			across(9,
 				ranking("Uptime by ${clients_by:text}", uptime+" Lowest first.", noSessions, sessions.total("uptime", "$clients_by"), plainShare.wide()).withID(10),
 				ranking("Still allowed by ${clients_by:text}", stillAllowed+" Least first.", noSessions, allowed.total("allowance", "$clients_by"), allowance.wide()).withID(31),
-				ranking("Month before by ${clients_by:text}", uptime+before, noSessions, sessions.total("uptime", "$clients_by").monthBefore(), plainShare.wide()).withID(32),
+				ranking("Prior month by ${clients_by:text}", uptime+before, noSessions, sessions.total("uptime", "$clients_by").monthBefore(), plainShare.wide()).withID(32),
 			),
 			across(8,
-				curves("Uptime over time", uptime, plainShare, curve{"uptime", neutral, sessions.series("uptime")}).wide(16).withID(7),
+				curves("Uptime over time", uptime, closeUp, curve{"uptime", neutral, sessions.series("uptime")}).wide(16).withID(7),
 				ranking("Downtime by cause", "The outages' time by the reason of the disconnect that began them.", noOutages, outages.total("downtime", "reason"), timeDown.wide()).withID(33),
 			),
 			across(9, list("Longest outages", "Each outage that touches the time range, longest first. Its duration includes any time before the range. One with no end had not ended by the range's."+counted,
