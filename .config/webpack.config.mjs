@@ -36,7 +36,7 @@ export default {
         },
         { from: 'img', to: 'img' },
         ...plugin.info.screenshots.map(({ path: picture }) => ({ from: `../docs/${picture}`, to: picture })),
-        { from: '../dashboards', to: 'dashboards' },
+        { from: '*.json', context: '../dashboards', to: 'dashboards' },
         ...['emqx/table.sql', 'emqx/base.hocon', 'alerting/emqx-audit.yaml'].map((file) => ({
           from: `../provisioning/${file}`,
           to: `provisioning/${file}`,

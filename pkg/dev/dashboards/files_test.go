@@ -100,7 +100,7 @@ func shipped(t *testing.T) map[string]board {
 func TestTheGeneratedFilesAreFresh(t *testing.T) {
 	fresh := t.TempDir()
 	require.NoError(t, dashboards.Write(fresh))
-	for _, pattern := range []string{"dashboards/*", "provisioning/alerting/*"} {
+	for _, pattern := range []string{"dashboards/*.json", "provisioning/alerting/*"} {
 		want, _ := fs.Glob(os.DirFS(fresh), pattern)
 		have, _ := fs.Glob(os.DirFS(projectRoot), pattern)
 		require.NotEmpty(t, want)
