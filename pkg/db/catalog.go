@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,11 +16,16 @@ type Catalog struct {
 	Engine Engine
 	// Tables are those with a time column, by name.
 	Tables []Table
+	// Untimed are the others, which only PostgreSQL allows. They may keep a time as a number.
+	Untimed []Table
 	// Hidden names the tables whose columns the login may not see. Only PostgreSQL tells of those.
 	Hidden []string
 }
 
-// Table is a table with a time column.
+// AllTables are Tables and then Untimed.
+func (c *Catalog) AllTables() []Table { return slices.Concat(c.Tables, c.Untimed) }
+
+// Table is a table's columns and options.
 type Table struct {
 	Name string
 	// Identity changes when the table, or one of its columns, is dropped and made again.
@@ -30,6 +36,8 @@ type Table struct {
 	Roles      map[string]Role
 	TimeColumn string
 	TimeUnit   time.Duration
+	// TimeUnits has the unit of each TimestampColumn.
+	TimeUnits map[string]time.Duration
 	// TTL is 0 where rows are kept for ever, or where the login cannot see the table's options.
 	TTL time.Duration
 	// Overwrites is set where a row replaces an earlier one with the same key and time.
@@ -45,7 +53,18 @@ const (
 	TextColumn
 	IntegerColumn
 	BooleanColumn
+	// NumberColumn is any number that needs a cast: a float, a decimal, or a narrow or unsigned integer.
+	NumberColumn
+	TimestampColumn
 )
+
+// IsNumeric reports whether a column of this type holds numbers.
+func (c ColumnType) IsNumeric() bool { return c == IntegerColumn || c == NumberColumn }
+
+// String says what a column of this type holds.
+func (c ColumnType) String() string {
+	return [...]string{"other values", "text", "numbers", "true or false", "numbers", "times"}[c]
+}
 
 // Role is GreptimeDB's semantic type of a column. A writer must send each column in its role.
 type Role string
@@ -82,6 +101,8 @@ func (db *DB) Catalog(ctx context.Context) (*Catalog, error) {
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		if found[name].TimeColumn != "" {
 			catalog.Tables = append(catalog.Tables, *found[name])
+		} else {
+			catalog.Untimed = append(catalog.Untimed, *found[name])
 		}
 	}
 	return catalog, nil
@@ -100,7 +121,7 @@ func (db *DB) readColumns(ctx context.Context, found map[string]*Table) error {
 	return db.Query(ctx, statement, func(row Row) {
 		name := string(row[table])
 		if found[name] == nil {
-			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
+			found[name] = &Table{Name: name, Columns: map[string]ColumnType{}, Roles: map[string]Role{}, TimeUnits: map[string]time.Duration{}}
 		}
 		found[name].addColumn(string(row[column]), string(row[typ]), Role(row[role]))
 	})
@@ -121,6 +142,7 @@ var (
 		"int64": IntegerColumn, "int32": IntegerColumn, "bigint": IntegerColumn, "integer": IntegerColumn,
 		"boolean": BooleanColumn,
 	}
+	numberType = regexp.MustCompile(`\A(u?int\d+|float\d+|decimal.*|smallint|real|double precision|numeric)\z`)
 )
 
 // addColumn takes as PostgreSQL's time column the first with a usual name, or else the first of all.
@@ -128,6 +150,11 @@ func (t *Table) addColumn(name, dataType string, role Role) {
 	dataType = strings.ToLower(dataType)
 	t.Columns[name], t.Roles[name] = columnTypes[dataType], role
 	unit, isTime := timeUnits[dataType]
+	if isTime {
+		t.Columns[name], t.TimeUnits[name] = TimestampColumn, unit
+	} else if t.Columns[name] == OtherColumn && numberType.MatchString(dataType) {
+		t.Columns[name] = NumberColumn
+	}
 	better := t.TimeColumn == "" || slices.Contains(usualTimeColumns, name) && !slices.Contains(usualTimeColumns, t.TimeColumn)
 	if isTime && (role == TimeIndex || role == "" && better) {
 		t.TimeColumn, t.TimeUnit = name, unit

@@ -46,18 +46,18 @@ func TestTableOptions(t *testing.T) {
 }
 
 func TestTheTimeColumn(t *testing.T) {
-	greptime := Table{Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
+	greptime := Table{Columns: map[string]ColumnType{}, Roles: map[string]Role{}, TimeUnits: map[string]time.Duration{}}
 	greptime.addColumn("timestamp", "TimestampMillisecond", "FIELD")
 	greptime.addColumn("at", "TimestampNanosecond", "TIMESTAMP")
 	greptime.addColumn("qos", "Float64", "FIELD")
 	greptime.addColumn("topic", "String", "TAG")
 	require.Equal(t, Table{
-		TimeColumn: "at", TimeUnit: time.Nanosecond,
-		Columns: map[string]ColumnType{"timestamp": OtherColumn, "at": OtherColumn, "qos": OtherColumn, "topic": TextColumn},
+		TimeColumn: "at", TimeUnit: time.Nanosecond, TimeUnits: map[string]time.Duration{"timestamp": time.Millisecond, "at": time.Nanosecond},
+		Columns: map[string]ColumnType{"timestamp": TimestampColumn, "at": TimestampColumn, "qos": NumberColumn, "topic": TextColumn},
 		Roles:   map[string]Role{"timestamp": Field, "at": TimeIndex, "qos": Field, "topic": Tag},
 	}, greptime)
 
-	postgres := Table{Columns: map[string]ColumnType{}, Roles: map[string]Role{}}
+	postgres := Table{Columns: map[string]ColumnType{}, Roles: map[string]Role{}, TimeUnits: map[string]time.Duration{}}
 	for _, name := range []string{"inserted_at", "ts", "timestamp"} {
 		postgres.addColumn(name, "timestamp with time zone", "")
 	}

@@ -5,20 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
-// parseScope reads a list of filters. It may be JSON inside a string, which is all that provisioning can substitute.
+// parseScope reads a list of filters.
 func parseScope(saved json.RawMessage) ([]filter.Condition, error) {
-	var text string
-	if json.Unmarshal(saved, &text) == nil {
-		saved = json.RawMessage(strings.TrimSpace(text))
-	}
-	if len(saved) == 0 {
+	if saved = lenient.Unwrapped(saved); len(saved) == 0 {
 		return nil, nil
 	}
 	var filters lenient.List[filter.Filter]

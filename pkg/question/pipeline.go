@@ -120,7 +120,7 @@ func checkTimeUnit(ctx context.Context, r *query.Run) error {
 		bound      int64
 		when       string
 	}{{" < ", earliestSane, "in 1970"}, {" >= ", latestSane, "centuries from now"}} {
-		found, err := fetch.NewestTime(ctx, r.Session.Send, r.Reader.Table, timegrid.AllTime, r.Reader.Time()+check.comparison+sqlgen.Timestamp(answer.Instant(check.bound)))
+		found, err := fetch.NewestTime(ctx, r.Session.Send, r.Reader.Table, timegrid.AllTime, r.Reader.Time()+check.comparison+r.Reader.Bound(check.bound))
 		if err != nil {
 			return err
 		}

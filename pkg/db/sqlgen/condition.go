@@ -110,3 +110,19 @@ func Occurrences(text Expr, character rune) Expr {
 func AsTimestamp(value Expr, unit time.Duration) Expr {
 	return Format("CAST(%s AS TIMESTAMP(%s))", value, Int(len(Int(time.Second/unit))-1))
 }
+
+// Rescaled turns a count of one unit of time into a whole count of another. It cuts off what is left over.
+func Rescaled(count Expr, from, to time.Duration) Expr {
+	switch {
+	case from > to:
+		return Format("(%s * %s)", AsInteger(count), Int(from/to))
+	case from < to:
+		return Format("(%s / %s)", AsInteger(count), Int(to/from))
+	}
+	return AsInteger(count)
+}
+
+// AsNumeral writes a number as text. DataFusion's own cast writes a float's 9 as 9.0.
+func AsNumeral(number Expr) Expr {
+	return Format("regexp_replace(%s, '[.]0+$', '')", AsText(number))
+}

@@ -25,15 +25,8 @@ func ByDialect(greptimeDB, postgreSQL Expr) Expr {
 
 // EpochMillis reads a time column, stored in the given unit, as whole milliseconds since the epoch.
 func EpochMillis(column Expr, unit time.Duration) Expr {
-	millis := AsInteger(column)
-	switch {
-	case unit > time.Millisecond:
-		millis = Format("(%s * %s)", millis, Int(unit/time.Millisecond))
-	case unit < time.Millisecond:
-		millis = Format("(%s / %s)", millis, Int(time.Millisecond/unit))
-	}
 	// PostgreSQL's cast rounds, so it is made at the finest precision; the division then cuts.
-	return ByDialect(millis, Format("(CAST(date_part('epoch', %s) * 1000000 AS BIGINT) / 1000)", column))
+	return ByDialect(Rescaled(column, unit, time.Millisecond), Format("(CAST(date_part('epoch', %s) * 1000000 AS BIGINT) / 1000)", column))
 }
 
 // NowMillis is the database's clock in epoch milliseconds.

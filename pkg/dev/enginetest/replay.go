@@ -80,8 +80,8 @@ type replay struct {
 }
 
 var arrowTypes = map[string]string{
-	"numeric": "float64",
-	"text":    "string", "character varying": "string", "bigint": "int64", "integer": "int32", "double precision": "double", "boolean": "bool",
+	"numeric": "float64", "smallint": "int16", "timestamp without time zone": "timestamp[us]", "timestamp with time zone": "timestamp[us]",
+	"text": "string", "character varying": "string", "bigint": "int64", "integer": "int32", "double precision": "double", "boolean": "bool",
 	"timestamp(0) without time zone": "timestamp[s]", "timestamp(3) without time zone": "timestamp[ms]", "timestamp(6) without time zone": "timestamp[us]",
 }
 

@@ -22,6 +22,14 @@ type Layout struct {
 	// Underscores is set where the rules write client_connected for client.connected, and so on.
 	Underscores bool
 	Sources     []Source
+
+	// Mapping is blank unless the layout is a user's own. It then differs for any two that read a table differently.
+	Mapping string
+	// OwnNames give the kind of event that each of the table's own names stands for.
+	OwnNames map[string]event.Kinds
+	// Otherwise, unless it is 0, is the kind of every name that is neither one of those nor EMQX's. Where no column
+	// holds the event, it is that of every row.
+	Otherwise event.Kinds
 }
 
 // Source says where some events keep a stored field.
@@ -39,6 +47,13 @@ type Source struct {
 	Milliseconds bool
 	// Optional marks a column that a rule may leave empty on every row.
 	Optional bool
+
+	// Usual is set in a mapped layout, to the full-link layout's name for the column. Column is blank if none stands for it.
+	Usual string
+	// IsNamed is set if the mapping names the column.
+	IsNamed bool
+	// NoPort marks an address that comes without its port.
+	NoPort bool
 }
 
 // All lists the layouts in the order in which their tables are preferred.
@@ -70,11 +85,5 @@ func (s Source) Events() event.Kinds {
 	return s.Only
 }
 
-// Spelling is the name that the layout's rules write for one kind of event. A table may hold its other spellings too.
-func (l *Layout) Spelling(kind event.Kinds) string {
-	names := kind.Spellings()
-	if l.Underscores && len(names) > 1 {
-		return names[1]
-	}
-	return names[0]
-}
+// IsMapped reports whether the layout comes from a user's mapping.
+func (l *Layout) IsMapped() bool { return l.Mapping != "" }

@@ -91,6 +91,15 @@ func (l *List[T]) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*l)[0])
 }
 
+// Unwrapped is the JSON inside a string, which is all that provisioning can substitute. Any other JSON stays as it is.
+func Unwrapped(saved json.RawMessage) json.RawMessage {
+	var text string
+	if json.Unmarshal(saved, &text) == nil {
+		return json.RawMessage(strings.TrimSpace(text))
+	}
+	return saved
+}
+
 // Unmarshal decodes a JSON object, with errors that speak of JSON rather than of Go's types.
 func Unmarshal(data []byte, target any) error {
 	err := json.Unmarshal(data, target)

@@ -21,3 +21,8 @@ func subnetOf(ip sqlgen.Expr) sqlgen.Expr {
 		sqlgen.When{If: sqlgen.True, Then: sqlgen.Format("regexp_replace(%s, '[.][0-9]+$', '.0/24')", ip)},
 	)
 }
+
+// withAnyPort gives a bare IPv6 address the port 0, so that its last group is not taken for one.
+func withAnyPort(ip sqlgen.Expr) sqlgen.Expr {
+	return sqlgen.Case(sqlgen.When{If: ip + " LIKE '%:%:%'", Then: ip + " || ':0'"}, sqlgen.When{If: sqlgen.True, Then: ip})
+}

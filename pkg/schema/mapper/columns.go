@@ -11,7 +11,7 @@ func WhereColumns(conditions []filter.Condition, values map[event.Field]sqlgen.E
 	return sqlgen.And(sqlgen.Each(conditions, func(condition filter.Condition) sqlgen.Expr {
 		value := "(" + values[condition.Field] + ")"
 		if condition.Numbers == nil && condition.Field.Definition().Decimal {
-			value = sqlgen.Format("regexp_replace(%s, '[.]0$', '')", sqlgen.AsText(value)) // DataFusion writes 9 as 9.0.
+			value = sqlgen.AsNumeral(value)
 		}
 		if condition.Negated {
 			return sqlgen.Unless(Reader{}.test(condition, value))

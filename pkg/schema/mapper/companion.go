@@ -78,12 +78,16 @@ func (t Table) Retention(kinds event.Kinds) (longest time.Duration) {
 	return longest
 }
 
-// Key is the same for as long as the table and its companion are the same ones.
+// Key is the same for as long as the table and its companion are the same ones, and are read in the same way.
 func (t Table) Key() string {
-	if !t.readsCompanion() {
-		return t.Identity
+	key := t.Identity
+	if t.Layout.IsMapped() {
+		key = fmt.Sprintf("%s %s %q %d", key, t.Layout.Mapping, t.TimeColumn, t.TimeUnit)
 	}
-	return fmt.Sprint(t.Identity, " ", t.Companion.Identity, t.Companion.Gaps)
+	if !t.readsCompanion() {
+		return key
+	}
+	return fmt.Sprint(key, " ", t.Companion.Identity, t.Companion.Gaps, t.Companion.TimeUnit)
 }
 
 // companionSource gives the companion the table's own columns and types.
@@ -102,6 +106,8 @@ func (t Table) companionColumn(name string) sqlgen.Expr {
 	if name == t.TimeColumn {
 		if companion.TimeUnit == t.TimeUnit {
 			return sqlgen.Identifier(companion.TimeColumn)
+		} else if t.CountsTime() {
+			return sqlgen.Rescaled(sqlgen.Identifier(companion.TimeColumn), companion.TimeUnit, t.TimeUnit)
 		}
 		return sqlgen.AsTimestamp(sqlgen.Identifier(companion.TimeColumn), t.TimeUnit)
 	}
@@ -109,7 +115,7 @@ func (t Table) companionColumn(name string) sqlgen.Expr {
 	switch stored, present := companion.Columns[name]; {
 	case !present:
 		value = "NULL"
-	case stored == t.Columns[name]:
+	case stored == t.Columns[name] && companion.TimeUnits[name] == t.TimeUnits[name]:
 		return value
 	}
 	switch t.Columns[name] {
@@ -119,6 +125,8 @@ func (t Table) companionColumn(name string) sqlgen.Expr {
 		return sqlgen.AsInteger(value)
 	case db.BooleanColumn:
 		return sqlgen.Format("CAST(%s AS BOOLEAN)", value)
+	case db.TimestampColumn:
+		return sqlgen.AsTimestamp(value, t.TimeUnits[name])
 	default:
 		return sqlgen.AsFloat(value)
 	}

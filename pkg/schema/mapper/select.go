@@ -73,6 +73,9 @@ func (t Table) Within(w Window) sqlgen.Expr {
 	if !w.Symbolic {
 		return t.During(w.Span)
 	}
+	if t.CountsTime() {
+		return sqlgen.Format("%s >= %s AND %s < %s", t.Millis(), w.Start(), t.Millis(), w.End())
+	}
 	offset := func(millis int64) sqlgen.Expr {
 		if millis == 0 {
 			return ""
@@ -91,7 +94,7 @@ func (r Reader) Select(w Window, where sqlgen.Expr, items ...sqlgen.Expr) sqlgen
 
 // Projection selects a row's time as at_time and at_ms, and the columns as c1, c2 and so on.
 func (r Reader) Projection(columns ...sqlgen.Expr) sqlgen.Expr {
-	items := []sqlgen.Expr{sqlgen.As(r.Time(), "at_time"), sqlgen.As(r.Millis(), "at_ms")}
+	items := []sqlgen.Expr{sqlgen.As(r.timestamp(), "at_time"), sqlgen.As(r.Millis(), "at_ms")}
 	for i, name := range sqlgen.Columns(len(columns)) {
 		items = append(items, sqlgen.As(columns[i], name))
 	}

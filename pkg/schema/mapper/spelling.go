@@ -23,10 +23,10 @@ var everySpelling = event.All.Spellings()
 
 // Is holds for rows of these kinds, however the table spells them. A row that names no event is of an unknown kind.
 func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
-	switch kinds {
-	case event.All:
+	switch {
+	case kinds == event.All, t.IsOfOneKind() && kinds.Has(t.Layout.Otherwise):
 		return sqlgen.True
-	case 0:
+	case kinds == 0, t.IsOfOneKind():
 		return sqlgen.False
 	}
 	return sqlgen.Provisional(fmt.Sprintf(isLabel, uint32(kinds)), t.speller(everySpelling).is(kinds))
@@ -34,7 +34,40 @@ func (t Table) Is(kinds event.Kinds) sqlgen.Expr {
 
 // nameOf is the event's name for rows of these kinds, in EMQX's own spelling.
 func (t Table) nameOf(kinds event.Kinds) sqlgen.Expr {
+	if t.IsOfOneKind() {
+		return t.EventColumn()
+	}
 	return sqlgen.Provisional(fmt.Sprintf(nameLabel, uint32(kinds)), t.speller(everySpelling).nameOf(kinds))
+}
+
+// IsOfOneKind reports whether the table has no column for the event, since all its rows are of one kind.
+func (t Table) IsOfOneKind() bool { return t.Layout.Otherwise == t.Layout.Holds }
+
+// StoredName is the event's name as the table keeps it.
+func (t Table) StoredName() sqlgen.Expr {
+	if t.IsOfOneKind() {
+		return sqlgen.AsText(sqlgen.Literal(t.Layout.Otherwise.String()))
+	}
+	return t.read(t.Sources(event.Event)[0])
+}
+
+// EventColumn is the event's name in any of EMQX's spellings, or else as the table keeps it.
+func (t Table) EventColumn() sqlgen.Expr {
+	if t.IsOfOneKind() {
+		return t.StoredName()
+	}
+	if t.Layout.Otherwise != 0 {
+		return t.speller(everySpelling).nameOf(t.Layout.Renamed())
+	}
+	return t.speller(nil).nameOf(t.Layout.Renamed())
+}
+
+// NamesNoEvent holds for the rows that a connector has stored without their event.
+func (t Table) NamesNoEvent() sqlgen.Expr {
+	if t.IsOfOneKind() {
+		return sqlgen.False
+	}
+	return t.StoredName() + " IS NULL"
 }
 
 // reads notes in a statement, as no text, the time whose rows a part of it reads.
@@ -68,7 +101,7 @@ func SpelledTime(statement sqlgen.Expr) (spans []timegrid.Span) {
 // OtherSpellings selects the spellings that a span holds besides the layout's. It reads past the scope, whose own
 // condition may name events.
 func (t Table) OtherSpellings(span timegrid.Span) sqlgen.Expr {
-	others, name := slices.DeleteFunc(event.All.Spellings(), t.isLayoutSpelling), t.EventColumn()
+	others, name := slices.DeleteFunc(event.All.Spellings(), t.Layout.Writes), t.StoredName()
 	return sqlgen.Format("SELECT %s AS spelling FROM %s WHERE %s GROUP BY 1 LIMIT %s",
 		name, t.unscoped(), sqlgen.And(t.During(span), sqlgen.In(name, sqlgen.Each(others, sqlgen.Literal))), sqlgen.Int(len(others)))
 }
@@ -87,10 +120,6 @@ func (t Table) Respell(statement sqlgen.Expr, found []string) sqlgen.Expr {
 	})
 }
 
-func (t Table) isLayoutSpelling(name string) bool {
-	return name == t.Layout.Spelling(event.KindOf(name))
-}
-
 // speller writes SQL for a table that holds its layout's spellings and some others.
 type speller struct {
 	Table
@@ -100,23 +129,42 @@ type speller struct {
 func (t Table) speller(others []string) speller { return speller{t, others} }
 
 func (s speller) held(kinds event.Kinds) []string {
-	return slices.DeleteFunc(kinds.Spellings(), func(name string) bool { return !s.isLayoutSpelling(name) && !slices.Contains(s.others, name) })
+	return slices.DeleteFunc(s.Layout.NamesOf(kinds), func(name string) bool { return !s.Layout.Writes(name) && !slices.Contains(s.others, name) })
+}
+
+// spelled binds the names that a user has given.
+func spelled(name string) sqlgen.Expr {
+	if event.KindOf(name) == event.Unknown {
+		return sqlgen.Bind(name)
+	}
+	return sqlgen.Literal(name)
 }
 
 func (s speller) is(kinds event.Kinds) sqlgen.Expr {
-	if kinds.Has(event.Unknown) {
-		excluded := sqlgen.Each(s.held(event.All&^kinds), sqlgen.Literal)
-		return sqlgen.Or(s.NamesNoEvent(), sqlgen.Format("%s NOT IN (%s)", s.EventColumn(), sqlgen.List(excluded...)))
+	named := sqlgen.In(s.StoredName(), sqlgen.Each(s.held(kinds), spelled))
+	if kinds.Has(s.Layout.OtherKind()) {
+		named = s.StoredName() + " IS NOT NULL"
+		if excluded := sqlgen.Each(s.held(event.All&^kinds), spelled); len(excluded) > 0 {
+			named = sqlgen.Format("%s NOT IN (%s)", s.StoredName(), sqlgen.List(excluded...))
+		}
 	}
-	return sqlgen.In(s.EventColumn(), sqlgen.Each(s.held(kinds), sqlgen.Literal))
+	if kinds.Has(event.Unknown) {
+		return sqlgen.Or(s.NamesNoEvent(), named)
+	}
+	return named
 }
 
 func (s speller) nameOf(kinds event.Kinds) sqlgen.Expr {
 	var branches []sqlgen.When
 	for kind := range kinds.Each() {
-		if others := slices.DeleteFunc(s.held(kind), func(name string) bool { return name == kind.String() }); len(others) > 0 {
-			branches = append(branches, sqlgen.When{If: sqlgen.In(s.EventColumn(), sqlgen.Each(others, sqlgen.Literal)), Then: sqlgen.Literal(kind.String())})
+		others := slices.DeleteFunc(s.held(kind), func(name string) bool { return name == kind.String() })
+		isOther := sqlgen.In(s.StoredName(), sqlgen.Each(others, spelled))
+		if kind == s.Layout.Otherwise {
+			isOther = s.is(kind)
+		}
+		if isOther != sqlgen.False {
+			branches = append(branches, sqlgen.When{If: isOther, Then: sqlgen.Literal(kind.String())})
 		}
 	}
-	return sqlgen.Case(append(branches, sqlgen.When{If: sqlgen.True, Then: s.EventColumn()})...)
+	return sqlgen.Case(append(branches, sqlgen.When{If: sqlgen.True, Then: s.StoredName()})...)
 }
