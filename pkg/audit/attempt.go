@@ -48,7 +48,7 @@ func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Sessi
 		q.Word(&result)
 	}
 	for _, statement := range session.Statements() {
-		result.Statements = append(result.Statements, statement.Render(a.schema.engine.Dialect).String())
+		result.Statements = append(result.Statements, statement.Render(a.schema.catalog.Engine.Dialect).String())
 	}
 	if db.FaultOf(err) != db.TimedOut {
 		return result, err
@@ -76,6 +76,12 @@ func (a attempt) chooseTable(ctx context.Context, run query.Run) (choice, error)
 		return choice{}, lenient.At("table", err)
 	}
 	chosen, err := choose(ctx, run, candidates)
+	if misfit := a.schema.passedMisfit(chosen, run.AskedEvents()); err == nil && run.Table == "" && misfit != nil {
+		if a.remembered {
+			return choice{}, errSchemaInDoubt
+		}
+		return choice{}, misfit
+	}
 	run.Session.Reads(chosen.Reader.Table)
 	run.Result.TableName, run.Result.Unrecorded = chosen.Reader.Name, chosen.Unrecorded
 	run.Notify(chosen.Notices...)
@@ -101,7 +107,7 @@ func (a attempt) fill(ctx context.Context, run query.Run) error {
 		// Grafana hides the SQL that ran from a shared dashboard's viewers, and would not hide this.
 		editable := chosen.Editable()
 		if result.Editable = editable != ""; run.WantsSQL {
-			result.EditableSQL = editable.Inline(a.schema.engine.Dialect)
+			result.EditableSQL = editable.Inline(a.schema.catalog.Engine.Dialect)
 		}
 	}
 	if err = answerOf(chosen.Query)(ctx, chosen.Run); err == nil && !result.Unrecorded {

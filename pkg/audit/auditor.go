@@ -27,6 +27,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
 // Questions are all that can be asked, in the order in which an editor offers them.
@@ -46,6 +47,8 @@ type Settings struct {
 	StateBytes int64
 	// Scope keeps the only rows that any question may read.
 	Scope []filter.Condition
+	// Mappings are those of the user's own tables.
+	Mappings []mapping.Mapping
 	// OfferSQL adds a raw SQL form of the query to its result, if it asks for that and there is one.
 	OfferSQL bool
 	// Failures are those of alert rules. It may be nil.

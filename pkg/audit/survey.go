@@ -19,11 +19,15 @@ import (
 // Survey is what a database offers.
 type Survey struct {
 	Engine db.Engine
+	// AllTables are the database's, recognised or not.
+	AllTables []db.Table
 	// Tables are the recognised ones, in order of preference.
 	Tables []mapper.Table
 	// Defaults are those that a query which names no table may read. If there are none, Unusable says why.
 	Defaults []mapper.Table
 	Unusable error
+	// Misfits say what is wrong with each mapping that cannot be used.
+	Misfits []error
 	// Hidden names the tables that the login may not read, where the database tells.
 	Hidden []string
 }
@@ -34,7 +38,10 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 	if err != nil {
 		return Survey{}, err
 	}
-	survey := Survey{Engine: fresh.engine, Tables: fresh.tables, Hidden: fresh.hidden}
+	survey := Survey{Engine: fresh.catalog.Engine, AllTables: fresh.catalog.AllTables(), Tables: fresh.tables, Hidden: fresh.catalog.Hidden}
+	for _, misfit := range fresh.misfits {
+		survey.Misfits = append(survey.Misfits, misfit.Failure())
+	}
 	survey.Defaults, survey.Unusable = fresh.candidates(a.settings.Table)
 	unscopable := func(t mapper.Table) bool { return t.Holds() == 0 }
 	switch survey.Defaults = slices.DeleteFunc(slices.Clone(survey.Defaults), unscopable); {

@@ -103,7 +103,7 @@ func New(instance backend.DataSourceInstanceSettings, environment Environment) *
 	d.auditor = audit.New(d.db, audit.Settings{
 		Settings: fetch.Settings{CacheBytes: d.settings.cacheBytes, Late: d.settings.late, Slicing: environment.Slicing, Now: environment.Now},
 		Table:    d.settings.table, PayloadLength: d.settings.payloadLength, Scope: d.settings.scope, OfferSQL: d.settings.refuseRawSQL() == nil,
-		Failures: d.failures, StateBytes: d.settings.stateBytes,
+		Failures: d.failures, StateBytes: d.settings.stateBytes, Mappings: d.settings.mappings,
 	})
 	return d
 }

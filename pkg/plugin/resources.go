@@ -29,7 +29,7 @@ func (d *Datasource) CallResource(ctx context.Context, request *backend.CallReso
 	}))
 }
 
-// routes can be called by anyone who may query the data source.
+// routes can be called by anyone who may query the data source, but for those that ask for an admin.
 func (d *Datasource) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /catalog", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, NewCatalog()) })
@@ -39,6 +39,9 @@ func (d *Datasource) routes() http.Handler {
 	mux.HandleFunc("POST /cache/drop", d.ifUsable(d.dropCache))
 	mux.HandleFunc("GET /health/questions", d.ifUsable(d.testQuestions))
 	mux.HandleFunc("POST /connection/parse", parseConnection)
+	mux.HandleFunc("GET /mapping/tables", d.ifAdmin(d.offerTables))
+	mux.HandleFunc("GET /mapping/proposal", d.ifAdmin(d.proposeMapping))
+	mux.HandleFunc("POST /mapping/review", d.ifAdmin(d.reviewMapping))
 	mux.HandleFunc("GET /setup", d.serveSetup)
 	mux.HandleFunc("GET /setup/checklist", d.ifUsable(d.serveChecklist))
 	mux.HandleFunc("GET /setup/alert-rules", d.serveAlertRules)

@@ -15,6 +15,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/plugin/connstring"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
 // savedSettings is the public format of jsonData.
@@ -25,6 +26,7 @@ type savedSettings struct {
 	TLSMode        lenient.Text    `json:"tlsMode"`
 	Table          lenient.Text    `json:"table"`
 	Scope          json.RawMessage `json:"scope"`
+	Columns        json.RawMessage `json:"columns"`
 	TimeoutSeconds lenient.Text    `json:"timeoutSeconds"`
 	MaxConnections lenient.Text    `json:"maxConnections"`
 	RowLimit       lenient.Text    `json:"rowLimit"`
@@ -49,6 +51,7 @@ type settings struct {
 	allowRawSQL   bool
 	scope         []filter.Condition
 	savedScope    json.RawMessage
+	mappings      []mapping.Mapping
 	useProxy      bool
 	proxyUser     string
 	// warnings are about settings that were understood but have no effect.
@@ -80,6 +83,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 		}
 	}
 	scope, scopeErr := parseScope(saved.Scope)
+	mappings, mappingsErr := mapping.Parse(saved.Columns)
 	host, hostErr := parseHost(saved.Host)
 	tlsMode, tlsErr := lenient.ChooseName("tlsMode", saved.TLSMode, db.VerifyFull, db.Require, db.Disable)
 	timeout, timeoutErr := saved.TimeoutSeconds.Seconds("timeoutSeconds", 0, mostSeconds)
@@ -104,7 +108,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 		},
 		table: saved.Table.Trimmed(), rowLimit: rowLimit, payloadLength: payloadLength,
 		cacheBytes: int64(cacheMegabytes) << 20, stateBytes: int64(stateMegabytes) << 20, late: time.Duration(lateSeconds) * time.Second,
-		allowRawSQL: rawSQL, scope: scope, useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
+		allowRawSQL: rawSQL, scope: scope, mappings: mappings, useProxy: useProxy, proxyUser: saved.ProxyUser.Trimmed(),
 	}
 	if scope != nil {
 		parsed.savedScope = saved.Scope
@@ -113,7 +117,7 @@ func parseSettings(instance backend.DataSourceInstanceSettings) (settings, error
 	if rawSQL && scope != nil {
 		parsed.warnings = append(parsed.warnings, "Allow raw SQL has no effect, as raw SQL could read outside the scope.")
 	}
-	return parsed, errors.Join(scopeErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, stateErr, lateErr)
+	return parsed, errors.Join(scopeErr, mappingsErr, hostErr, tlsErr, timeoutErr, connectionsErr, rowsErr, payloadErr, rawErr, proxyErr, cacheErr, stateErr, lateErr)
 }
 
 // parseHost refuses a password, since Grafana shows jsonData to every viewer.

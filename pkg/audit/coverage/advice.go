@@ -11,6 +11,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
 // ConnackFault names the brokers on which no rule gets a connack.
@@ -50,26 +51,31 @@ func MissingEvents(table mapper.Table, missing event.Kinds) string {
 		sentences = append(sentences, fmt.Sprintf("table %q (%s layout) holds no %s events.", table.Name, table.Layout.Name, missing))
 	}
 	for kind := range missing.Each() {
-		advice, ok := HowToRecord[kind]
-		if kind != event.Published && !table.Layout.Holds.Has(kind) {
-			advice = useFullLink
-		} else if !ok {
-			advice = selectEvents
-		}
-		if columns := table.MissingEssentials(kind); columns != nil {
-			advice = "It lacks a column that they need: " + strings.Join(columns, ", ") + ". " + cmp.Or(HowToRecord[kind], useFullLink)
-		}
-		if !slices.Contains(sentences, advice) {
+		if advice := howToRecord(table, kind); !slices.Contains(sentences, advice) {
 			sentences = append(sentences, advice)
 		}
 	}
 	return strings.Join(sentences, " ")
 }
 
+func howToRecord(table mapper.Table, kind event.Kinds) string {
+	switch columns := table.MissingEssentials(kind); {
+	case table.Layout.IsMapped():
+		return howToMapEvent(table, kind)
+	case columns != nil:
+		return "It lacks a column that they need: " + strings.Join(columns, ", ") + ". " + cmp.Or(HowToRecord[kind], useFullLink)
+	case kind != event.Published && !table.Layout.Holds.Has(kind):
+		return useFullLink
+	}
+	return cmp.Or(HowToRecord[kind], selectEvents)
+}
+
 // MissingField says that a table lacks a field on some events, and how to record it.
 func MissingField(table mapper.Table, field event.Field, on event.Kinds) string {
 	advice := cmp.Or(strings.TrimSpace(fieldAdvice[field]), useFullLink)
-	if columns := table.MissingColumns(field); columns != nil {
+	if columns := table.MissingColumns(field); columns != nil && table.Layout.IsMapped() {
+		advice = howToMapColumns(table, columns)
+	} else if columns != nil {
 		advice = fmt.Sprintf("It has no column %s. Add that to the table and to the action's write syntax; a table that the broker created gains it with the first event that has it.",
 			strings.Join(columns, " or "))
 	}
@@ -79,6 +85,9 @@ func MissingField(table mapper.Table, field event.Field, on event.Kinds) string 
 // NeverWritten says that a column is always empty, and how to fill it.
 func NeverWritten(table mapper.Table, field event.Field) string {
 	text := fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.%s", field, table.Name, fieldAdvice[field])
+	if sources := table.Sources(field); table.Layout.IsMapped() {
+		text += fmt.Sprintf(" It is read from the column %s: if another holds it, name that %s.", sources[0].Column, mapping.Place)
+	}
 	if table.IsScoped() {
 		text += " Only the rows in this data source's scope were searched."
 	}

@@ -14,11 +14,27 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
 // AddCaveats says what any question's answer may have left out. passedOver is set if a table that records every topic
 // was tried before this one.
 func AddCaveats(ctx context.Context, r *query.Run, passedOver bool) error {
+	if AddStandingCaveats(r); r.Question.AnyTable {
+		return checkChosenTopics(ctx, r, passedOver)
+	}
+	if err := countUnreadable(ctx, r); err != nil {
+		return err
+	}
+	if err := checkProperties(ctx, r); err != nil {
+		return err
+	}
+	checkTopics := func(ctx context.Context, r *query.Run) error { return checkChosenTopics(ctx, r, passedOver) }
+	return explainZeros(ctx, r, checkTopics, checkReach, CheckSubjects, checkValues, checkEventNames)
+}
+
+// AddStandingCaveats adds those that follow from the table and the settings, whatever the rows are.
+func AddStandingCaveats(r *query.Run) {
 	table, retention := r.Reader.Table, r.Reader.Retention(ProbeOf(r).Events)
 	oldest := r.Session.Now - retention.Milliseconds()
 	isCut := retention > 0 && r.Span.From < oldest
@@ -32,7 +48,7 @@ func AddCaveats(ctx context.Context, r *query.Run, passedOver bool) error {
 			table.Name, HowToAppend(table)).MisleadsIf(!r.Question.AnyTable).If(table.Overwrites),
 		answer.Inform(answer.Truncated, "Only the first %d characters of each payload are read.", r.Reader.PayloadLength).If(slices.Contains(r.Fields(), event.Payload)))
 	if r.Question.AnyTable {
-		return checkChosenTopics(ctx, r, passedOver)
+		return
 	}
 	// The scope's own clients have all their deliveries. Those of their messages to others are what may be hidden.
 	readsPublisher := slices.ContainsFunc(r.Fields(), func(field event.Field) bool {
@@ -40,14 +56,6 @@ func AddCaveats(ctx context.Context, r *query.Run, passedOver bool) error {
 	})
 	r.Notify(answer.Warn(answer.Scoped, "This data source's Scope reads one end of a message, so it may hide what happened at the other: deliveries, acks and losses. "+
 		"A scope on user or client keeps both ends, where the table records both.").MisleadsIf(readsPublisher).If(table.CutsMessages && r.AskedEvents()&event.AboutSubscriber != 0))
-	if err := countUnreadable(ctx, r); err != nil {
-		return err
-	}
-	if err := checkProperties(ctx, r); err != nil {
-		return err
-	}
-	checkTopics := func(ctx context.Context, r *query.Run) error { return checkChosenTopics(ctx, r, passedOver) }
-	return explainZeros(ctx, r, checkTopics, checkReach, CheckSubjects, checkValues, checkEventNames)
 }
 
 // ExplainUnrecorded looks for the causes that are not the rule's choice of events: their names, and the scope.
@@ -121,7 +129,7 @@ func checkEventNames(ctx context.Context, r *query.Run) error {
 		hasOwn, err = ProbeOf(r).HasRow(ctx, r.Reader.Is(r.Reader.Events))
 	}
 	r.Notify(answer.Warn(answer.UnknownEvents, "Table %q has events in this range whose names are not known: %s. Only the events question counts them. "+
-		"Have the broker's rule write EMQX's own names, such as client.disconnected.", r.Reader.Name, answer.Listed(names)).MisleadsIf(!hasOwn).If(names != nil))
+		"Have the broker's rule write EMQX's own names, such as client.disconnected, or give those for them %s.", r.Reader.Name, answer.Listed(names), mapping.Place).MisleadsIf(!hasOwn).If(names != nil))
 	return err
 }
 

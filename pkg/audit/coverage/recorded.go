@@ -34,9 +34,37 @@ func (p Probe) Recorded(ctx context.Context, kinds, decisive event.Kinds) (recor
 	kinds &= p.Table.Holds()
 	p.Table = p.Table.Unscoped() // The rule is the same for every scope.
 	seen, isAll, err := p.glance(ctx, func(seen event.Kinds) bool { return p.shownBy(seen).Has(kinds) })
-	if err != nil {
+	if err == nil {
+		recorded, err = p.inferred(ctx, kinds, decisive, seen, isAll)
+	}
+	if err != nil || !p.Table.Layout.IsMapped() {
+		return recorded, err
+	}
+	hidden, err := p.maybeUnmapped(ctx, recorded&^seen&^event.Incidental)
+	return recorded &^ hidden, err
+}
+
+// maybeUnmapped gives those of some events that have no row, if the table has rows under names that its mapping leaves out.
+// They may be those very rows, as after a slip in a name.
+func (p Probe) maybeUnmapped(ctx context.Context, kinds event.Kinds) (rowless event.Kinds, _ error) {
+	if kinds == 0 || p.Table.Layout.Otherwise != 0 {
+		return 0, nil
+	}
+	if found, err := p.HasRow(ctx, sqlgen.And(p.Table.Is(event.Unknown), sqlgen.Unless(p.Table.NamesNoEvent()))); !found {
 		return 0, err
 	}
+	for kind := range kinds.Each() {
+		if found, err := p.HasRow(ctx, p.Table.Is(kind)); err != nil {
+			return 0, err
+		} else if !found {
+			rowless |= kind
+		}
+	}
+	return rowless, nil
+}
+
+// inferred goes on from the events that a glance has seen, which may be all that the table has.
+func (p Probe) inferred(ctx context.Context, kinds, decisive, seen event.Kinds, isAll bool) (recorded event.Kinds, err error) {
 	hasAny := func(of event.Kinds) (found bool) {
 		if found = seen&of != 0; !found && !isAll && err == nil {
 			found, err = p.HasRow(ctx, p.Table.Is(of))

@@ -132,7 +132,7 @@ func checkChosenTopics(ctx context.Context, r *query.Run, passedOver bool) (err 
 	if onTopic, _ := r.ConditionsOn(event.Topic, event.TopicLevel); onTopic != nil && !r.Result.Matched {
 		isSeen, err = ProbeOf(r).HasRow(ctx, r.Reader.Of(event.All).Where(onTopic...))
 	}
-	r.Notify(answer.Warn(answer.ChosenTopics, "Table %q (%s layout) records chosen topics only, so messages on other topics are not seen. Check which topics the broker's rules select.",
-		r.Reader.Name, r.Reader.Layout.Name).MisleadsIf(!isSeen && err == nil))
+	r.Notify(answer.Warn(answer.ChosenTopics, "Table %q (%s layout) %s chosen topics only, so messages on other topics are not seen. Check which topics the broker's rules select.",
+		r.Reader.Name, r.Reader.Layout.Name, map[bool]string{false: "records", true: "may record"}[r.Reader.Layout.IsMapped()]).MisleadsIf(!isSeen && err == nil))
 	return err
 }

@@ -14,9 +14,10 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
-// Report holds sentences. With any Failures, no question can be answered.
+// Report holds sentences. With any Failures, no question can be answered, or none of a table that is mapped.
 type Report struct{ Failures, Warnings, Facts []string }
 
 // String is a list, the worst first. Each line has a bullet, since Grafana may run the lines together.
@@ -46,9 +47,15 @@ var protections = map[db.TLSMode]string{
 func Check(ctx context.Context, auditor *audit.Auditor, connection db.Config, now time.Time) Report {
 	c := check{auditor: auditor, connection: connection, now: now}
 	if err := c.run(ctx); err != nil {
-		c.Failures = []string{c.explain(err)}
+		c.fail(c.explain(err))
 	}
 	return c.Report
+}
+
+func (c *check) fail(sentence string) {
+	if !slices.Contains(c.Failures, sentence) {
+		c.Failures = append(c.Failures, sentence)
+	}
 }
 
 func (c *check) warn(format string, args ...any) {
@@ -74,6 +81,9 @@ func (c *check) run(ctx context.Context) error {
 		user = "with no user name"
 	}
 	c.Facts = []string{fmt.Sprintf("Connected to %s, database %q, %s, %s.", survey.Engine, c.connection.Database, user, protections[c.connection.TLSMode])}
+	for _, misfit := range survey.Misfits {
+		c.fail(answer.Sentence(misfit))
+	}
 	if survey.Unusable != nil {
 		return survey.Unusable
 	}
@@ -81,7 +91,9 @@ func (c *check) run(ctx context.Context) error {
 		return err
 	}
 	c.checkScope(survey.Defaults)
-	c.checkRules(ctx)
+	if survey.Misfits == nil {
+		c.checkRules(ctx) // It would repeat them.
+	}
 	if survey.Engine.Dialect != sqlgen.GreptimeDB {
 		c.warn("this is not GreptimeDB, on which EMQX Tables runs. PostgreSQL works in its place.")
 	}
@@ -110,6 +122,12 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 			continue
 		}
 		c.checkAppendMode(table.Table)
+		for _, remark := range mapping.Remarks(table) {
+			c.warn("table %s %s", table.Name, remark)
+		}
+		if table.Layout.IsMapped() {
+			freshness = mapping.TimeReading(table) + ", " + freshness
+		}
 		line := fmt.Sprintf("%s: %s layout, %s%s", table.Name, table.Layout.Name, freshness, c.companion(ctx, table))
 		if isDefault && !answerable {
 			c.Facts, answerable = append(c.Facts, "Default table "+line+"."), true

@@ -57,6 +57,9 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 	switch {
 	case err != nil:
 		return nil, err
+	case survey.Misfits != nil:
+		found.set(Wrong, "%s", answer.Sentence(survey.Misfits[0]))
+		return checks, nil
 	case len(survey.Tables) == 0 && len(survey.Hidden) == 0:
 		found.Text = "The database has no audit table yet."
 		return checks, nil
@@ -84,7 +87,7 @@ func Checklist(ctx context.Context, auditor *audit.Auditor, now time.Time) ([]Ch
 	}
 	byEvent, kindsErr := count(answer.Totals, event.Event, day)
 	byMinute, rateErr := count(answer.Series, "", time.Hour)
-	kinds.ofEvents(table.Holds()&^event.Incidental, byEvent.Groups)
+	kinds.ofEvents(table.Holds()&table.Layout.Expected()&^event.Incidental, byEvent.Groups)
 	kinds.ofUnnamedRows(table, arrivals)
 	rate.ofRate(byMinute, now)
 	return checks, errors.Join(kindsErr, rateErr)
@@ -136,13 +139,13 @@ func (c *Check) ofUnnamedRows(table mapper.Table, arrivals audit.Arrivals) {
 func (c *Check) ofEvents(expected event.Kinds, groups []answer.Group) {
 	var seen event.Kinds
 	for _, group := range groups {
-		seen |= event.KindOf(group.Labels[0]) & expected
+		seen |= event.KindOf(group.Labels[0]) &^ event.Incidental
 	}
 	var lines []string
 	if seen != 0 {
 		lines = append(lines, fmt.Sprintf("Seen in the last day: %s.", seen))
 	}
-	if c.State = Done; seen != expected {
+	if c.State = Done; !seen.Has(expected) {
 		c.State, lines = Waiting, append(lines, fmt.Sprintf("Not seen in the last day: %s. They may not have happened yet, or the rule may not select them.", expected&^seen))
 	}
 	if seen.Has(event.Connected) && (expected &^ seen).Has(event.Connack) {

@@ -37,12 +37,9 @@ func diagnose(ctx context.Context, r *query.Run) error {
 		return err
 	case got.failure != nil && len(got.found) == 0:
 		return got.failure
-	case got.unrecorded != nil && len(got.found) == 0:
-		r.Result.Unrecorded, r.Result.Notices = true, []answer.Notice{got.why}
+	}
+	if got.tellUnrecorded(r); r.Result.Unrecorded {
 		return nil
-	case got.unrecorded != nil:
-		r.Notify(answer.Warn(answer.PartlyRecorded, "These findings were not checked: %s. %s", strings.Join(got.unrecorded, ", "), got.why.Text).
-			MisleadsIf(!slices.Contains(r.GroupBy, event.Finding)))
 	}
 	if r.View == answer.Totals {
 		return got.tally(ctx, r)
@@ -58,6 +55,41 @@ func diagnose(ctx context.Context, r *query.Run) error {
 	rows = answer.KeepFirstOf(r.Result, rows, got.count, r.Limit, "worst", "findings")
 	r.Result.SetTable(&answer.Table{Columns: columns, Rows: rows}, false)
 	return nil
+}
+
+// Foresee tells a run which of its findings the table cannot show, and looks for none.
+func Foresee(ctx context.Context, r *query.Run) error {
+	inner, got := &inquiry{outer: r}, report{found: map[*Finding]verdict{}}
+	for _, finding := range askedOf(r.Query) {
+		switch found, missing, err := inner.restate(ctx, *r, finding.reads); {
+		case err != nil:
+			return err
+		case missing != nil:
+			got.lacks(finding, *missing)
+		default:
+			got.found[finding] = verdict{}
+			found.passOnWarnings()
+		}
+	}
+	got.tellUnrecorded(r)
+	return nil
+}
+
+func (got *report) lacks(finding *Finding, why answer.Notice) {
+	if !slices.Contains(got.unrecorded, finding.Title) {
+		got.unrecorded, got.why = append(got.unrecorded, finding.Title), cmp.Or(got.why, why)
+	}
+}
+
+func (got *report) tellUnrecorded(r *query.Run) {
+	switch {
+	case got.unrecorded == nil:
+	case len(got.found) == 0:
+		r.Result.Unrecorded, r.Result.Notices = true, []answer.Notice{got.why}
+	default:
+		r.Notify(answer.Warn(answer.PartlyRecorded, "These findings were not checked: %s. %s", strings.Join(got.unrecorded, ", "), got.why.Text).
+			MisleadsIf(!slices.Contains(r.GroupBy, event.Finding)))
+	}
 }
 
 func lookForAll(ctx context.Context, r *query.Run) (report, error) {
@@ -83,9 +115,8 @@ func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 		}
 		lacked := ""
 		switch {
-		case err == nil && missing != nil && slices.Contains(got.unrecorded, finding.Title):
 		case err == nil && missing != nil:
-			got.unrecorded, got.why = append(got.unrecorded, finding.Title), cmp.Or(got.why, *missing)
+			got.lacks(finding, *missing)
 		case err == nil:
 			got.found[finding], got.count = found, got.count+found.count
 		case fetch.IsOutOfMemory(err):

@@ -78,10 +78,14 @@ func (in *inquiry) look(ctx context.Context, finding *Finding) (found verdict, m
 	} else {
 		found, err = r.inspect(ctx)
 	}
-	for _, notice := range r.Result.Notices {
-		in.outer.Notify(notice.If(notice.Warning))
-	}
+	r.passOnWarnings()
 	return found, nil, err
+}
+
+func (r *search) passOnWarnings() {
+	for _, notice := range r.Result.Notices {
+		r.outer.Notify(notice.If(notice.Warning))
+	}
 }
 
 // grids cuts some spans into slices of about a width, as the cache keeps them.
