@@ -68,7 +68,7 @@ func (s *schema) candidates(name string) ([]mapper.Table, error) {
 		names = append(names, table.Name)
 	}
 	for _, misfit := range s.misfits {
-		if len(s.tables) == 0 && name == "" || slices.Equal(mapping.Alike(name, append(slices.Clone(names), misfit.Name)), []string{misfit.Name}) {
+		if len(s.tables) == 0 && name == "" || name != "" && slices.Equal(mapping.Alike(name, append(slices.Clone(names), misfit.Name)), []string{misfit.Name}) {
 			return nil, misfit.Failure()
 		}
 	}

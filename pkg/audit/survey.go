@@ -14,6 +14,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
 // Survey is what a database offers.
@@ -52,6 +53,11 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 		survey.Unusable = errors.New("the tables cannot apply the scope, as they lack a field that it names: have it name one that they keep, such as clientid")
 	}
 	return survey, nil //nolint:nilerr // Unusable tables are what the survey found, not its failure.
+}
+
+// UnmappedNames are some of the event names that a table's mapping leaves out.
+func (a *Auditor) UnmappedNames(ctx context.Context, table mapper.Table) ([]string, error) {
+	return mapping.UnmappedNames(ctx, a.fetcher.DB.Query, table)
 }
 
 // Arrivals are the times of a table's newest rows. Each is nil if there is no such row.

@@ -25,12 +25,15 @@ func (a *Auditor) Propose(ctx context.Context, catalog *db.Catalog, table db.Tab
 	return mapping.Propose(ctx, a.fetcher.DB.Query, table, catalog.Engine, a.settings.Scope)
 }
 
-// Trial tries out a mapping that need not be saved. It shares nothing with the data source's answers but the pool.
+// Trial tries out a mapping that need not be saved. It shares nothing with the data source's answers but the pool, and is not
+// safe for concurrent use.
 type Trial struct {
 	// Table has no layout if it does not exist. Problems is nil if it can be read.
 	Table    mapper.Table
 	Problems error
 	auditor  *Auditor
+	// parsed are the queries so far, by their text. Each is foreseen for many tables.
+	parsed map[string]query.Query
 }
 
 // Try fits a mapping to its table, and to that table's companion.
@@ -42,7 +45,7 @@ func (a *Auditor) Try(ctx context.Context, m mapping.Mapping) (*Trial, error) {
 	table, _ := mapping.FindTable(catalog, m.Table) // The mapping's outcome tells of that.
 	settings, now := a.settings, a.settings.Now()
 	settings.CacheBytes, settings.Now, settings.Mappings = 0, func() time.Time { return now }, []mapping.Mapping{m}
-	t := &Trial{auditor: New(&answeredOnce{Database: a.fetcher.DB}, settings)}
+	t := &Trial{auditor: New(&answeredOnce{Database: a.fetcher.DB}, settings), parsed: map[string]query.Query{}}
 	if table.Name != "" {
 		catalog.Tables = slices.DeleteFunc(catalog.Tables, func(other db.Table) bool {
 			return other.Name != table.Name && other.Name != table.Name+mapper.CompanionSuffix
@@ -66,13 +69,16 @@ func (t *Trial) EventNames(ctx context.Context) ([]string, error) {
 }
 
 // Foresee gives what a query's answer from a table would say of what is recorded, without answering it.
-func (t *Trial) Foresee(ctx context.Context, table mapper.Table, saved []byte) (_ answer.Result, err error) {
+func (t *Trial) Foresee(ctx context.Context, table mapper.Table, saved string) (_ answer.Result, err error) {
 	defer fetch.CatchPanic(&err)
 	a := t.auditor
 	now := a.settings.Now()
-	q, err := a.parse(query.Request{JSON: saved, From: now.Add(-time.Second), To: now, RowLimit: 1})
-	if err != nil {
-		return answer.Result{}, err
+	q, isParsed := t.parsed[saved]
+	if !isParsed {
+		if q, err = a.parse(query.Request{JSON: []byte(saved), From: now.Add(-time.Second), To: now, RowLimit: 1}); err != nil {
+			return answer.Result{}, err
+		}
+		t.parsed[saved] = q
 	}
 	run := attempt{Settings: a.settings, stores: a.stores}.run(q, a.fetcher.Open())
 	run.Reader.Table = table.Scoped(a.settings.Scope)

@@ -20,8 +20,8 @@ func howToMapEvent(table mapper.Table, kind event.Kinds) string {
 	switch keys := table.MissingEssentials(kind); {
 	case table.IsOfOneKind() && !table.Layout.Holds.Has(kind):
 		return fmt.Sprintf("Its mapping says that every row is a %s. Record other events in another table, as Set-up in the data source's settings shows.", table.Layout.Holds)
-	case own != nil:
-		return fmt.Sprintf("No row has %s in its column %s. Check the names %s: case and spaces count.", answer.Listed(quoted(own)), column, mapping.Place)
+	case len(own) > 0:
+		return fmt.Sprintf("No row has %s in its column %s. Check the names %s: case and spaces count.", answer.Listed(answer.Quoted(own)), column, mapping.Place)
 	case keys != nil && table.Layout.Expected().Has(kind):
 		return howToMapColumns(table, keys)
 	}

@@ -71,17 +71,18 @@ func (p Probe) inferred(ctx context.Context, kinds, decisive, seen event.Kinds, 
 		}
 		return found
 	}
+	optional := p.Table.Optional()
 	if !hasAny(knownEvents) {
-		return kinds &^ p.Table.Optional(), err // It shows nothing of its rule yet.
+		return kinds &^ optional, err // It shows nothing of its rule yet.
 	}
 	recorded = kinds & p.shownBy(seen)
 	for kind := range (kinds & decisive &^ recorded).Each() {
-		if hasAny(p.evidenceOf(kind)) {
+		if hasAny(evidenceOf(kind, optional)) {
 			recorded |= kind
 		}
 	}
 	// Nothing is acked at QoS 0.
-	if delivered := (mapper.Reader{Table: p.Table, Events: event.Delivered}); err == nil && (kinds &^ recorded &^ p.Table.Optional()).Has(event.Acked) && hasAny(event.Delivered) {
+	if delivered := (mapper.Reader{Table: p.Table, Events: event.Delivered}); err == nil && (kinds &^ recorded &^ optional).Has(event.Acked) && hasAny(event.Delivered) {
 		var isAckable bool
 		if isAckable, err = p.HasRow(ctx, sqlgen.And(delivered.Is(event.Delivered), sqlgen.Unless(delivered.Value(event.QoS)+" = 0"))); !isAckable {
 			recorded |= event.Acked
@@ -91,8 +92,8 @@ func (p Probe) inferred(ctx context.Context, kinds, decisive, seen event.Kinds, 
 }
 
 // evidenceOf gives the events of which a row shows that one is recorded.
-func (p Probe) evidenceOf(kind event.Kinds) event.Kinds {
-	if p.Table.Optional().Has(kind) {
+func evidenceOf(kind, optional event.Kinds) event.Kinds {
+	if optional.Has(kind) {
 		return kind
 	}
 	return kind | goesWith[kind]
@@ -100,9 +101,10 @@ func (p Probe) evidenceOf(kind event.Kinds) event.Kinds {
 
 // shownBy gives the events that some rows show to be recorded. Nobody misses the incidental ones that may be.
 func (p Probe) shownBy(seen event.Kinds) event.Kinds {
-	shown := event.Incidental &^ p.Table.Optional()
+	optional := p.Table.Optional()
+	shown := event.Incidental &^ optional
 	for kind := range knownEvents.Each() {
-		if seen&p.evidenceOf(kind) != 0 {
+		if seen&evidenceOf(kind, optional) != 0 {
 			shown |= kind
 		}
 	}

@@ -39,7 +39,7 @@ func (c Coverage) withTopics(ctx context.Context) (Coverage, error) {
 	if beyond == nil {
 		return c, nil
 	}
-	which := "only messages on " + answer.Listed(quoted(slices.Compact(slices.Sorted(slices.Values(beyond)))))
+	which := "only messages on " + answer.Listed(answer.Quoted(slices.Compact(slices.Sorted(slices.Values(beyond)))))
 	if c.Reader.IsScoped() {
 		which = "only messages on chosen topics" // They may be other tenants'.
 	}

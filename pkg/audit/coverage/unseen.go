@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -69,7 +68,7 @@ func notifyOfUnseen(ctx context.Context, r *query.Run, c filter.Condition, noun,
 	advice := ""
 	switch {
 	case near != nil:
-		advice = " Did you mean " + strings.Join(quoted(near), " or ") + "?"
+		advice = " Did you mean " + strings.Join(answer.Quoted(near), " or ") + "?"
 	case r.Reader.Layout.ChosenTopics:
 		advice = " The table records only messages, on chosen topics."
 	case noun == "id":
@@ -79,15 +78,8 @@ func notifyOfUnseen(ctx context.Context, r *query.Run, c filter.Condition, noun,
 		Short: strings.ToUpper(noun[:1]) + noun[1:] + " not seen",
 		Long:  fmt.Sprintf("This %s was not seen in %s.%s", noun, where, advice),
 	}
-	r.Notify(answer.Warn(answer.UnknownValue, "The %s %s was not seen in %s.%s", noun, answer.Listed(quoted(c.Typed)), where, advice).MisleadsIf(false))
+	r.Notify(answer.Warn(answer.UnknownValue, "The %s %s was not seen in %s.%s", noun, answer.Listed(answer.Quoted(c.Typed)), where, advice).MisleadsIf(false))
 	return err
-}
-
-func quoted(texts []string) (all []string) {
-	for _, text := range texts {
-		all = append(all, strconv.Quote(text))
-	}
-	return all
 }
 
 const (

@@ -128,7 +128,7 @@ func TestWhatAMappingDoesNotNameIsNotRecordedEvenInAnEmptyTable(t *testing.T) {
 	require.NoError(t, database.Insert(t.Context(), table))
 	presence["events"].(ownMapping)["sent"] = delivered
 	s = open(t, database, mappedAs(table.Name, presence))
-	s.ask(t, total("drops")).requireNotRecorded("its column kind", "Your own tables")
+	s.ask(t, total("drops")).requireNotRecorded("If its column kind has other names", "Your own tables")
 	require.Equal(t, 1.0, s.ask(t, total("denials")).value())
 	require.Equal(t, 0.0, s.ask(t, total("disconnects")).value())
 }
@@ -151,6 +151,7 @@ func TestASlipInAnEventsNameGivesNoNumber(t *testing.T) {
 		require.Contains(t, got.noticeText(), `No row has "Offline" in its column kind`)
 		require.Contains(t, got.noticeText(), `not known: "offline"`)
 	}
+	s.requireHealth(t, backend.HealthStatusOk, `its mapping does not name: "offline"`)
 }
 
 func TestAColumnIsReadOnlyForTheKeysThatNameIt(t *testing.T) {

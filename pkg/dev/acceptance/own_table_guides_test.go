@@ -36,6 +36,7 @@ var guides = []guide{
 		"mysql_messages", "created_at TIMESTAMP(0), id INTEGER, clientid STRING, topic STRING, payload STRING", "serial clientid topic text",
 		`{"time":"created_at","id":"","clientid":"clientid","topic":"topic","payload":"payload",` + onlyPublishes + `}`,
 	},
+	{"mysql_events", "created_at TIMESTAMP(0), id INTEGER, clientid STRING, event STRING", "serial clientid event", `{"time":"created_at","id":"","clientid":"clientid","event":"event"}`},
 	{
 		"sqlserver_messages", "arrived TIMESTAMP, id INTEGER, msgid STRING, topic STRING, qos SMALLINT, payload STRING", "serial id topic qos text",
 		`{"time":"arrived","id":"msgid","topic":"topic","qos":"qos","payload":"payload",` + onlyPublishes + `}`,
@@ -114,6 +115,10 @@ func TestTheTablesOfEMQXsGuidesGiveTheSimulatedBrokersAnswersAsProposed(t *testi
 		}
 		c.wantTotals(countActs(published, "", from, to), total("publishes").on(tables[i]))
 		c.ask(total("sessions").on(tables[i])).requireNotRecorded()
+		if strings.Contains(g.filling, "topic") {
+			c.wantTotals(countActs(keeping(published, func(a trueAct) bool { return strings.HasPrefix(a.topic, "data/") }), "", from, to),
+				total("publishes").on(tables[i]).where("topic", "topic", "data/+"))
+		}
 		if byClient := total("publishes", "publisher").on(tables[i]); strings.Contains(g.filling, "clientid") {
 			c.wantTotals(countActs(published, "clientid", from, to), byClient)
 		} else {

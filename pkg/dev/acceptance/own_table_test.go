@@ -186,6 +186,22 @@ func TestATableOfOneKindAnswersAsOneWithOnlySuchRows(t *testing.T) {
 	}
 }
 
+func TestATableWithAColumnForEachEndAnswersAsTheAuditLayoutDoes(t *testing.T) {
+	t.Parallel()
+	table := designed("hops", "ts TIMESTAMP, stage STRING, mid STRING, sender STRING, receiver STRING, topic STRING, qos BIGINT")
+	for _, one := range recorded.Audit.Rows {
+		table.Rows = append(table.Rows, row(stampOf(one), "", "stage", strings.TrimPrefix(one["event"].(string), "message."),
+			"mid", one["msg_id"], "sender", one["pub_clientid"], "receiver", one["sub_clientid"], "topic", one["topic"], "qos", one["qos"]))
+	}
+	database := newDatabase(t, table, recorded.Audit)
+	s := open(t, database, mappedAs(table.Name, open(t, database, nil).proposal(t, table.Name)))
+	for _, q := range []query{total("events", "clientid", "event"), total("publishes", "publisher"), total("ackRatio", "publisher", "subscriber"), list("trace").where("client", "prefix", "re")} {
+		want := s.ask(t, q.on(recorded.Audit)).rows()
+		require.NotEmpty(t, want)
+		require.Equal(t, want, s.ask(t, q.on(table)).rows(), q)
+	}
+}
+
 func TestEditAsSQLReadsAMappedTableAsItsQuestionDoes(t *testing.T) {
 	t.Parallel()
 	table, m := redesigned(recorded.Recommended, "device_log")

@@ -122,10 +122,8 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 			continue
 		}
 		c.checkAppendMode(table.Table)
-		for _, remark := range mapping.Remarks(table) {
-			c.warn("table %s %s", table.Name, remark)
-		}
 		if table.Layout.IsMapped() {
+			c.checkMapping(ctx, table)
 			freshness = mapping.TimeReading(table) + ", " + freshness
 		}
 		line := fmt.Sprintf("%s: %s layout, %s%s", table.Name, table.Layout.Name, freshness, c.companion(ctx, table))
@@ -143,6 +141,18 @@ func (c *check) readTables(ctx context.Context, survey audit.Survey) (failure er
 		c.Facts = append(c.Facts, "Also found "+strings.Join(others, "; ")+".")
 	}
 	return nil
+}
+
+func (c *check) checkMapping(ctx context.Context, table mapper.Table) {
+	for _, remark := range mapping.Remarks(table) {
+		c.warn("table %s %s", table.Name, remark)
+	}
+	if names, err := c.auditor.UnmappedNames(ctx, table); err != nil {
+		c.warn("the event names of table %s could not be checked. %s", table.Name, c.explain(err))
+	} else if len(names) > 0 {
+		c.warn("table %s has events that its mapping does not name: %s. Only the events question counts them, unless you give EMQX's names for them %s.",
+			table.Name, answer.Listed(answer.Quoted(names)), mapping.Place)
+	}
 }
 
 func (c *check) checkAppendMode(table db.Table) {

@@ -140,7 +140,7 @@ func (j judgement) obstacle(ctx context.Context, use Use) (obstacle string, _ er
 		result, isKnown := j.foreseen[saved]
 		if !isKnown {
 			var err error
-			if result, err = j.trial.Foresee(ctx, j.table, []byte(saved)); db.FaultOf(err) != "" || ctx.Err() != nil {
+			if result, err = j.trial.Foresee(ctx, j.table, saved); db.FaultOf(err) != "" || ctx.Err() != nil {
 				return "", cmp.Or(err, ctx.Err())
 			} else if err != nil {
 				return answer.Sentence(err), nil

@@ -122,8 +122,9 @@ func (t Table) lacks(source layout.Source) bool {
 func (t Table) layoutSources(field event.Field) []layout.Source {
 	var sources []layout.Source
 	for _, stored := range field.Stored() {
+		pattern := stored.Pattern()
 		for _, source := range t.Layout.Sources {
-			if source.Field != stored.Pattern() {
+			if source.Field != pattern {
 				continue
 			}
 			if source.Field == event.Attribute {

@@ -57,22 +57,18 @@ func (t Table) DuringAny(spans []timegrid.Span) sqlgen.Expr {
 // one in another.
 const earliestCounted = 1_000_000_000 * time.Second
 
-var countedUnits = []time.Duration{time.Nanosecond, time.Microsecond, time.Millisecond, time.Second}
+// CountedUnits are those in which a time may be counted, the finest first.
+var CountedUnits = []time.Duration{time.Nanosecond, time.Microsecond, time.Millisecond, time.Second}
 
-// UnitOf is the unit in which a count since 1970 is a time in this century or the next two, or 0 if there is none.
-func UnitOf(count int64) time.Duration {
-	for _, unit := range countedUnits {
-		if count >= int64(earliestCounted/unit) && count < time.UnixMilli(timegrid.AllTime.To).UnixNano()/int64(unit) {
-			return unit
-		}
-	}
-	return 0
+// CountsOf gives the first count of a unit that is taken for a time, and the one after the last.
+func CountsOf(unit time.Duration) (from, to int64) {
+	return int64(earliestCounted / unit), time.UnixMilli(timegrid.AllTime.To).UnixNano() / int64(unit)
 }
 
 // millisOfCount reads a count since 1970 in whichever unit it is. It is NULL if it is too small to be one.
 func millisOfCount(count sqlgen.Expr) sqlgen.Expr {
 	var branches []sqlgen.When
-	for _, unit := range countedUnits {
+	for _, unit := range CountedUnits {
 		branches = append(branches, sqlgen.When{If: count + " >= " + sqlgen.Int(earliestCounted/unit), Then: sqlgen.Rescaled(count, unit, time.Millisecond)})
 	}
 	return sqlgen.Case(branches...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/layout"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
@@ -128,15 +129,20 @@ func (m Mapping) applyToCompanion(ctx context.Context, send Sender, catalog *db.
 	return []Outcome{companion}, nil
 }
 
-// isReadAs reports whether another table's layout reads this one as its own does, but for columns that it has not got.
+// isReadAs reports whether another table's layout reads this one's connections and subscriptions as its own does, but for columns that it has not got.
 func (f Fitted) isReadAs(other mapper.Table) bool {
-	for i, source := range other.Layout.Sources {
+	for _, source := range other.Layout.Sources {
+		i := slices.IndexFunc(f.Layout.Sources, func(own layout.Source) bool { return own.Usual == source.Usual })
+		if i < 0 || source.Events()&source.Field.Definition().On&event.StateChanges == 0 {
+			continue
+		}
 		own := f.Layout.Sources[i]
-		_, hasIt := f.Columns[source.Column]
+		stored, hasIt := f.Columns[source.Column]
 		_, hasOwn := f.Columns[own.Column]
-		_, isRead := other.Columns[source.Column]
+		read, isRead := other.Columns[source.Column]
 		isNeeded := source.Field == event.Event || source.Field == event.ClientID
-		if hasIt && (own.Column != source.Column || own.NoPort != source.NoPort) || !hasIt && isRead && (hasOwn || isNeeded) {
+		isAlike := own.Column == source.Column && own.NoPort == source.NoPort && (!isRead || (stored == db.TimestampColumn) == (read == db.TimestampColumn))
+		if hasIt && !isAlike || !hasIt && isRead && (hasOwn || isNeeded) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,7 +51,7 @@ func (m Mapping) Fit(table db.Table, engine db.Engine) (_ Fitted, problems error
 	f.placeTime()
 	f.nameEvents(holds)
 	f.layout.Name = "mapped"
-	f.layout.Mapping = fmt.Sprintf("%#v", f.layout)
+	f.layout.Mapping = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", f.layout)))
 	return Fitted{mapper.Table{Table: f.table, Layout: &f.layout}, f.typed}, errors.Join(f.problems...)
 }
 
@@ -100,7 +101,12 @@ func (f *fitting) kindOf(own string) event.Kinds {
 
 func (f *fitting) nameColumn(typed string, holds event.Kinds) {
 	key, err := keyOf(typed, holds)
-	if err != nil {
+	switch end, isEnd := endOf(typed); {
+	case isEnd && f.namesBothEnds():
+		key = end
+	case isEnd && unquoted(f.Columns[typed]) == "":
+		return
+	case err != nil:
 		f.problems = append(f.problems, lenient.At(typed, err))
 		return
 	}
@@ -143,7 +149,11 @@ func (f *fitting) placeSources() {
 		f.fail(f.typed[ipKey], "%s and %s both name the client's address: keep the one whose column has the port", f.typed[peernameKey], f.typed[ipKey])
 	}
 	taken := slices.Collect(maps.Values(f.named))
-	f.layout.Sources = slices.Clone(f.layout.Sources)
+	if f.layout.Sources = slices.Clone(f.layout.Sources); f.namesBothEnds() {
+		if f.layout.Sources = withEnds(f.layout.Sources); f.named[fromClientKey] != "" {
+			f.fail(f.typed[fromClientKey], "%s is not read beside publisher and subscriber: remove it, or those two", f.typed[fromClientKey])
+		}
+	}
 	for i := range f.layout.Sources {
 		source := &f.layout.Sources[i]
 		source.Usual, source.NoPort = source.Column, source.Column == peernameKey && f.named[ipKey] != ""

@@ -38,6 +38,7 @@ func TestEachMistakeIsMarkedAtItsKey(t *testing.T) {
 		{`{"event": "kind", "peername": "Note", "ip": "NOTE"}`, "ip", "both name the client's address"},
 		{`{"event": "kind", "publisher": "device"}`, "publisher", "from_clientid on delivery.dropped"},
 		{`{"event": "kind", "subscriber": "device"}`, "subscriber", "read from clientid"},
+		{`{"event": "kind", "publisher": "device", "subscriber": "Note", "from_clientid": "NOTE"}`, "from_clientid", "not read beside"},
 		{`{"event": "kind", "subnet": "device"}`, "subnet", "choose one of time, event, clientid"},
 		{`{"event": "kind", "resaon": "Note"}`, "resaon", "the nearest is reason"},
 		{`{"event": "kind", "time": "device"}`, "time", "holds text"},

@@ -86,20 +86,23 @@ func (f *Fitted) findTimeUnit(ctx context.Context, send Sender) (problem, err er
 	f.TimeUnit = time.Millisecond
 	rows := sqlgen.Format("SELECT %s AS counted FROM %s WHERE %s > 0 LIMIT %s", sqlgen.AsFloat(f.Time()), f.From(), f.Time(), sqlgen.Int(sampled))
 	var out db.Output
-	least, most := out.As(sqlgen.AsInteger("min(counted)"), "least_count"), out.As(sqlgen.AsInteger("max(counted)"), "most_count")
-	fractions := out.As(sqlgen.CountIf("counted <> floor(counted)"), "fractions")
+	all, fractions := out.As(sqlgen.AsInteger("count(counted)"), "all_rows"), out.As(sqlgen.CountIf("counted <> floor(counted)"), "fractions")
+	inUnits := out.AddAll(sqlgen.Named(sqlgen.Each(mapper.CountedUnits, func(unit time.Duration) sqlgen.Expr {
+		from, to := mapper.CountsOf(unit)
+		return sqlgen.CountIf(sqlgen.Format("counted >= %s AND counted < %s", sqlgen.Int(from), sqlgen.Int(to)))
+	}), "in_unit")...)
 	err = send(ctx, sqlgen.Format("SELECT %s FROM %s LIMIT 1", out.List(), sqlgen.Subquery(rows, "some_rows")), func(row db.Row) {
-		found := ""
-		switch unit := mapper.UnitOf(row.Int(most)); {
-		case row[most] == nil:
-		case unit == 0:
+		found, counts := "", inUnits.Of(row)
+		switch i := slices.IndexFunc(counts, func(count []byte) bool { return db.Row{count}.Int(0) > 0 }); {
+		case row.Int(all) == 0:
+		case i < 0:
 			found = "are no times since 1970"
-		case unit != mapper.UnitOf(row.Int(least)):
+		case counts.Int(i) < row.Int(all):
 			found = "are not all in one unit"
 		case row.Int(fractions) > 0:
 			found = "are not all whole"
 		default:
-			f.TimeUnit = unit
+			f.TimeUnit = mapper.CountedUnits[i]
 		}
 		if key := cmp.Or(f.typed[TimeKey], TimeKey); found != "" {
 			problem = lenient.At(key, fmt.Errorf("%s is %q, whose numbers %s: choose a column of timestamps, or of whole seconds, milliseconds, microseconds or nanoseconds since 1970", key, f.TimeColumn, found))

@@ -34,6 +34,7 @@ type Key struct {
 
 // meanings are for the columns that their field's own does not describe.
 var meanings = map[string]string{
+	EventKey:              "Which event a row is. Choose none if all are of one kind.",
 	"reason":              "Why a client was disconnected, or a message dropped.",
 	"reason_code":         "The result of a login, such as success or not_authorized.",
 	"from_clientid":       "The publisher, on a row whose client is the subscriber.",
@@ -43,8 +44,11 @@ var meanings = map[string]string{
 	"client_attrs":        "The client's attributes, as a JSON object.",
 }
 
-// Keys are the time, and the full-link layout's columns in its order.
-var Keys = func() []Key {
+// Keys are all that a mapping can have, besides its events.
+var Keys = slices.Concat(columnKeys, endKeys)
+
+// columnKeys are the time, and the full-link layout's columns in its order.
+var columnKeys = func() []Key {
 	keys := []Key{{TimeKey, event.Time.Definition().Meaning, event.Time}}
 	for _, source := range layout.FullLink.Sources {
 		if !slices.ContainsFunc(keys, func(key Key) bool { return key.Name == source.Column }) {
@@ -73,17 +77,18 @@ func keyOf(typed string, holds event.Kinds) (Key, error) {
 			choices = append(choices, fmt.Sprintf("%s on %s events", source.Column, source.Events()&holds))
 		}
 	}
-	names := make([]string, len(Keys))
-	for i, key := range Keys {
+	names := make([]string, len(columnKeys))
+	for i, key := range columnKeys {
 		if names[i] = key.Name; lenient.Fold(key.Name) == lenient.Fold(name) {
 			return key, nil
 		}
 	}
 	switch meant := lenient.Meant(folded, append(names, EventsKey)); {
 	case len(columns) == 1 && isWhole:
-		return Keys[slices.Index(names, columns[0])], nil
+		return columnKeys[slices.Index(names, columns[0])], nil
 	case columns != nil:
-		return Key{}, fmt.Errorf("%q depends on the event, so it is no key: it is read from %s. Name that column instead", typed, strings.Join(choices, ", and from "))
+		return Key{}, fmt.Errorf("%q depends on the event, so it is no key: it is read from %s. Name that column instead or, if each end of a message has its own, give both publisher and subscriber",
+			typed, strings.Join(choices, ", and from "))
 	case meant != "":
 		return Key{}, fmt.Errorf("unknown key %q: the nearest is %s", typed, meant)
 	}

@@ -120,10 +120,14 @@ func (p *proposal) chooseColumns() {
 	if p.table.Roles[p.table.TimeColumn] == db.TimeIndex {
 		p.take(TimeKey, p.table.TimeColumn)
 	}
-	unchosen := func(key Key) bool {
-		return p.Columns[key.Name] == "" && key.Name != EventKey && (key.Name != ipKey || p.Columns[peernameKey] == "")
+	if publishers, subscribers := p.named(endKeys[0]), p.named(endKeys[1]); len(publishers) > 0 && len(subscribers) > 0 {
+		p.take(publisherKey, publishers[0])
+		p.take(subscriberKey, subscribers[0])
 	}
-	for _, key := range Keys {
+	unchosen := func(key Key) bool {
+		return p.Columns[key.Name] == "" && key.Name != EventKey && p.Columns[map[string]string{ipKey: peernameKey, fromClientKey: publisherKey}[key.Name]] == ""
+	}
+	for _, key := range columnKeys {
 		if named := slices.DeleteFunc(p.named(key), func(column string) bool { return p.belies(key, column) }); unchosen(key) && len(named) > 0 {
 			p.take(key.Name, named[0])
 		}
@@ -131,7 +135,7 @@ func (p *proposal) chooseColumns() {
 	if p.Columns[TimeKey] == "" && p.table.TimeColumn != "" {
 		p.take(TimeKey, p.table.TimeColumn)
 	}
-	for _, key := range Keys {
+	for _, key := range columnKeys {
 		i := slices.IndexFunc(p.free, func(column string) bool {
 			return shapes[key.Name].isTelling && mapper.CanHold(p.table.Columns[column], key.field) && p.share(column, shapes[key.Name].fits) > most
 		})
@@ -140,7 +144,7 @@ func (p *proposal) chooseColumns() {
 		}
 	}
 	// What is left under one of our names, such as a serial id, is something else.
-	for _, key := range Keys {
+	for _, key := range columnKeys {
 		if p.Columns[key.Name] == "" && key.Name != TimeKey && key.Name != ipKey && Alike(key.Name, p.free) != nil {
 			p.Columns[key.Name] = ""
 		}
@@ -171,7 +175,7 @@ func (p *proposal) chooseOnlyEvent() {
 		p.Events[EveryOther] = event.Authorized.String()
 	case has("reason") && !has("topic"):
 		p.Events[EveryOther] = event.Disconnected.String()
-	case !has("reason") && !has("reason_code") && !has("from_clientid") && !has("connected_at") && !has("keepalive"):
+	case !has("reason") && !has("reason_code") && !has(fromClientKey) && !has(subscriberKey) && !has("connected_at") && !has("keepalive"):
 		p.Events[EveryOther] = event.Published.String()
 	}
 }
@@ -183,6 +187,10 @@ func (p *proposal) chooseEvents(names []string) {
 		if kinds |= kind; kind != 0 && event.KindOf(name) == event.Unknown {
 			p.Events[name] = kind.String()
 		}
+	}
+	// On a delivery, EMQX's clientid is the subscriber.
+	if client := p.Columns["clientid"]; kinds&event.AboutSubscriber != 0 && p.Columns[fromClientKey] == "" && likeness(publisherKey, client) >= 0 {
+		p.Columns["clientid"], p.Columns[fromClientKey] = "", client
 	}
 	// One column may hold the reasons of logins too.
 	if reason := p.Columns["reason"]; kinds&event.Logins != 0 && p.Columns["reason_code"] == "" && slices.ContainsFunc(p.values[reason], isAmong(event.AcceptedCodes())) {

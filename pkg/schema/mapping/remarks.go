@@ -22,9 +22,6 @@ func TimeReading(table mapper.Table) string {
 // Remarks say where a mapping that works does less than its user may expect. Each is the rest of a sentence that starts
 // with the table's name.
 func Remarks(table mapper.Table) (remarks []string) {
-	if !table.Layout.IsMapped() {
-		return nil
-	}
 	if role := table.Roles[table.TimeColumn]; role != "" && role != db.TimeIndex {
 		remarks = append(remarks, fmt.Sprintf("is read by %s, which is not its time index, so a short time range may read much of it.", table.TimeColumn))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
@@ -28,7 +29,9 @@ var columnWords = map[string]string{
 	"topic":               "mqtttopic topicname",
 	"qos":                 "mqttqos",
 	"id":                  "msgid messageid mid",
-	"from_clientid":       "fromclient fromdevice pubclientid publisher sender",
+	fromClientKey:         "fromclient fromdevice pubclientid publisher sender",
+	publisherKey:          "pubclientid sender",
+	subscriberKey:         "subclientid receiver recipient",
 	"from_username":       "fromuser pubusername",
 	"payload":             "body data message msg content",
 	"payload_size":        "size bytes payloadlength",
@@ -80,7 +83,10 @@ func isAmong(values []string) func(string) bool {
 
 func isCount(value string) bool {
 	count, err := strconv.ParseFloat(value, 64)
-	return err == nil && mapper.UnitOf(int64(count)) != 0
+	return err == nil && slices.ContainsFunc(mapper.CountedUnits, func(unit time.Duration) bool {
+		from, to := mapper.CountsOf(unit)
+		return float64(from) <= count && count < float64(to)
+	})
 }
 
 func isAddress(value string) bool {
@@ -88,7 +94,7 @@ func isAddress(value string) bool {
 	return err == nil
 }
 
-// hasPort takes an IPv6 address that would also be one without its last group to have a port only if that is too long for a group.
+// hasPort takes a value that could be a whole IPv6 address for one.
 func hasPort(value string) bool {
 	colon := strings.LastIndexByte(value, ':')
 	return colon > 0 && isAddress(value[:colon]) && !isAddress(value)
