@@ -54,7 +54,7 @@ func (d *Datasource) reviewMapping(ctx context.Context, request *http.Request) (
 		Mapping json.RawMessage
 	}
 	if request.Body == nil || json.NewDecoder(request.Body).Decode(&sent) != nil {
-		return http.StatusBadRequest, message{`Send the mapping as {"table": "...", "mapping": {...}}.`}, nil
+		return http.StatusBadRequest, message{`Send the mapping as {"table": "...", "mapping": {...}}.`}, nil //nolint:nilerr // It is the caller's mistake.
 	}
 	review, err := owntable.NewReview(ctx, d.auditor, mapping.ParseOne(sent.Table, sent.Mapping))
 	return http.StatusOK, review, err

@@ -184,7 +184,7 @@ func TestTheTimeMayBeAnyColumnInAnyUnit(t *testing.T) {
 	}
 	database := newDatabase(t, table)
 	require.NoError(t, database.Exec(t.Context(), sqlgen.Expr("INSERT INTO device_log VALUES "+strings.Join(tuples, ", ")),
-		sqlgen.Expr("INSERT INTO device_log (ts, device_id, kind) VALUES ("+sqlgen.Timestamp(recorded.From)+", 'timeless', 'online')")))
+		"INSERT INTO device_log (ts, device_id, kind) VALUES ("+sqlgen.Timestamp(recorded.From)+", 'timeless', 'online')"))
 	for column, connectedAt := range map[string]string{"s": "since", "ms": "began", "us": "since", "ns": "began", "coarse": "since", "fine": "began"} {
 		s := open(t, database, mappedAs("device_log", deviceMapping(ownMapping{"time": column, "connected_at": connectedAt})))
 		s.requireBLeft(t)

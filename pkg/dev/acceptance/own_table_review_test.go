@@ -43,12 +43,13 @@ func (s source) review(t *testing.T, table string, m any) (review owntable.Revie
 	return review
 }
 
-// working asks every shipped query for real, and gives whether each panel and rule gets an answer.
-func (s source) working(t *testing.T) (works []bool) {
+// working asks every shipped query for real, and gives whether each panel and rule gets an answer. It leaves out
+// those that did not work with more of the table.
+func (s source) working(t *testing.T, withMore []bool) (works []bool) {
 	uses, err := owntable.Shipped()
 	require.NoError(t, err)
-	for _, use := range uses {
-		works = append(works, !slices.ContainsFunc(use.Queries, func(text string) bool {
+	for i, use := range uses {
+		works = append(works, (withMore == nil || withMore[i]) && !slices.ContainsFunc(use.Queries, func(text string) bool {
 			got := s.send(t, rawQuery(text), map[string]string{"FromAlert": fmt.Sprint(use.Dashboard == "")})
 			return got.Error != nil || slices.Contains(got.codes(), "notRecorded")
 		}))
@@ -77,9 +78,9 @@ func TestAReviewForeseesWhatTheSavedMappingDoes(t *testing.T) {
 	require.Contains(t, review.Names, owntable.Name{Name: "bye"})
 	unsaved.requireRefusal(t, total("events"), "no audit table")
 
-	saved := open(t, database, mappedAs(table.Name, m)).working(t)
+	saved := open(t, database, mappedAs(table.Name, m)).working(t, nil)
 	m["reason"] = nil
-	withoutReasons := open(t, database, mappedAs(table.Name, m)).working(t)
+	withoutReasons := open(t, database, mappedAs(table.Name, m)).working(t, saved)
 	cases := map[string]bool{}
 	for i, verdict := range review.Verdicts {
 		require.Equal(t, saved[i], verdict.Obstacle == "", verdict)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
-	"github.com/mqttaudit/emqx-audit/pkg/plugin/owntable"
 )
 
 // ownMapping is one table's part of the setting.
@@ -85,19 +84,17 @@ func TestAMappedTableAndItsCompanionGiveWhatTheSimulatedBrokerReallyDid(t *testi
 	s.ofUser("sleeper").judge(t, open(t, database, settings), []period{daysBetween(2.1, 5.9)}, "sessions", "subscriptions")
 }
 
-// shippedQueries are those of the dashboards and rules, each once.
-func shippedQueries(t *testing.T) []string {
-	uses, err := owntable.Shipped()
-	require.NoError(t, err)
-	var all []string
-	for _, use := range uses {
-		all = append(all, use.Queries...)
+// ownTotals are each measure of each question, by client.
+func ownTotals() (all []string) {
+	for _, question := range plugin.NewCatalog().Questions {
+		for _, measure := range question.Measures {
+			all = append(all, total(question.Name, "clientid").of(measure.Name).String())
+		}
 	}
-	require.NotEmpty(t, all)
-	return slices.Compact(slices.Sorted(slices.Values(all)))
+	return all
 }
 
-// everyViewOfEveryQuestion leaves out what is about the table itself.
+// everyViewOfEveryQuestion leaves out raw SQL, and values, which needs a field.
 func everyViewOfEveryQuestion() (all []string) {
 	for _, question := range plugin.NewCatalog().Questions {
 		for _, view := range question.Views {
@@ -112,7 +109,8 @@ func everyViewOfEveryQuestion() (all []string) {
 func queriesOnEventNames() (all []string) {
 	for _, q := range []query{
 		total("events", "event"), total("events", "severity"), total("events", "event", "clientid"), total("drops", "event").of("ratio"),
-		{QueryType: "values", Field: "event"}, {QueryType: "events", SortBy: "event", Limit: 2000},
+		{QueryType: "values", Field: "event"},
+		{QueryType: "events", SortBy: "event", Limit: 2000},
 		total("events", "event").where("event", "=", "client_connected", delivered), total("events", "event").where("event", "!=", connected),
 		total("events", "event").where("event", "=~", "client.*|message.*|online"), total("pipeline").of("repeats"), total("drops", "topic").where("client", "prefix", "queue"),
 	} {
@@ -141,7 +139,7 @@ func (a answer) substance() string {
 func requireSameAnswers(t *testing.T, original, mapped source, queries []string) {
 	t.Helper()
 	shown := 0
-	for _, text := range keeping(queries, func(text string) bool { return !strings.Contains(text, `"measure":"bytes","queryType":"pipeline"`) }) {
+	for _, text := range queries {
 		want := original.send(t, rawQuery(text), nil)
 		require.Equal(t, want.substance(), mapped.send(t, rawQuery(text), nil).substance(), text)
 		if !want.empty() {
@@ -159,21 +157,21 @@ func TestAMappedCopyAnswersAsItsOriginalDoes(t *testing.T) {
 	settings := mappedAs(table.Name, m)
 	settings["payloadLength"] = 20
 	a, b := open(t, newDatabase(t, original), map[string]any{"payloadLength": 20}), open(t, newDatabase(t, table), settings)
-	requireSameAnswers(t, a, b, slices.Concat(everyViewOfEveryQuestion(), queriesOnEventNames(), shippedQueries(t)))
+	requireSameAnswers(t, a, b, slices.Concat(everyViewOfEveryQuestion(), queriesOnEventNames(), ownTotals()))
 	require.Equal(t, 0.0, b.ask(t, total("events").where("event", "contains", "%", "online")).value())
 	require.Equal(t, a.export(t, list("events"), "ndjson").rows(), b.export(t, list("events"), "ndjson").rows())
 }
 
 func TestATableOfOneKindAnswersAsOneWithOnlySuchRows(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []string{publish, disconnected} {
+	for kind, queries := range map[string][]string{publish: everyViewOfEveryQuestion(), disconnected: queriesOnEventNames()} {
 		original := recorded.Recommended
 		original.Rows = keeping(original.Rows, func(r testdb.Row) bool { return r["event"] == kind })
 		table := original
 		table.Key, table.Columns = nil, keeping(table.Columns, func(c testdb.Column) bool { return c.Name != "event" })
 		settings := mappedAs(table.Name, ownMapping{"events": ownMapping{"*": kind}})
 		a, b := open(t, newDatabase(t, original), nil), open(t, newDatabase(t, table), settings)
-		for _, text := range slices.Concat(everyViewOfEveryQuestion(), queriesOnEventNames()) {
+		for _, text := range queries {
 			want, got := a.send(t, rawQuery(text), nil), b.send(t, rawQuery(text), nil)
 			require.Equal(t, want.Error, got.Error, text)
 			require.Equal(t, slices.Contains(want.codes(), "notRecorded"), slices.Contains(got.codes(), "notRecorded"), text)

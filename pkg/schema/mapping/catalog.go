@@ -98,7 +98,7 @@ func (m Mapping) apply(ctx context.Context, send Sender, catalog *db.Catalog) (o
 		return outcome, nil
 	}
 	if outcome.Fitted, outcome.Problems = m.Fit(table, catalog.Engine); outcome.Problems != nil {
-		return outcome, nil
+		return outcome, nil //nolint:nilerr // Problems are the outcome, not a failure to find it.
 	}
 	outcome.Problems, err = outcome.Inspect(ctx, send)
 	if fault := db.FaultOf(err); fault == db.Rejected || fault == db.Forbidden || fault == db.OutOfMemory {
