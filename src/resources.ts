@@ -1,8 +1,10 @@
 // The back end's resource routes. They go by uid because the settings page has no data source object to ask.
 import { config, getBackendSrv } from '@grafana/runtime';
 import type { Catalog, Table } from './catalog';
+import type { Offer, Review } from './mapping/review';
 import type { PastedConnection } from './settings/paste';
 import type { Check, Choices, Destination, Plan } from './setup/plan';
+import type { Mapping } from './types';
 
 const url = (uid: string, route: string) => `/api/datasources/uid/${uid}/resources/${route}`;
 
@@ -34,6 +36,20 @@ export const getSetupPlan = (uid: string, choices: Choices & Destination) =>
 
 export const getChecklist = (uid: string) =>
   getBackendSrv().get<Check[]>(url(uid, 'setup/checklist'), undefined, undefined, QUIET);
+
+export const getMappingOffer = (uid: string) =>
+  getBackendSrv().get<Offer>(url(uid, 'mapping/tables'), undefined, undefined, QUIET);
+
+export const proposeMapping = (uid: string, table: string) =>
+  getBackendSrv().get<Mapping>(
+    url(uid, `mapping/proposal?${new URLSearchParams({ table })}`),
+    undefined,
+    undefined,
+    QUIET
+  );
+
+export const reviewMapping = (uid: string, table: string, mapping: Mapping) =>
+  getBackendSrv().post<Review>(url(uid, 'mapping/review'), { table, mapping }, QUIET);
 
 // The browser follows these itself, so they need the path under which Grafana is served.
 const link = (uid: string, route: string) => (config.appSubUrl ?? '') + url(uid, route);

@@ -57,6 +57,9 @@ export interface Progress {
   totalMs: number;
 }
 
+/** A column for each key, blank or null for none, and under events EMQX's name for each of the table's own. */
+export type Mapping = Record<string, unknown>;
+
 /** Provisioning may give any number, boolean or list as a string. */
 export interface Settings extends DataSourceJsonData {
   host?: string;
@@ -65,6 +68,8 @@ export interface Settings extends DataSourceJsonData {
   tlsMode?: string;
   table?: string;
   scope?: Filter[] | string;
+  /** The mapping of each table of the user's own design. */
+  columns?: Record<string, unknown> | string;
   timeoutSeconds?: number | string;
   maxConnections?: number | string;
   rowLimit?: number | string;

@@ -7,8 +7,10 @@ import catalog from '../testdata/catalog.json';
 import type { Secrets, Settings } from '../types';
 import { ConfigEditor } from './ConfigEditor';
 
+const ROUTES: Record<string, unknown> = { catalog, 'mapping/tables': { tables: [], keys: [], events: [] } };
+
 setBackendSrv({
-  get: async (url: string) => (url.endsWith('catalog') ? catalog : [{ name: 'events', layout: 'full-link' }]),
+  get: async (url: string) => ROUTES[url.replace(/.*resources\//, '')] ?? [{ name: 'events', layout: 'full-link' }],
   post: () => new Promise(() => {}),
 } as unknown as BackendSrv);
 

@@ -2,6 +2,7 @@ import { Text } from '@grafana/ui';
 import { useCallback } from 'react';
 import { Note } from '../controls/layout';
 import { useResource } from '../controls/useResource';
+import { OwnTables } from '../mapping/OwnTables';
 import { allowsRawSql, asText, isOn } from '../query/saved';
 import { getTables } from '../resources';
 import { Setup } from '../setup/Setup';
@@ -29,6 +30,13 @@ export function ConfigEditor(page: Page) {
         description="Audit tables are recognised by their columns. The broker's action, under Data Integration, names the one that it writes."
       >
         <TableSetting page={page} found={tables} />
+      </Section>
+
+      <Section
+        title="Your own tables"
+        description="If your rule already writes to a table with names of its own, say which column holds what. The table stays as it is."
+      >
+        <OwnTables page={page} />
       </Section>
 
       <Section title="Set-up" description="What to enter in EMQX, so that the broker records its events in a table.">

@@ -4,6 +4,7 @@ import { tableChoice } from '../controls/choices';
 import { Note } from '../controls/layout';
 import { Picker } from '../controls/Picker';
 import type { Resource } from '../controls/useResource';
+import { mappingsOf } from '../mapping/saved';
 import { asText } from '../query/saved';
 import { type Page, set, WIDTH, Remark } from './fields';
 
@@ -18,7 +19,7 @@ export function TableSetting({ page, found }: { page: Page; found: Resource<Tabl
       <Field
         label="Default table"
         description="For queries that name none. Left blank, each question takes the first table that records what it needs."
-        invalid={Boolean(name && tables && !chosen)}
+        invalid={Boolean(name && tables && !chosen && !mappingsOf(jsonData)?.[name])}
         error="The database has no audit table of this name."
       >
         <Picker
