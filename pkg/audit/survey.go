@@ -14,16 +14,21 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapping"
 )
 
 // Survey is what a database offers.
 type Survey struct {
 	Engine db.Engine
+	// AllTables are the database's, recognised or not.
+	AllTables []db.Table
 	// Tables are the recognised ones, in order of preference.
 	Tables []mapper.Table
 	// Defaults are those that a query which names no table may read. If there are none, Unusable says why.
 	Defaults []mapper.Table
 	Unusable error
+	// Misfits say what is wrong with each mapping that cannot be used.
+	Misfits []error
 	// Hidden names the tables that the login may not read, where the database tells.
 	Hidden []string
 }
@@ -34,7 +39,10 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 	if err != nil {
 		return Survey{}, err
 	}
-	survey := Survey{Engine: fresh.engine, Tables: fresh.tables, Hidden: fresh.hidden}
+	survey := Survey{Engine: fresh.catalog.Engine, AllTables: fresh.catalog.AllTables(), Tables: fresh.tables, Hidden: fresh.catalog.Hidden}
+	for _, misfit := range fresh.misfits {
+		survey.Misfits = append(survey.Misfits, misfit.Failure())
+	}
 	survey.Defaults, survey.Unusable = fresh.candidates(a.settings.Table)
 	unscopable := func(t mapper.Table) bool { return t.Holds() == 0 }
 	switch survey.Defaults = slices.DeleteFunc(slices.Clone(survey.Defaults), unscopable); {
@@ -45,6 +53,11 @@ func (a *Auditor) Survey(ctx context.Context) (Survey, error) {
 		survey.Unusable = errors.New("the tables cannot apply the scope, as they lack a field that it names: have it name one that they keep, such as clientid")
 	}
 	return survey, nil //nolint:nilerr // Unusable tables are what the survey found, not its failure.
+}
+
+// UnmappedNames are some of the event names that a table's mapping leaves out.
+func (a *Auditor) UnmappedNames(ctx context.Context, table mapper.Table) ([]string, error) {
+	return mapping.UnmappedNames(ctx, a.fetcher.DB.Query, table)
 }
 
 // Arrivals are the times of a table's newest rows. Each is nil if there is no such row.

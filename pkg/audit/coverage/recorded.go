@@ -34,26 +34,55 @@ func (p Probe) Recorded(ctx context.Context, kinds, decisive event.Kinds) (recor
 	kinds &= p.Table.Holds()
 	p.Table = p.Table.Unscoped() // The rule is the same for every scope.
 	seen, isAll, err := p.glance(ctx, func(seen event.Kinds) bool { return p.shownBy(seen).Has(kinds) })
-	if err != nil {
+	if err == nil {
+		recorded, err = p.inferred(ctx, kinds, decisive, seen, isAll)
+	}
+	if err != nil || !p.Table.Layout.IsMapped() {
+		return recorded, err
+	}
+	hidden, err := p.maybeUnmapped(ctx, recorded&^seen&^event.Incidental)
+	return recorded &^ hidden, err
+}
+
+// maybeUnmapped gives those of some events that have no row, if the table has rows under names that its mapping leaves out.
+// They may be those very rows, as after a slip in a name.
+func (p Probe) maybeUnmapped(ctx context.Context, kinds event.Kinds) (rowless event.Kinds, _ error) {
+	if kinds == 0 || p.Table.Layout.Otherwise != 0 {
+		return 0, nil
+	}
+	if found, err := p.HasRow(ctx, sqlgen.And(p.Table.Is(event.Unknown), sqlgen.Unless(p.Table.NamesNoEvent()))); !found {
 		return 0, err
 	}
+	for kind := range kinds.Each() {
+		if found, err := p.HasRow(ctx, p.Table.Is(kind)); err != nil {
+			return 0, err
+		} else if !found {
+			rowless |= kind
+		}
+	}
+	return rowless, nil
+}
+
+// inferred goes on from the events that a glance has seen, which may be all that the table has.
+func (p Probe) inferred(ctx context.Context, kinds, decisive, seen event.Kinds, isAll bool) (recorded event.Kinds, err error) {
 	hasAny := func(of event.Kinds) (found bool) {
 		if found = seen&of != 0; !found && !isAll && err == nil {
 			found, err = p.HasRow(ctx, p.Table.Is(of))
 		}
 		return found
 	}
+	optional := p.Table.Optional()
 	if !hasAny(knownEvents) {
-		return kinds &^ p.Table.Optional(), err // It shows nothing of its rule yet.
+		return kinds &^ optional, err // It shows nothing of its rule yet.
 	}
 	recorded = kinds & p.shownBy(seen)
 	for kind := range (kinds & decisive &^ recorded).Each() {
-		if hasAny(p.evidenceOf(kind)) {
+		if hasAny(evidenceOf(kind, optional)) {
 			recorded |= kind
 		}
 	}
 	// Nothing is acked at QoS 0.
-	if delivered := (mapper.Reader{Table: p.Table, Events: event.Delivered}); err == nil && (kinds &^ recorded &^ p.Table.Optional()).Has(event.Acked) && hasAny(event.Delivered) {
+	if delivered := (mapper.Reader{Table: p.Table, Events: event.Delivered}); err == nil && (kinds &^ recorded &^ optional).Has(event.Acked) && hasAny(event.Delivered) {
 		var isAckable bool
 		if isAckable, err = p.HasRow(ctx, sqlgen.And(delivered.Is(event.Delivered), sqlgen.Unless(delivered.Value(event.QoS)+" = 0"))); !isAckable {
 			recorded |= event.Acked
@@ -63,8 +92,8 @@ func (p Probe) Recorded(ctx context.Context, kinds, decisive event.Kinds) (recor
 }
 
 // evidenceOf gives the events of which a row shows that one is recorded.
-func (p Probe) evidenceOf(kind event.Kinds) event.Kinds {
-	if p.Table.Optional().Has(kind) {
+func evidenceOf(kind, optional event.Kinds) event.Kinds {
+	if optional.Has(kind) {
 		return kind
 	}
 	return kind | goesWith[kind]
@@ -72,9 +101,10 @@ func (p Probe) evidenceOf(kind event.Kinds) event.Kinds {
 
 // shownBy gives the events that some rows show to be recorded. Nobody misses the incidental ones that may be.
 func (p Probe) shownBy(seen event.Kinds) event.Kinds {
-	shown := event.Incidental &^ p.Table.Optional()
+	optional := p.Table.Optional()
+	shown := event.Incidental &^ optional
 	for kind := range knownEvents.Each() {
-		if seen&p.evidenceOf(kind) != 0 {
+		if seen&evidenceOf(kind, optional) != 0 {
 			shown |= kind
 		}
 	}
