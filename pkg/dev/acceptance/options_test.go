@@ -247,8 +247,12 @@ func TestEveryOtherOptionIsRefusedOrNamedAsALeftover(t *testing.T) {
 		}
 	}
 	delete(all, "timezone") // The front end gives every query one.
+	troubled := withoutJournal(t, newDatabase(t, troubledThird()), nil)
 	eachView(t, func(t *testing.T, question *queries.Question, plain keyed) {
-		leftovers := keyed{}
+		s, leftovers := s, keyed{}
+		if plain["view"] == "traits" {
+			s = troubled // No table of the recording has both connects and publishes.
+		}
 		if !slices.Contains([]any{"totals", "series"}, plain["view"]) {
 			leftovers = keyed{"groupBy": []string{"topic"}, "measure": "count"}
 			if question.Measures != nil {
