@@ -86,7 +86,7 @@ func MissingField(table mapper.Table, field event.Field, on event.Kinds) string 
 func NeverWritten(table mapper.Table, field event.Field) string {
 	text := fmt.Sprintf("%s is empty on every row of table %q. Add it to the broker's rule and to the action's write syntax.%s", field, table.Name, fieldAdvice[field])
 	if sources := table.Sources(field); table.Layout.IsMapped() {
-		text += fmt.Sprintf(" It is read from the column %s: if another holds it, name that %s.", sources[0].Column, mapping.Place)
+		text += fmt.Sprintf(" It is read from the column %q: if another holds it, name that %s.", sources[0].Column, mapping.Place)
 	}
 	if table.IsScoped() {
 		text += " Only the rows in this data source's scope were searched."

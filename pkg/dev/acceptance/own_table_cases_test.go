@@ -128,7 +128,7 @@ func TestWhatAMappingDoesNotNameIsNotRecordedEvenInAnEmptyTable(t *testing.T) {
 	require.NoError(t, database.Insert(t.Context(), table))
 	presence["events"].(ownMapping)["sent"] = delivered
 	s = open(t, database, mappedAs(table.Name, presence))
-	s.ask(t, total("drops")).requireNotRecorded("If its column kind has other names", "Your own tables")
+	s.ask(t, total("drops")).requireNotRecorded(`If its column "kind" has other names`, "Your own tables")
 	require.Equal(t, 1.0, s.ask(t, total("denials")).value())
 	require.Equal(t, 0.0, s.ask(t, total("disconnects")).value())
 }
@@ -148,7 +148,7 @@ func TestASlipInAnEventsNameGivesNoNumber(t *testing.T) {
 	for _, question := range []string{"sessions", "disconnects"} {
 		got := s.ask(t, total(question))
 		require.True(t, got.empty())
-		require.Contains(t, got.noticeText(), `No row has "Offline" in its column kind`)
+		require.Contains(t, got.noticeText(), `No row has "Offline" in its column "kind"`)
 		require.Contains(t, got.noticeText(), `not known: "offline"`)
 	}
 	s.requireHealth(t, backend.HealthStatusOk, `its mapping does not name: "offline"`)

@@ -152,13 +152,17 @@ func requireSameAnswers(t *testing.T, original, mapped source, queries []string)
 func TestAMappedCopyAnswersAsItsOriginalDoes(t *testing.T) {
 	t.Parallel()
 	original := recorded.Recommended
-	original.Rows = append(slices.Clone(original.Rows), row(at(1000), "client.ping", "clientid", "pinger"), row(at(2000), "reboot", "clientid", "pinger"))
+	original.Rows = append(slices.Clone(original.Rows), row(at(1000), "client.ping", "clientid", "pinger"), row(at(2000), "reboot", "clientid", "pinger"),
+		row(at(3000), publish, "clientid", "app", "peername", "10.0.0.1:1", "topic", "cmd/a/req", "id", messageID(at(3000), 1)),
+		row(at(3250), publish, "clientid", "a", "peername", "10.0.0.2:2", "topic", "cmd/a/res", "id", messageID(at(3250), 2)))
 	table, m := redesigned(original, original.Name)
 	settings := mappedAs(table.Name, m)
 	settings["payloadLength"] = 20
 	a, b := open(t, newDatabase(t, original), map[string]any{"payloadLength": 20}), open(t, newDatabase(t, table), settings)
 	requireSameAnswers(t, a, b, slices.Concat(everyViewOfEveryQuestion(), queriesOnEventNames(), ownTotals()))
 	require.Equal(t, 0.0, b.ask(t, total("events").where("event", "contains", "%", "online")).value())
+	commands := b.send(t, rawQuery(`{"queryType": "commands", "view": "rows", "requestTopic": "cmd/+/req", "replyTopic": "cmd/+/res"}`), nil)
+	require.Equal(t, []string{"app | a | answered | 250"}, commands.pick("publisher", "target", "outcome", "reply_ms"))
 	require.Equal(t, a.export(t, list("events"), "ndjson").rows(), b.export(t, list("events"), "ndjson").rows())
 }
 
