@@ -122,8 +122,8 @@ func TestWhatAMappingDoesNotNameIsNotRecordedEvenInAnEmptyTable(t *testing.T) {
 
 	// Deliveries under a name of their own say nothing of drops, and a name of EMQX's needs no mapping.
 	table.Rows = []testdb.Row{
-		row(at(1000), "", "kind", "online", "clientid", "a"), row(at(2000), "", "kind", "sent", "clientid", "a", "qos", 0),
-		row(at(3000), "", "kind", authz, "clientid", "a", "action", "publish", "result", "deny"),
+		row(wholeSecond(1), "", "kind", "online", "clientid", "a"), row(wholeSecond(2), "", "kind", "sent", "clientid", "a", "qos", 0),
+		row(wholeSecond(3), "", "kind", authz, "clientid", "a", "action", "publish", "result", "deny"),
 	}
 	require.NoError(t, database.Insert(t.Context(), table))
 	presence["events"].(ownMapping)["sent"] = delivered
@@ -143,7 +143,7 @@ func redesignedEmpty() testdb.Table {
 func TestASlipInAnEventsNameGivesNoNumber(t *testing.T) {
 	t.Parallel()
 	table := redesignedEmpty()
-	table.Rows = []testdb.Row{row(at(1000), "", "kind", "online", "clientid", "a"), row(at(2000), "", "kind", "offline", "clientid", "a")}
+	table.Rows = []testdb.Row{row(wholeSecond(1), "", "kind", "online", "clientid", "a"), row(wholeSecond(2), "", "kind", "offline", "clientid", "a")}
 	s := open(t, newDatabase(t, table), mappedAs(table.Name, ownMapping{"event": "kind", "events": ownMapping{"online": connected, "Offline": disconnected}}))
 	for _, question := range []string{"sessions", "disconnects"} {
 		got := s.ask(t, total(question))
@@ -229,7 +229,7 @@ func TestRowsThatBelieAMappingAreAnError(t *testing.T) {
 func TestAWrongMappingFailsOnlyTheQueriesThatWouldReadItsTable(t *testing.T) {
 	t.Parallel()
 	log, lifecycle := deviceLog("STRING", "online", "offline"), recording.LifecycleTable(recorded.Lifecycle.Rows[:200]...)
-	full := recording.FullLinkTable(row(at(1000), disconnected, "clientid", "a"))
+	full := recording.FullLinkTable(row(wholeSecond(1), disconnected, "clientid", "a"))
 	database := newDatabase(t, log, lifecycle, full)
 
 	s := open(t, database, mappedAs(log.Name, deviceMapping(ownMapping{"reason": "whi"})))

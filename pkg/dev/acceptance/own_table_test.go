@@ -152,9 +152,9 @@ func requireSameAnswers(t *testing.T, original, mapped source, queries []string)
 func TestAMappedCopyAnswersAsItsOriginalDoes(t *testing.T) {
 	t.Parallel()
 	original := recorded.Recommended
-	original.Rows = append(slices.Clone(original.Rows), row(at(1000), "client.ping", "clientid", "pinger"), row(at(2000), "reboot", "clientid", "pinger"),
-		row(at(3000), publish, "clientid", "app", "peername", "10.0.0.1:1", "topic", "cmd/a/req", "id", messageID(at(3000), 1)),
-		row(at(3250), publish, "clientid", "a", "peername", "10.0.0.2:2", "topic", "cmd/a/res", "id", messageID(at(3250), 2)))
+	original.Rows = append(slices.Clone(original.Rows), row(wholeSecond(1), "client.ping", "clientid", "pinger"), row(wholeSecond(2), "reboot", "clientid", "pinger"),
+		row(wholeSecond(3), publish, "clientid", "app", "peername", "10.0.0.1:1", "topic", "cmd/a/req", "id", messageID(wholeSecond(3), 1)),
+		row(wholeSecond(3)+250, publish, "clientid", "a", "peername", "10.0.0.2:2", "topic", "cmd/a/res", "id", messageID(wholeSecond(3)+250, 2)))
 	table, m := redesigned(original, original.Name)
 	settings := mappedAs(table.Name, m)
 	settings["payloadLength"] = 20
