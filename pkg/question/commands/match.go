@@ -1,8 +1,10 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -109,39 +111,55 @@ func (r *reader) eachPair(ctx context.Context, take func(pair) error) (replies i
 		return take(one)
 	}}
 	read := span.Widened(0, r.ReplyWindow).RoundedOut(timegrid.Minute)
-	earlier, err := r.messagesBefore(ctx, read.From)
-	for i := 0; i < len(earlier) && err == nil; i++ {
-		err = m.take(earlier[i])
-	}
-	if err == nil {
-		err = r.each(ctx, read, func(one *message) error {
-			if one.isReply {
-				replies++
-			}
-			return m.take(one)
-		})
-	}
+	// The first look back is read with the range, as it is nearly always enough.
+	before := r.lookingBack(read.From, firstLookback*r.ReplyWindow)
+	var earlier []*message
+	catchUp := sync.OnceValue(func() (err error) {
+		earlier, err = r.withChains(ctx, earlier, before)
+		for i := 0; i < len(earlier) && err == nil; i++ {
+			err = m.take(earlier[i])
+		}
+		return err
+	})
+	err := r.each(ctx, timegrid.Span{From: before.From, To: read.To}, func(one *message) error {
+		if one.at < read.From {
+			earlier = append(earlier, one)
+			return nil
+		} else if one.isReply {
+			replies++
+		}
+		return cmp.Or(catchUp(), m.take(one))
+	})
 	if err != nil {
 		return 0, err
 	}
-	return replies, m.closeBefore(span.To)
+	return replies, cmp.Or(catchUp(), m.closeBefore(span.To))
 }
 
-// messagesBefore gives those on which the matching from a whole minute on depends.
-func (r *reader) messagesBefore(ctx context.Context, until int64) (earlier []*message, _ error) {
-	furthest, read := max(longestChain, 2*r.ReplyWindow), timegrid.Span{From: until, To: until}
-	for length := firstLookback * r.ReplyWindow; ; length *= lookbackGrowth {
+func (r *reader) furthestBack() int64 { return max(longestChain, 2*r.ReplyWindow) }
+
+// lookingBack is the whole minutes of some time before one.
+func (r *reader) lookingBack(until, length int64) timegrid.Span {
+	return timegrid.Span{From: max(timegrid.RoundDown(until-min(length, r.furthestBack()), timegrid.Minute), 0), To: until}
+}
+
+// withChains adds to a span's messages the older ones on which the matching after it depends.
+func (r *reader) withChains(ctx context.Context, earlier []*message, read timegrid.Span) ([]*message, error) {
+	for length := firstLookback * r.ReplyWindow; ; {
+		if chains := countChains(earlier, read, r.ReplyWindow); chains == 0 || length >= r.furthestBack() || len(earlier)*lookbackGrowth > mostEarlier {
+			r.Notify(answer.Inform(answer.Lookback, "Some targets (%d) have had commands without a pause since before %s, and their replies are matched from then on. "+
+				"Correlation data would tell which reply answers which.", chains, answer.InUTC(read.From)).If(chains > 0))
+			return earlier, nil
+		}
 		var older []*message
-		from := max(timegrid.RoundDown(until-min(length, furthest), timegrid.Minute), 0)
-		err := r.each(ctx, timegrid.Span{From: from, To: read.From}, func(one *message) error {
+		length *= lookbackGrowth
+		longer := r.lookingBack(read.To, length)
+		err := r.each(ctx, timegrid.Span{From: longer.From, To: read.From}, func(one *message) error {
 			older = append(older, one)
 			return nil
 		})
-		earlier, read.From = slices.Concat(older, earlier), from
-		if chains := countChains(earlier, read, r.ReplyWindow); err != nil || chains == 0 || length >= furthest || len(earlier)*lookbackGrowth > mostEarlier {
-			r.Notify(answer.Inform(answer.Lookback, "Some targets (%d) have had commands without a pause since before %s, and their replies are matched from then on. "+
-				"Correlation data would tell which reply answers which.", chains, answer.InUTC(from)).If(chains > 0))
-			return earlier, err
+		if earlier, read = slices.Concat(older, earlier), longer; err != nil {
+			return nil, err
 		}
 	}
 }
