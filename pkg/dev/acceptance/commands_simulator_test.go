@@ -23,10 +23,10 @@ type commandedFleet struct {
 
 // commandedDevice has an id of its own, or that of its target. One that correlates takes several commands at once.
 type commandedDevice struct {
-	id, target     string
-	correlates     bool
-	qos            int
-	upgrade, since int64
+	id, target string
+	correlates bool
+	qos        int
+	upgrade    int64
 }
 
 const (

@@ -114,9 +114,10 @@ func eachView(t *testing.T, visit func(*testing.T, *queries.Question, keyed)) {
 				} else if view.Aggregates() && question.Name == "alerts" {
 					q["groupBy"] = "rule"
 				}
-				if question.Name == "gaps" {
+				switch question.Name {
+				case "gaps":
 					q["everySeconds"] = 5
-				} else if question.Name == "commands" {
+				case "commands":
 					q["requestTopic"], q["replyTopic"] = recordedRequests, recordedReplies
 				}
 				visit(t, question, q)

@@ -117,8 +117,13 @@ func (b board) build() (dashboard.Dashboard, error) {
 // reportRanges are rounded by Grafana, in the viewer's time zone.
 func reportRanges() (ranges []cog.Builder[dashboard.TimeOption]) {
 	for _, one := range [][3]string{
-		{"This month", "now/M", "now/M"}, {"Previous month", "now-1M/M", "now-1M/M"}, {"Two months ago", "now-2M/M", "now-2M/M"}, {"Three months ago", "now-3M/M", "now-3M/M"},
-		{"Last 24 hours", "now-24h", "now"}, {"Last 7 days", "now-7d", "now"}, {"This year", "now/y", "now/y"},
+		{"This month", "now/M", "now/M"},
+		{"Previous month", "now-1M/M", "now-1M/M"},
+		{"Two months ago", "now-2M/M", "now-2M/M"},
+		{"Three months ago", "now-3M/M", "now-3M/M"},
+		{"Last 24 hours", "now-24h", "now"},
+		{"Last 7 days", "now-7d", "now"},
+		{"This year", "now/y", "now/y"},
 	} {
 		ranges = append(ranges, dashboard.NewTimeOptionBuilder().Display(one[0]).From(one[1]).To(one[2]))
 	}

@@ -76,7 +76,8 @@ func (g *Groups) addBar(group *Group, start int64, one bar) error {
 		group.bars = map[int][]bar{}
 	}
 	bucket := g.Buckets.Index(start)
-	bars := append(group.bars[bucket], one)
+	bars := group.bars[bucket]
+	bars = append(bars, one)
 	if count := len(bars); count == cap(bars) && count >= manyBars {
 		bars = merged(bars)
 		bars, g.barCount = slices.Grow(bars, len(bars)), g.barCount-count+len(bars)

@@ -174,11 +174,12 @@ func (c *command) label(field event.Field) []byte {
 
 func (c *command) meaning() string {
 	window := answer.InWords(c.ReplyWindow)
-	if c.reply != nil {
+	switch {
+	case c.reply != nil:
 		return cmp.Or(c.reply.publisher, "The device") + " replied."
-	} else if c.isPending() {
+	case c.isPending():
 		return "Published a moment ago. The reply may still come."
-	} else if !c.stages.Has(event.Delivered) {
+	case !c.stages.Has(event.Delivered):
 		return fmt.Sprintf("No reply came within %s. The table does not show whether the command was delivered.", window)
 	}
 	own := c.fate()
