@@ -14,7 +14,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
-const renamedTime, nanosecondTable = "ts", "nanoseconds"
+const renamedTime, nanosecondTable, autoCreatedTable = "ts", "nanoseconds", "auto_created"
 
 // sweptTables are the four layouts, and the shapes in which users' tables differ from them.
 func sweptTables() []testdb.Table {
@@ -28,7 +28,7 @@ func sweptTables() []testdb.Table {
 	nanoseconds.Name, nanoseconds.TimeColumn = nanosecondTable, testdb.Column{Name: "greptime_timestamp", Type: "TIMESTAMP(9)"}
 
 	autoCreated := recorded.FullLink
-	autoCreated.Name, autoCreated.TimeColumn.Name, autoCreated.Columns = "auto_created", "greptime_timestamp", nil
+	autoCreated.Name, autoCreated.TimeColumn.Name, autoCreated.Columns = autoCreatedTable, "greptime_timestamp", nil
 	for _, column := range recorded.FullLink.Columns {
 		if !slices.Contains([]string{"reason", "authz_source", "client_attrs", "from_username", "payload", "sockname"}, column.Name) {
 			if column.Type == "BIGINT" {
@@ -90,6 +90,9 @@ func sweep(t *testing.T, database testdb.Database, table testdb.Table, slicings 
 		run("every question, view and measure, in slices", everyShape(), sources[len(sources)-1])
 		run("the time as a filter", slices.DeleteFunc(everyOp(), func(q query) bool { return q.Filters[0].Field != "time" }), sources[0])
 		return
+	}
+	if table.Name == autoCreatedTable || table.Name == recorded.Recommended.Name {
+		sources = sources[:1] // The full-link table tries the other slicings for its layout.
 	}
 	run("every question, view and measure, however it is sliced", everyShape(), sources...)
 	run("every field as a group and as values", everyGroup(), sources[0])

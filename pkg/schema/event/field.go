@@ -213,7 +213,8 @@ func OneOf(fields ...Field) func(Field) bool {
 
 // Common reports whether the field is one of Fields.
 func (f Field) Common() bool {
-	return slices.ContainsFunc(Fields, func(definition Definition) bool { return definition.Field == f.Pattern() })
+	pattern := f.Pattern()
+	return slices.ContainsFunc(Fields, func(definition Definition) bool { return definition.Field == pattern })
 }
 
 // Pattern is the field's entry in Fields: topic.N for topic.2, attr.NAME for attr.site, else the field itself.
