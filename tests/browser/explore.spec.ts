@@ -191,12 +191,18 @@ test("an id survives a link to its client's timeline", async ({ page, preview })
 });
 
 test('every example on the start page has an answer', async ({ page, preview }) => {
-  for (const [heading, examples] of Object.entries(EXAMPLES)) {
-    // The recording has no earlier days to compare with.
-    await preview.configure({ database: heading === 'What is different' ? preview.demo.simulated.database : 'public' });
+  const all = Object.entries(EXAMPLES).flatMap(([heading, examples]) =>
+    examples.map((example) => ({
+      ...example,
+      // The recording has no earlier days to compare with, and no commands.
+      isSimulated: heading === 'What is different' || example.query.queryType === 'commands',
+    }))
+  );
+  for (const isSimulated of [false, true]) {
+    await preview.configure({ database: isSimulated ? preview.demo.simulated.database : 'public' });
     await preview.explore();
     await page.getByText('Start page').click();
-    for (const { title, query } of examples) {
+    for (const { title, query } of all.filter((example) => example.isSimulated === isSimulated)) {
       const answered = page.waitForResponse(
         (response) => response.request().postDataJSON()?.queries?.[0].refId === 'A'
       );

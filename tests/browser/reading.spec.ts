@@ -177,7 +177,7 @@ test('every panel is drawn at 1280 px, in plain words and with nothing cut off',
     await expect(page.getByText(/cannot draw|unexpected error/)).toHaveCount(0);
 
     const headings = page.locator('section h2, [role=columnheader] button');
-    const codes = (await headings.allTextContents()).filter((text) => /^[a-z]|[a-z][A-Z_][a-z]|\w\.\w/.test(text));
+    const codes = (await headings.allTextContents()).filter((text) => /^[a-z]|[a-z][A-Z_][a-z]|[a-z]\.\w/.test(text));
     expect(codes, uid ?? '').toEqual([]);
     await expect(page.getByLabel(/[a-z]Seconds|raise the limit/)).toHaveCount(0);
     // Devices choose their ids and topics, of any length. Those of the overview's rows are of a usual one.

@@ -3,10 +3,13 @@ package query
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
@@ -29,7 +32,7 @@ var (
 func (p *parser) presence() error {
 	var unseenErr, lengthErr, targetErr error
 	if p.uses(IncludeUnseen.Name) {
-		p.IncludeUnseen, unseenErr = p.saved.IncludeUnseen.Bool(IncludeUnseen.Name)
+		unseenErr = p.unseen()
 	}
 	if p.uses(MinLength.Name) {
 		p.MinLength, lengthErr = MinLength.millis(p.saved.MinSeconds, maxWhole)
@@ -38,6 +41,24 @@ func (p *parser) presence() error {
 		p.Measure.Target, targetErr = parseTarget(UptimeTarget.or(p.saved.UptimeTarget))
 	}
 	return errors.Join(unseenErr, lengthErr, lenient.At(UptimeTarget.Name, targetErr))
+}
+
+// unseen follows the parsing of the filters.
+func (p *parser) unseen() error {
+	isOn, err := p.saved.IncludeUnseen.Bool(IncludeUnseen.Name)
+	onClient, _ := filter.Split(slices.Concat(p.Conditions, p.AdHoc), event.OneOf(event.ClientID))
+	if _, p.IncludeUnseen = filter.Named(onClient); !isOn || p.IncludeUnseen {
+		p.IncludeUnseen = isOn
+		return err
+	}
+	// A filter that is blank is off, as with a dashboard's box that nobody has filled in yet.
+	if slices.ContainsFunc(p.saved.Filters, func(f filter.Filter) bool {
+		field, _ := event.ParseField(string(f.Field)) // Any mistake has its own error.
+		return len(f.Values) == 0 && p.Question.Aliases.Of(field) == event.ClientID
+	}) {
+		return nil
+	}
+	return lenient.At(IncludeUnseen.Name, errors.New("includeUnseen answers for a list of ids, and the query has none: add a filter clientid = with the ids, or remove it"))
 }
 
 // parseTarget reads a percentage. A bare number of up to 1 is a share, as nobody promises so little.

@@ -45,7 +45,8 @@ func TestAnIDWithAnyRowHasBeenSeen(t *testing.T) {
 	without := listed("totals", ids).where("state", "=", "neverSeen")
 	without.Unseen = false
 	require.ErrorContains(t, s.send(t, without.dataQuery(), fromAnAlert).Error, "Include unseen")
-	require.Contains(t, lenient.Problems(s.send(t, listed("rows", nil).dataQuery(), nil).Error), "includeUnseen")
+	require.Contains(t, lenient.Problems(s.send(t, rawQuery(`{"queryType": "clients", "includeUnseen": true}`), nil).Error), "includeUnseen")
+	require.NoError(t, s.send(t, rawQuery(`{"queryType": "clients", "includeUnseen": true, "filters": [{"field": "clientid", "values": []}]}`), nil).Error, "a blank filter is off")
 	open(t, public, nil).ask(t, listed("rows", ids).on(recorded.Audit)).requireNotRecorded(connected)
 }
 

@@ -35,7 +35,7 @@ func commands() board {
 				tile("Acked", "Those that the device's MQTT library acknowledged. That does not say that the device acted, and nothing is acknowledged at QoS 0.", all.total("acked"), count(neutral)),
 				tile("Answered", "Those that got a reply within the window.", all.total("answered"), count(neutral)),
 				tile("No reply", "Those whose window passed with no reply, however far they got. The newest are still pending, and count neither way.", all.total("unanswered"), faults(troubled)),
-				tile("Answered share", "Answered commands as a share of those that are not pending.", all.total("ratio").or(noCommands), successShare),
+				tile("Reply rate", "Answered commands as a share of those that are not pending.", all.total("ratio").or(noCommands), successShare),
 			),
 			across(8,
 				byOutcome,

@@ -93,7 +93,7 @@ func service() board {
 			),
 			across(11,
 				ranking("Delivery ratio by ${by:text}", deliveryRatio+" Lowest first.", noDeliveries, sent.total("deliveryRatio", "$by"), partialShare.wide()).withID(11),
-				ranking("Latency by ${by:text}", endToEnd+" Slowest first.", noTimes, timed.total("p95", "$by"), milliseconds.wide()).withID(12),
+				ranking("Latency by ${by:text}", endToEnd+" Slowest first.", noTimes, timed.total("p95", "$by"), milliseconds.of("Latency, p95").wide()).withID(12),
 			),
 		},
 	}

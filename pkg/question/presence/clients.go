@@ -2,7 +2,6 @@ package presence
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
@@ -14,7 +13,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // Clients lists and counts clients.
@@ -71,10 +69,7 @@ type census struct {
 func answerClients(ctx context.Context, r *query.Run) error {
 	onClient, _ := r.ConditionsOn(event.ClientID)
 	_, isNamed := filter.Named(onClient)
-	if r.IncludeUnseen && !isNamed {
-		return lenient.At(query.IncludeUnseen.Name, errors.New("includeUnseen answers for a list of ids, and the query has none: add a filter clientid = with the ids, or remove it"))
-	}
-	r.Notify(answer.Warn(answer.UnknownValue, "No client has the state neverSeen unless Include unseen is on in the query.").If(!r.IncludeUnseen &&
+	r.Notify(answer.Warn(answer.UnknownValue, "No client has the state neverSeen unless the query lists ids, and has Include unseen on.").If(!r.IncludeUnseen &&
 		slices.ContainsFunc(r.OnResult, func(c filter.Condition) bool { return !c.Negated && slices.Contains(c.Texts, event.NeverSeen) })))
 	onSilence, _ := filter.Split(r.OnResult, event.OneOf(event.LastSeen, event.Silent))
 	s, err := selectFrom(ctx, r, state.Request{LastSeen: r.View == answer.Rows || onSilence != nil || isNamed})
