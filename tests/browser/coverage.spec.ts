@@ -10,7 +10,9 @@ test('the editor hides or marks nothing that the back end could answer in full',
 
   const queries = tables.flatMap((table) =>
     catalog.questions.flatMap((question) => {
-      const required = question.options.filter(({ example }) => example).map(({ name, example }) => [name, example]);
+      const required = (question.options ?? [])
+        .filter(({ example }) => example)
+        .map(({ name, example }) => [name, example]);
       const query = { queryType: question.name, table: table.name, ...Object.fromEntries(required) };
       if (questionGap([table], question)) {
         return [{ ...query, refId: `${question.name} on ${table.name}` }];
