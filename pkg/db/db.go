@@ -115,6 +115,9 @@ type Column struct {
 	OID uint32
 }
 
+// Sender runs a statement, and hands each row to take.
+type Sender func(ctx context.Context, statement sqlgen.Expr, take func(Row)) error
+
 // Query runs a statement and hands each row to read. On an error, the rows seen so far are not the whole result.
 // It returns as soon as the context ends, or the configured timeout passes.
 func (db *DB) Query(ctx context.Context, statement sqlgen.Expr, read func(Row)) error {

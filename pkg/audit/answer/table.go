@@ -46,13 +46,17 @@ func CellOf(field event.Field, row db.Row, i int) any {
 	return string(row[i])
 }
 
-// CellsOf makes a row of something that can tell its cells.
-func CellsOf(columns []event.Field, cell func(event.Field) any) []any {
-	cells := make([]any, len(columns))
-	for i, field := range columns {
-		cells[i] = cell(field)
+// TableOf makes a row of each of some things that can tell their cells.
+func TableOf[T any](columns []event.Field, items []T, cell func(*T, event.Field) any) *Table {
+	table := &Table{Columns: columns}
+	for i := range items {
+		cells := make([]any, len(columns))
+		for j, field := range columns {
+			cells[j] = cell(&items[i], field)
+		}
+		table.Rows = append(table.Rows, cells)
 	}
-	return cells
+	return table
 }
 
 // CellIf is a value where it is known, and nil elsewhere.

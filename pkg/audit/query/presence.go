@@ -47,7 +47,7 @@ func (p *parser) presence() error {
 func (p *parser) unseen() error {
 	isOn, err := p.saved.IncludeUnseen.Bool(IncludeUnseen.Name)
 	onClient, _ := filter.Split(slices.Concat(p.Conditions, p.AdHoc), event.OneOf(event.ClientID))
-	if _, p.IncludeUnseen = filter.Named(onClient); !isOn || p.IncludeUnseen {
+	if _, isNamed := filter.Named(onClient); !isOn || isNamed {
 		p.IncludeUnseen = isOn
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/dashboards"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
+	"github.com/mqttaudit/emqx-audit/pkg/plugin/owntable"
 )
 
 // dashboard is a shipped one, with its default range and variables.
@@ -30,7 +31,7 @@ func shippedDashboards(chosen *regexp.Regexp, longest time.Duration) (all []dash
 		if path.Dir(name) != "dashboards" || !chosen.MatchString(path.Base(name)) {
 			continue
 		}
-		var saved savedDashboard
+		var saved owntable.Dashboard
 		if err := json.Unmarshal(files[name], &saved); err != nil {
 			return nil, err
 		}
@@ -40,7 +41,7 @@ func shippedDashboards(chosen *regexp.Regexp, longest time.Duration) (all []dash
 				return nil, err
 			}
 		}
-		all = append(all, dashboard{strings.TrimSuffix(path.Base(name), ".json"), saved.panels(), min(length, longest)})
+		all = append(all, dashboard{strings.TrimSuffix(path.Base(name), ".json"), panelsOf(saved), min(length, longest)})
 	}
 	return all, nil
 }
@@ -53,40 +54,11 @@ func (o Options) shippedDashboard(name string) (dashboard, error) {
 	return found[0], nil
 }
 
-type savedDashboard struct {
-	Time   struct{ From string }
-	Panels []struct {
-		Title   string
-		Targets []json.RawMessage
-	}
-	Templating struct {
-		List []struct {
-			Name    string
-			Current struct{ Value any }
-		}
-	}
-}
-
-var variable = regexp.MustCompile(`\$\{?(\w+)\}?`)
-
-// panels has each variable's default in its place. The client dashboard is of a busy device.
-func (d savedDashboard) panels() (all []panel) {
-	values := map[string]string{}
-	for _, one := range d.Templating.List {
-		values[one.Name], _ = one.Current.Value.(string)
-	}
-	values["client"] = fleet.Device(0)
-	for _, one := range d.Panels {
-		for _, target := range one.Targets {
-			compact, _ := json.Marshal(target) // It has been decoded.
-			query := variable.ReplaceAllStringFunc(string(compact), func(use string) string {
-				if value, isVariable := values[variable.FindStringSubmatch(use)[1]]; isVariable {
-					return value
-				}
-				return use
-			})
-			// A blank text box turns its filter off.
-			all = append(all, panel{name: one.Title, query: strings.ReplaceAll(query, `"values":[""]`, `"values":[]`)})
+// panelsOf has one for each query. The client dashboard is of a busy device.
+func panelsOf(saved owntable.Dashboard) (all []panel) {
+	for _, use := range saved.Uses(map[string]string{"client": fleet.Device(0)}) {
+		for _, query := range use.Queries {
+			all = append(all, panel{name: use.Title, query: query})
 		}
 	}
 	return all

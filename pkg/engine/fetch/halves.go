@@ -16,7 +16,7 @@ func IsOutOfMemory(err error) bool { return db.FaultOf(err) == db.OutOfMemory }
 
 // InHalves sends the statement for a span. Where the database has too little memory for that it sends it for each half,
 // the newer first. After each it stops if enough, which may be nil, says that older rows are not needed.
-func InHalves(ctx context.Context, send Sender, span timegrid.Span, statement func(timegrid.Span) sqlgen.Expr, take func(db.Row), enough func() bool) error {
+func InHalves(ctx context.Context, send db.Sender, span timegrid.Span, statement func(timegrid.Span) sqlgen.Expr, take func(db.Row), enough func() bool) error {
 	_, err := spanReader(func(span timegrid.Span) (bool, error) {
 		err := send(ctx, statement(span), take)
 		return enough != nil && enough(), err
@@ -25,7 +25,7 @@ func InHalves(ctx context.Context, send Sender, span timegrid.Span, statement fu
 }
 
 // NewestTime is that of the newest row in a span that passes a condition, or nil.
-func NewestTime(ctx context.Context, send Sender, table mapper.Table, within timegrid.Span, condition sqlgen.Expr) (newest *int64, err error) {
+func NewestTime(ctx context.Context, send db.Sender, table mapper.Table, within timegrid.Span, condition sqlgen.Expr) (newest *int64, err error) {
 	err = InHalves(ctx, send, within, func(span timegrid.Span) sqlgen.Expr { return table.Latest(sqlgen.And(table.During(span), condition)) },
 		func(row db.Row) { newest = new(row.Int(0)) }, func() bool { return newest != nil })
 	return newest, err
@@ -33,7 +33,7 @@ func NewestTime(ctx context.Context, send Sender, table mapper.Table, within tim
 
 // NewestTimeOfFirst is NewestTime for the first of some spans that has such a row. Searching the newest minutes first
 // spares reading the rest of a table that is being written to.
-func NewestTimeOfFirst(ctx context.Context, send Sender, table mapper.Table, spans []timegrid.Span, condition sqlgen.Expr) (newest *int64, err error) {
+func NewestTimeOfFirst(ctx context.Context, send db.Sender, table mapper.Table, spans []timegrid.Span, condition sqlgen.Expr) (newest *int64, err error) {
 	for i := 0; i < len(spans) && newest == nil && err == nil; i++ {
 		newest, err = NewestTime(ctx, send, table, spans[i], condition)
 	}
@@ -73,7 +73,7 @@ func (read spanReader) halves(span timegrid.Span, failure error) (enough bool, e
 }
 
 // OldestTime is that of a table's first row, or the end of time if it has none.
-func OldestTime(ctx context.Context, send Sender, table mapper.Table) (oldest int64, err error) {
+func OldestTime(ctx context.Context, send db.Sender, table mapper.Table) (oldest int64, err error) {
 	oldest = timegrid.AllTime.To
 	err = InHalves(ctx, send, timegrid.AllTime, func(span timegrid.Span) sqlgen.Expr { return table.Earliest(table.During(span)) },
 		func(row db.Row) { oldest = min(oldest, row.Int(0)) }, nil)

@@ -60,9 +60,6 @@ func (s *Session) NotedWithin(key Key, age int64) bool {
 	return found && at > s.Now-age
 }
 
-// Sender runs a statement, and hands each row to take.
-type Sender func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error
-
 // Send is the Sender for a statement with a limit of its own.
 func (s *Session) Send(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
 	return s.SendUpTo(ctx, statement, math.MaxInt, take)

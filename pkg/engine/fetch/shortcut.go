@@ -27,7 +27,7 @@ type Shortcut struct {
 const mostAmbiguous = 2000
 
 // get gives the rows of a grid's slices.
-func (read Sliced) get(ctx context.Context, grid timegrid.Grid, send Sender) (cache.Parts, error) {
+func (read Sliced) get(ctx context.Context, grid timegrid.Grid, send db.Sender) (cache.Parts, error) {
 	if read.Reduce != nil {
 		return read.Reduce(ctx, grid, send)
 	}
@@ -36,7 +36,7 @@ func (read Sliced) get(ctx context.Context, grid timegrid.Grid, send Sender) (ca
 }
 
 // Each hands over the statement's rows for a grid, less their first column. After an error, those so far are not all.
-func (read Sliced) Each(ctx context.Context, grid timegrid.Grid, send Sender, take func(start int64, row db.Row)) error {
+func (read Sliced) Each(ctx context.Context, grid timegrid.Grid, send db.Sender, take func(start int64, row db.Row)) error {
 	cut, add := mapper.SlicesOf(grid), func(row db.Row) { take(row.Int(0), row[1:]) }
 	if read.Shortcut == nil {
 		return send(ctx, read.Statement(cut), add)

@@ -50,7 +50,7 @@ type Sliced struct {
 	Indivisible bool
 	// Reduce, unless it is nil, works a grid's rows out from those of the statement, which may be many more. ReduceKey
 	// then names what they depend on besides, and ReduceChanges says where that has changed.
-	Reduce        func(context.Context, timegrid.Grid, Sender) (cache.Parts, error)
+	Reduce        func(context.Context, timegrid.Grid, db.Sender) (cache.Parts, error)
 	ReduceKey     string
 	ReduceChanges Changes
 }
@@ -262,7 +262,7 @@ func (r *reading) query(ctx context.Context, grid timegrid.Grid) (got fetched, e
 }
 
 // getInPieces gives the rows of a grid of one slice, which the database failed to read at once.
-func (read Sliced) getInPieces(ctx context.Context, grid timegrid.Grid, send Sender, failure error) (cache.Parts, error) {
+func (read Sliced) getInPieces(ctx context.Context, grid timegrid.Grid, send db.Sender, failure error) (cache.Parts, error) {
 	var rows cache.Rows
 	start := grid.SliceAt(grid.From).From
 	_, err := spanReader(func(span timegrid.Span) (bool, error) {

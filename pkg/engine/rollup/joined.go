@@ -73,7 +73,7 @@ type JoinedRow struct {
 }
 
 // each hands over the rows of a grid. After an error, those so far are not all.
-func (j joining) each(ctx context.Context, grid timegrid.Grid, send fetch.Sender, take func(JoinedRow)) error {
+func (j joining) each(ctx context.Context, grid timegrid.Grid, send db.Sender, take func(JoinedRow)) error {
 	resolver, err := j.OpenInShared(ctx, grid.Span)
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func newJoinedOutput(labels int) *joinedOutput {
 func number(n int64) []byte { return strconv.AppendInt(nil, n, 10) }
 
 // reduce adds up a grid's rows by slice and by their labels, as a joinedOutput has them.
-func (j joining) reduce(ctx context.Context, grid timegrid.Grid, send fetch.Sender) (cache.Parts, error) {
+func (j joining) reduce(ctx context.Context, grid timegrid.Grid, send db.Sender) (cache.Parts, error) {
 	type sum struct {
 		start int64
 		cells db.Row

@@ -87,7 +87,7 @@ func (s Sieve) Passes(row db.Row) bool {
 }
 
 // First is the Sender for a statement that is in order and has no limit. It hands over the first so many rows that pass.
-func (s Sieve) First(session *fetch.Session, most func() int) fetch.Sender {
+func (s Sieve) First(session *fetch.Session, most func() int) db.Sender {
 	if s.IsOn() {
 		return s.FirstThatFit(session, most, math.MaxInt)
 	}
@@ -97,7 +97,7 @@ func (s Sieve) First(session *fetch.Session, most func() int) fetch.Sender {
 }
 
 // FirstThatFit is First, but ends with the row that takes them past so many bytes, or with the second. The rows stay valid.
-func (s Sieve) FirstThatFit(session *fetch.Session, most func() int, mostBytes int) fetch.Sender {
+func (s Sieve) FirstThatFit(session *fetch.Session, most func() int, mostBytes int) db.Sender {
 	return func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
 		reading, stop := context.WithCancel(ctx)
 		defer stop()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -45,26 +46,36 @@ type savedPanel struct {
 func shippedPanels() (uses []Use, _ error) {
 	files, err := fs.Glob(dashboards.Files, "*.json")
 	for _, file := range files {
-		var board struct {
-			savedPanel
-			Templating struct {
-				List []struct {
-					Name    string
-					Current struct{ Value lenient.List[lenient.Text] }
-				}
-			}
-		}
+		var board Dashboard
 		content, readErr := dashboards.Files.ReadFile(file)
 		err = errors.Join(err, readErr, json.Unmarshal(content, &board))
-		defaults := map[string]string{}
-		for _, variable := range board.Templating.List {
-			if defaults[variable.Name] = ""; len(variable.Current.Value) > 0 {
-				defaults[variable.Name] = string(variable.Current.Value[0])
-			}
-		}
-		uses = append(uses, board.uses(strings.TrimPrefix(board.Title, "EMQX Audit: "), defaults)...)
+		uses = append(uses, board.Uses(nil)...)
 	}
 	return uses, err
+}
+
+// Dashboard is one as Grafana saves it.
+type Dashboard struct {
+	savedPanel
+	Time       struct{ From string }
+	Templating struct {
+		List []struct {
+			Name    string
+			Current struct{ Value lenient.List[lenient.Text] }
+		}
+	}
+}
+
+// Uses lists the panels that ask a question. A variable that is not given has its default.
+func (d Dashboard) Uses(given map[string]string) []Use {
+	values := map[string]string{}
+	for _, variable := range d.Templating.List {
+		if values[variable.Name] = ""; len(variable.Current.Value) > 0 {
+			values[variable.Name] = string(variable.Current.Value[0])
+		}
+	}
+	maps.Copy(values, given)
+	return d.uses(strings.TrimPrefix(d.Title, "EMQX Audit: "), values)
 }
 
 func (p savedPanel) uses(dashboard string, defaults map[string]string) (uses []Use) {

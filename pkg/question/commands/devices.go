@@ -50,12 +50,17 @@ func newDevices(ctx context.Context, r *query.Run) *devices {
 	return d
 }
 
-// historyOf is valid until the next call. It is empty if the table has no connects.
-func (d *devices) historyOf(client string) *state.History {
+// hasFleet opens it the first time. A table without connects has none.
+func (d *devices) hasFleet() bool {
 	if d.fleet == nil && d.err == nil && d.Reader.Holds().Has(event.Connected) {
 		d.fleet, d.err = d.open()
 	}
-	if d.fleet == nil || d.err != nil {
+	return d.fleet != nil && d.err == nil
+}
+
+// historyOf is valid until the next call. It is empty if there is no fleet.
+func (d *devices) historyOf(client string) *state.History {
+	if !d.hasFleet() {
 		return &state.History{}
 	}
 	d.fleet.Lookup([]byte(client), &d.history)
@@ -116,7 +121,7 @@ func (d *devices) nameIn(levels filter.Wildcards) (name string, isNamed bool) {
 
 // subscribersTo gives the clients whose subscription named a command's target, and may have covered it.
 func (d *devices) subscribersTo(one *message) (clients []string) {
-	if d.historyOf(one.target); d.subscribed == nil && d.fleet != nil && d.err == nil {
+	if d.subscribed == nil && d.hasFleet() {
 		d.subscribed = map[string][]holder{}
 		d.err = d.each(d.fleet, func(client *state.History) {
 			for _, held := range client.Subscriptions {

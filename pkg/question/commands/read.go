@@ -104,7 +104,7 @@ func (r *reader) each(ctx context.Context, span timegrid.Span, take func(*messag
 }
 
 // reduce joins each command of a grid with the rows of its deliveries.
-func (r *reader) reduce(ctx context.Context, grid timegrid.Grid, send fetch.Sender) (cache.Parts, error) {
+func (r *reader) reduce(ctx context.Context, grid timegrid.Grid, send db.Sender) (cache.Parts, error) {
 	var published []*message
 	isKnown, steps := map[string]bool{}, map[string][]step{}
 	var scratch []byte

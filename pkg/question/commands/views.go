@@ -14,11 +14,11 @@ func list(ctx context.Context, r *query.Run) error {
 	if err := each(ctx, r, func(one *command) error { first.Add(*one); return nil }); err != nil {
 		return err
 	}
-	table := &answer.Table{Columns: columns}
-	for _, one := range first.First() {
-		if table.Rows = append(table.Rows, answer.CellsOf(columns, one.cell)); one.devices.err != nil {
-			return one.devices.err
-		}
+	shown := first.First()
+	table := answer.TableOf(columns, shown, (*command).cell)
+	// A cell may have been the first to need the fleet.
+	if len(shown) > 0 && shown[0].devices.err != nil {
+		return shown[0].devices.err
 	}
 	r.ShowRows(table)
 	return nil

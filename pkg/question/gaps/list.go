@@ -36,11 +36,7 @@ func (f *finder) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	table := &answer.Table{Columns: columns}
-	for i := range shown {
-		table.Rows = append(table.Rows, answer.CellsOf(columns, shown[i].cell))
-	}
-	f.ShowRows(table)
+	f.ShowRows(answer.TableOf(columns, shown, (*gap).cell))
 	return nil
 }
 

@@ -78,15 +78,15 @@ func answerClients(ctx context.Context, r *query.Run) error {
 	}
 	found, err := s.takeCensus(ctx, nil)
 	// Whether an id has rows is quicker to find out than what it did, and most that are missing have none.
-	var hasRows func(*state.History) bool
 	if err == nil && found.lacksNamed {
+		var hasRows func(*state.History) bool
 		if hasRows, err = s.fleet.Mentioned(ctx); err == nil {
 			found, err = s.takeCensus(ctx, hasRows)
 		}
 	}
 	if err == nil && (found.needsOlderActivity(onSilence) || found.lacksNamed) {
 		if err = s.fleet.SearchFurther(ctx); err == nil {
-			found, err = s.takeCensus(ctx, hasRows)
+			found, err = s.takeCensus(ctx, found.hasRows)
 		}
 	}
 	if err == nil && isNamed && !found.knowsAny {
@@ -98,10 +98,8 @@ func answerClients(ctx context.Context, r *query.Run) error {
 	if s.notifyOfGaps(); r.View == answer.Totals {
 		return r.Present(r.WorstOf(&found.tallies))
 	}
-	r.Result.Table = &answer.Table{Columns: clientColumns}
-	for _, one := range answer.KeepFirstOf(r.Result, found.first.First(), found.first.Count(), r.Limit, "first", "clients") {
-		r.Result.Table.Rows = append(r.Result.Table.Rows, answer.CellsOf(clientColumns, one.cell))
-	}
+	shown := answer.KeepFirstOf(r.Result, found.first.First(), found.first.Count(), r.Limit, "first", "clients")
+	r.Result.Table = answer.TableOf(clientColumns, shown, (*summary).cell)
 	return nil
 }
 

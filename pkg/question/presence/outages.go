@@ -127,11 +127,7 @@ func listOutages(ctx context.Context, r *query.Run) error {
 		return cmp.Or(cmp.Compare(a.From, b.From), bytes.Compare(a.client, b.client))
 	}))
 	err := eachOutage(ctx, r, func(one *outage, _ state.Subject) { first.Add(*one) })
-	table := &answer.Table{Columns: outageColumns}
-	for _, one := range first.First() {
-		table.Rows = append(table.Rows, answer.CellsOf(outageColumns, one.cell))
-	}
-	r.ShowRows(table)
+	r.ShowRows(answer.TableOf(outageColumns, first.First(), (*outage).cell))
 	return err
 }
 

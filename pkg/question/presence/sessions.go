@@ -150,10 +150,6 @@ func (s *selection) listSessions(ctx context.Context) error {
 			}
 		}
 	})
-	table := &answer.Table{Columns: sessionColumns}
-	for _, one := range newest.First() {
-		table.Rows = append(table.Rows, answer.CellsOf(sessionColumns, one.cell))
-	}
-	s.ShowRows(table)
+	s.ShowRows(answer.TableOf(sessionColumns, newest.First(), (*listed).cell))
 	return err
 }

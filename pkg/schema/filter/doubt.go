@@ -14,7 +14,7 @@ import (
 // EachValue yields, for each typed value, the condition that keeps the rows which match it.
 func (c Condition) EachValue() iter.Seq[Condition] {
 	return func(yield func(Condition) bool) {
-		op := Ops[slices.IndexFunc(Ops, func(op OpDefinition) bool { return op.Op == c.Op })]
+		op := c.Op.definition()
 		op.negated = false
 		for _, value := range c.Typed {
 			if one, err := op.condition(c.Field, []string{value}, event.All, new(patternRoom)); err == nil && !yield(one) {

@@ -63,6 +63,10 @@ var Ops = []OpDefinition{
 	{Op: AtLeast, Meaning: "Is not below the value.", fits: ordered, add: addComparable, order: Above | At},
 }
 
+func (o Op) definition() OpDefinition {
+	return Ops[slices.IndexFunc(Ops, func(op OpDefinition) bool { return op.Op == o })]
+}
+
 // OpsFor lists the ops that fit a field.
 func OpsFor(field event.Field) []OpDefinition {
 	return slices.DeleteFunc(slices.Clone(Ops), func(op OpDefinition) bool { return !op.fits(field.Base()) })
@@ -108,7 +112,7 @@ func addTopicFilter(c *Condition, value string, events event.Kinds) (string, err
 // OnTopics keeps the messages whose topic matches one of some MQTT filters.
 func OnTopics(topicFilters ...string) (Condition, error) {
 	room := patternRoom
-	return Ops[slices.IndexFunc(Ops, func(op OpDefinition) bool { return op.Op == TopicFilter })].condition(event.Topic, topicFilters, event.Messages, &room)
+	return TopicFilter.definition().condition(event.Topic, topicFilters, event.Messages, &room)
 }
 
 func addCovered(_ *Condition, value string, _ event.Kinds) (string, error) {

@@ -53,7 +53,7 @@ func FindTable(catalog *db.Catalog, typed string) (db.Table, error) {
 }
 
 // Apply gives the outcome of each mapping, and of each companion that takes its table's. It fails only if the database does.
-func Apply(ctx context.Context, send Sender, catalog *db.Catalog, mappings []Mapping) (outcomes []Outcome, _ error) {
+func Apply(ctx context.Context, send db.Sender, catalog *db.Catalog, mappings []Mapping) (outcomes []Outcome, _ error) {
 	var applied []Mapping
 	for _, m := range mappings {
 		outcome, err := m.apply(ctx, send, catalog)
@@ -91,7 +91,7 @@ func indexOf(outcomes []Outcome, name string) int {
 	return slices.IndexFunc(outcomes, func(o Outcome) bool { return o.Name == name })
 }
 
-func (m Mapping) apply(ctx context.Context, send Sender, catalog *db.Catalog) (outcome Outcome, err error) {
+func (m Mapping) apply(ctx context.Context, send db.Sender, catalog *db.Catalog) (outcome Outcome, err error) {
 	table, missing := FindTable(catalog, m.Table)
 	if missing != nil {
 		outcome.Name, outcome.Problems = unquoted(m.Table), lenient.At(TableKey, missing)
@@ -109,7 +109,7 @@ func (m Mapping) apply(ctx context.Context, send Sender, catalog *db.Catalog) (o
 }
 
 // applyToCompanion gives the companion, if there is one and it has the table's design. It may lack the columns of messages.
-func (m Mapping) applyToCompanion(ctx context.Context, send Sender, catalog *db.Catalog, main mapper.Table) ([]Outcome, error) {
+func (m Mapping) applyToCompanion(ctx context.Context, send db.Sender, catalog *db.Catalog, main mapper.Table) ([]Outcome, error) {
 	if !slices.Contains(TableNames(catalog), m.Table) {
 		return nil, nil
 	}

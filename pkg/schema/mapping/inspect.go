@@ -17,15 +17,12 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
-// Sender runs a statement, and hands each row to take.
-type Sender func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error
-
 // sampled is how many rows show what a column holds.
 const sampled = 1000
 
 // Inspect checks a mapping that fits its table's columns against some of its rows, and finds the unit of a time that is
 // a number. Its problems are as those of Fit, and hold nothing of any row, since it reads past the scope.
-func (f *Fitted) Inspect(ctx context.Context, send Sender) (problems, err error) {
+func (f *Fitted) Inspect(ctx context.Context, send db.Sender) (problems, err error) {
 	if f.CountsTime() {
 		if problems, err = f.findTimeUnit(ctx, send); problems != nil || err != nil {
 			return problems, err
@@ -82,7 +79,7 @@ func (f *Fitted) signOfMistake(source layout.Source) (sign sqlgen.Expr, mistake 
 }
 
 // findTimeUnit takes EMQX's own unit while there is no row to show another.
-func (f *Fitted) findTimeUnit(ctx context.Context, send Sender) (problem, err error) {
+func (f *Fitted) findTimeUnit(ctx context.Context, send db.Sender) (problem, err error) {
 	f.TimeUnit = time.Millisecond
 	rows := sqlgen.Format("SELECT %s AS counted FROM %s WHERE %s > 0 LIMIT %s", sqlgen.AsFloat(f.Time()), f.From(), f.Time(), sqlgen.Int(sampled))
 	var out db.Output

@@ -21,18 +21,18 @@ const (
 
 // EventNames lists the commonest names in a table's event column, within its scope. The first rows may all be of one
 // event, as GreptimeDB sorts them by their key, so a second search finds what is left to map.
-func EventNames(ctx context.Context, send Sender, table mapper.Table) ([]string, error) {
+func EventNames(ctx context.Context, send db.Sender, table mapper.Table) ([]string, error) {
 	return namesAmong(ctx, send, table, event.All, table.Layout.OtherKind())
 }
 
 // UnmappedNames are those that stand for no event, of the names in some of a table's rows.
-func UnmappedNames(ctx context.Context, send Sender, table mapper.Table) ([]string, error) {
+func UnmappedNames(ctx context.Context, send db.Sender, table mapper.Table) ([]string, error) {
 	names, err := namesAmong(ctx, send, table, event.All)
 	return slices.DeleteFunc(names, func(name string) bool { return table.Layout.KindOf(name) != event.Unknown }), err
 }
 
 // namesAmong searches the rows of each set of events. It reads no column of payloads.
-func namesAmong(ctx context.Context, send Sender, table mapper.Table, sets ...event.Kinds) ([]string, error) {
+func namesAmong(ctx context.Context, send db.Sender, table mapper.Table, sets ...event.Kinds) ([]string, error) {
 	column, _ := table.EventRole()
 	isPayload := slices.ContainsFunc(table.Sources(event.Payload), func(s layout.Source) bool { return s.Column == column })
 	if len(table.Sources(event.Event)) == 0 || isPayload || mayBePayload(column) {

@@ -24,7 +24,7 @@ type proposal struct {
 
 // Propose suggests a mapping from a table's names and values. Of those values it gives away only event names. A scope
 // cannot be applied before the columns are known, so under one those go by their names alone.
-func Propose(ctx context.Context, send Sender, table db.Table, engine db.Engine, scope []filter.Condition) (Mapping, error) {
+func Propose(ctx context.Context, send db.Sender, table db.Table, engine db.Engine, scope []filter.Condition) (Mapping, error) {
 	p := proposal{
 		Mapping: Mapping{Table: table.Name, Columns: map[string]string{}, Events: map[string]string{}}, table: table, values: map[string][]string{},
 		free: slices.DeleteFunc(columnNames(table), func(column string) bool { return !sqlgen.Quotable(column) }),
@@ -52,7 +52,7 @@ func Propose(ctx context.Context, send Sender, table db.Table, engine db.Engine,
 // mostSampled is how many of a table's columns have their values looked at.
 const mostSampled = 100
 
-func (p *proposal) readValues(ctx context.Context, send Sender) error {
+func (p *proposal) readValues(ctx context.Context, send db.Sender) error {
 	columns := slices.DeleteFunc(slices.Clone(p.free), func(column string) bool {
 		return mayBePayload(column) || p.table.Columns[column] == db.TimestampColumn || p.table.Columns[column] == db.OtherColumn
 	})
