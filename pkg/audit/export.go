@@ -24,14 +24,24 @@ type Export struct {
 	// pages is nil if the rows are in whole.
 	pages *listing.Pages
 	whole [][]any
+	// groups, unless it is nil, has the only ones whose rows are exported.
+	groups *keptGroups
 }
 
-// Export starts on a query of the rows view. What a table does not record is an error, and not an export of no rows.
+// Export starts on the rows behind a query of any view. What a table does not record is an error, and not an export of no rows.
 func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, error) {
+	shown, err := a.parse(request)
+	if err == nil {
+		request, err = request.ForItsRows()
+	}
+	if err != nil {
+		return nil, err
+	}
 	q, err := a.parse(request)
 	if err != nil {
 		return nil, err
 	}
+	q.Span = shown.Span
 	if slices.Contains(q.Question.RowColumns(), event.Time) {
 		q.SortBy = "" // It only chooses the rows that a limit keeps, and an export has them all.
 	}
@@ -41,13 +51,20 @@ func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, e
 		return nil, err
 	}
 	once := attempt{a.settings, a.stores, fresh, false}
-	chosen, err := once.chooseTable(ctx, once.run(q, a.fetcher.Open()))
-	if err != nil {
+	e := &Export{}
+	if shown.Having != nil {
+		if e.groups, err = once.keptGroups(ctx, shown, &q, a.fetcher.Open()); err != nil {
+			return nil, err
+		}
+	}
+	if e.choice, err = once.chooseTable(ctx, once.run(q, a.fetcher.Open())); err != nil {
 		return nil, err
 	}
-	e := &Export{choice: chosen}
-	if !chosen.Unrecorded {
+	if !e.Unrecorded {
 		err = e.start(ctx)
+	}
+	if err == nil && !e.Result.Unrecorded {
+		err = e.groups.readFrom(e.Columns, shown.Question, e.Question)
 	}
 	if err == nil && e.Result.Unrecorded {
 		err = errors.New(e.Result.Notices[0].Text)
@@ -61,7 +78,7 @@ func (e *Export) start(ctx context.Context) (err error) {
 	case e.Question.List != nil:
 		list, err = e.Question.List(ctx, e.Run)
 	case e.Question.Answer == nil:
-		list = listing.Of(e.Population())
+		list = listing.Of(e.Population()).With(e.Show)
 	default:
 		return e.answerAtOnce(ctx)
 	}
@@ -91,7 +108,9 @@ func (e *Export) answerAtOnce(ctx context.Context) error {
 // for a pause, which rows that are in memory anyway do not make.
 func (e *Export) Next(ctx context.Context, take func(cells []any) bool) (more bool, err error) {
 	noted := func(cells []any) bool {
-		if e.Result.Table == nil {
+		if !e.groups.hold(cells) {
+			return true
+		} else if e.Result.Table == nil {
 			// The caveats depend on whether there was any row.
 			e.Result.SetTable(&answer.Table{Columns: e.Columns, Rows: [][]any{cells}}, false)
 		}

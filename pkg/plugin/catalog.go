@@ -15,7 +15,7 @@ import (
 type Catalog struct {
 	Questions []questionEntry `json:"questions"`
 	Fields    []fieldEntry    `json:"fields"`
-	Ops       []termEntry     `json:"ops"`
+	Ops       []opEntry       `json:"ops"`
 	Reasons   []reasonEntry   `json:"reasons"`
 	Findings  []findingEntry  `json:"findings"`
 	Macros    []rawsql.Macro  `json:"macros"`
@@ -26,6 +26,12 @@ type Catalog struct {
 type termEntry struct {
 	Name    string `json:"name"`
 	Meaning string `json:"meaning"`
+}
+
+type opEntry struct {
+	termEntry
+	// TakesFields is set if its values are the names of fields.
+	TakesFields bool `json:"takesFields,omitempty"`
 }
 
 type questionEntry struct {
@@ -40,6 +46,8 @@ type questionEntry struct {
 	OwnFields    []fieldEntry  `json:"ownFields"`
 	FilterFields []event.Field `json:"filterFields"`
 	GroupFields  []event.Field `json:"groupFields"`
+	// ShowFields are those that the option show may name.
+	ShowFields []event.Field `json:"showFields,omitempty"`
 	// Raw is set on the question that takes SQL.
 	Raw bool `json:"raw,omitempty"`
 }
@@ -112,7 +120,7 @@ func NewCatalog() Catalog {
 		catalog.Findings = append(catalog.Findings, findingEntry{termEntry{finding.Code, finding.Meaning}, finding.Severity})
 	}
 	for _, op := range filter.Ops {
-		catalog.Ops = append(catalog.Ops, termEntry{string(op.Op), op.Meaning})
+		catalog.Ops = append(catalog.Ops, opEntry{termEntry{string(op.Op), op.Meaning}, op.Op == filter.SameAs})
 	}
 	for _, family := range event.Families {
 		for _, reason := range family.Reasons {
@@ -146,7 +154,7 @@ func describeRawSQL() questionEntry {
 		Offer:      query.Offer{Views: raw.Views, Options: raw.Options},
 		Vocabulary: query.Vocabulary{Filterable: event.OneOf()},
 	})
-	entry.Raw, entry.FilterFields, entry.Options = true, []event.Field{}, entry.Options[:len(raw.Options)] // It takes none of the common steps.
+	entry.Raw, entry.FilterFields, entry.ShowFields, entry.Options = true, []event.Field{}, nil, entry.Options[:len(raw.Options)] // It takes none of the common steps.
 	for i := range entry.Views {
 		entry.Views[i].Aggregates = false
 	}
@@ -156,6 +164,7 @@ func describeRawSQL() questionEntry {
 func describeQuestion(question *query.Question) questionEntry {
 	entry := questionEntry{termEntry: termEntry{question.Name, question.Meaning}, Title: question.Title, Keywords: question.Keywords, Events: question.Events.Names(), Measures: []measureEntry{}, OwnFields: []fieldEntry{}}
 	entry.FilterFields, entry.GroupFields = question.Fields(question.FiltersBy), question.Fields(question.GroupsBy)
+	entry.ShowFields = question.Fields(question.Shows)
 	for _, field := range question.Own {
 		if !field.Common() || question.OwnValues[field] != nil {
 			entry.OwnFields = append(entry.OwnFields, describeField(field, question.Values(field)))

@@ -7,19 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -34,9 +31,6 @@ const (
 	// chunkBytes is well below gRPC's usual limit for a message.
 	chunkBytes = 1 << 20
 )
-
-// shapingKeys, folded, say how a panel shows its rows.
-var shapingKeys = []string{"view", "limit", "measure", "groupby", "minsamples", "baseline", "against", "periods", "periodseconds", "messages", "emptytext", "monthsback", "uptimetarget"}
 
 // download is one export.
 type download struct {
@@ -84,16 +78,9 @@ func (out *download) parse(request *http.Request) error {
 	if err := errors.Join(queryErr, fromErr, toErr, formatErr); err != nil {
 		return err
 	}
-	if shown, err := query.Parse(query.Request{JSON: saved, From: from, To: to, RowLimit: mostRows}, audit.Questions); err == nil {
-		from, to = time.UnixMilli(shown.Span.From), time.UnixMilli(shown.Span.To) // The query may name a month of its own.
-	}
-	// A panel's query is exported as it is, less what shapes its numbers.
-	maps.DeleteFunc(keys, func(key string, _ json.RawMessage) bool { return slices.Contains(shapingKeys, lenient.Fold(key)) })
-	keys["view"], keys[query.Limit.Name] = json.RawMessage(strconv.Quote(string(answer.Rows))), json.RawMessage(strconv.Itoa(mostRows))
-	asRows, err := json.Marshal(keys)
-	out.format, out.request = format, query.Request{JSON: asRows, From: from, To: to, RowLimit: mostRows}
-	out.origin = export.Origin{Query: saved, Range: timegrid.Span{From: from.UnixMilli(), To: to.UnixMilli()}}
-	return err
+	out.format, out.request = format, query.Request{JSON: saved, From: from, To: to, RowLimit: mostRows, ForExport: true}
+	out.origin = export.Origin{Query: saved}
+	return nil
 }
 
 func exportTime(name string, parameters url.Values) (time.Time, error) {
@@ -122,6 +109,7 @@ func (d *Datasource) export(ctx context.Context, out *download) error {
 		if rows, err = d.exportedRows(ctx, questionOf(backend.DataQuery{JSON: out.request.JSON}), out.request); err != nil {
 			return err
 		}
+		out.origin.Range = rows.span
 		if archive, err = export.Begin(&out.unsent, out.format, rows.columns, d.now()); err != nil {
 			return err
 		}
@@ -150,7 +138,7 @@ func (out *download) send() {
 		const stamp = "20060102T150405Z"
 		header := out.writer.Header()
 		header.Set("Content-Type", "application/zip")
-		header.Set("Content-Disposition", fmt.Sprintf(`attachment; filename="emqx-audit-%s-%s.zip"`, out.request.From.UTC().Format(stamp), out.request.To.UTC().Format(stamp)))
+		header.Set("Content-Disposition", fmt.Sprintf(`attachment; filename="emqx-audit-%s-%s.zip"`, answer.Instant(out.origin.Range.From).Format(stamp), answer.Instant(out.origin.Range.To).Format(stamp)))
 		header.Set("Cache-Control", "no-store")
 		out.began = true
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin/export"
 	"github.com/mqttaudit/emqx-audit/pkg/question/rawsql"
 )
@@ -15,6 +16,8 @@ import (
 // exportedRows are those of a question or of raw SQL.
 type exportedRows struct {
 	columns []string
+	// span is the range that was asked for, unless the query names a month of its own.
+	span timegrid.Span
 	// next hands over some rows, and reports whether more may follow. take returns false to ask for a pause.
 	next func(ctx context.Context, take func(cells []any) bool) (more bool, err error)
 	// describe follows the last row.
@@ -32,6 +35,7 @@ func (d *Datasource) exportedRows(ctx context.Context, question string, request 
 	for _, column := range all.Columns {
 		rows.columns = append(rows.columns, string(column))
 	}
+	rows.span = all.Span
 	rows.next, rows.describe = all.Next, func(ctx context.Context, origin *export.Origin) error {
 		result, empty, err := all.Finish(ctx)
 		if err == nil {
@@ -47,6 +51,10 @@ func (d *Datasource) exportedSQL(ctx context.Context, request query.Request) (ro
 	if err := d.settings.refuseRawSQL(); err != nil {
 		return rows, err
 	}
+	if request, err = request.ForItsRows(); err != nil {
+		return rows, err
+	}
+	rows.span = timegrid.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
 	got, err := rawsql.Ask(ctx, d.db, request)
 	if err != nil {
 		return rows, err

@@ -30,11 +30,12 @@ func parseScope(saved json.RawMessage) ([]filter.Condition, error) {
 	if err != nil {
 		return nil, fmt.Errorf("scope %w", err)
 	}
-	if slices.Contains(filter.FieldsOf(conditions), event.Payload) {
+	fields := filter.FieldsOf(conditions)
+	if slices.Contains(fields, event.Payload) {
 		return nil, errors.New("a scope cannot read payloads: have it name another field, such as username")
 	}
-	if on, _ := filter.Split(conditions, event.Field.IsProperty); on != nil {
-		return nil, fmt.Errorf("a scope cannot read the property %s, which changes over time: have it name a field of the rows, such as user", on[0].Field)
+	if i := slices.IndexFunc(fields, event.Field.IsProperty); i >= 0 {
+		return nil, fmt.Errorf("a scope cannot read the property %s, which changes over time: have it name a field of the rows, such as user", fields[i])
 	}
 	return conditions, nil
 }

@@ -3,6 +3,8 @@ package answer
 import (
 	"fmt"
 	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 // Notice says what an answer left out, or what else its reader must know.
@@ -130,4 +132,10 @@ func KeepFirst[T any](r *Result, items []T, limit int, which, what string) []T {
 func KeepFirstOf[T any](r *Result, items []T, count, limit int, which, what string) []T {
 	r.Notify(Cut("Only the %s %d of %d %s are shown.", which, limit, count, what).If(count > limit))
 	return items[:min(len(items), limit)]
+}
+
+// Unconnected is the notice of so many rows, or other things, whose owner's properties are not known.
+func Unconnected(things string, count int64, owner event.Field) Notice {
+	return Warn(NoConnect, "For some %s (%d), the table has no connect of the %s to read its properties from. They count as missing, and are grouped as %s. %s",
+		things, count, owner.Role(), NoValue, KeepConnections).If(count > 0)
 }

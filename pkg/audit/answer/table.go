@@ -13,6 +13,8 @@ import (
 type Table struct {
 	Columns []event.Field
 	Rows    [][]any
+	// IsCutBySize is set if rows within the query's limit were left out, as too large to hold.
+	IsCutBySize bool
 }
 
 // Cell is a row's value in one of the table's columns.
@@ -44,6 +46,23 @@ func CellOf(field event.Field, row db.Row, i int) any {
 		return string(row[i]) == "true"
 	}
 	return string(row[i])
+}
+
+// AppendCells reads a cell for each field.
+func AppendCells(cells []any, fields []event.Field, row db.Row) []any {
+	for i, field := range fields {
+		cells = append(cells, CellOf(field, row, i))
+	}
+	return cells
+}
+
+// Widen adds columns. values gives those of the row at an index, as the database would write them.
+func (t *Table) Widen(fields []event.Field, values func(row int) db.Row) *Table {
+	t.Columns = slices.Concat(t.Columns, fields)
+	for i := 0; i < len(t.Rows) && len(fields) > 0; i++ {
+		t.Rows[i] = AppendCells(t.Rows[i], fields, values(i))
+	}
+	return t
 }
 
 // TableOf makes a row of each of some things that can tell their cells.

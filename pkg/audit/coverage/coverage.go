@@ -30,8 +30,10 @@ func (c Coverage) Complete() bool {
 	return !slices.ContainsFunc(c.Notices, func(n answer.Notice) bool { return n.Warning })
 }
 
+const notRecorded = "Not recorded: "
+
 func (c Coverage) unrecordedBecause(text string) Coverage {
-	c.Unrecorded, c.Notices = true, []answer.Notice{answer.Warn(answer.NotRecorded, "Not recorded: %s", text)}
+	c.Unrecorded, c.Notices = true, []answer.Notice{answer.Warn(answer.NotRecorded, notRecorded+"%s", text)}
 	return c
 }
 
@@ -75,7 +77,8 @@ func applyAdHoc(r *query.Run) (unapplied []answer.Notice) {
 }
 
 func direct(ctx context.Context, r query.Run) (c Coverage, err error) {
-	r.Reader.Events = r.Question.Events
+	shown := r.Show
+	r.Reader.Events, r.Show = r.Question.Events, nil
 	c = Coverage{Run: &r, Notices: applyAdHoc(&r)}
 	if named, _ := r.NamedEvents(); r.Reader.Events.Has(event.Unknown) {
 		r.Reader.Events |= named // A question about any event takes in pings when they are named.
@@ -101,6 +104,9 @@ func direct(ctx context.Context, r query.Run) (c Coverage, err error) {
 		if missing, err := r.Question.Lacks(ctx, &r, c.held); err != nil || missing != "" {
 			return c.unrecordedBecause(missing), err
 		}
+	}
+	if c, err = c.withShown(ctx, shown); err != nil {
+		return c, err
 	}
 	return c.withTopics(ctx)
 }

@@ -65,7 +65,11 @@ func (r *Run) Spec(p rollup.Population) rollup.Spec {
 // Ranking says which groups the query shows.
 func (r *Run) Ranking() rollup.Ranking {
 	numeratorOnly := slices.DeleteFunc(slices.Clone(r.GroupBy), func(field event.Field) bool { return !r.NumeratorOnly(field) })
-	return rollup.Ranking{Measure: r.Measure, Limit: r.Limit, MinSamples: r.MinSamples, BestFirst: r.Ascending, NumeratorOnly: numeratorOnly, Now: r.Session.Now}
+	ranking := rollup.Ranking{Measure: r.Measure, Limit: r.Limit, MinSamples: r.MinSamples, BestFirst: r.Ascending, NumeratorOnly: numeratorOnly, Now: r.Session.Now}
+	if r.collection == nil {
+		ranking.Having = r.Having // A step that collects the groups tests its own numbers.
+	}
+	return ranking
 }
 
 // Aggregate answers in the totals or series view.

@@ -23,7 +23,15 @@ func (a Aliases) Of(field event.Field) event.Field {
 func (a Aliases) Apply(conditions []filter.Condition) []filter.Condition {
 	conditions = slices.Clone(conditions)
 	for i := range conditions {
-		conditions[i].Field = a.Of(conditions[i].Field)
+		conditions[i].Field, conditions[i].Others = a.Of(conditions[i].Field), a.each(conditions[i].Others)
 	}
 	return conditions
+}
+
+func (a Aliases) each(fields []event.Field) []event.Field {
+	fields = slices.Clone(fields)
+	for i, field := range fields {
+		fields[i] = a.Of(field)
+	}
+	return fields
 }

@@ -3,7 +3,6 @@ package query
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
@@ -16,7 +15,7 @@ type Comparison struct {
 	AgainstPeers bool
 	Periods      int
 	Period       int64
-	// KnowsCalendar is set if the query gives no period. The baseline then allows for weekends and clock changes.
+	// KnowsCalendar is set if the query gives no period, and enough of them. The baseline then allows for weekends and clock changes.
 	KnowsCalendar bool
 	// Turnover is the option only.
 	Turnover string
@@ -32,8 +31,11 @@ const (
 	Missing = "missing"
 )
 
-// LeastSamples is how many periods or peers a baseline needs.
+// LeastSamples is how many periods or peers it takes to tell what is usual.
 const LeastSamples = 3
+
+// LeastPeriods is how many earlier periods must have rows.
+func (c Comparison) LeastPeriods() int { return min(c.Periods, LeastSamples) }
 
 const (
 	mostPeriods = 60
@@ -41,7 +43,7 @@ const (
 	none = "none"
 )
 
-var numbers = []answer.View{answer.Series, answer.Totals}
+var numbers = []answer.View{answer.Totals, answer.Series}
 
 // The options of a comparison.
 var (
@@ -58,7 +60,7 @@ var (
 		Name: "against", Title: "Against", Kind: "choice", Default: "history", Choices: []string{"history", "peers"}, Views: numbers, With: Baseline.Name,
 		Meaning: "history: each group is compared with its own earlier periods. peers: with the other groups in the time range.",
 	}
-	periods = Option{Name: "periods", Title: "Periods", Kind: "number", Default: "6", Views: numbers, With: Baseline.Name, Meaning: "How many earlier periods are compared. At least 3 must have rows."}
+	periods = Option{Name: "periods", Title: "Periods", Kind: "number", Default: "6", Views: numbers, With: Baseline.Name, Meaning: "How many earlier periods are compared. 1 sets the range against the one before, as for this week against last. A score takes at least 3."}
 	period  = Option{
 		Name: "periodSeconds", Title: "Period", Kind: "duration", Default: "1d", Views: numbers, With: Baseline.Name,
 		Meaning: "The time from one period to the next, such as 7d for the same time of the week. Left blank, it is a day, and weekends and clock changes are allowed for.",
@@ -70,10 +72,10 @@ var (
 )
 
 func (p *parser) comparison() (err error) {
-	if p.Baseline, err = p.reshaping(Baseline, p.saved.Baseline, p.Question.takesBaseline()); err != nil {
+	if p.Baseline, err = p.reshaping(Baseline, p.saved.Baseline); err != nil {
 		return lenient.At(Baseline.Name, err)
 	}
-	switch p.Turnover, err = p.reshaping(Only, p.saved.Only, p.Question.has(Only)); {
+	switch p.Turnover, err = p.reshaping(Only, p.saved.Only); {
 	case err != nil:
 	case p.Turnover != "" && p.Baseline != "":
 		err = errors.New("only and baseline are different comparisons: remove one of them")
@@ -86,17 +88,12 @@ func (p *parser) comparison() (err error) {
 }
 
 // reshaping reads a choice that must not be ignored where it does not apply.
-func (p *parser) reshaping(option Option, typed lenient.Text, offered bool) (string, error) {
-	switch choice, err := lenient.ChooseName(option.Name, typed, append([]string{none}, option.Choices...)...); {
-	case err != nil || choice == none:
+func (p *parser) reshaping(option Option, typed lenient.Text) (string, error) {
+	choice, err := lenient.ChooseName(option.Name, typed, append([]string{none}, option.Choices...)...)
+	if err != nil || choice == none {
 		return "", err
-	case !offered:
-		return "", fmt.Errorf("the %s question takes no %q: remove it", p.Question.Name, option.Name)
-	case !slices.Contains(option.Views, p.View):
-		return "", fmt.Errorf("%q does not apply to the %s view: remove it, or choose the view %s", option.Name, p.View, answer.Totals)
-	default:
-		return choice, nil
 	}
+	return choice, p.refusal(option)
 }
 
 func (p *parser) baseline() error {
@@ -106,11 +103,13 @@ func (p *parser) baseline() error {
 	}
 	usualCount, _ := strconv.Atoi(periods.Default)
 	count, countErr := p.saved.Periods.Positive(periods.Name, usualCount, mostPeriods)
-	if countErr != nil || count < LeastSamples {
-		countErr = fmt.Errorf("%s is %q: give a whole number from %d to %d, or leave it blank", periods.Name, p.saved.Periods, LeastSamples, mostPeriods)
+	if countErr != nil {
+		countErr = fmt.Errorf("%s is %q: give a whole number from 1 to %d, or leave it blank", periods.Name, p.saved.Periods, mostPeriods)
+	} else if count < LeastSamples && p.Baseline == Score && !p.AgainstPeers {
+		countErr = fmt.Errorf("%s is %d, and a score takes %d to tell the usual spread: raise it, or choose the baseline %s", periods.Name, count, LeastSamples, Change)
 	}
 	length, periodErr := period.positiveMillis(p.saved.PeriodSeconds, maxWhole/mostPeriods)
 	typed, _ := p.saved.PeriodSeconds.Seconds(period.Name, 0, maxWhole)
-	p.Periods, p.Period, p.KnowsCalendar = count, length, typed == 0
+	p.Periods, p.Period, p.KnowsCalendar = count, length, typed == 0 && count >= LeastSamples
 	return errors.Join(lenient.At(against.Name, againstErr), lenient.At(periods.Name, countErr), periodErr)
 }

@@ -32,12 +32,6 @@ func (r *Run) Joined(p rollup.Population) rollup.Population {
 	return p
 }
 
-// NoConnect is the notice of so many rows, or other things, whose owner's properties are not known.
-func NoConnect(things string, count int64, owner event.Field) answer.Notice {
-	return answer.Warn(answer.NoConnect, "For some %s (%d), the table has no connect of the %s to read its properties from. They count as missing, and are grouped as %s. %s",
-		things, count, owner.Role(), answer.NoValue, answer.KeepConnections).If(count > 0)
-}
-
 // NotifyOfUnknown says how many of the rows behind a count lack their properties.
 func (r *Run) NotifyOfUnknown(groups *rollup.Groups, listed rollup.Part) {
 	if r.Measure.IsRatio() {
@@ -46,6 +40,6 @@ func (r *Run) NotifyOfUnknown(groups *rollup.Groups, listed rollup.Part) {
 		listed = r.Measure.Shows
 	}
 	for _, owner := range event.Owners {
-		r.Notify(NoConnect("rows", groups.Unknown[owner].Of(listed), owner))
+		r.Notify(answer.Unconnected("rows", groups.Unknown[owner].Of(listed), owner))
 	}
 }

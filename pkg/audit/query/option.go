@@ -14,7 +14,7 @@ import (
 // Option is a key of a query, beyond its view, measure, groups and filters.
 type Option struct {
 	Name, Title, Meaning string
-	// Kind is number, duration, text, choice, field, or caption for words that a panel shows.
+	// Kind is number, duration, text, choice, field, fields, threshold (an op among the Choices, and a value), or caption for words that a panel shows.
 	// Default is shown to someone who has left the option blank.
 	Kind, Default string
 	Choices       []string
@@ -110,12 +110,12 @@ var (
 		Meaning: "The words that a panel shows in place of an empty answer. With them it also says Not recorded, or that an id was not seen, where that is the cause. An alert rule ignores it.",
 	}
 	Every = Option{
-		Name: "everySeconds", Title: "Every", Kind: "duration", Default: "60s", Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Name: "everySeconds", Title: "Every", Kind: "duration", Default: "60s", Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
 		Meaning: "The time from one report to the next. A report is missed once it is half of this time late.",
 	}
 	Stage = Option{
 		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Choices: []string{AckStage, BrokerStage, TotalStage, DeviceStage},
-		Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
 		Meaning: "ack: from delivery to its ack. broker: from the broker's receiving the message to delivery. total: from receiving to the ack. " +
 			"device: from the device's own clock to receiving.",
 	}

@@ -53,7 +53,7 @@ func (q *Question) withRanking(options []Option) []Option {
 func (p *parser) order() (sortErr error) {
 	ascends := p.Question.OldestFirst && !p.View.Aggregates()
 	if typed := lenient.Text(cmp.Or(p.saved.SortBy.Trimmed(), string(p.Question.SortedBy))); typed != "" && p.uses(SortBy.Name) {
-		p.SortBy, sortErr = lenient.ChooseName(SortBy.Name, typed, p.Question.RowColumns()...)
+		p.SortBy, sortErr = lenient.ChooseName(SortBy.Name, typed, slices.Concat(p.Question.RowColumns(), p.Show)...)
 		ascends = p.SortBy != "" && p.SortBy.Definition().Type == event.Text
 	}
 	order, orderErr := lenient.ChooseName(Order.Name, p.saved.Order, Order.Choices...)
@@ -93,6 +93,10 @@ func (r *Run) isRankedHere() bool {
 	switch {
 	case r.View != answer.Rows:
 		return false
+	case r.Question.Answer == nil:
+		return r.SortBy.IsProperty()
+	case slices.Contains(r.Show, r.SortBy):
+		return true
 	case r.SortBy != "":
 		return !r.Question.has(SortBy)
 	}
@@ -102,13 +106,13 @@ func (r *Run) isRankedHere() bool {
 // rankRows has the question work out all its rows, and then ranks and cuts them.
 func (r *Run) rankRows(ctx context.Context) error {
 	whole := *r
-	whole.Limit, whole.SortBy, whole.Ascending, whole.NeedsAll = max(r.Limit, mostRanked), "", r.Question.OldestFirst, true
-	if err := r.Question.Answer(ctx, &whole); err != nil || r.Result.Table == nil {
+	whole.Limit, whole.SortBy, whole.Ascending, whole.NeedsAll = max(r.Limit, mostRanked), "", r.Question.OldestFirst && r.Question.Answer != nil, true
+	if err := whole.answerUnranked(ctx); err != nil || r.Result.Table == nil {
 		return err
 	}
 	table, sort := r.Result.Table, r.Sort()
 	switch column := slices.Index(table.Columns, sort.Field); {
-	case slices.ContainsFunc(r.Result.Notices, func(n answer.Notice) bool { return n.ByLimit }):
+	case table.IsCutBySize, slices.ContainsFunc(r.Result.Notices, func(n answer.Notice) bool { return n.ByLimit }):
 		return ErrTooManyToRank
 	case column >= 0:
 		slices.SortStableFunc(table.Rows, func(a, b []any) int { return sort.Compare(a[column], b[column]) })

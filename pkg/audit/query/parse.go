@@ -13,7 +13,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
@@ -29,6 +28,8 @@ type Request struct {
 	RowLimit int
 	// ForAlert is set if nobody reads the answer, which then gets no caption.
 	ForAlert bool
+	// ForExport is set if the rows behind the answer are wanted, whatever its view.
+	ForExport bool
 	// IsTrial is set if it only matters whether the query can be answered. The fleet's history is then not read.
 	IsTrial bool
 }
@@ -67,7 +68,8 @@ func Parse(request Request, questions []*Question) (Query, error) {
 	}
 	p.offered = p.Question.AllOptions()
 	// An editor marks every wrong part at once. A comparison can only be checked against good groups.
-	if err := errors.Join(keysErr, p.filters(), cmp.Or(p.groups(), p.comparison()), p.options(), p.order(), p.step(), p.month()); err != nil {
+	if err := errors.Join(keysErr, p.filters(), cmp.Or(p.groups(), p.comparison(), lenient.At(Having.Name, p.having())), p.options(),
+		cmp.Or(lenient.At(Show.Name, p.show()), p.order()), p.step(), p.month(), p.comparedFields()); err != nil {
 		return Query{}, err
 	}
 	p.Unused = p.unused()
@@ -96,49 +98,6 @@ func (p *parser) question(questions []*Question) (err error) {
 		p.Measure = measure
 	}
 	return lenient.At("measure", err)
-}
-
-func (p *parser) filters() error {
-	question := p.Question
-	// takeOwn gives the others.
-	takeOwn := func(conditions []filter.Condition) []filter.Condition {
-		own, others := filter.Split(question.Aliases.Apply(conditions), question.Owns)
-		p.OnResult = append(p.OnResult, own...)
-		return others
-	}
-	conditions, problems := filter.Parse(p.saved.Filters, question.Events, question.Own...)
-	for _, condition := range conditions {
-		if !question.FiltersBy(condition.Field) {
-			choices := event.ListFields(question.Fields(question.FiltersBy))
-			problems = errors.Join(problems, lenient.At(condition.Key, fmt.Errorf("%s cannot filter by %s: choose one of %s", question.Name, condition.Field, choices)))
-		}
-	}
-	p.AddConditions(takeOwn(conditions)...)
-	for _, f := range p.saved.Filters {
-		p.Ignored = append(p.Ignored, answer.Warn(answer.FilterIgnored, "%s", f.Warning).If(f.Warning != ""))
-	}
-
-	// A dashboard's ad hoc filters reach every panel, whatever it asks.
-	for i, f := range p.saved.AdhocFilters {
-		if field, err := event.ParseField(string(f.Field), question.Own...); len(f.Values) > 0 && (err != nil || !question.FiltersBy(field)) {
-			p.Ignored = append(p.Ignored, answer.Warn(answer.FilterIgnored, "The ad hoc filter on %s is not applied: the %s question has no such field.", f.Field, question.Name))
-			p.saved.AdhocFilters[i] = filter.Filter{} // The others keep their numbers.
-		}
-	}
-	conditions, err := filter.ParseAdHoc(p.saved.AdhocFilters, question.Events, question.Own...)
-	p.AdHoc = takeOwn(conditions)
-	return errors.Join(problems, err)
-}
-
-// KeyOf names the first part of the query that reads one of its Fields, for lenient.At.
-func (q Query) KeyOf(field event.Field) string {
-	if on, _ := filter.Split(slices.Concat(q.Conditions, q.OnProperties, q.AdHoc), event.OneOf(field)); on != nil {
-		return on[0].Key
-	}
-	if slices.Contains(q.GroupBy, field) {
-		return "groupBy"
-	}
-	return Field.Name
 }
 
 func (p *parser) groups() (err error) {

@@ -20,6 +20,9 @@ type Query struct {
 	Measure  rollup.Measure
 	Table    string
 	GroupBy  []event.Field
+	// Show are further columns of the rows. Having, unless it is nil, keeps the totals whose number passes it.
+	Show   []event.Field
+	Having *filter.Condition
 	// Conditions are on events, OnProperties on their clients' properties, and OnResult on the question's own fields.
 	Conditions, OnProperties, OnResult []filter.Condition
 
@@ -55,13 +58,13 @@ type Query struct {
 
 // Fields lists what the query itself, with its ad hoc filters, asks to read of events.
 func (q Query) Fields() []event.Field {
-	fields := slices.Concat(filter.FieldsOf(slices.Concat(q.Conditions, q.OnProperties, q.AdHoc)), q.GroupBy, []event.Field{q.Field})
+	fields := slices.Concat(filter.FieldsOf(slices.Concat(q.Conditions, q.OnProperties, q.AdHoc)), q.GroupBy, q.Show, []event.Field{q.Field})
 	return slices.DeleteFunc(fields, func(field event.Field) bool { return field == "" || q.Question.Owns(field) })
 }
 
 // AddConditions takes conditions on events or on properties.
 func (q *Query) AddConditions(conditions ...filter.Condition) {
-	onProperties, others := filter.Split(conditions, event.Field.IsProperty)
+	others, onProperties := filter.Split(conditions, func(field event.Field) bool { return !field.IsProperty() })
 	q.Conditions, q.OnProperties = slices.Concat(q.Conditions, others), slices.Concat(q.OnProperties, onProperties)
 }
 
@@ -134,11 +137,9 @@ func (q Query) StandingIn() Query {
 		}
 		return standIn.Aliases.Apply(others)
 	}
-	q.Conditions, q.AdHoc, q.GroupBy, q.Question = restated(q.Conditions), restated(q.AdHoc), slices.Clone(q.GroupBy), standIn.Question
+	q.Conditions, q.AdHoc, q.GroupBy, q.Question = restated(q.Conditions), restated(q.AdHoc), standIn.Aliases.each(q.GroupBy), standIn.Question
 	q.OnProperties = standIn.Aliases.Apply(q.OnProperties)
-	for i, field := range q.GroupBy {
-		q.GroupBy[i] = standIn.Aliases.Of(field)
-	}
+	q.Show = slices.Compact(standIn.Aliases.each(q.Show))
 	q.Field, q.Measure.Statistic.Field = standIn.Aliases.Of(q.Field), standIn.Aliases.Of(q.Measure.Statistic.Field)
 	return q
 }

@@ -49,6 +49,10 @@ type Vocabulary struct {
 	OwnValues map[event.Field][]string
 	// Filterable and Groupable narrow the fields that a query may name. Nil allows every common field.
 	Filterable, Groupable func(event.Field) bool
+	// Showable are the fields that the rows of an Answer can show too. Nil allows none.
+	Showable func(event.Field) bool
+	// CannotCompare, unless it is nil, says why sameAs cannot read a field here, or is blank.
+	CannotCompare func(Query, event.Field) string
 	// Aliases name the field that a filter means here.
 	Aliases Aliases
 	// SplitsOutcome makes filters and groups on an outcome field act on a ratio's numerator only.
@@ -83,6 +87,8 @@ type Method struct {
 	List func(context.Context, *Run) (listing.List, error)
 	// Affected gives the traits view of an Answer the client of each row that stands for trouble, with its connect at that time.
 	Affected func(_ context.Context, _ *Run, take func(client []byte, connect state.Row)) error
+	// Troubles gives that view the rows themselves instead, as those that a population lists.
+	Troubles func(context.Context, *Run) (rollup.Population, error)
 	// Variant gives the question that a query's measure or options turn this one into.
 	Variant func(Query) *Question
 	// CountsUntil, unless it is nil, gives the time from which the query's measure counts nothing yet.
@@ -134,10 +140,16 @@ func (q *Question) Values(field event.Field) []string {
 // Owns reports whether the field is one of Own.
 func (q *Question) Owns(field event.Field) bool { return slices.Contains(q.Own, field) }
 
-// AllOptions are Options, the steps that all rows have, those of a baseline and MonthsBack wherever there are numbers to
+// AllOptions are Options, the steps that all rows and all grouped totals have, those of a baseline and MonthsBack wherever there are numbers to
 // compare, the look-back wherever Only or the traits view reads it, and the text for an empty answer.
 func (q *Question) AllOptions() []Option {
 	all := q.withRanking(slices.Clone(q.Options))
+	if len(q.Fields(q.Shows)) > 0 {
+		all = append(all, Show)
+	}
+	if len(q.Fields(q.GroupsBy)) > 0 {
+		all = append(all, Having)
+	}
 	if q.takesBaseline() {
 		all = append(append(all, baselineOptions...), MonthsBack)
 	}
@@ -146,7 +158,7 @@ func (q *Question) AllOptions() []Option {
 		before.With, before.Meaning = Only.Name, "The time before the range with which Only compares it."
 		all = append(all, before)
 	}
-	if slices.Contains(q.Views, answer.Traits) {
+	if slices.Contains(q.Views, answer.Traits) && !slices.ContainsFunc(all, func(o Option) bool { return o.is(Lookback) && slices.Contains(o.Views, answer.Traits) }) {
 		all = append(all, Retirement.In(answer.Traits))
 	}
 	return append(all, EmptyText)

@@ -45,15 +45,20 @@ func (r *Run) Where(more ...filter.Condition) sqlgen.Expr {
 
 // Answer fills the result, with all that it left out.
 func (r *Run) Answer(ctx context.Context) error {
-	switch {
-	case r.Question.Answer != nil && r.isRankedHere():
+	if r.isRankedHere() {
 		return r.rankRows(ctx)
+	}
+	return r.answerUnranked(ctx)
+}
+
+func (r *Run) answerUnranked(ctx context.Context) error {
+	switch {
 	case r.Question.Answer != nil:
 		return r.Question.Answer(ctx, r)
 	case r.View.Aggregates():
 		return r.Aggregate(ctx, r.Population())
 	}
-	table, err := listing.Of(r.Population()).By(r.Sort()).First(ctx, r.Session, r.Span, r.Limit, r.Result)
+	table, err := listing.Of(r.Population()).With(r.Show).By(r.Sort()).First(ctx, r.Session, r.Span, r.Limit, r.Result)
 	if err == nil {
 		r.Result.SetTable(table, r.Ascending && r.SortBy == "")
 	}
@@ -71,5 +76,5 @@ func (r *Run) Editable() sqlgen.Expr {
 	case r.View.Aggregates():
 		return r.Spec(r.Question.Population(r)).Editable(r.Ranking())
 	}
-	return listing.Of(r.Question.Population(r)).By(r.Sort()).Editable(r.Limit, r.Ascending)
+	return listing.Of(r.Question.Population(r)).With(r.Show).By(r.Sort()).Editable(r.Limit, r.Ascending)
 }

@@ -15,7 +15,7 @@ import (
 // savedQuery is the public format, whose keys are these names with a small first letter.
 type savedQuery struct {
 	Version, QueryType, View, Measure, Table               lenient.Text
-	GroupBy                                                lenient.List[lenient.Text]
+	GroupBy, Show                                          lenient.List[lenient.Text]
 	Filters, AdhocFilters                                  lenient.List[filter.Filter]
 	Stage, SortBy, Field, Limit, Order, MinSamples         lenient.Text
 	LookbackSeconds, FollowSeconds, AckWindowSeconds       lenient.Text
@@ -24,6 +24,7 @@ type savedQuery struct {
 	Baseline, Against, Periods, PeriodSeconds, Only        lenient.Text
 	RequestTopic, ReplyTopic, ReplyWindowSeconds           lenient.Text
 	IncludeUnseen, MinSeconds, UptimeTarget, MonthsBack    lenient.Text
+	Having                                                 savedThreshold
 	RawSql                                                 lenient.Text //nolint:revive,staticcheck // It spells the key.
 }
 
@@ -34,8 +35,6 @@ var (
 		"refId", "datasource", "datasourceId", "key", "hide", "interval", "timeRange", "queryCachingTTL", "resultAssertions", "instant", "range",
 		"scopes", "scopeFilters", "groupByKeys", "literal", "literalValues",
 	}
-	// reservedKeys ask for what this release cannot do.
-	reservedKeys = []string{"having", "show", "not"}
 	// synonyms are what other tools call a key, folded.
 	synonyms = map[string]string{
 		"question": "queryType", "where": "filters", "group": "groupBy", "groups": "groupBy", "by": "groupBy", "sort": "sortBy", "orderby": "sortBy",
@@ -53,7 +52,7 @@ type Keys struct {
 	foreign []string
 }
 
-// ReadKeys is for a question that parses its query by itself. It refuses a key that is misspelt or reserved.
+// ReadKeys is for a question that parses its query by itself. It refuses a key that is misspelt.
 func ReadKeys(saved []byte) (Keys, error) { return readSaved(saved, &savedQuery{}) }
 
 func readSaved(data []byte, saved *savedQuery) (keys Keys, problems error) {
@@ -88,11 +87,10 @@ func mistakeIn(typed string) error {
 	if field, err := event.ParseField(typed); err == nil {
 		return fmt.Errorf(`the query has the key %q, which is a field: write "filters": [{"field": %q, "values": [...]}]`, typed, field)
 	}
-	keys := slices.Concat(savedKeys, reservedKeys)
-	switch meant := cmp.Or(synonyms[lenient.Fold(typed)], lenient.Meant(typed, keys), lenient.Meant(typed+"Seconds", keys)); {
-	case slices.Contains(reservedKeys, meant):
-		return fmt.Errorf("the query has the key %q, which this release does not support: remove it, or update the plugin", typed)
-	case meant != "":
+	if lenient.Fold(typed) == "not" {
+		return fmt.Errorf(`the query has the key %q, which belongs to a filter: write "filters": [{"field": ..., "values": [...], "not": true}]`, typed)
+	}
+	if meant := cmp.Or(synonyms[lenient.Fold(typed)], lenient.Meant(typed, savedKeys), lenient.Meant(typed+"Seconds", savedKeys)); meant != "" {
 		return fmt.Errorf("the query has the key %q: call it %q", typed, meant)
 	}
 	return nil

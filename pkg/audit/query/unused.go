@@ -20,7 +20,12 @@ var alwaysUsed = []string{"version", "queryType", "view", "filters", "adhocFilte
 
 // Has reports whether the query asks for something with the key.
 func (k Keys) Has(name string) bool {
-	return !slices.Contains([]string{"", none, "false"}, strings.ToLower(k.known[name]))
+	return !isOff(k.known[name]) && !strings.EqualFold(k.known[name], "false")
+}
+
+// isOff holds for a blank, and for what a dashboard's variable says in its place.
+func isOff(typed string) bool {
+	return slices.Contains([]string{"", none}, strings.ToLower(strings.TrimSpace(typed)))
 }
 
 // Unused is the notice of all the keys but these. It is blank if there are none.
@@ -36,6 +41,17 @@ func (k Keys) Unused(question string, view answer.View, used ...string) answer.N
 	}
 	return answer.Inform(UnusedOption, "The %s view of this %s query has no use for %s, and is answered as if it were not there. Remove it from the query.",
 		view, question, strings.Join(quoted, " or ")).If(quoted != nil)
+}
+
+// refusal is nil if an option that Reshapes applies to the query.
+func (p *parser) refusal(option Option) error {
+	switch {
+	case !slices.ContainsFunc(p.offered, option.is):
+		return fmt.Errorf("the %s question takes no %q: remove it", p.Question.Name, option.Name)
+	case !slices.Contains(option.Views, p.View) && (!option.is(Show) || !p.request.ForExport):
+		return fmt.Errorf("%q does not apply to the %s view: remove it, or choose the view %s", option.Name, p.View, option.Views[0])
+	}
+	return nil
 }
 
 // uses reports whether one of the question's options of that name does something in this query.

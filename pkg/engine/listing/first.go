@@ -50,16 +50,14 @@ func (l List) First(ctx context.Context, session *fetch.Session, span timegrid.S
 	if err := r.read(ctx, session, span); err != nil {
 		return nil, err
 	}
-	if r.limit < limit && len(r.rows) > r.limit {
+	table := &answer.Table{Columns: l.Columns(), IsCutBySize: r.limit < limit && len(r.rows) > r.limit}
+	if table.IsCutBySize {
 		r.rows = r.rows[:r.limit]
 		result.Notify(answer.Warn(answer.Truncated, "Only %d rows are shown, as a list may hold %d MB. To see the rest, add a filter, shorten the time range, or export them.", r.limit, mostBytes>>20))
 	}
-	table := &answer.Table{Columns: l.Columns()}
 	var all marks
 	for _, one := range Keep(result, r.rows, l.sort, limit) {
-		cells, marked := l.decode(one.row)
-		table.Rows = append(table.Rows, cells)
-		all.add(marked)
+		table.Rows = append(table.Rows, l.decode(one.row, &all))
 	}
 	l.notify(result, all)
 	return table, nil

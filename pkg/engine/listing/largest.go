@@ -15,7 +15,7 @@ import (
 )
 
 // Largest gives the rows of a Measured list with the largest samples, or the first by its Sort, and one more if there are more than the limit.
-func (l List) Largest(ctx context.Context, session *fetch.Session, span timegrid.Span, limit int) (table *answer.Table, err error) {
+func (l List) Largest(ctx context.Context, session *fetch.Session, span timegrid.Span, limit int, result *answer.Result) (table *answer.Table, err error) {
 	if l, err = l.Sifted(ctx, span); err != nil {
 		return nil, err
 	}
@@ -35,16 +35,17 @@ func (l List) Largest(ctx context.Context, session *fetch.Session, span timegrid
 	}
 	table = &answer.Table{Columns: l.Columns()}
 	column := slices.Index(table.Columns, sort.Field)
+	var all marks
 	err = fetch.InHalves(ctx, l.sieve.First(session, func() int { return limit + 1 }), span, func(span timegrid.Span) sqlgen.Expr {
 		return l.statement(span) + "\nORDER BY " + sqlgen.List(order...)
 	}, func(row db.Row) {
-		cells, _ := l.decode(row)
-		table.Rows = append(table.Rows, cells)
+		table.Rows = append(table.Rows, l.decode(row, &all))
 	}, func() bool {
 		// Newer halves come first, so rows that are tied are in order already.
 		slices.SortStableFunc(table.Rows, func(a, b []any) int { return sort.Compare(a[column], b[column]) })
 		table.Rows = table.Rows[:min(len(table.Rows), limit+1)]
 		return false
 	})
+	l.notifyOfCells(result, all)
 	return table, err
 }

@@ -20,13 +20,15 @@ type List struct {
 	// fields start with time. sample, unless it is blank, is the last of them and shows the population's Sample.
 	fields []event.Field
 	sample event.Field
+	// properties are shown after the fields.
+	properties []event.Field
 	// inDetails gives, for each field, the events on which an empty cell means broken JSON details.
 	inDetails []event.Kinds
 	sieve     state.Sieve
 	sort      Sort
 }
 
-var unlisted = event.OneOf(event.Client, event.User, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
+var unlisted = event.OneOf(event.Client, event.User, event.TopicShape, event.TopicLevel, event.Attribute, event.Subnet, event.SeverityField)
 
 // Of shows every field that the table keeps, starting with time and event.
 func Of(p rollup.Population) List {
@@ -57,18 +59,37 @@ func Measured(p rollup.Population, fields []event.Field, sample event.Field) Lis
 	return List{Population: p, fields: all, sample: sample, inDetails: make([]event.Kinds, len(all))}
 }
 
+// With shows more fields and properties.
+func (l List) With(shown []event.Field) List {
+	for _, field := range shown {
+		switch place := len(l.stored()) + 1; {
+		case field.IsProperty():
+			l.properties = append(slices.Clip(l.properties), field)
+		case !slices.Contains(l.fields, field):
+			l.fields, l.inDetails = slices.Insert(slices.Clone(l.fields), place, field), slices.Insert(slices.Clone(l.inDetails), place, 0)
+		}
+	}
+	return l
+}
+
+// stored are the fields that are read from a row's columns.
+func (l List) stored() []event.Field {
+	return slices.DeleteFunc(slices.Clone(l.fields[1:]), event.OneOf(l.sample))
+}
+
 // Sifted gives the list that applies its conditions on properties, for the rows of a span.
 func (l List) Sifted(ctx context.Context, span timegrid.Span) (_ List, err error) {
-	l.sieve, err = l.Join.Sieve(ctx, l.Reader.Events, span)
+	l.sieve, err = l.Join.Sieve(ctx, l.Reader.Events, span, l.properties...)
 	return l, err
 }
 
-// Columns are the fields, with the meaning of a reason beside it.
+// Columns are the fields, with the meaning of a reason beside it, and then the properties.
 func (l List) Columns() []event.Field {
-	if reason := slices.Index(l.fields, event.Reason); reason >= 0 {
-		return slices.Insert(slices.Clone(l.fields), reason+1, event.Meaning)
+	columns := slices.Concat(l.fields, l.properties)
+	if reason := slices.Index(columns, event.Reason); reason >= 0 {
+		return slices.Insert(columns, reason+1, event.Meaning)
 	}
-	return slices.Clone(l.fields)
+	return columns
 }
 
 // joined are the columns that the sieve needs, and their names in the statement.
@@ -98,9 +119,8 @@ func (l List) statement(span timegrid.Span) sqlgen.Expr {
 	if slices.Contains(l.fields, event.Payload) {
 		payloadCut = l.Reader.PayloadWasCut()
 	}
-	stored := slices.DeleteFunc(slices.Clone(l.fields[1:]), event.OneOf(l.sample))
 	joined, names := l.joined()
-	columns := slices.Concat(sqlgen.Each(stored, l.Reader.Value), []sqlgen.Expr{sqlgen.OneIf(payloadCut)}, joined)
+	columns := slices.Concat(sqlgen.Each(l.stored(), l.Reader.Value), []sqlgen.Expr{sqlgen.OneIf(payloadCut)}, joined)
 	items := slices.Concat(l.selected(), []sqlgen.Expr{sqlgen.As(sqlgen.OneIf(rollup.InNotice), "flagged")}, names)
 	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s",
 		sqlgen.List(items...), sqlgen.Subquery(l.Rows(mapper.Fixed(span), columns), "population"), sqlgen.And(l.Listed, l.sieve.MayPass(names)))
@@ -118,16 +138,13 @@ func (l List) text(row db.Row, field event.Field) string {
 type marks struct {
 	noticeCount            int64
 	payloadCut, unreadable bool
+	unconnected            state.Unconnected
 }
 
-func (m *marks) add(other marks) {
-	*m = marks{m.noticeCount + other.noticeCount, m.payloadCut || other.payloadCut, m.unreadable || other.unreadable}
-}
-
-// decode gives a cell for each of the Columns.
-func (l List) decode(row db.Row) (cells []any, marked marks) {
+// decode gives a cell for each of the Columns, and adds to the marks.
+func (l List) decode(row db.Row, marked *marks) []any {
 	payloadCut, flagged := len(l.fields), len(l.fields)+1
-	marked = marks{payloadCut: row.Int(payloadCut) == 1, noticeCount: row.Int(flagged)}
+	marked.payloadCut, marked.noticeCount = marked.payloadCut || row.Int(payloadCut) == 1, marked.noticeCount+row.Int(flagged)
 	cells, kind := make([]any, 0, len(l.fields)+1), event.KindOf(l.text(row, event.Event))
 	for i, field := range l.fields {
 		marked.unreadable = marked.unreadable || row[i] == nil && l.inDetails[i].Has(kind)
@@ -136,11 +153,24 @@ func (l List) decode(row db.Row) (cells []any, marked marks) {
 			cells = append(cells, answer.MeaningOf(kind, string(row[i])))
 		}
 	}
-	return cells, marked
+	if l.properties == nil {
+		return cells
+	}
+	found := l.sieve.Resolve(row)
+	marked.unconnected.Add(found)
+	return answer.AppendCells(cells, l.properties, found.Values)
 }
 
 func (l List) notify(result *answer.Result, all marks) {
 	result.Notify(l.Notices(rollup.Tally{NoticeCount: all.noticeCount})...)
+	l.notifyOfCells(result, all)
+}
+
+func (l List) notifyOfCells(result *answer.Result, all marks) {
+	// Where a condition reads properties, a count gives this notice, as it sees the rows that were held back too.
+	if len(l.Join.Conditions) == 0 {
+		result.Notify(all.unconnected.Notices("rows")...)
+	}
 	result.Notify(
 		answer.Warn(answer.Truncated, "Payloads are cut to %d characters. Payload length, in the data source's settings, sets how many.", l.Reader.PayloadLength).If(all.payloadCut),
 		answer.Warn(answer.Unreadable, "Some cells are empty because those rows' JSON details are broken or incomplete. Check the rules that write table %q.", l.Reader.Name).If(all.unreadable))

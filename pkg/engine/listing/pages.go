@@ -34,9 +34,7 @@ func (p *Pages) Next(ctx context.Context, take func(cells []any) bool) error {
 		if !p.list.sieve.Passes(row) {
 			return true
 		}
-		cells, marked := p.list.decode(row)
-		p.all.add(marked)
-		return take(cells)
+		return take(p.list.decode(row, &p.all))
 	})
 }
 

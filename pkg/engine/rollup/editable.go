@@ -27,7 +27,7 @@ func (s Spec) Editable(r Ranking) sqlgen.Expr {
 	items = append(items, sqlgen.As(value, sqlgen.Identifier(r.Measure.Name)))
 	statement := sqlgen.Format("SELECT %s\nFROM %s", sqlgen.List(items...), sqlgen.Subquery(s.statement(cut), "tallies"))
 	if len(s.GroupBy) > 0 {
-		statement += "\nWHERE " + sqlgen.And(defined, r.hasEnoughSamples())
+		statement += "\nWHERE " + sqlgen.And(defined, r.hasEnoughSamples(), r.KeepsInSQL(value))
 	}
 	if s.Step > 0 {
 		return statement + "\nORDER BY 1"

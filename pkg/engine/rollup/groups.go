@@ -143,11 +143,16 @@ func (g *Groups) AddToBucket(group *Group, bucket int, part Tally) {
 	group.buckets[bucket] = g.Add(group.buckets[bucket], part)
 }
 
-func (g *Groups) absorb(into, other *Group) {
-	into.Total = g.Add(into.Total, other.Total)
+// AddBuckets adds another group's series to one's.
+func (g *Groups) AddBuckets(into, other *Group) {
 	for bucket, part := range other.buckets {
 		g.AddToBucket(into, bucket, part)
 	}
+}
+
+func (g *Groups) absorb(into, other *Group) {
+	into.Total = g.Add(into.Total, other.Total)
+	g.AddBuckets(into, other)
 }
 
 // All is the tally of every group together.

@@ -117,15 +117,15 @@ func (g *Groups) Finish() {
 		var all []bar
 		for bucket, bars := range group.bars {
 			if all = append(all, bars...); g.isSeries() {
-				g.AddToBucket(group, bucket, Tally{Statistic: g.of(bars)})
+				g.AddToBucket(group, bucket, Tally{Statistic: g.ofBars(bars)})
 			}
 		}
-		group.Total.Statistic, group.bars = group.Total.Statistic+g.of(all), nil
+		group.Total.Statistic, group.bars = group.Total.Statistic+g.ofBars(all), nil
 	}
 }
 
-// of is 0 for no bars.
-func (s Statistic) of(bars []bar) int64 {
+// ofBars is 0 for no bars.
+func (s Statistic) ofBars(bars []bar) int64 {
 	if bars = merged(bars); s.kind == distinctValues {
 		return int64(len(bars))
 	}

@@ -22,6 +22,8 @@ type Measure struct {
 	LowIsBad bool
 	// Snapshot is set on the state at one instant, which is undefined in the future.
 	Snapshot bool
+	// IsPeak is set on the most at any one instant, which does not add up over groups.
+	IsPeak bool
 	// Grain is how much of a ratio's tally counts as one sample, where that is not 1.
 	Grain int64
 	// CountsMillis is set if the tally is in milliseconds, and the number in seconds.
@@ -71,7 +73,7 @@ func (m Measure) IsRatio() bool { return m.Per == PerWhole }
 
 // additive reports whether the values of groups can be summed.
 func (m Measure) additive() bool {
-	return (m.part() != statisticPart || m.Statistic.kind == fieldSum) && m.Per <= PerSecond
+	return (m.part() != statisticPart || m.Statistic.kind == fieldSum) && m.Per <= PerSecond && !m.IsPeak
 }
 
 func (m Measure) denominator(own, base Tally, millis int64) float64 {

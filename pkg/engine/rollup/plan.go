@@ -46,7 +46,7 @@ func Plans(spec Spec, span timegrid.Span, slicer fetch.Slicer) []Plan {
 	if spec.Ranking != nil {
 		plans = append(plans,
 			Plan{Name: "own", Reads: p.own(false), NextOnTooManyRows: true, NextOnOutOfMemory: !addsUp},
-			Plan{Name: "ranked", Ranking: spec.worstGroups(spec.Tallies(span)).statement, NextOnOutOfMemory: true})
+			Plan{Name: "ranked", Ranking: spec.worstGroups(span).statement, NextOnOutOfMemory: true})
 	}
 	if spec.Ranking == nil || addsUp {
 		plans = append(plans, Plan{Name: "own in halves", Reads: p.own(true), NextOnOutOfMemory: !addsUp})

@@ -61,6 +61,23 @@ func Selection(reader mapper.Reader, where, inNumerator sqlgen.Expr) Population 
 	}}
 }
 
+// Parted has in its numerator the rows whose sample is above a bound, and in its remainder those at it. The population must be measured.
+func (p Population) Parted(bound int64) Population {
+	parted := func(rows Source) Source {
+		return func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
+			is := func(op sqlgen.Expr) sqlgen.Expr {
+				return sqlgen.Format("COALESCE(%s %s %s, FALSE)", Sample, op, sqlgen.Int(bound))
+			}
+			return sqlgen.Format("SELECT %s, %s\nFROM %s", mapper.Projected(columns), Flags(is(">"), is("="), sqlgen.False), sqlgen.Subquery(rows(window, columns), "measured"))
+		}
+	}
+	if whole := p.Shortcut; whole != nil {
+		p.Shortcut = &Shortcut{Quick: parted(whole.Quick), Recheck: func(keys []string) Source { return parted(whole.Recheck(keys)) }}
+	}
+	p.Rows, p.Listed, p.Caveats = parted(p.Rows), InNumerator, nil
+	return p
+}
+
 // ListedPart is the part of a tally that the rows view shows.
 func (p Population) ListedPart() Part {
 	if p.Listed == InRemainder {

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // mostNumbers bounds the numbers that one answer is worked out from, and so the time and memory that it takes.
@@ -32,6 +35,8 @@ type Ranking struct {
 	Measure    Measure
 	Limit      int
 	MinSamples int64
+	// Having, unless it is nil, keeps the groups whose number passes it.
+	Having *filter.Condition
 	// BestFirst turns the ranking round. Ties stay in the order of their labels.
 	BestFirst bool
 	// NumeratorOnly are those of the grouped fields that do not split a denominator.
@@ -152,13 +157,26 @@ func (r Ranking) shows(value *float64) bool {
 	return value != nil && (*value != 0 || r.Measure.Statistic.readsSamples() || r.Measure.Shows == Allowance || r.Measure.IsRatio() && r.StandsAlone())
 }
 
+// Keeps reports whether a group's number passes Having. One that is undefined passes no test.
+func (r Ranking) Keeps(value *float64) bool {
+	return r.Having == nil || value != nil && r.Having.KeepsCell(*value)
+}
+
+// KeepsInSQL is Keeps.
+func (r Ranking) KeepsInSQL(value sqlgen.Expr) sqlgen.Expr {
+	if r.Having == nil {
+		return sqlgen.True
+	}
+	return mapper.Passes(*r.Having, "("+value+")")
+}
+
 // rank lists the groups that have something to show, worst first, and counts those that have too few samples.
 func (r Ranking) rank(groups *Groups, baseOf func(*Group) *Group) (list []entry, tooFew int) {
 	grouped := len(groups.GroupBy) > 0
 	for group := range groups.Each() {
 		base := baseOf(group)
 		switch value := r.Measure.value(group.Total, base.Total, r.passed(groups.Span)); {
-		case grouped && !r.shows(value):
+		case grouped && !r.shows(value), !r.Keeps(value):
 		case value != nil && base.Total.Whole() < r.MinSamples:
 			if tooFew++; !grouped {
 				list = append(list, entry{own: &Group{}, base: &Group{}})

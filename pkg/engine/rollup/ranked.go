@@ -8,6 +8,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/db/sqlgen"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
@@ -27,8 +28,13 @@ type ranking struct {
 	group db.Cells
 }
 
-func (s Spec) worstGroups(tallies sqlgen.Expr) (r ranking) {
+func (s Spec) worstGroups(span timegrid.Span) (r ranking) {
 	value, defined := s.Ranking.Measure.inSQL()
+	tallies, number := s.Tallies(span), value
+	if s.Ranking.Measure.Per == PerSecond {
+		number = sqlgen.Format("%s / NULLIF(%s, 0)", sqlgen.AsFloat(value), sqlgen.AsFloat(sqlgen.Float(answer.Seconds(s.Ranking.passed(span)))))
+	}
+	defined = sqlgen.And(defined, s.Ranking.KeepsInSQL(number))
 	enough := s.Ranking.hasEnoughSamples()
 	listed := sqlgen.OneIf(sqlgen.And(defined, enough))
 	var out db.Output
@@ -84,7 +90,7 @@ func readWorstGroups(ctx context.Context, session *fetch.Session, spec Spec, gro
 // readRanked adds the worst groups' totals, and gives their labels as the database has them.
 func readRanked(ctx context.Context, session *fetch.Session, spec Spec, groups *Groups) (worst []db.Row, err error) {
 	groups.ranked = &ranked{}
-	r := spec.worstGroups(spec.Tallies(groups.Span))
+	r := spec.worstGroups(groups.Span)
 	err = session.Send(ctx, r.statement, func(row db.Row) {
 		all := Tally{Numerator: row.Int(r.allCounted), Remainder: row.Int(r.allOthers), NoticeCount: row.Int(r.allFlagged)}
 		groups.ranked = &ranked{int(row.Int(r.allListed)), int(row.Int(r.allTooFew)), all}

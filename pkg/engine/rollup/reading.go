@@ -113,7 +113,7 @@ func (r Ranking) total(own, base Tally, span timegrid.Span) Reading {
 }
 
 func (r Ranking) point(of entry, buckets timegrid.Buckets, i int) Reading {
-	if r.Measure.Snapshot && buckets.Covered(i).From >= r.Now {
+	if (r.Measure.Snapshot || r.Measure.IsPeak) && buckets.Covered(i).From >= r.Now {
 		return Reading{}
 	}
 	return r.read(of.own.buckets[i], of.base.buckets[i], buckets.Covered(i))

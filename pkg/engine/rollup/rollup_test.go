@@ -109,6 +109,6 @@ func TestAHistogramGivesTheNearestRank(t *testing.T) {
 		}
 		slices.Sort(samples)
 		percent := 1 + random.IntN(100)
-		require.Equal(t, samples[(len(samples)*percent+99)/100-1], Percentile(percent).of(bars))
+		require.Equal(t, samples[(len(samples)*percent+99)/100-1], Percentile(percent).ofBars(bars))
 	}
 }

@@ -26,6 +26,16 @@ type Tallies struct {
 // Add adds to the group of a row's cells.
 func (t *Tallies) Add(cells db.Row, part Tally) {
 	t.key, t.before = AppendKey(t.before[:0], cells), t.key
+	t.add(part)
+}
+
+// AddByKey takes what KeyOf gives.
+func (t *Tallies) AddByKey(key []byte, part Tally) {
+	t.key, t.before = append(t.before[:0], key...), t.key
+	t.add(part)
+}
+
+func (t *Tallies) add(part Tally) {
 	if t.totals == nil || !bytes.Equal(t.key, t.before) {
 		if t.key == nil {
 			t.key = []byte{} // nil has no number.
@@ -55,7 +65,7 @@ func (r Ranking) PickWorst(t *Tallies, into *Groups) {
 		switch value := r.Measure.value(total, total, r.passed(into.Span)); {
 		case len(into.GroupBy) == 0:
 			into.Of().Total = total
-		case !r.shows(value):
+		case !r.shows(value), !r.Keeps(value):
 		case total.Whole() < r.MinSamples:
 			all.tooFew++
 		case r.LowestFirst():

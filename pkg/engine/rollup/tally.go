@@ -59,12 +59,18 @@ func Sum(field event.Field) Statistic { return Statistic{kind: fieldSum, Field: 
 // Percentile is the least sample that so many percent of all do not exceed.
 func Percentile(percent int) Statistic { return Statistic{kind: samplePercentile, percent: percent} }
 
+// Of says which field the samples are read from.
+func (s Statistic) Of(field event.Field) Statistic {
+	s.Field = field
+	return s
+}
+
 func (s Statistic) readsSamples() bool { return s.kind >= sampleSum }
 
 // addsUp reports whether the statistic of a span follows exactly from those of its parts.
 func (s Statistic) addsUp() bool { return s.kind != distinctValues && s.kind != samplePercentile }
 
-func (s Statistic) isMaximum() bool { return s == LatestTime || s == SampleMax }
+func (s Statistic) isMaximum() bool { return s.kind == latestTime || s.kind == sampleMax }
 
 // Add gives the tally of two sets of rows together. A statistic that does not add up is right only if one is empty.
 func (s Statistic) Add(a, b Tally) Tally {

@@ -28,19 +28,29 @@ type Join struct {
 type Joiner struct {
 	Join
 	fields, owners []event.Field
+	// compared are the fields of the row itself with which a condition compares a property.
+	compared []event.Field
 	// stored are the fields that own rows are read for. It is nil if no row can be one.
 	stored []event.Field
 	// hasEnds is set if a row can be a disconnect whose client's properties are read.
 	hasEnds bool
 	// The positions of the cells. The last two are only among the exact ones.
-	ids, own        db.Cells
-	isOwn, at, peer int
+	ids, own, operands db.Cells
+	isOwn, at, peer    int
 }
 
 // For prepares the join.
 func (j Join) For(kinds event.Kinds, fields ...event.Field) *Joiner {
 	joiner := &Joiner{Join: j, fields: fields}
-	for _, property := range slices.Concat(fields, filter.FieldsOf(j.Conditions)) {
+	read := slices.Clone(fields)
+	for _, condition := range j.Conditions {
+		read = append(read, condition.Operands()...)
+	}
+	for _, property := range read {
+		if !property.IsProperty() {
+			joiner.compared = append(joiner.compared, property)
+			continue
+		}
 		if !slices.Contains(joiner.owners, property.Owner()) {
 			joiner.owners = append(joiner.owners, property.Owner())
 		}
@@ -54,6 +64,7 @@ func (j Join) For(kinds event.Kinds, fields ...event.Field) *Joiner {
 	if joiner.ids = out.AddAll(sqlgen.Columns(len(joiner.owners))...); joiner.stored != nil {
 		joiner.isOwn, joiner.own = out.Add("is_own"), out.AddAll(sqlgen.Columns(len(joiner.stored))...)
 	}
+	joiner.operands = out.AddAll(sqlgen.Columns(len(joiner.compared))...)
 	joiner.at, joiner.peer = out.Add("at_ms"), out.Add("peer")
 	return joiner
 }
@@ -61,14 +72,13 @@ func (j Join) For(kinds event.Kinds, fields ...event.Field) *Joiner {
 // Columns tell a row's clients. They are enough for a time in which their properties stay the same.
 func (j *Joiner) Columns(rows mapper.Reader) []sqlgen.Expr {
 	columns := sqlgen.Each(j.owners, rows.Value)
-	if j.stored == nil {
-		return columns
+	if j.stored != nil {
+		columns = append(columns, sqlgen.OneIf(j.whereOwn(rows)))
 	}
-	columns = append(columns, sqlgen.OneIf(j.whereOwn(rows)))
 	for _, field := range j.stored {
 		columns = append(columns, j.OwnColumn(rows, field))
 	}
-	return columns
+	return append(columns, sqlgen.Each(j.compared, rows.Value)...)
 }
 
 func (j Join) whereOwn(rows mapper.Reader) sqlgen.Expr {
@@ -91,8 +101,8 @@ func (j *Joiner) ExactColumns(rows mapper.Reader) []sqlgen.Expr {
 }
 
 // ExactColumnsOf is ExactColumns for rows that a statement has worked out, and that are neither logins nor disconnects.
-func (j *Joiner) ExactColumnsOf(owners map[event.Field]sqlgen.Expr, millis sqlgen.Expr) []sqlgen.Expr {
-	return append(sqlgen.Each(j.owners, func(owner event.Field) sqlgen.Expr { return cmp.Or(owners[owner], sqlgen.AsText("NULL")) }), millis)
+func (j *Joiner) ExactColumnsOf(values map[event.Field]sqlgen.Expr, millis sqlgen.Expr) []sqlgen.Expr {
+	return append(sqlgen.Each(slices.Concat(j.owners, j.compared), func(field event.Field) sqlgen.Expr { return cmp.Or(values[field], sqlgen.AsText("NULL")) }), millis)
 }
 
 // Owners are the fields whose clients' properties are read, in the order of their columns.
@@ -102,7 +112,7 @@ func (j *Joiner) Owners() []event.Field { return j.owners }
 func (j *Joiner) Key() string {
 	key := fmt.Sprintf("%q", j.fields)
 	for _, c := range j.Conditions {
-		key += fmt.Sprintf(" %q %v %q %q %v %v %v %q", c.Field, c.Negated, c.Texts, c.Parts, c.Numbers, c.Order, c.OnAddress, fmt.Sprint(c.Pattern))
+		key += fmt.Sprintf(" %q %v %q %q %v %v %v %q", c.Fields(), c.Negated, c.Texts, c.Parts, c.Numbers, c.Order, c.OnAddress, fmt.Sprint(c.Pattern))
 	}
 	return key
 }

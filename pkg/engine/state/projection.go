@@ -29,6 +29,10 @@ type Own func(event.Field) func() []byte
 func Project(conditions []filter.Condition, fields []event.Field, own Own) *Projection {
 	p := &Projection{labels: make(db.Row, len(fields))}
 	for _, condition := range conditions {
+		if condition.Others != nil {
+			p.tests = append(p.tests, filter.Compares(condition, func(field event.Field) func(Subject) []byte { return columnOf(field, own) }))
+			continue
+		}
 		column, keeps := columnOf(condition.Field, own), condition.Matcher()
 		p.tests = append(p.tests, func(of Subject) bool { return keeps(column(of)) })
 	}

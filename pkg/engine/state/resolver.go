@@ -3,7 +3,9 @@ package state
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -15,12 +17,15 @@ type Resolver struct {
 	*Joiner
 	fleet   *Fleet
 	readers []*ownerReader
+	// across are the conditions that compare a property with another client's, or with a field of the row.
+	across []func(cells db.Row) bool
 	// ownTexts are those of the rows that have their own properties.
 	ownTexts dictionary
 	// busy has the histories that are too long to replay for each row.
 	busy    map[string]*History
 	history *History
 	found   Resolved
+	cells   db.Row
 }
 
 // Resolved is what a join makes of a row. It is valid until the resolver is used again.
@@ -36,6 +41,24 @@ type Resolved struct {
 	Unknown int
 	// Changing is the client for whom a row could not be resolved.
 	Changing []byte
+}
+
+// Unconnected counts, for each of event.Owners, the rows for which its properties are not known.
+type Unconnected [3]int64
+
+// Add counts one row.
+func (u *Unconnected) Add(found *Resolved) {
+	for i := range u {
+		u[i] += int64(found.Unknown >> i & 1)
+	}
+}
+
+// Notices call the rows by a plural noun.
+func (u *Unconnected) Notices(things string) (notices []answer.Notice) {
+	for i, owner := range event.Owners {
+		notices = append(notices, answer.Unconnected(things, u[i], owner))
+	}
+	return notices
 }
 
 // ownerReader reads the properties of one of a row's clients.
@@ -54,17 +77,32 @@ func (j *Joiner) resolver(fleet *Fleet) *Resolver {
 	r.found = Resolved{Values: make(db.Row, len(j.fields)), Connects: make([]Row, len(j.owners))}
 	for _, owner := range j.owners {
 		reader := &ownerReader{bit: 1 << slices.Index(event.Owners, owner)}
-		conditions, _ := filter.Split(j.Conditions, func(field event.Field) bool { return field.Owner() == owner })
+		isOthers := func(field event.Field) bool { return field.Owner() != owner }
+		conditions, _ := filter.Split(j.Conditions, func(field event.Field) bool { return !isOthers(field) })
 		var fields []event.Field
 		for place, field := range j.fields {
 			if field.Owner() == owner {
 				reader.places, fields = append(reader.places, place), append(fields, field)
 			}
 		}
-		reader.Projection, reader.compared = Project(conditions, fields, nil), Project(nil, slices.Concat(fields, filter.FieldsOf(conditions)), nil)
+		reader.Projection, reader.compared = Project(conditions, fields, nil), Project(nil, slices.Concat(fields, slices.DeleteFunc(filter.FieldsOf(j.Conditions), isOthers)), nil)
 		r.readers = append(r.readers, reader)
 	}
+	for _, condition := range j.Conditions {
+		if !condition.ReadsOnly(func(field event.Field) bool { return field.Owner() == condition.Field.Owner() }) {
+			r.across = append(r.across, filter.Compares(condition, r.operand))
+		}
+	}
 	return r
+}
+
+// operand reads a field of the row that has just been resolved.
+func (r *Resolver) operand(field event.Field) func(db.Row) []byte {
+	if place := slices.Index(r.compared, field); place >= 0 {
+		return func(cells db.Row) []byte { return r.operands.Of(cells)[place] }
+	}
+	column, owner := columnOf(field, nil), slices.Index(r.owners, field.Owner())
+	return func(db.Row) []byte { return column(Subject{Connect: r.found.Connects[owner]}) }
 }
 
 func (r *Resolver) historyOf(client []byte) *History {
@@ -88,6 +126,18 @@ func (r *Resolver) At(cells db.Row) *Resolved {
 		return h.ConnectAt(at), true
 	})
 	return found
+}
+
+// Of is At for a row that the plugin has worked out, and that is neither a login nor a disconnect.
+func (r *Resolver) Of(at int64, cell func(event.Field) []byte) *Resolved {
+	r.cells = r.cells[:0]
+	for _, fields := range [][]event.Field{r.owners, r.compared} {
+		for _, field := range fields {
+			r.cells = append(r.cells, cell(field))
+		}
+	}
+	r.cells = append(r.cells, strconv.AppendInt(nil, at, 10))
+	return r.At(r.cells)
 }
 
 // During resolves the cells of rows that lie somewhere in a span. It cannot if a client's properties changed in that time.
@@ -134,6 +184,7 @@ func (r *Resolver) resolve(cells db.Row, connectOf func(*History, *ownerReader) 
 			found.Values[reader.places[j]] = value
 		}
 	}
+	found.Kept = found.Kept && !slices.ContainsFunc(r.across, func(keeps func(db.Row) bool) bool { return !keeps(cells) })
 	return found, true
 }
 

@@ -27,12 +27,12 @@ const (
 	mostSifted = 2_000_000
 )
 
-// Sieve is for the rows of some events in a span.
-func (j Join) Sieve(ctx context.Context, kinds event.Kinds, span timegrid.Span) (s Sieve, err error) {
-	if len(j.Conditions) == 0 {
+// Sieve is for the rows of some events in a span. It also reads some properties of those that pass.
+func (j Join) Sieve(ctx context.Context, kinds event.Kinds, span timegrid.Span, shown ...event.Field) (s Sieve, err error) {
+	if len(j.Conditions)+len(shown) == 0 {
 		return s, nil
 	}
-	if s.Resolver, err = j.For(kinds).Open(ctx, span); err != nil {
+	if s.Resolver, err = j.For(kinds, shown...).Open(ctx, span); err != nil {
 		return Sieve{}, err
 	}
 	s.candidates = map[int][]string{}
@@ -56,8 +56,10 @@ func (j Join) Sieve(ctx context.Context, kinds event.Kinds, span timegrid.Span) 
 	})
 }
 
-// IsOn reports whether any row can be held back.
+// IsOn reports whether it needs its columns.
 func (s Sieve) IsOn() bool { return s.Resolver != nil }
+
+func (s Sieve) holdsBack() bool { return s.IsOn() && len(s.Conditions) > 0 }
 
 // MayPass holds for at least the rows that pass. It takes the exact columns, or their names.
 func (s Sieve) MayPass(columns []sqlgen.Expr) sqlgen.Expr {
@@ -75,20 +77,20 @@ func (s Sieve) MayPass(columns []sqlgen.Expr) sqlgen.Expr {
 }
 
 // Passes tests a row.
-func (s Sieve) Passes(row db.Row) bool {
-	if !s.IsOn() {
-		return true
-	}
+func (s Sieve) Passes(row db.Row) bool { return !s.holdsBack() || s.Resolve(row).Kept }
+
+// Resolve reads a row's properties. The sieve must be on.
+func (s Sieve) Resolve(row db.Row) *Resolved {
 	width := s.at + 1
 	if s.hasEnds {
 		width++
 	}
-	return s.At(row[len(row)-width:]).Kept
+	return s.At(row[len(row)-width:])
 }
 
 // First is the Sender for a statement that is in order and has no limit. It hands over the first so many rows that pass.
 func (s Sieve) First(session *fetch.Session, most func() int) db.Sender {
-	if s.IsOn() {
+	if s.holdsBack() {
 		return s.FirstThatFit(session, most, math.MaxInt)
 	}
 	return func(ctx context.Context, statement sqlgen.Expr, take func(db.Row)) error {
@@ -103,7 +105,7 @@ func (s Sieve) FirstThatFit(session *fetch.Session, most func() int, mostBytes i
 		defer stop()
 		wanted := most()
 		for limit := wanted; ; {
-			if s.IsOn() {
+			if s.holdsBack() {
 				limit = min(limit*siftGrowth, mostSifted+1)
 			}
 			var passed []db.Row

@@ -43,7 +43,7 @@ type summary[D digest[D]] struct {
 
 // sourceOf is the time whose rows a span's digests are worked out from.
 func sourceOf(span timegrid.Span) timegrid.Span {
-	return span.Widened(longestWillDelay, WillMargin)
+	return span.Widened(LongestWillDelay, WillMargin)
 }
 
 func (t *tracker[D]) bytes() int64 {

@@ -2,13 +2,11 @@ package frames
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 func totals(result answer.Result) *data.Frame {
@@ -18,12 +16,7 @@ func totals(result answer.Result) *data.Frame {
 		for row, group := range result.Groups {
 			labels[row] = group.Labels[i]
 		}
-		title := field.Title()
-		// Grafana's table tells columns apart by their titles.
-		if slices.ContainsFunc(result.GroupBy[:i], func(other event.Field) bool { return other.Title() == title }) {
-			title = string(field)
-		}
-		frame.Fields = append(frame.Fields, data.NewField(string(field), nil, labels).SetConfig(&data.FieldConfig{DisplayNameFromDS: title, Description: field.Definition().Meaning}))
+		frame.Fields = append(frame.Fields, data.NewField(string(field), nil, labels).SetConfig(&data.FieldConfig{DisplayNameFromDS: titleAmong(result.GroupBy, i), Description: field.Definition().Meaning}))
 	}
 	numbers := make([]*float64, len(result.Groups))
 	for row, group := range result.Groups {

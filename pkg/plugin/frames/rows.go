@@ -1,6 +1,8 @@
 package frames
 
 import (
+	"slices"
+
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
@@ -32,7 +34,7 @@ func rows(table *answer.Table) *data.Frame {
 		}
 		field := data.NewFieldFromFieldType(fieldType, len(table.Rows))
 		field.Name = string(column)
-		field.Config = &data.FieldConfig{DisplayNameFromDS: definition.Title, Description: definition.Meaning, Unit: units[definition.Unit]}
+		field.Config = &data.FieldConfig{DisplayNameFromDS: titleAmong(table.Columns, i), Description: definition.Meaning, Unit: units[definition.Unit]}
 		for row, cells := range table.Rows {
 			if cells[i] != nil {
 				field.SetConcrete(row, cells[i])
@@ -41,4 +43,13 @@ func rows(table *answer.Table) *data.Frame {
 		frame.Fields = append(frame.Fields, field)
 	}
 	return frame
+}
+
+// titleAmong is that of the column at an index. Grafana's table tells columns apart by their titles.
+func titleAmong(columns []event.Field, i int) string {
+	title := columns[i].Title()
+	if slices.ContainsFunc(columns[:i], func(other event.Field) bool { return other.Title() == title }) {
+		return string(columns[i])
+	}
+	return title
 }

@@ -46,12 +46,16 @@ func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*cens
 	if r.Question.Affected != nil {
 		return c, r.Question.Affected(ctx, r, func(client []byte, connect state.Row) { c.addTrouble(client, source{Row: connect}) })
 	}
-	trouble := r.Population()
+	unjoined, err := troublesOf(ctx, r)
+	if err != nil {
+		return c, err
+	}
+	trouble := r.Joined(unjoined)
 	properties := make([]event.Field, len(bases))
 	for i, base := range bases {
 		properties[i] = event.PropertyOf(event.ClientID, base)
 	}
-	rows, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: r.Question.Population(r)}, r.Span)
+	rows, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: unjoined}, r.Span)
 	if r.Notify(trouble.Notices(rows.All())...); err != nil || rows.All().Of(trouble.ListedPart()) == 0 || len(properties) == 0 {
 		return c, err
 	}
@@ -62,6 +66,13 @@ func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*cens
 		}
 	})
 	return c, err
+}
+
+func troublesOf(ctx context.Context, r *query.Run) (rollup.Population, error) {
+	if r.Question.Troubles != nil {
+		return r.Question.Troubles(ctx, r)
+	}
+	return r.Question.Population(r), nil
 }
 
 func (c *census) addTrouble(client []byte, one source) {
@@ -80,7 +91,7 @@ func peersOf(ctx context.Context, r *query.Run) (_ *state.Fleet, onClient []filt
 	if event.AboutSubscriber.Has(r.Reader.Events) || r.Question.Aliases[event.ClientID] == event.Subscriber {
 		same[event.Subscriber] = event.ClientID
 	}
-	narrowed.Conditions = same.Apply(r.Conditions)
+	narrowed.Conditions = same.Apply(slices.DeleteFunc(slices.Clone(r.Conditions), func(c filter.Condition) bool { return c.Others != nil }))
 	onClient, _ = filter.Split(same.Apply(r.OnProperties), func(field event.Field) bool { return field.Owner() == event.ClientID })
 	fleet, err := narrowed.Fleet(ctx, state.Request{Activity: true})
 	return fleet, onClient, err

@@ -16,12 +16,12 @@ var columns = []event.Field{event.Trait, event.Value, event.Affected, event.Clie
 
 // Answer lists the traits of the clients that have a row which the question's rows view would list.
 func Answer(ctx context.Context, r *query.Run) error {
-	r.Result.Table = &answer.Table{Columns: columns}
 	bases := basesToTry(r)
 	found, err := readAffected(ctx, r, bases)
-	if err != nil {
+	if err != nil || r.Result.Unrecorded {
 		return err
 	}
+	r.Result.Table = &answer.Table{Columns: columns}
 	if r.Result.Matched = found.affected > 0; !r.Result.Matched {
 		r.Notify(answer.Inform(answer.NothingStandsOut, "No client is affected in this time range."))
 		return nil

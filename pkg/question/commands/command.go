@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
@@ -23,13 +21,13 @@ type pass struct {
 	stages  event.Kinds
 	devices *devices
 	tests   []func(*command) bool
-	// resolver is nil unless the query reads properties. grouped are those among its groups.
+	// resolver is nil unless the query reads properties. labelled are those among its groups and columns.
 	resolver *state.Resolver
-	grouped  []event.Field
+	labelled []event.Field
 
 	// commands and replies count all on the two topics. The others count what the filters keep.
 	commands, replies, pending, failed int
-	unconnected                        map[event.Field]int64
+	unconnected                        state.Unconnected
 }
 
 // command is one of the range's, as a query sees it.
@@ -38,13 +36,13 @@ type command struct {
 	pair
 	// own is nil until it is needed, as it may take the fleet's history.
 	own *fate
-	// properties are those that are grouped by. They are valid only while the command is handed over.
+	// properties are the labelled ones. They are valid only while the command is handed over.
 	properties db.Row
 }
 
 // each hands over the commands that pass the filters, in order of time, and then gives the notices.
 func each(ctx context.Context, r *query.Run, take func(*command) error) (err error) {
-	p := &pass{Run: r, devices: newDevices(ctx, r), unconnected: map[event.Field]int64{}}
+	p := &pass{Run: r, devices: newDevices(ctx, r)}
 	if p.stages, err = stagesOf(ctx, r, neededStages(r)); err != nil {
 		return err
 	}
@@ -52,8 +50,8 @@ func each(ctx context.Context, r *query.Run, take func(*command) error) (err err
 		p.tests = append(p.tests, testOf(condition))
 	}
 	if len(r.Properties()) > 0 {
-		p.grouped = slices.DeleteFunc(slices.Clone(r.GroupBy), func(field event.Field) bool { return !field.IsProperty() })
-		if p.resolver, err = r.Join().For(event.Messages, p.grouped...).Open(ctx, r.Span); err != nil {
+		p.labelled = slices.DeleteFunc(slices.Concat(r.GroupBy, r.Show), func(field event.Field) bool { return !field.IsProperty() })
+		if p.resolver, err = r.Join().For(event.Messages, p.labelled...).Open(ctx, r.Span); err != nil {
 			return err
 		}
 	}
@@ -76,6 +74,11 @@ func each(ctx context.Context, r *query.Run, take func(*command) error) (err err
 }
 
 func testOf(condition filter.Condition) func(*command) bool {
+	if condition.Others != nil {
+		return filter.Compares(condition, func(field event.Field) func(*command) []byte {
+			return func(c *command) []byte { return c.label(field) }
+		})
+	}
 	keeps := condition.Matcher()
 	if condition.Field != event.Client {
 		return func(c *command) bool { return keeps(c.label(condition.Field)) }
@@ -94,14 +97,8 @@ func (c *command) isKept() bool {
 	} else if c.resolver == nil {
 		return true
 	}
-	var cells db.Row
-	for _, owner := range c.resolver.Owners() {
-		cells = append(cells, c.label(owner))
-	}
-	found := c.resolver.At(append(cells, strconv.AppendInt(nil, c.at, 10)))
-	for i, owner := range event.Owners {
-		c.unconnected[owner] += int64(found.Unknown >> i & 1)
-	}
+	found := c.resolver.Of(c.at, c.label)
+	c.unconnected.Add(found)
 	c.properties = found.Values
 	return found.Kept
 }
@@ -156,18 +153,20 @@ func (c *command) cell(field event.Field) any {
 		return c.failure()
 	case field == event.Meaning:
 		return c.meaning()
-	case field.Pattern() == event.TopicLevel && field.Level() <= strings.Count(c.topic, "/")+1:
-		return strings.Split(c.topic, "/")[field.Level()-1]
 	}
 	return nil
 }
 
 // label is a cell as the database would write it, or nil.
 func (c *command) label(field event.Field) []byte {
-	if i := slices.Index(c.grouped, field); i >= 0 {
+	if i := slices.Index(c.labelled, field); i >= 0 {
 		return c.properties[i]
+	} else if field.Pattern() == event.TopicLevel {
+		return event.LevelOf([]byte(c.topic), field.Level())
 	} else if value := c.cell(field); value != nil {
 		return fmt.Append([]byte{}, value)
+	} else if i := slices.Index(storedOf(c.Run), field); i >= 0 {
+		return c.stored[i]
 	}
 	return nil
 }

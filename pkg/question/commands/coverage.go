@@ -93,7 +93,5 @@ func (p *pass) notify() {
 		answer.Warn(answer.UnknownValue, "Nothing was published on %q in this time range. If commands were sent, check that topic.", p.Requests).MisleadsIf(false).If(p.commands == 0),
 		answer.Warn(answer.UnknownValue, "Nothing was published on %q in this time range. If devices do reply, check that topic.", p.Replies).MisleadsIf(false).If(p.failed > 0 && p.replies == 0),
 		answer.Inform(answer.Scoped, "A reply that this data source's scope leaves out is not seen.").If(p.failed > 0 && p.Reader.IsScoped()))
-	for _, owner := range event.Owners {
-		p.Notify(query.NoConnect("commands", p.unconnected[owner], owner))
-	}
+	p.Notify(p.unconnected.Notices("commands")...)
 }

@@ -43,7 +43,8 @@ var Question = &query.Question{
 		Groupable: func(field event.Field) bool {
 			return field.IsProperty() || event.OneOf(event.Target, event.Outcome, event.Topic, event.TopicLevel, event.Publisher, event.Subscriber, event.ClientID)(field)
 		},
-		Aliases: query.Aliases{event.ClientID: event.Subscriber},
+		Showable: func(field event.Field) bool { return field.IsProperty() || field.Definition().On.Has(event.Published) },
+		Aliases:  query.Aliases{event.ClientID: event.Subscriber},
 	},
 	Requirements: query.Requirements{Needs: []event.Field{event.Topic}, Lacks: lacks, CountsUnconnected: true},
 	Method: query.Method{

@@ -26,6 +26,8 @@ type message struct {
 	id, topic, target, publisher, correlation string
 	// fates say what became of a command within its window, for each subscriber.
 	fates []fate
+	// stored has a command's cells for storedOf.
+	stored db.Row
 }
 
 func (m *message) compare(other *message) int {
@@ -52,6 +54,12 @@ type reader struct {
 	where             sqlgen.Expr
 	db.Output
 	at, kind, id, topic, client, correlation, qos, reason, isWill int
+	stored                                                        db.Cells
+}
+
+// storedOf lists the further columns that are read from a command's own row.
+func storedOf(r *query.Run) []event.Field {
+	return slices.DeleteFunc(slices.Clone(r.Show), func(field event.Field) bool { return field.IsProperty() || field == event.ClientID })
 }
 
 func newReader(r *query.Run) *reader {
@@ -62,6 +70,7 @@ func newReader(r *query.Run) *reader {
 	read.topic, read.client = read.As(rows.Value(event.Topic), "topic_name"), read.As(rows.Value(event.ClientID), "client")
 	read.correlation, read.qos = read.As(rows.Value(event.Correlation), "correlation"), read.As(sent.Value(event.QoS), "level")
 	read.reason, read.isWill = read.As(rows.Of(event.Drops).Value(event.Reason), "why"), read.As(sqlgen.OneIf(rows.IsWill()), "is_will")
+	read.stored = read.AddAll(sqlgen.Named(sqlgen.Each(storedOf(r), rows.Value), "shown")...)
 	return read
 }
 
@@ -123,6 +132,7 @@ func (r *reader) reduce(ctx context.Context, grid timegrid.Grid, send db.Sender)
 			isKnown[id] = id != "" // The broker may send a row twice.
 			published = append(published, &message{
 				at: at, isReply: isReply, id: id, topic: string(row[r.topic]), publisher: string(row[r.client]), correlation: string(row[r.correlation]),
+				stored: r.stored.Of(row).Clone(),
 			})
 		}
 		if kind != event.Published && id != "" {
@@ -137,16 +147,20 @@ func (r *reader) reduce(ctx context.Context, grid timegrid.Grid, send db.Sender)
 	return parts, err
 }
 
+// ownCells is how many cells a packed row has before the stored ones.
+const ownCells = 5
+
 // pack writes a row for a message, and after it one for each fate.
 func pack(parts cache.Parts, start int64, one *message) {
-	at := strconv.AppendInt(nil, one.at, 10)
+	row := append(db.Row{strconv.AppendInt(nil, one.at, 10), []byte(one.id), []byte(one.topic), []byte(one.publisher), []byte(one.correlation)}, one.stored...)
 	if one.isReply {
-		parts.Append(start, db.Row{at, nil, []byte(one.topic), []byte(one.publisher), []byte(one.correlation)})
-		return
+		row[1], one.fates = nil, nil
 	}
-	parts.Append(start, db.Row{at, []byte(one.id), []byte(one.topic), []byte(one.publisher), []byte(one.correlation)})
+	parts.Append(start, row)
 	for _, own := range one.fates {
-		parts.Append(start, db.Row{nil, {byte(own.stage)}, []byte(own.subscriber), []byte(own.reason), nil})
+		clear(row)
+		row[1], row[2], row[3] = []byte{byte(own.stage)}, []byte(own.subscriber), []byte(own.reason)
+		parts.Append(start, row)
 	}
 }
 
@@ -166,6 +180,7 @@ func (r *reader) unpack(rows *cache.Rows) (messages []*message) {
 		target, _ = wildcards.AppendMatched(target[:0], row[2])
 		messages = append(messages, &message{
 			at: db.Row(row).Int(0), isReply: isReply, id: string(row[1]), topic: string(row[2]), target: string(target), publisher: string(row[3]), correlation: string(row[4]),
+			stored: db.Row(row[ownCells:]).Clone(),
 		})
 	}
 	slices.SortFunc(messages, (*message).compare)

@@ -11,11 +11,21 @@ import (
 
 func list(ctx context.Context, r *query.Run) error {
 	first := topk.New(r.Limit+1, query.Ranked(r, (*command).cell, func(b, a *command) int { return a.compare(b.message) }))
-	if err := each(ctx, r, func(one *command) error { first.Add(*one); return nil }); err != nil {
+	if err := each(ctx, r, func(one *command) error {
+		if kept := first.Add(*one); kept != nil {
+			kept.properties = one.properties.Clone()
+		}
+		return nil
+	}); err != nil {
 		return err
 	}
 	shown := first.First()
-	table := answer.TableOf(columns, shown, (*command).cell)
+	table := answer.TableOf(columns, shown, (*command).cell).Widen(r.Show, func(i int) (cells db.Row) {
+		for _, field := range r.Show {
+			cells = append(cells, shown[i].label(field))
+		}
+		return cells
+	})
 	// A cell may have been the first to need the fleet.
 	if len(shown) > 0 && shown[0].devices.err != nil {
 		return shown[0].devices.err

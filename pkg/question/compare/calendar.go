@@ -39,6 +39,8 @@ type clock struct {
 type calendar struct {
 	clocks    []clock
 	knowsWeek bool
+	// least is how many periods it takes to have a level.
+	least int
 }
 
 // weekend has a bit for each day of rest, by period.day. So the first is that of the range itself.
@@ -181,7 +183,7 @@ func (c *calendar) fitWeek(m moment, by clock, readings []rollup.Reading, known 
 			plain.add(readings[one.place])
 		}
 	}
-	best := fit{usual: plain.usual()}
+	best := fit{usual: plain.usual(c.least)}
 	if best.usual == nil || !c.knowsWeek {
 		return best
 	}

@@ -1,9 +1,12 @@
 package compare
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
@@ -22,10 +25,13 @@ func (h *history) answer(ctx context.Context) error {
 		return err
 	}
 	recorded := h.count(func(int) bool { return true })
-	if recorded < query.LeastSamples {
+	if recorded < h.LeastPeriods() {
 		h.Notify(answer.Warn(answer.NoBaseline, "There is no baseline yet: table %q has %s in %d of the %d earlier periods, %s apart, and it takes %d. "+
-			"Wait for more history, or shorten the time range or Period in the query.", h.Reader.Name, h.rowsInWords(), recorded, h.Periods, answer.InWords(h.apart), query.LeastSamples))
+			"Wait for more history, or shorten the time range or Period in the query.", h.Reader.Name, h.rowsInWords(), recorded, h.Periods, answer.InWords(h.apart), h.LeastPeriods()))
 		return nil
+	}
+	if err := h.checkWhole(ctx); err != nil {
+		return err
 	}
 	many, err := h.readTotals(ctx)
 	if err != nil {
@@ -35,9 +41,9 @@ func (h *history) answer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if held := h.count(holders.passIn); held < query.LeastSamples {
+	if held := h.count(holders.passIn); held < h.LeastPeriods() {
 		h.Notify(answer.Warn(answer.NoBaseline, "There is no baseline yet: some client passed the filters on its properties in %d of the %d earlier periods, and it takes %d. "+
-			"To compare these clients with the others, remove those filters and group by the property.", held, h.Periods, query.LeastSamples))
+			"To compare these clients with the others, remove those filters and group by the property.", held, h.Periods, h.LeastPeriods()))
 		return nil
 	}
 	h.Notify(answer.Inform(answer.NoRows, "The baseline rests on %d of the %d earlier periods. Table %q has no %s in the others.", recorded, h.Periods, h.Reader.Name, h.rowsInWords()).If(recorded < h.Periods))
@@ -52,6 +58,21 @@ func (h *history) answer(ctx context.Context) error {
 	return h.fill(ctx, found, holders)
 }
 
+// checkWhole looks for a period that began before the table did. Among three or more, the median passes over such a one.
+func (h *history) checkWhole(ctx context.Context) error {
+	if h.Periods >= query.LeastSamples {
+		return nil
+	}
+	oldest := slices.MinFunc(h.spans[1:], func(a, b *span) int { return cmp.Compare(a.From, b.From) })
+	isWhole, err := recordsBy(ctx, h.Run, oldest.From+max(oldest.Length()/10, 1))
+	if isWhole && err == nil {
+		isWhole, err = coverage.ProbeOf(h.Run).HasRowBefore(ctx, oldest.From+max(oldest.Length()/10, 1))
+	}
+	h.Notify(answer.Warn(answer.NoRows, "The %s of table %q begin within the earlier period from %s, so that period's number covers only a part of it. Shorten the time range.",
+		h.rowsInWords(), h.Reader.Name, answer.InUTC(oldest.From)).If(!isWhole))
+	return err
+}
+
 // rank keeps a group that the range or any period would show. Under minSamples it must have enough in the range itself.
 func (h *history) rank(ctx context.Context, many *manyGroups, holders *holders) (ranked, error) {
 	groups, unheld, unmatched, moment := h.newRanker(), 0, 0, h.momentOf(h.spans[0].Span)
@@ -64,7 +85,7 @@ func (h *history) rank(ctx context.Context, many *manyGroups, holders *holders) 
 		if len(h.GroupBy) > 0 && (!isListed || h.MinSamples > 0 && !own.Defined) {
 			return
 		}
-		if isNew := holders.blank(key, totals); isNew && h.count(func(place int) bool { return totals[place].Defined }) < query.LeastSamples {
+		if isNew := holders.blank(key, totals); isNew && h.count(func(place int) bool { return totals[place].Defined }) < h.LeastPeriods() {
 			unheld++
 		}
 		found := h.fitAt(moment, totals, 0)
@@ -77,7 +98,7 @@ func (h *history) rank(ctx context.Context, many *manyGroups, holders *holders) 
 		}
 		groups.add(key, number, totals)
 	})
-	h.Notify(answer.Inform(answer.NoBaseline, "Some groups (%d) have no baseline yet: a client had their properties in fewer than %d of the earlier periods.", unheld, query.LeastSamples).If(unheld > 0))
+	h.Notify(answer.Inform(answer.NoBaseline, "Some groups (%d) have no baseline yet: a client had their properties in fewer than %d of the earlier periods.", unheld, h.LeastPeriods()).If(unheld > 0))
 	h.Notify(answer.Inform(answer.NoBaseline, "Some numbers (%d) have no baseline: they are lower or higher at weekends, and no earlier period holds the same part of one. "+
 		"Keep the time range within one day, or keep over a week of rows.", unmatched).If(unmatched > 0))
 	return groups.ranked(), err

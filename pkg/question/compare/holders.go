@@ -48,7 +48,7 @@ func (c *comparison) holderOf(owner event.Field) *holder {
 	var conditions []filter.Condition
 	var fields []event.Field
 	for _, condition := range slices.Concat(c.Conditions, c.OnProperties) {
-		if condition.Field = asProperty(c.Run, condition.Field); condition.Field.Owner() == owner {
+		if condition.Field = asProperty(c.Run, condition.Field); condition.Field.Owner() == owner && condition.Others == nil {
 			conditions = append(conditions, condition)
 		}
 	}

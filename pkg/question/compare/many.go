@@ -93,14 +93,15 @@ func (m *manyGroups) rankAmongPeers(ctx context.Context) (found ranked, err erro
 	listed := with(m.statement, sqlgen.As(sqlgen.ValueIf("listed0 = 1", "reading0"), "reading"), "unit0 AS unit")
 	distances := with(withMedian(listed, "reading", "middle"), "abs(reading - middle) AS distance")
 	verdicts := with(withMedian(distances, "distance", "deviation"), sqlgen.As(judgeInSQL(&m.Query), "number"))
-
+	isKept := sqlgen.OneIf(sqlgen.And("listed0 = 1", m.Ranking().KeepsInSQL("number")))
 	var out db.Output
-	kept, allKept := out.Add("listed0"), out.As(sqlgen.AsInteger("sum(listed0) OVER ()"), "all_kept")
-	allTooFew, number, labels := out.As(sqlgen.AsInteger("sum(too_few0) OVER ()"), "all_too_few"), out.Add("number"), out.AddAll(sqlgen.Columns(len(m.GroupBy))...)
-	statement := sqlgen.Format("SELECT %s\nFROM %s\nWHERE listed0 + too_few0 > 0\nORDER BY listed0 DESC, %s DESC NULLS LAST, %s\nLIMIT %s",
+	overall := func(value, name sqlgen.Expr) int { return out.As(sqlgen.AsInteger("sum("+value+") OVER ()"), name) }
+	kept, allKept, allListed, allTooFew := out.As(isKept, "kept"), overall(isKept, "all_kept"), overall("listed0", "all_listed"), overall("too_few0", "all_too_few")
+	number, labels := out.Add("number"), out.AddAll(sqlgen.Columns(len(m.GroupBy))...)
+	statement := sqlgen.Format("SELECT %s\nFROM %s\nWHERE listed0 + too_few0 > 0\nORDER BY kept DESC, %s DESC NULLS LAST, %s\nLIMIT %s",
 		out.List(), sqlgen.Subquery(verdicts, "verdicts"), m.priorityInSQL(), sqlgen.List(rollup.LabelOrder(len(m.GroupBy))...), sqlgen.Int(m.Limit))
 	err = m.Session.Send(ctx, statement, func(row db.Row) {
-		if found.count, found.tooFew = int(row.Int(allKept)), int(row.Int(allTooFew)); row.Int(kept) == 1 {
+		if found.count, found.tooFew, found.untested = int(row.Int(allKept)), int(row.Int(allTooFew)), int(row.Int(allListed)); row.Int(kept) == 1 {
 			found.first = append(found.first, candidate{labels: answer.Labels(labels.Of(row)), number: row.Float(number)})
 		}
 	})

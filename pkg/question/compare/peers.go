@@ -23,8 +23,8 @@ func (c *comparison) withPeers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if passOn(c.Run, c.spans...); found.count < query.LeastSamples {
-		c.Notify(answer.Warn(answer.NoBaseline, "There is no baseline: the time range has %s, and it takes %d to compare them.", answer.Plural(int64(found.count), "group"), query.LeastSamples))
+	if passOn(c.Run, c.spans...); found.untested < query.LeastSamples {
+		c.Notify(answer.Warn(answer.NoBaseline, "There is no baseline: the time range has %s, and it takes %d to compare them.", answer.Plural(int64(found.untested), "group"), query.LeastSamples))
 		found = ranked{tooFew: found.tooFew}
 	}
 	if present(c.Run, found); c.View != answer.Series || found.count == 0 {
@@ -46,7 +46,7 @@ func (c *comparison) rankAmongPeers(ctx context.Context) (ranked, error) {
 	if err != nil {
 		return ranked{}, err
 	}
-	level, groups := peers.usual(), c.newRanker()
+	level, groups := peers.usual(query.LeastSamples), c.newRanker()
 	err = c.eachGroup(ctx, nil, func(key []byte, totals []rollup.Reading) {
 		if totals[0].TooFew {
 			groups.tooFew++
@@ -89,7 +89,7 @@ func (c *comparison) fillAmongPeers(ctx context.Context, many *manyGroups) error
 	})
 	levels := make([]*usual, len(samples))
 	for bucket := 0; bucket < len(samples) && err == nil; bucket++ {
-		levels[bucket], err = samples[bucket].usual(), ctx.Err()
+		levels[bucket], err = samples[bucket].usual(query.LeastSamples), ctx.Err()
 	}
 	for i := 0; i < len(c.Result.Groups) && err == nil; i++ {
 		group := &c.Result.Groups[i]

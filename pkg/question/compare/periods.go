@@ -46,7 +46,7 @@ func (h *history) addPeriods(ctx context.Context) error {
 		zone = h.Zone
 	}
 	h.apart = timegrid.RoundUp(max(h.Span.OnClock(zone), 1), h.Period)
-	h.clocks, h.knowsWeek = []clock{{}}, h.KnowsCalendar
+	h.calendar = calendar{clocks: []clock{{}}, knowsWeek: h.KnowsCalendar, least: h.LeastPeriods()}
 	if compared.Empty() {
 		return nil
 	}

@@ -26,12 +26,15 @@ type candidate struct {
 type ranked struct {
 	first         []candidate
 	count, tooFew int
+	// untested also counts those that Having leaves out.
+	untested int
 }
 
 // ranker takes groups in any order.
 type ranker struct {
-	first  *topk.List[candidate]
-	tooFew int
+	first            *topk.List[candidate]
+	keeps            func(number *float64) bool
+	tooFew, untested int
 }
 
 func (c *comparison) newRanker() *ranker {
@@ -44,7 +47,7 @@ func (c *comparison) newRanker() *ranker {
 		}
 		return float64(sign) * *number
 	}
-	return &ranker{first: topk.New(c.Limit, func(a, b *candidate) int {
+	return &ranker{keeps: c.Ranking().Keeps, first: topk.New(c.Limit, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(priority(b.number), priority(a.number)), bytes.Compare(a.key, b.key))
 	})}
 }
@@ -67,6 +70,9 @@ func (c *comparison) priorityInSQL() sqlgen.Expr {
 }
 
 func (r *ranker) add(key []byte, number *float64, totals []rollup.Reading) {
+	if r.untested++; !r.keeps(number) {
+		return
+	}
 	if kept := r.first.Add(candidate{key: key, number: number}); kept != nil {
 		kept.key, kept.totals = slices.Clone(key), slices.Clone(totals)
 	}
@@ -77,7 +83,7 @@ func (r *ranker) ranked() ranked {
 	for i := range first {
 		first[i].labels = rollup.LabelsOf(first[i].key)
 	}
-	return ranked{first, r.first.Count(), r.tooFew}
+	return ranked{first, r.first.Count(), r.tooFew, r.untested}
 }
 
 // present answers with the first groups.

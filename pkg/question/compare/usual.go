@@ -33,8 +33,8 @@ type usual struct {
 }
 
 // usual is nil if there are too few values. It uses the sample up.
-func (s *sample) usual() *usual {
-	if len(s.values) < query.LeastSamples {
+func (s *sample) usual(least int) *usual {
+	if len(s.values) < least {
 		return nil
 	}
 	level := median(s.values)

@@ -10,7 +10,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
-	"github.com/mqttaudit/emqx-audit/pkg/schema/mapper"
 )
 
 // declaration is all that sets one counting question apart.
@@ -32,8 +31,6 @@ type declaration struct {
 	populate func(declaration, *query.Run) rollup.Population
 }
 
-var bytesMeasure = rollup.Measure{Name: "bytes", Title: "Bytes", Meaning: "The size of their payloads together.", Unit: event.Bytes, Statistic: rollup.Sum(event.PayloadSize)}
-
 func (d declaration) question() *query.Question {
 	if d.populate == nil {
 		d.populate = plainRows
@@ -48,7 +45,7 @@ func (d declaration) question() *query.Question {
 				{Name: "rate", Title: "Rate", Meaning: "How many there were a second.", Unit: event.PerSecond, Per: rollup.PerSecond},
 				{Name: "distinctClients", Title: "Clients", Meaning: "How many different client ids they concerned.", Statistic: rollup.DistinctClients},
 				{Name: query.CountedField.Measure, Title: "Different values", Meaning: "How many different values of one field they had.", Statistic: rollup.DistinctClients},
-				bytesMeasure,
+				bytesMeasure, maxBytes, meanBytes,
 				{Name: "perClient", Title: "Per client", Meaning: "The count divided by the clients that had any event in the same group and time.", Per: rollup.PerActiveClient},
 			},
 			Options:     []query.Option{query.CountedField, query.Limit, query.Order, query.Timezone, query.Only},
@@ -80,8 +77,8 @@ func (d declaration) question() *query.Question {
 func plainRows(d declaration, r *query.Run) rollup.Population {
 	outcome, others := filter.Split(r.Conditions, r.NumeratorOnly)
 	rows := rollup.Selection(r.Reader, r.Reader.Where(slices.Concat(others, outcome, d.only)...), sqlgen.True)
-	if r.Measure == bytesMeasure {
-		return sizedRows(r.Reader, r.Where(d.only...))
+	if r.Measure.Unit == event.Bytes {
+		return sizedRows(r.Reader, r.Where(d.only...), r.Measure)
 	}
 	if r.Measure.IsRatio() {
 		all := r.Reader.Of(r.DenominatorEvents())
@@ -93,18 +90,4 @@ func plainRows(d declaration, r *query.Run) rollup.Population {
 	}
 	rows.Shared = outcomes{own: r.Reader, read: rows.Reader.Events, conditions: slices.Concat(r.Conditions, d.only), isRatio: r.Measure.IsRatio()}.shared
 	return rows
-}
-
-// sizedRows counts for a notice the messages whose size was not written, as before the column was added.
-func sizedRows(reader mapper.Reader, where sqlgen.Expr) rollup.Population {
-	unsized := sqlgen.And(reader.Is(event.Messages), reader.Value(event.PayloadSize)+" IS NULL")
-	return rollup.Population{
-		Reader: reader, Listed: rollup.InNumerator,
-		Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
-			return reader.Select(window, where, reader.Projection(columns...), rollup.Flags(sqlgen.True, sqlgen.False, unsized))
-		},
-		Caveats: func(all rollup.Tally) []answer.Notice {
-			return []answer.Notice{answer.Warn(answer.PartlyRecorded, "Some messages (%d) have no recorded size, and count as empty.", all.NoticeCount).If(all.NoticeCount > 0)}
-		},
-	}
 }

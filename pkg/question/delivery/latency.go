@@ -21,7 +21,7 @@ var Latency = &query.Question{
 	Name: "latency", Title: "Latency", Keywords: "delay lag", Events: event.Delivered,
 	Meaning: "How long QoS 1 and 2 deliveries took over one stage of their way. Rows are the slowest. The age of a replayed retained message is no latency.",
 	Offer: query.Offer{
-		Views: []answer.View{answer.Series, answer.Totals, answer.Rows},
+		Views: query.Stage.Views,
 		Measures: []rollup.Measure{
 			percentileMeasure("p95", 95, "The time within which 95 in 100 were done."),
 			percentileMeasure("p50", 50, "The time within which half were done."),
@@ -35,12 +35,14 @@ var Latency = &query.Question{
 		},
 		Columns: []event.Field{event.Time, event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS, event.Latency},
 	},
+	Vocabulary:   query.Vocabulary{Showable: func(event.Field) bool { return true }},
 	Requirements: query.Requirements{Needs: Fields, Joins: event.Acked},
 	Method: query.Method{
-		Answer: measureLatency,
+		Answer:   measureLatency,
+		Troubles: slowestTwentieth,
 		List: func(ctx context.Context, r *query.Run) (listing.List, error) {
 			p, err := pairing{r}.latencies(ctx)
-			return listing.Measured(p, listedFields(p), event.Latency), err
+			return listOf(r, p), err
 		},
 		Variant: func(q query.Query) *query.Question {
 			staged := *q.Question
@@ -202,25 +204,4 @@ func (r pairing) deviceLatencies() rollup.Population {
 
 func skewed(all rollup.Tally, whose string) answer.Notice {
 	return answer.Warn(answer.ClockSkew, "Some latencies (%d) are below 0, and count as they are. Check the clocks of %s.", all.NoticeCount, whose).If(all.NoticeCount > 0)
-}
-
-func listedFields(p rollup.Population) []event.Field {
-	return slices.DeleteFunc([]event.Field{event.MessageID, event.Topic, event.Publisher, event.Subscriber, event.QoS},
-		func(field event.Field) bool { return p.Reader.AvailableOn(field) == 0 })
-}
-
-func (r pairing) listSlowest(ctx context.Context, p rollup.Population) error {
-	table, err := listing.Measured(p, listedFields(p), event.Latency).By(r.Sort()).Largest(ctx, r.Session, r.Span, r.Limit)
-	if err != nil {
-		return err
-	}
-	if r.SortBy != "" {
-		table.Rows = listing.Keep(r.Result, table.Rows, r.Sort(), r.Limit)
-	}
-	r.Notify(answer.Cut("Only the slowest %d are shown.", r.Limit).If(len(table.Rows) > r.Limit))
-	table.Rows = table.Rows[:min(len(table.Rows), r.Limit)]
-	negative := slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return table.Cell(row, event.Latency).(int64) >= 0 })
-	r.Notify(p.Notices(rollup.Tally{NoticeCount: int64(len(negative))})...)
-	r.Result.SetTable(table, r.Ascending && r.SortBy == "")
-	return nil
 }

@@ -10,12 +10,14 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
 )
 
+var views = []answer.View{answer.Rows, answer.Totals, answer.Summary, answer.Traits}
+
 // Question is the diagnosis.
 var Question = &query.Question{
 	Name: "diagnose", Title: "Diagnosis", Events: event.Authenticated | event.Connected | event.Disconnected | event.Authorized | event.Drops | event.Delivered,
 	Meaning: "What is wrong with one client or the whole fleet, worst first, with the evidence and what to change. A healthy client has no findings.",
 	Offer: query.Offer{
-		Views:      []answer.View{answer.Rows, answer.Totals, answer.Summary},
+		Views:      views,
 		Measures:   []rollup.Measure{countMeasure, eventsMeasure},
 		Options:    []query.Option{query.Limit, query.AckWindow, lookback},
 		Columns:    columns,
@@ -28,10 +30,12 @@ var Question = &query.Question{
 		Groupable: func(field event.Field) bool {
 			return event.OneOf(event.SeverityField, event.Finding)(field) || isTheClient(field) || isOfConnect(field)
 		},
-		Aliases: query.Aliases{event.Client: event.ClientID, event.User: event.Username},
+		Showable:      isOfConnect,
+		CannotCompare: func(query.Query, event.Field) string { return "a finding stands for many rows" },
+		Aliases:       query.Aliases{event.Client: event.ClientID, event.User: event.Username},
 	},
 	Requirements: query.Requirements{CountsUnconnected: true, AlsoReads: []event.Field{event.Reason, event.Result, event.MessageID, event.QoS}},
-	Method:       query.Method{Answer: diagnose, Variant: narrowed},
+	Method:       query.Method{Answer: diagnose, Affected: affected, Variant: narrowed},
 }
 
 // askedOf gives the findings that a query's filters on the finding and its severity keep.
@@ -68,7 +72,7 @@ func narrowed(q query.Query) *query.Question {
 // lookback is an option because it reads all the traffic of that time.
 var lookback = func() query.Option {
 	option := query.Lookback
-	option.Default, option.Views = "auto", []answer.View{answer.Rows, answer.Totals, answer.Summary}
+	option.Default, option.Views = "auto", views
 	option.Meaning = "How far before the time range a consumer's stall, or the fleet's quiet, may have begun. By default 30 days for the clients that a filter names, and otherwise none."
 	return option
 }()

@@ -30,16 +30,23 @@ type report struct {
 	failure error
 }
 
-func diagnose(ctx context.Context, r *query.Run) error {
+// reportOf is void if it leaves the result unrecorded.
+func reportOf(ctx context.Context, r *query.Run) (report, error) {
 	got, err := lookForAll(ctx, r)
 	switch {
 	case err != nil:
-		return err
+		return got, err
 	case got.failure != nil && len(got.found) == 0:
-		return got.failure
+		return got, got.failure
 	}
-	if got.tellUnrecorded(r); r.Result.Unrecorded {
-		return nil
+	got.tellUnrecorded(r)
+	return got, nil
+}
+
+func diagnose(ctx context.Context, r *query.Run) error {
+	got, err := reportOf(ctx, r)
+	if err != nil || r.Result.Unrecorded {
+		return err
 	}
 	if r.View == answer.Totals {
 		return got.tally(ctx, r)
@@ -53,8 +60,9 @@ func diagnose(ctx context.Context, r *query.Run) error {
 		rows = append(rows, got.rowsOf(finding, r.Limit)...)
 	}
 	rows = answer.KeepFirstOf(r.Result, rows, got.count, r.Limit, "worst", "findings")
-	r.Result.SetTable(&answer.Table{Columns: columns, Rows: rows}, false)
-	return nil
+	table := &answer.Table{Columns: columns, Rows: rows}
+	r.Result.SetTable(table, false)
+	return addShown(ctx, r, table)
 }
 
 // Foresee tells a run which of its findings the table cannot show, and looks for none.
@@ -94,13 +102,13 @@ func (got *report) tellUnrecorded(r *query.Run) {
 
 func lookForAll(ctx context.Context, r *query.Run) (report, error) {
 	asked := askedOf(r.Query)
-	inner, got := &inquiry{outer: r, asked: asked, needsEvidence: r.View != answer.Totals}, report{found: map[*Finding]verdict{}}
+	inner, got := &inquiry{outer: r, asked: asked, needsEvidence: r.View == answer.Rows || r.View == answer.Summary}, report{found: map[*Finding]verdict{}}
 	switch {
 	case r.View == answer.Summary:
 		inner.few = 1
 	case slices.ContainsFunc(r.GroupBy, isTheClient):
 		inner.few = rollup.FewGroups(r.Session.Slicing)
-	case isByClient(r):
+	case isByClient(r), r.View == answer.Traits:
 		inner.few = r.Session.Slicing.MostRows
 	}
 	limited, cancel := fetch.WithShareOfTime(ctx, searchShare)

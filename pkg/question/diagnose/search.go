@@ -50,6 +50,7 @@ type search struct {
 // restate gives the search for a question or, if the table does not record what it takes, the notice that says so.
 func (in *inquiry) restate(ctx context.Context, r query.Run, question *query.Question) (_ *search, missing *answer.Notice, _ error) {
 	r.Question, r.Measure, r.GroupBy, r.OnResult, r.Result = question, rollup.Measure{}, nil, nil, &answer.Result{}
+	r.Show, r.Having = nil, nil
 	covered, err := coverage.Of(ctx, r)
 	if err != nil {
 		return nil, nil, err

@@ -30,9 +30,9 @@ func isByClient(r *query.Run) bool {
 }
 
 func (got report) tally(ctx context.Context, r *query.Run) (err error) {
-	var fleet *state.Fleet
+	connects := &newestConnects{}
 	if slices.ContainsFunc(r.GroupBy, isOfConnect) {
-		if fleet, err = r.Fleet(ctx, state.Request{}); err != nil {
+		if connects, err = openConnects(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -43,16 +43,10 @@ func (got report) tally(ctx context.Context, r *query.Run) (err error) {
 		}
 		return func() []byte { return append([]byte(nil), own[field]...) }
 	})
-	groups, history, unconnected := r.NewGroups(), &state.History{}, int64(0)
+	groups := r.NewGroups()
 	add := func(one suspect, count int64) {
-		var connect state.Row
-		if own[event.ClientID], own[event.Subscriber] = one.client, one.client; fleet != nil && one.client != "" {
-			fleet.Lookup([]byte(one.client), history)
-			if connect = history.NewestConnect(); !connect.Exists() {
-				unconnected++
-			}
-		}
-		labels := projection.Labels(state.Subject{Row: connect, Connect: connect})
+		own[event.ClientID], own[event.Subscriber] = one.client, one.client
+		labels := projection.Labels(connects.of(one.client))
 		for i, field := range r.GroupBy {
 			if value, isAbout := one.about[field.Base()]; isAbout {
 				labels[i] = []byte(value)
@@ -75,9 +69,8 @@ func (got report) tally(ctx context.Context, r *query.Run) (err error) {
 			}
 			add(one, one.weight)
 		}
-		r.Notify(answer.Warn(answer.Truncated, "Of the %d clients with the finding %q, only the worst %d are counted. Add a filter.", found.count, finding.Title, len(found.suspects)).
-			MisleadsIf(!slices.ContainsFunc(r.GroupBy, isTheClient)).If(found.count > len(found.suspects)))
+		r.Notify(got.cutNotice(finding).MisleadsIf(!slices.ContainsFunc(r.GroupBy, isTheClient)))
 	}
-	r.Notify(query.NoConnect("findings", unconnected, event.ClientID))
+	r.Notify(connects.notice())
 	return r.Present(groups)
 }

@@ -3,7 +3,6 @@ package gaps
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
@@ -28,6 +27,8 @@ type gap struct {
 	left *state.Session
 	// properties is nil unless the query reads some.
 	properties *state.Resolved
+	// shown has the further columns of a gap that is listed.
+	shown db.Row
 }
 
 func (g *gap) cell(field event.Field) any {
@@ -77,28 +78,35 @@ func (g *gap) findDisconnect(of *state.History) {
 type finder struct {
 	*query.Run
 	reports state.Reports
-	// ofRows and ofClients are the grouped fields that are read from the report before a gap, and from its client's connect.
+	// ofRows and ofClients are the grouped, shown or compared fields that are read from the report before a gap, and from its client's connect.
 	ofRows, ofClients []event.Field
 }
 
 func newFinder(r *query.Run) *finder {
 	f := &finder{Run: r}
-	for _, field := range r.GroupBy {
+	fields := slices.Concat(r.GroupBy, r.Show)
+	for _, condition := range r.OnProperties {
+		fields = append(fields, slices.DeleteFunc(condition.Operands(), event.Field.IsProperty)...)
+	}
+	for _, field := range fields {
 		if field.IsProperty() {
 			f.ofClients = append(f.ofClients, field)
 		} else if field != event.ClientID && !r.Question.Owns(field) {
 			f.ofRows = append(f.ofRows, field)
 		}
 	}
-	f.reports = state.Reports{Rows: f.selectReports, Labels: len(f.ofRows)}
+	f.reports = state.Reports{Labels: len(f.ofRows), Rows: func(window mapper.Window) sqlgen.Expr {
+		return f.selectReports(window, sqlgen.Each(f.ofRows, f.Reader.Value))
+	}}
 	f.reports.Clients, _ = r.ConditionsOn(event.ClientID)
 	return f
 }
 
-// selectReports leaves out wills, which the broker publishes in the name of a client that has gone.
-func (f *finder) selectReports(window mapper.Window) sqlgen.Expr {
+// selectReports has the client as c1, and then the labels. It leaves out wills, which the broker publishes in the name of a
+// client that has gone.
+func (f *finder) selectReports(window mapper.Window, labels []sqlgen.Expr) sqlgen.Expr {
 	rows := f.Reader
-	columns := sqlgen.Each(append([]event.Field{event.ClientID}, f.ofRows...), rows.Value)
+	columns := append([]sqlgen.Expr{rows.Value(event.ClientID)}, labels...)
 	where := sqlgen.And(f.Where(f.Question.Only...), columns[0]+" IS NOT NULL")
 	if rows.Events != event.Authorized {
 		return rows.Select(window, sqlgen.And(where, sqlgen.Unless(rows.IsWill())), rows.Projection(columns...))
@@ -107,6 +115,8 @@ func (f *finder) selectReports(window mapper.Window) sqlgen.Expr {
 	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", mapper.Projected(columns),
 		state.WithAbsences(rows, window, rows.Of(event.Connections).Where(f.reports.Clients...), checks), sqlgen.Unless(state.IsWillCheck))
 }
+
+func (f *finder) readsProperties() bool { return len(f.ofClients)+len(f.OnProperties) > 0 }
 
 // missedBy counts the reports that fell due after one at a time, up to and at another.
 func (f *finder) missedBy(report, until int64) int64 { return max((until-report-f.Every/2)/f.Every, 0) }
@@ -143,7 +153,7 @@ func (f *finder) each(ctx context.Context, visit func(*gap), enough func() bool)
 		return err
 	}
 	oldest := f.Span.From
-	if len(f.Properties()) > 0 || picksByDisconnect(f.Run) {
+	if f.readsProperties() || picksByDisconnect(f.Run) {
 		for one := range last {
 			oldest = min(oldest, one.At)
 		}
@@ -169,7 +179,7 @@ func (f *finder) eachBegunInRange(ctx context.Context, visit func(*gap)) (*first
 	// No gap lies within one period, so a first and a last report stand for each.
 	labels := sqlgen.Named(f.reports.LabelsOfNewest(), "label")
 	slots := sqlgen.Format("SELECT c1 AS client, (at_ms - %s) / %s AS slot, %s\nFROM %s\nGROUP BY 1, 2", sqlgen.Int(f.Span.From), sqlgen.Int(f.Every),
-		sqlgen.List(append([]sqlgen.Expr{"min(at_ms) AS first_ms", "max(at_ms) AS last_ms"}, labels...)...), sqlgen.Subquery(f.selectReports(mapper.Fixed(f.Past())), "reports"))
+		sqlgen.List(append([]sqlgen.Expr{"min(at_ms) AS first_ms", "max(at_ms) AS last_ms"}, labels...)...), sqlgen.Subquery(f.reports.Rows(mapper.Fixed(f.Past())), "reports"))
 	// One window over all clients is quicker than one for each.
 	order := " OVER (ORDER BY " + sqlgen.Bytewise("client") + ", slot)"
 	followed := sqlgen.Format("SELECT slots.*, %s AS end_ms, %s AS is_later\nFROM %s",
@@ -198,7 +208,7 @@ func (f *finder) eachBegunInRange(ctx context.Context, visit func(*gap)) (*first
 func (f *finder) judge(ctx context.Context, since int64, visit func(*gap)) (_ func(report state.Report, next int64), err error) {
 	span := timegrid.Span{From: since, To: f.Past().To}
 	var resolver *state.Resolver
-	if len(f.Properties()) > 0 {
+	if f.readsProperties() {
 		resolver, err = f.Join().For(f.Reader.Events, f.ofClients...).Open(ctx, span)
 	}
 	var fleet *state.Fleet
@@ -206,7 +216,12 @@ func (f *finder) judge(ctx context.Context, since int64, visit func(*gap)) (_ fu
 		fleet, err = f.State().Open(ctx, state.Request{Span: span, Clients: f.reports.Clients})
 	}
 	var one gap
-	var cells db.Row
+	cell := func(field event.Field) []byte {
+		if field == event.Publisher {
+			return one.Client
+		}
+		return f.labelOf(&one, field)
+	}
 	history, looked := &state.History{}, []byte(nil)
 	return func(report state.Report, next int64) {
 		if one = (gap{Report: report, end: next, missed: f.missedBy(report.At, min(next, span.To-1))}); one.missed == 0 {
@@ -226,15 +241,7 @@ func (f *finder) judge(ctx context.Context, since int64, visit func(*gap)) (_ fu
 			}
 		}
 		if resolver != nil {
-			// A gap has the properties that its client had at the report before it. No subscriber has a part in that.
-			cells = cells[:0]
-			for _, owner := range resolver.Owners() {
-				if cells = append(cells, report.Client); owner == event.Subscriber {
-					cells[len(cells)-1] = nil
-				}
-			}
-			cells = append(cells, strconv.AppendInt(nil, report.At, 10))
-			one.properties = resolver.At(cells)
+			one.properties = resolver.Of(report.At, cell) // A gap has those that its client had at the report before it.
 		}
 		visit(&one)
 	}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
@@ -21,11 +22,19 @@ var columns = slices.Concat([]event.Field{event.Time, event.End, event.ClientID,
 func (f *finder) list(ctx context.Context) error {
 	newestFirst := func(b, a *gap) int { return cmp.Or(cmp.Compare(a.At, b.At), bytes.Compare(a.Client, b.Client)) }
 	first := topk.New(f.Limit+1, query.Ranked(f.Run, (*gap).cell, newestFirst))
+	var unconnected state.Unconnected
 	err := f.each(ctx, func(one *gap) {
+		if one.properties != nil && len(f.OnProperties) == 0 {
+			unconnected.Add(one.properties)
+		}
 		if !one.isKept() {
 			return
 		}
 		if kept := first.Add(*one); kept != nil {
+			kept.shown = make(db.Row, len(f.Show))
+			for i, field := range f.Show {
+				kept.shown[i] = bytes.Clone(f.labelOf(one, field))
+			}
 			kept.keep()
 		}
 	}, func() bool { return f.SortBy == "" && first.Count() > f.Limit })
@@ -36,7 +45,8 @@ func (f *finder) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.ShowRows(answer.TableOf(columns, shown, (*gap).cell))
+	f.Notify(unconnected.Notices("gaps")...)
+	f.ShowRows(answer.TableOf(columns, shown, (*gap).cell).Widen(f.Show, func(i int) db.Row { return shown[i].shown }))
 	return nil
 }
 

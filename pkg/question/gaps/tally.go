@@ -23,7 +23,7 @@ func (f *finder) eachDue(ctx context.Context, unknown *rollup.Groups, take func(
 	return f.each(ctx, func(one *gap) {
 		counted := one.missed - f.missedBy(one.At, f.Span.From-1)
 		if one.properties != nil {
-			unknown.AddUnknown(one.properties.Unknown, rollup.Tally{Numerator: counted})
+			unknown.AddUnknown(one.properties.Unknown, f.asMissed(counted))
 		}
 		if counted == 0 || !one.isKept() {
 			return
@@ -42,6 +42,8 @@ func (f *finder) labelOf(one *gap, field event.Field) []byte {
 		return one.Labels[i]
 	} else if i := slices.Index(f.ofClients, field); i >= 0 {
 		return one.properties.Values[i]
+	} else if !f.Question.Owns(field) {
+		return nil
 	} else if text, isKnown := one.cell(field).(string); isKnown {
 		return []byte(text)
 	}
@@ -57,16 +59,21 @@ func (f *finder) tally(ctx context.Context) error {
 		whole = f.curves(all.Buckets)()
 	}
 	err := f.eachDue(ctx, all, func(one due) {
-		tallies.Add(one.labels, rollup.Tally{Numerator: one.counted})
+		tallies.Add(one.labels, f.asMissed(one.counted))
 		whole.add(one)
 	})
+	if err == nil {
+		err = f.addReceived(ctx, &tallies, all)
+	}
 	if err != nil {
 		return err
 	}
 	f.NotifyOfUnknown(all, rollup.Numerator)
 	groups := f.WorstOf(&tallies)
 	groups.FillBuckets = func(shown []*rollup.Group, rest *rollup.Group) error {
-		if whole != nil {
+		if err := f.addReceivedPoints(ctx, groups, shown); err != nil {
+			return err
+		} else if whole != nil {
 			return whole.fill(ctx, groups, groups.Of())
 		}
 		return f.fillSeries(ctx, groups, shown, rest)
@@ -100,12 +107,13 @@ type curve struct {
 	// Phases within one grain need not be told apart, as no bucket's edge lies between them.
 	period, grain int64
 	marks         map[int]map[int64]marks
+	asMissed      func(int64) rollup.Tally
 }
 
 // curves gives a maker of empty ones.
 func (f *finder) curves(buckets timegrid.Buckets) func() *curve {
 	grain := timegrid.GCD(f.Session.Slicing.Width(f.Step, buckets), f.Every)
-	return func() *curve { return &curve{buckets, f.Every, grain, map[int]map[int64]marks{}} }
+	return func() *curve { return &curve{buckets, f.Every, grain, map[int]map[int64]marks{}, f.asMissed} }
 }
 
 // add does nothing to a nil curve.
@@ -137,7 +145,7 @@ func (c *curve) fill(ctx context.Context, groups *rollup.Groups, group *rollup.G
 			passed = add(passed, phase, sum)
 		}
 		due := c.dueBefore(c.buckets.Start(bucket+1), passed)
-		groups.AddToBucket(group, bucket, rollup.Tally{Numerator: due - counted})
+		groups.AddToBucket(group, bucket, c.asMissed(due-counted))
 		counted = due
 	}
 	return ctx.Err()

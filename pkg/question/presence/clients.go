@@ -20,7 +20,7 @@ var Clients = &query.Question{
 	Name: "clients", Title: "Clients", Events: event.Connected,
 	Meaning: "Every client of the fleet, with its state and how long it has been silent. Filter by silent to find those that went quiet.",
 	Offer: query.Offer{
-		Views:    []answer.View{answer.Rows, answer.Totals},
+		Views:    []answer.View{answer.Rows, answer.Totals, answer.Traits},
 		Measures: []rollup.Measure{{Name: "count", Title: "Clients", Meaning: "How many clients there are."}},
 		Options:  []query.Option{query.SortBy, query.Order, query.Limit, query.Retirement, query.IncludeUnseen},
 		Columns:  clientColumns, SortedBy: event.LastSeen,
@@ -28,6 +28,7 @@ var Clients = &query.Question{
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses},
 		Filterable: connectFields,
+		Showable:   connectFields,
 		Groupable: func(field event.Field) bool {
 			return field == event.State || field == event.ClientID || field.Owner() == event.ClientID
 		},
@@ -42,6 +43,13 @@ var Clients = &query.Question{
 	},
 	Method: query.Method{
 		Answer: answerClients,
+		Affected: func(ctx context.Context, r *query.Run, take func([]byte, state.Row)) error {
+			found, err := censusOf(ctx, r)
+			for i := 0; err == nil && i < len(found.kept); i++ {
+				take(found.kept[i].client, found.kept[i].connect)
+			}
+			return err
+		},
 	},
 }
 
@@ -56,6 +64,7 @@ type census struct {
 	hasRows func(*state.History) bool
 	first   *topk.List[summary]
 	tallies rollup.Tallies
+	kept    []keptClient
 	// isUnsure is set if a client's last_seen may be later than it seems.
 	isUnsure   bool
 	hasReasons bool
@@ -66,7 +75,27 @@ type census struct {
 	addresses  [][]byte
 }
 
+// keptClient is all that the traits view needs of one.
+type keptClient struct {
+	client  []byte
+	connect state.Row
+}
+
 func answerClients(ctx context.Context, r *query.Run) error {
+	found, err := censusOf(ctx, r)
+	if err != nil {
+		return err
+	} else if r.View == answer.Totals {
+		return r.Present(r.WorstOf(&found.tallies))
+	}
+	shown := answer.KeepFirstOf(r.Result, found.first.First(), found.first.Count(), r.Limit, "first", "clients")
+	r.Result.Table = r.WithShown(answer.TableOf(clientColumns, shown, (*summary).cell), func(i int) state.Subject {
+		return state.Subject{Row: shown[i].newest.Opened, Connect: shown[i].connect}
+	}, nil)
+	return nil
+}
+
+func censusOf(ctx context.Context, r *query.Run) (*census, error) {
 	onClient, _ := r.ConditionsOn(event.ClientID)
 	_, isNamed := filter.Named(onClient)
 	r.Notify(answer.Warn(answer.UnknownValue, "No client has the state neverSeen unless the query lists ids, and has Include unseen on.").If(!r.IncludeUnseen &&
@@ -74,7 +103,7 @@ func answerClients(ctx context.Context, r *query.Run) error {
 	onSilence, _ := filter.Split(r.OnResult, event.OneOf(event.LastSeen, event.Silent))
 	s, err := selectFrom(ctx, r, state.Request{LastSeen: r.View == answer.Rows || onSilence != nil || isNamed})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	found, err := s.takeCensus(ctx, nil)
 	// Whether an id has rows is quicker to find out than what it did, and most that are missing have none.
@@ -92,15 +121,8 @@ func answerClients(ctx context.Context, r *query.Run) error {
 	if err == nil && isNamed && !found.knowsAny {
 		err = notifyOfBarePublishers(ctx, r, onClient)
 	}
-	if err != nil {
-		return err
-	}
-	if s.notifyOfGaps(); r.View == answer.Totals {
-		return r.Present(r.WorstOf(&found.tallies))
-	}
-	shown := answer.KeepFirstOf(r.Result, found.first.First(), found.first.Count(), r.Limit, "first", "clients")
-	r.Result.Table = answer.TableOf(clientColumns, shown, (*summary).cell)
-	return nil
+	s.notifyOfGaps()
+	return found, err
 }
 
 // notifyOfBarePublishers says why an id that has rows is not listed.
@@ -158,7 +180,7 @@ func (s *selection) takeCensus(ctx context.Context, hasRows func(*state.History)
 		if c.isUnsure = c.isUnsure || one.lastSeen < since && isSeen; !keepsCells(s.OnResult, cell) {
 			return
 		}
-		subject := state.Subject{History: client, Connect: client.NewestConnect()}
+		subject := state.Subject{History: client, Row: one.newest.Opened, Connect: one.connect}
 		if s.readsProperties && !subject.Connect.Exists() && isSeen {
 			s.gaps.unconnected++
 		}
@@ -166,6 +188,8 @@ func (s *selection) takeCensus(ctx context.Context, hasRows func(*state.History)
 		case !s.ofConnect.Keeps(subject):
 		case s.View == answer.Totals:
 			c.tallies.Add(labels.Labels(subject), rollup.Tally{Numerator: 1})
+		case s.View == answer.Traits:
+			c.kept = append(c.kept, keptClient{client.Client(), one.connect})
 		default:
 			c.first.Add(one)
 		}
@@ -179,14 +203,14 @@ func (c *census) isWanted(client *state.History, isNamed bool) (wanted bool) {
 	newest := client.Newest()
 	if newest == nil {
 		c.lacksNamed = c.lacksNamed || isNamed && client.Seen == 0 && !c.isUnseen(client)
-		return isNamed && (client.Seen > 0 || c.IncludeUnseen) && c.ofRow.Keeps(state.Subject{})
+		return isNamed && (client.Seen > 0 || c.IncludeUnseen) && c.ofRow.Keeps(state.Subject{History: client})
 	} else if newest.Forgotten < c.Past().To {
 		return false
 	}
 	for i := range client.Sessions {
 		one := &client.Sessions[i]
-		c.countUnannounced(one)
-		wanted = wanted || (one == newest || one.Overlaps(c.Span)) && c.keepsRow(one)
+		c.countUnannounced(client, one)
+		wanted = wanted || (one == newest || one.Overlaps(c.Span)) && c.keepsRow(client, one)
 	}
 	return wanted
 }

@@ -33,6 +33,7 @@ var Outages = &query.Question{
 		Own:        Sessions.Own,
 		OwnValues:  map[event.Field][]string{event.Class: event.ClassesOf(event.Disconnected)},
 		Filterable: connectFields,
+		Showable:   connectFields,
 		Groupable: func(field event.Field) bool {
 			return connectFields(field) || field == event.Reason || field == event.Class
 		},
@@ -103,9 +104,9 @@ func eachOutage(ctx context.Context, r *query.Run, visit func(*outage, state.Sub
 	return s.fleet.Each(ctx, func(client *state.History) {
 		for i := range client.Sessions {
 			session := &client.Sessions[i]
-			s.countUnannounced(session)
+			s.countUnannounced(client, session)
 			after := session.Stretches(known)[1]
-			if after.Phase != state.CutOff || after.Within(past).Empty() || after.Length() < r.MinLength || !s.keepsRow(session) {
+			if after.Phase != state.CutOff || after.Within(past).Empty() || after.Length() < r.MinLength || !s.keepsRow(client, session) {
 				continue
 			}
 			one = outage{listed{client.Client(), *session}, timegrid.Span{From: after.From, To: min(after.To, past.To)}, after.To < past.To}
@@ -127,7 +128,8 @@ func listOutages(ctx context.Context, r *query.Run) error {
 		return cmp.Or(cmp.Compare(a.From, b.From), bytes.Compare(a.client, b.client))
 	}))
 	err := eachOutage(ctx, r, func(one *outage, _ state.Subject) { first.Add(*one) })
-	r.ShowRows(answer.TableOf(outageColumns, first.First(), (*outage).cell))
+	shown := first.First()
+	r.ShowRows(r.WithShown(answer.TableOf(outageColumns, shown, (*outage).cell), func(i int) state.Subject { return subjectOf(nil, &shown[i].Session) }, nil))
 	return err
 }
 

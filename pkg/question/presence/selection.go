@@ -31,15 +31,15 @@ type selection struct {
 }
 
 // gaps counts the sessions that began before the table's first row, those of them that lack a field which the query
-// reads, and the sessions or clients that have no properties.
-type gaps struct{ unannounced, untold, unconnected int64 }
+// reads, and the sessions or clients that have no properties. unended counts those whose length the measure needs and lacks.
+type gaps struct{ unannounced, untold, unconnected, unended int64 }
 
 func selectFrom(ctx context.Context, r *query.Run, request state.Request) (*selection, error) {
 	if hidden := state.OwnActivity & r.Reader.OutOfScope &^ event.Ping; hidden != 0 {
 		r.Notify(answer.Warn(answer.PartlyRecorded, "A client may have been active later than it seems: %s", coverage.MissingEvents(r.Reader.Table, hidden)).MisleadsIf(request.LastSeen))
 	}
 	_, onRow := r.ConditionsOn(event.ClientID)
-	needed := fieldsOfRow(r, slices.Concat(filter.FieldsOf(onRow), r.GroupBy))
+	needed := fieldsOfRow(r, slices.Concat(filter.FieldsOf(onRow), r.GroupBy, r.Show))
 	s := &selection{
 		Run: r, ofRow: state.Project(onRow, nil, nil), ofConnect: state.Project(r.OnProperties, nil, nil), readsProperties: len(r.Properties()) > 0,
 		filtered: state.Project(nil, fieldsOfRow(r, filter.FieldsOf(onRow)), nil), needed: state.Project(nil, needed, nil),
@@ -70,19 +70,19 @@ func lacks(fields *state.Projection, one *state.Session) bool {
 }
 
 // keepsRow reports whether a session passes the filters on its first row.
-func (s *selection) keepsRow(one *state.Session) bool {
-	return !lacks(s.filtered, one) && s.ofRow.Keeps(state.Subject{Row: one.Opened})
+func (s *selection) keepsRow(client *state.History, one *state.Session) bool {
+	return !lacks(s.filtered, one) && s.ofRow.Keeps(state.Subject{History: client, Row: one.Opened})
 }
 
 // countUnannounced takes each session once.
-func (s *selection) countUnannounced(one *state.Session) {
+func (s *selection) countUnannounced(client *state.History, one *state.Session) {
 	if one.Basis == state.Announced || !one.Overlaps(s.Span) {
 		return
 	}
 	if lacks(s.needed, one) {
 		s.gaps.untold++
 	}
-	if !one.Began() && s.keepsRow(one) {
+	if !one.Began() && s.keepsRow(client, one) {
 		s.gaps.unannounced++
 	}
 }
@@ -94,7 +94,9 @@ func (s *selection) notifyOfGaps() {
 			If(s.gaps.unannounced > 0),
 		answer.Warn(answer.PartlyRecorded, "Some sessions (%d) have no connect in the table, and their other rows lack a field that the query reads. "+
 			"They pass no filter on it, and are grouped as %s.", s.gaps.untold, answer.NoValue).If(s.gaps.untold > 0),
-		query.NoConnect(s.Question.Name, s.gaps.unconnected, event.ClientID))
+		answer.Inform(answer.Unmeasured, "Some sessions (%d) are left out, as their connect or their disconnect is not in the table, and so their length is not known.", s.gaps.unended).
+			If(s.gaps.unended > 0),
+		answer.Unconnected(s.Question.Name, s.gaps.unconnected, event.ClientID))
 }
 
 // lacksOwnFields refuses a filter or an order on a column that the table gives no way to fill.

@@ -16,7 +16,7 @@ import (
 
 // Sessions lists and counts connections.
 var Sessions = &query.Question{
-	Name: "sessions", Title: "Sessions", Keywords: "uptime availability offline", Events: event.Connected,
+	Name: "sessions", Title: "Sessions", Keywords: "uptime availability offline billing usage concurrent", Events: event.Connected,
 	Meaning: "Each connect, paired with the disconnect that ended it. A client that is taken over stays online.",
 	Offer: query.Offer{
 		Views: []answer.View{answer.Rows, answer.Timeline, answer.Totals, answer.Series},
@@ -26,7 +26,8 @@ var Sessions = &query.Question{
 				Name: "availability", Title: "Availability", Meaning: "The time online as a share of the time in which the state is known.",
 				Unit: event.Fraction, Per: rollup.PerWhole, LowIsBad: true, Grain: timegrid.Minute,
 			},
-			uptime,
+			uptime, begun, connected, peak,
+			lengthMeasure("p50", 50, "Half"), lengthMeasure("p95", 95, "95 in 100"),
 			{
 				Name: query.UptimeTarget.Measure, Title: "Downtime still allowed", Unit: event.Seconds, Shows: rollup.Allowance, CountsMillis: true, LowIsBad: true, Grain: timegrid.Minute,
 				Meaning: "The seconds that the clients, added up, may still be down before their uptime over the whole time range misses the target. Below 0, it has.",
@@ -39,6 +40,7 @@ var Sessions = &query.Question{
 		Own:        []event.Field{event.Reason, event.Class, event.Duration, event.End},
 		OwnValues:  map[event.Field][]string{event.Class: append(event.ClassesOf(event.Disconnected), event.NotKnown)},
 		Filterable: connectFields,
+		Showable:   connectFields,
 		Groupable:  connectFields,
 		Aliases:    query.Aliases{event.Client: event.ClientID, event.User: event.Username},
 	},
@@ -70,11 +72,15 @@ func answerSessions(ctx context.Context, r *query.Run) error {
 	if err != nil {
 		return err
 	}
-	switch r.View {
-	case answer.Rows:
+	switch {
+	case r.View == answer.Rows:
 		err = s.listSessions(ctx)
-	case answer.Timeline:
+	case r.View == answer.Timeline:
 		err = s.drawTimelines(ctx)
+	case r.Measure == peak:
+		err = s.findPeaks(ctx)
+	case r.Measure.Statistic != rollup.Statistic{}:
+		err = s.measureLengths(ctx)
 	default:
 		err = s.tallySessions(ctx)
 	}
@@ -87,7 +93,7 @@ func (s *selection) keeps(client *state.History, one *state.Session) bool {
 	if one.Tenure().To <= s.Span.From && !one.Overlaps(s.Span) {
 		return false
 	}
-	if s.countUnannounced(one); !s.keepsRow(one) || len(s.OnResult) > 0 && !keepsCells(s.OnResult, listed{client.Client(), *one}.cell) {
+	if s.countUnannounced(client, one); !s.keepsRow(client, one) || len(s.OnResult) > 0 && !keepsCells(s.OnResult, listed{client.Client(), *one}.cell) {
 		return false
 	}
 	if s.readsProperties && one.Basis != state.Announced && one.Overlaps(s.Span) {
@@ -150,6 +156,7 @@ func (s *selection) listSessions(ctx context.Context) error {
 			}
 		}
 	})
-	s.ShowRows(answer.TableOf(sessionColumns, newest.First(), (*listed).cell))
+	shown := newest.First()
+	s.ShowRows(s.WithShown(answer.TableOf(sessionColumns, shown, (*listed).cell), func(i int) state.Subject { return subjectOf(nil, &shown[i].Session) }, nil))
 	return err
 }

@@ -15,13 +15,14 @@ type summary struct {
 	client []byte
 	state  string
 	// newest is the zero value if the client has no session.
-	newest state.Session
+	newest  state.Session
+	connect state.Row
 	// lastSeen is 0, and the counts are below 0, where they are not known.
 	lastSeen, silent, connects, disconnects, takeovers, addresses int64
 }
 
 func (c *census) summaryOf(client *state.History) summary {
-	one := summary{state: event.NotKnown}
+	one := summary{state: event.NotKnown, connect: client.NewestConnect()}
 	if newest := client.Newest(); newest != nil {
 		if one.newest, one.state = *newest, event.Online; newest.Ended() {
 			one.state = event.Offline
@@ -29,7 +30,7 @@ func (c *census) summaryOf(client *state.History) summary {
 	} else if c.isUnseen(client) {
 		one.state = event.NeverSeen
 	}
-	if c.View == answer.Totals && len(c.OnResult) == 0 {
+	if c.View != answer.Rows && len(c.OnResult) == 0 {
 		return one
 	}
 	one.client, one.lastSeen = client.Client(), client.LastSeen()

@@ -9,6 +9,14 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+var (
+	begun     = rollup.Measure{Name: "count", Title: "Sessions", Meaning: "The sessions that began in the time range."}
+	connected = rollup.Measure{
+		Name: "connected", Title: "Time connected", Meaning: "The sessions' seconds that lie in the time range, added up.", Unit: event.Seconds, CountsMillis: true, Grain: timegrid.Minute,
+	}
 )
 
 // weights say how a measure counts each phase: 1 in the part of the tally that its time, or its sessions, go to.
@@ -18,6 +26,7 @@ func weightsOf(measure rollup.Measure) (w weights) {
 	switch w[state.Connected].Numerator = 1; {
 	case measure.Snapshot:
 		w[state.Unended].Numerator = 1
+	case measure == begun, measure == connected:
 	case measure == uptime, measure.Shows == rollup.Allowance:
 		w[state.CutOff].Remainder = 1
 	default:
@@ -36,11 +45,27 @@ func (s *selection) eachKept(ctx context.Context, visit func(state.Subject, [2]s
 	s.gaps = gaps{}
 	return s.fleet.Each(ctx, func(client *state.History) {
 		for i := range client.Sessions {
-			if one := &client.Sessions[i]; s.keeps(client, one) {
-				visit(subjectOf(client, one), one.Stretches(past))
+			one := &client.Sessions[i]
+			if !s.keeps(client, one) {
+				continue
 			}
+			stretches := one.Stretches(past)
+			if s.Measure == begun {
+				stretches = startOf(one, past)
+			} else if s.Measure == connected && one.IsUnended() && !stretches[0].Empty() {
+				s.gaps.unended++
+			}
+			visit(subjectOf(client, one), stretches)
 		}
 	})
+}
+
+// startOf is a session's first millisecond, so that adding up time counts sessions.
+func startOf(one *state.Session, within timegrid.Span) (stretches [2]state.Stretch) {
+	if one.Began() {
+		stretches[0] = state.Stretch{Span: timegrid.Span{From: one.Start, To: one.Start + 1}.Within(within), Phase: state.Connected}
+	}
+	return stretches
 }
 
 func (s *selection) tallySessions(ctx context.Context) error {
@@ -133,12 +158,17 @@ type curve struct {
 // change is the stretches that began in a span less those that ended in it, and the same for their time until its end.
 type change struct{ count, millis rollup.Tally }
 
-// curves gives a maker of empty ones.
-func (s *selection) curves(buckets timegrid.Buckets) func() *curve {
-	var spans []timegrid.Span
+// passedBuckets are the parts of the buckets that have passed.
+func (s *selection) passedBuckets(buckets timegrid.Buckets) (spans []timegrid.Span) {
 	for i := 0; i < buckets.Len() && buckets.Covered(i).From < s.Past().To; i++ {
 		spans = append(spans, buckets.Covered(i).Within(s.Past()))
 	}
+	return spans
+}
+
+// curves gives a maker of empty ones.
+func (s *selection) curves(buckets timegrid.Buckets) func() *curve {
+	spans := s.passedBuckets(buckets)
 	return func() *curve { return &curve{spans: spans, isSnapshot: s.Measure.Snapshot, later: map[int]change{}} }
 }
 

@@ -22,7 +22,7 @@ var SharedGroups = &query.Question{
 	Meaning: "The members of each shared subscription, and each one's share of its deliveries. A member that got nothing is listed too.",
 	Offer:   query.Offer{Views: []answer.View{answer.Rows}, Options: []query.Option{query.Limit}, Columns: memberColumns, OldestFirst: true},
 	// A filter on the members would change their shares.
-	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Topic, event.ShareGroup}, Filterable: isOfFilter},
+	Vocabulary:   query.Vocabulary{Own: []event.Field{event.Topic, event.ShareGroup}, Filterable: isOfFilter, Showable: isOfSubscribe},
 	Requirements: query.Requirements{Needs: Subscriptions.Needs, Joins: Subscriptions.Joins | event.Delivered, Prefers: sessionTerms},
 	Method:       query.Method{Answer: answerGroups},
 }
@@ -35,12 +35,14 @@ type group struct{ name, filter string }
 type member struct {
 	group
 	client string
-	// end and endedBy are the cells of its newest subscription.
-	end, endedBy any
 }
 
 func answerGroups(ctx context.Context, r *query.Run) error {
-	members, err := membersOf(ctx, r)
+	s, err := selectFrom(ctx, r)
+	if err != nil {
+		return err
+	}
+	members, newest, err := s.members(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,50 +56,44 @@ func answerGroups(ctx context.Context, r *query.Run) error {
 	for i, one := range members {
 		totals[one.group] += delivered[i]
 	}
-	table := &answer.Table{Columns: memberColumns}
+	table, held := &answer.Table{Columns: memberColumns}, make([]listed, len(members))
 	for i, one := range members {
 		share := answer.CellIf(totals[one.group] > 0 && one.group != cut, float64(delivered[i])/float64(totals[one.group]))
-		table.Rows = append(table.Rows, []any{one.name, one.filter, one.client, delivered[i], share, one.end, one.endedBy})
+		held[i] = newest[one]
+		table.Rows = append(table.Rows, []any{one.name, one.filter, one.client, delivered[i], share, held[i].endCell(), held[i].endedByCell()})
 	}
-	r.Result.SetTable(table, false)
+	r.Result.SetTable(s.withShown(table, held), false)
+	r.Notify(answer.Unconnected("subscriptions", s.unconnected, event.ClientID))
 	return err
 }
 
-// membersOf gives the first limit+1, by group and client.
-func membersOf(ctx context.Context, r *query.Run) ([]member, error) {
-	s, err := selectFrom(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	// A client may have joined a group several times, and its newest subscription counts.
-	newest := map[member]listed{}
+// members gives the first limit+1, by group and client. A client may have joined a group several times, and its newest
+// subscription counts.
+func (s *selection) members(ctx context.Context) (_ []member, newest map[member]listed, _ error) {
+	newest = map[member]listed{}
 	inOrder := func() []member {
 		members := slices.SortedFunc(maps.Keys(newest), func(a, b member) int {
 			return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.filter, b.filter), cmp.Compare(a.client, b.client))
 		})
-		for _, cut := range members[min(len(members), r.Limit+1):] {
+		for _, cut := range members[min(len(members), s.Limit+1):] {
 			delete(newest, cut)
 		}
 		return members[:len(newest)]
 	}
-	err = s.each(ctx, func(of state.Subject, one *state.Subscription) {
+	err := s.each(ctx, func(of state.Subject, one *state.Subscription) {
 		name, topic := filter.SplitShare(one.Filter())
 		if name == nil {
 			return
 		}
 		key := member{group: group{string(name), string(topic)}, client: string(of.History.Client())}
 		if old, known := newest[key]; !known || old.First.At() <= one.First.At() {
-			newest[key] = listed{Subscription: *one}
+			newest[key] = s.current
 		}
-		if len(newest) > 2*(r.Limit+1) {
+		if len(newest) > 2*(s.Limit+1) {
 			inOrder()
 		}
 	})
-	members := inOrder()
-	for i, one := range members {
-		members[i].end, members[i].endedBy = newest[one].endCell(), newest[one].endedByCell()
-	}
-	return members, err
+	return inOrder(), newest, err
 }
 
 // countDeliveries counts each member's. A delivery's row does not name its subscription, so the topic must tell.

@@ -76,7 +76,7 @@ func (s Search) Misses(ctx context.Context, r *query.Run) ([]Miss, error) {
 	r.Notify(
 		answer.Warn(answer.PartlyRecorded, "Subscribers that got nothing but may no longer have been subscribed (%d, counted for each message) are not listed. %s", m.unsure, openEnd).
 			If(m.unsure > 0),
-		query.NoConnect("subscribers", m.unconnected, event.Subscriber), unsubscribed(r, m.strangers))
+		answer.Unconnected("subscribers", m.unconnected, event.Subscriber), unsubscribed(r, m.strangers))
 	return first.First(), err
 }
 

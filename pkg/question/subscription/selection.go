@@ -1,11 +1,11 @@
 package subscription
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strconv"
 
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -22,7 +22,7 @@ type selection struct {
 	projection, ofConnect *state.Projection
 	onTopic               []func(stored []byte) bool
 	// current is the subscription that they read.
-	current *state.Subscription
+	current listed
 
 	// unconnected counts those whose properties are not known. recipients are left with the clients that have none.
 	unconnected int64
@@ -30,7 +30,8 @@ type selection struct {
 }
 
 func selectFrom(ctx context.Context, r *query.Run) (s *selection, err error) {
-	s = &selection{Run: r, ofConnect: state.Project(r.OnProperties, nil, nil), recipients: map[string]bool{}}
+	s = &selection{Run: r, recipients: map[string]bool{}}
+	s.ofConnect = state.Project(r.OnProperties, nil, s.own)
 	_, onRow := r.ConditionsOn(event.ClientID)
 	onTopic, others := filter.Split(slices.Concat(onRow, r.OnResult), event.OneOf(event.Topic))
 	s.projection = state.Project(others, r.GroupBy, s.own)
@@ -78,14 +79,20 @@ func (s *selection) own(field event.Field) func() []byte {
 		return func() []byte { return append([]byte(nil), s.current.EndedBy()...) }
 	case event.TopicLevel:
 		level := field.Level()
-		return func() []byte {
-			if levels := bytes.SplitN(topic(), []byte("/"), level+1); len(levels) >= level {
-				return levels[level-1]
-			}
-			return nil
-		}
+		return func() []byte { return event.LevelOf(topic(), level) }
+	case event.TopicShape:
+		username := state.NewColumn(event.Username)
+		return func() []byte { return event.ShapeOf(topic(), s.current.client, username(s.current.Newest)) }
 	}
 	return nil
+}
+
+// withShown widens a table that has a row for each of some subscriptions.
+func (s *selection) withShown(table *answer.Table, rows []listed) *answer.Table {
+	return s.WithShown(table, func(i int) state.Subject {
+		s.current = rows[i]
+		return state.Subject{Row: s.current.Newest, Connect: s.current.Connect}
+	}, s.own)
 }
 
 // each hands over the subscriptions that the filters keep, and that may have been held in the range.
@@ -93,7 +100,7 @@ func (s *selection) each(ctx context.Context, visit func(state.Subject, *state.S
 	readsProperties := len(s.Properties()) > 0
 	return s.fleet.Each(ctx, func(client *state.History) {
 		for i := range client.Subscriptions {
-			if s.current = &client.Subscriptions[i]; s.current.GoneBy() < s.Span.From {
+			if s.current = (listed{client.Client(), client.Subscriptions[i]}); s.current.GoneBy() < s.Span.From {
 				continue
 			}
 			if len(s.recipients) > 0 {
@@ -107,7 +114,7 @@ func (s *selection) each(ctx context.Context, visit func(state.Subject, *state.S
 				s.unconnected++
 			}
 			if s.ofConnect.Keeps(subject) {
-				visit(subject, s.current)
+				visit(subject, &s.current.Subscription)
 			}
 		}
 	})

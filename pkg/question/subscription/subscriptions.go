@@ -37,6 +37,7 @@ var Subscriptions = &query.Question{
 	Vocabulary: query.Vocabulary{
 		Own:        []event.Field{event.Time, event.End, event.Topic, event.ShareGroup, event.EndedBy},
 		Filterable: isOfSubscribe,
+		Showable:   isOfSubscribe,
 		Groupable: func(field event.Field) bool {
 			return field == event.ShareGroup || field == event.EndedBy || isOfSubscribe(field)
 		},
@@ -92,7 +93,7 @@ func answerSubscriptions(ctx context.Context, r *query.Run) error {
 	} else {
 		err = s.list(ctx)
 	}
-	r.Notify(query.NoConnect("subscriptions", s.unconnected, event.ClientID), unsubscribed(r, len(s.recipients)))
+	r.Notify(answer.Unconnected("subscriptions", s.unconnected, event.ClientID), unsubscribed(r, len(s.recipients)))
 	return err
 }
 
@@ -152,13 +153,13 @@ func (s *selection) list(ctx context.Context) error {
 		return bytes.Compare(a.Filter(), b.Filter())
 	}))
 	err := s.each(ctx, func(of state.Subject, one *state.Subscription) { first.Add(listed{of.History.Client(), *one}) })
-	table := &answer.Table{Columns: columns}
-	for i, one := range first.First() {
+	table, shown := &answer.Table{Columns: columns}, first.First()
+	for i, one := range shown {
 		table.Rows = append(table.Rows, one.cells())
 		s.Notify(answer.Warn(answer.PartlyRecorded, "Where Ended by is unknown, the subscription may have ended before the time range, or may still be held. %s", openEnd).
 			If(i < s.Limit && one.IsInDoubt()))
 	}
-	s.ShowRows(table)
+	s.ShowRows(s.withShown(table, shown))
 	return err
 }
 

@@ -48,6 +48,7 @@ type publication struct {
 	publisher *string
 	// isExpected is set if it passes the filters, and the broker did not say that it went to nobody.
 	isExpected bool
+	stored     db.Row
 }
 
 // addExpected adds the fates of the subscribers that were sent nothing, and says who was online. ids are the messages
@@ -118,10 +119,11 @@ func (r tracer) readPublications(ctx context.Context, ids []string, spans []time
 		condition.Negated = false
 		return anyRow(reader.Where(condition))
 	}), "p")...)
+	stored := out.AddAll(sqlgen.Named(r.storedOfMessage(reader), "stored")...)
 	statement := reader.Select(mapper.Among(spans), reader.Where(filter.Is(event.MessageID, ids...)), out.List()) + "\nGROUP BY 1"
 	err = r.Session.SendWhole(ctx, statement, func(row db.Row) {
 		message := subscription.Message{ID: string(row[id]), Topic: string(row[topic]), Earliest: row.Int(published), Latest: row.Int(published)}
-		one := publication{message, row.Text(publisher), row.Int(isExpected) == 1 && row[topic] != nil}
+		one := publication{message, row.Text(publisher), row.Int(isExpected) == 1 && row[topic] != nil, stored.Of(row).Clone()}
 		if row[published] == nil {
 			// The id may be much older than the publish, as a will's is, and the first delivery much later.
 			one.Earliest, one.Latest = row.Int(first), row.Int(first)
@@ -164,7 +166,7 @@ func (r tracer) notSent(ctx context.Context, published []publication, spans []ti
 		message := published[miss.Message]
 		found = append(found, fate{
 			message: message.ID, outcome: event.OutcomeNotSent, topic: &message.Topic, publisher: message.publisher, subscriber: &miss.Client,
-			at: message.Latest, subscription: miss.Filter, isRecent: message.Latest >= delivery.FirstPending(r.Run),
+			at: message.Latest, subscription: miss.Filter, isRecent: message.Latest >= delivery.FirstPending(r.Run), stored: message.stored,
 		})
 	}
 	return found, err

@@ -38,6 +38,8 @@ type fate struct {
 	// The rest is blank unless subscribers are expected. subscription is the filter of one that was sent nothing.
 	publisherState, subscriberState, subscription string
 	isRecent                                      bool
+	// stored has the cells of the query's storedFields.
+	stored db.Row
 }
 
 func text(value *string) string {
@@ -64,6 +66,7 @@ func (r tracer) fates(window mapper.Window, where, wanted sqlgen.Expr, replayed 
 		message, reader.Value(event.Subscriber), at, sqlgen.OneIf(wanted), reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt),
 		timeOf(event.AboutPublisher), timeOf(event.Delivered), timeOf(event.Acked), timeOf(event.Drops), sqlgen.ValueIf(isLoss, at),
 		sqlgen.ValueIf(reader.Is(event.Drops), reader.Of(event.Drops).Value(event.Reason)), sqlgen.OneIf(reader.IsWill()))
+	items = sqlgen.List(append([]sqlgen.Expr{items}, sqlgen.Named(r.storedValues(reader), "stored")...)...)
 	rows := replayed.mark(reader, window, sqlgen.And(where, message+" IS NOT NULL"), items)
 	pairs := sqlgen.Format(`SELECT message, subscriber, replay, min(at_ms) AS first_ms, max(wanted) AS is_wanted,
 max(topic_text) AS topic_name, max(sender) AS publisher, max(qos_level) AS level, min(COALESCE(received_at, published_at)) AS origin_ms,
@@ -138,9 +141,15 @@ func (r tracer) readFates(ctx context.Context, ids []string, spans []timegrid.Sp
 	publisher, subscriber, qos, sends := out.Add("publisher"), out.Add("subscriber"), out.Add("level"), out.Add("sends")
 	at, received, firstSend, lastSend := out.Add("first_ms"), out.Add("received_ms"), out.Add("first_send_ms"), out.Add("last_send_ms")
 	acked, dropped := out.Add("ack_ms"), out.Add("drop_ms")
+	var names []sqlgen.Expr
+	for i := range r.storedFields() {
+		names = append(names, "stored"+sqlgen.Int(i+1))
+	}
+	stored, more := out.AddAll(names...), []sqlgen.Expr{sqlgen.As(sqlgen.AsInteger("count(DISTINCT sent_at)"), "instants")}
+	more = append(more, sqlgen.Named(ofFirstRow("at_ms", names), "stored")...)
 	out.AddAll(sqlgen.Named(joined, "joined")...)
 	statement := sqlgen.Format("SELECT %s\nFROM %s AND %s\nORDER BY first_ms DESC, %s DESC, %s DESC NULLS LAST", out.List(),
-		r.fates(window, reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...), replays, sqlgen.As(sqlgen.AsInteger("count(DISTINCT sent_at)"), "instants")),
+		r.fates(window, reader.Where(filter.Is(event.MessageID, ids...)), reader.Where(r.Conditions...), replays, more...),
 		sqlgen.And(isOutcome(r.keepsOutcome), sieve.MayPass(joined)),
 		sqlgen.Bytewise("message"), sqlgen.Bytewise("subscriber"))
 	err = sieve.First(r.Session, func() int { return r.Limit + 1 })(ctx, statement, func(row db.Row) {
@@ -148,7 +157,7 @@ func (r tracer) readFates(ctx context.Context, ids []string, spans []timegrid.Sp
 			message: string(row[message]), outcome: string(row[outcome]), topic: row.Text(topic), publisher: row.Text(publisher), subscriber: row.Text(subscriber),
 			qos: answer.CellOf(event.QoS, row, qos), sends: row.Int(sends), at: row.Int(at), received: row.Int(received),
 			firstSend: row.Int(firstSend), lastSend: row.Int(lastSend), acked: row.Int(acked), dropped: row.Int(dropped),
-			instants: row.Int(instants), hasPublish: row[isWill] != nil && reader.TellsAddresses(),
+			instants: row.Int(instants), hasPublish: row[isWill] != nil && reader.TellsAddresses(), stored: stored.Of(row).Clone(),
 		}
 		if row[replay] != nil {
 			one.origin = event.Replay
@@ -188,6 +197,7 @@ func (r tracer) deniedPublishes(ctx context.Context) (found []fate, err error) {
 	var out db.Output
 	var joined []sqlgen.Expr
 	at, client, topic := out.As(reader.Millis(), "at_ms"), out.As(reader.Value(event.ClientID), "client"), out.As(reader.Value(event.Topic), "topic_name")
+	stored := out.AddAll(sqlgen.Named(r.storedValues(reader), "stored")...)
 	if sieve.IsOn() {
 		joined = sieve.ExactColumns(reader)
 		out.AddAll(sqlgen.Named(joined, "joined")...)
@@ -196,7 +206,7 @@ func (r tracer) deniedPublishes(ctx context.Context) (found []fate, err error) {
 		rows := reader.Select(mapper.Fixed(span), sqlgen.And(where, sieve.MayPass(joined)), out.List())
 		return sqlgen.Format("SELECT * FROM %s\nORDER BY at_ms DESC, %s DESC, %s DESC", sqlgen.Subquery(rows, "denied"), sqlgen.Bytewise("client"), sqlgen.Bytewise("topic_name"))
 	}, func(row db.Row) {
-		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(at), publisher: row.Text(client), topic: row.Text(topic)})
+		found = append(found, fate{outcome: event.OutcomeDenied, at: row.Int(at), publisher: row.Text(client), topic: row.Text(topic), stored: stored.Of(row).Clone()})
 	}, func() bool { return len(found) > r.Limit })
 	return found, err
 }

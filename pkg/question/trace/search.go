@@ -22,7 +22,7 @@ const firstSearch = 2 * timegrid.Minute
 // narrows reports whether a condition may narrow the scan. An outcome needs all of a pair's rows, so the condition must
 // read the same on each. And a negated one that hid a subscriber would make the publish look undelivered.
 func (r tracer) narrows(c filter.Condition) bool {
-	return !c.Negated && (len(r.OnResult) == 0 || event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client, event.User)(c.Field))
+	return !c.Negated && (len(r.OnResult) == 0 || c.ReadsOnly(event.OneOf(event.MessageID, event.Publisher, event.Subscriber, event.Client, event.User)))
 }
 
 // search finds the messages with a fate that the filters may keep.

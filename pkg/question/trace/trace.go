@@ -45,8 +45,15 @@ var Question = &query.Question{
 	},
 	Vocabulary: query.Vocabulary{
 		Own: []event.Field{event.Outcome},
-		Filterable: event.OneOf(event.MessageID, event.Topic, event.TopicLevel, event.Publisher, event.PublisherUsername, event.Subscriber, event.Client, event.User,
+		Filterable: event.OneOf(event.MessageID, event.Topic, event.TopicShape, event.TopicLevel, event.Publisher, event.PublisherUsername, event.Subscriber, event.Client, event.User,
 			event.QoS, event.Reason, event.Class, event.Payload, event.PayloadSize, event.Retain),
+		Showable: func(field event.Field) bool { return field.Definition().On&event.Messages != 0 },
+		CannotCompare: func(q query.Query, field event.Field) string {
+			if field.IsProperty() || q.ExpectSubscribers && readsSubscriber(field) {
+				return "a fate stands for several rows, or for none"
+			}
+			return ""
+		},
 		Aliases: query.Aliases{event.ClientID: event.Client},
 	},
 	Requirements: query.Requirements{Needs: delivery.Fields, Joins: event.Acked},
@@ -107,7 +114,11 @@ func (r tracer) answer(ctx context.Context) error {
 	case answer.Trace:
 		r.Result.Spans = r.keepNewestTraces(spansOf(found))
 	default:
-		r.Result.SetTable(tableOfFates(found, r.ExpectSubscribers), r.Ascending)
+		table, err := r.withShown(ctx, tableOfFates(found, r.ExpectSubscribers), found)
+		if err != nil {
+			return err
+		}
+		r.Result.SetTable(table, r.Ascending)
 	}
 	return nil
 }

@@ -69,6 +69,7 @@ const (
 	SeverityField     Field = "severity"
 	Client            Field = "client"
 	User              Field = "user"
+	TopicShape        Field = "topic_shape"
 	TopicLevel        Field = "topic.N"
 	Attribute         Field = "attr.NAME"
 )
@@ -135,6 +136,10 @@ var rowFields = []Definition{
 	},
 	{Field: Client, Title: "Client", Type: Text, On: clientEvents, From: []Field{ClientID, Publisher, Subscriber}, Meaning: "Any of clientid, publisher and subscriber. For filters only."},
 	{Field: User, Title: "User", Type: Text, On: clientEvents, From: []Field{Username, PublisherUsername}, Meaning: "Either of username and publisher_username. For filters only."},
+	{
+		Field: TopicShape, Title: "Topic shape", Type: Text, On: topicEvents, From: []Field{Topic},
+		Meaning: "The kind of topic. A level that is the id or username of the row's client or publisher becomes {clientid} or {username}, and a number, UUID or long hex string becomes +.",
+	},
 	{Field: TopicLevel, Title: "Topic level", Type: Text, On: topicEvents, From: []Field{Topic}, Meaning: "One level of the topic, counted from 1, such as topic.2."},
 	{Field: Attribute, Title: "Attribute", Type: Text, On: Authenticated | Connected | Disconnected | Authorized | Subscriptions | Published, Meaning: "A client attribute, such as attr.site."},
 }

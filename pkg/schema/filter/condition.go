@@ -21,6 +21,8 @@ type Condition struct {
 	Key string
 	// Typed are the values as they were given. A condition that the plugin made itself has none.
 	Typed []string
+	// Others are the fields of sameAs. Such a condition has no other test, and is applied with Compares.
+	Others []event.Field
 	// Texts are whole values, and Parts may stand anywhere in a value.
 	Texts, Parts []string
 	// A number passes if it lies on a side of one of Numbers, which rise, that Order names. An instant is in epoch milliseconds.
@@ -64,6 +66,15 @@ func IsNot(field event.Field, values ...string) Condition {
 	return Condition{Field: field, Op: NotEqual, Negated: true, Texts: values}
 }
 
+// Threshold keeps the numbers that compare with a bound as the op, which is one of ThresholdOps, says.
+func Threshold(op Op, bound float64) Condition {
+	definition := op.definition()
+	return Condition{Op: op, Negated: definition.negated, Order: definition.order, Numbers: []float64{bound}}
+}
+
+// ThresholdOps are the ops that compare numbers.
+var ThresholdOps = []Op{Greater, AtLeast, Less, AtMost, Equal, NotEqual}
+
 // Keeps reports whether the condition keeps a text value.
 func (c Condition) Keeps(value string) bool {
 	hasPart := slices.ContainsFunc(c.Parts, func(part string) bool { return strings.Contains(value, part) })
@@ -94,19 +105,26 @@ func (c Condition) KeepsCell(cell any) bool {
 	return (isAt && c.Order&At != 0 || number < c.Numbers[len(c.Numbers)-1] && c.Order&Below != 0 || number > c.Numbers[0] && c.Order&Above != 0) != c.Negated
 }
 
-// FieldsOf lists the field of each condition.
-func FieldsOf(conditions []Condition) []event.Field {
-	fields := make([]event.Field, len(conditions))
-	for i, condition := range conditions {
-		fields[i] = condition.Field
+// Fields are all that the condition reads.
+func (c Condition) Fields() []event.Field { return append([]event.Field{c.Field}, c.Others...) }
+
+// ReadsOnly reports whether all its fields pass a test.
+func (c Condition) ReadsOnly(test func(event.Field) bool) bool {
+	return !slices.ContainsFunc(c.Fields(), func(field event.Field) bool { return !test(field) })
+}
+
+// FieldsOf lists the fields of the conditions.
+func FieldsOf(conditions []Condition) (fields []event.Field) {
+	for _, condition := range conditions {
+		fields = append(fields, condition.Fields()...)
 	}
 	return fields
 }
 
-// Split parts conditions into those whose field passes a test, and the rest.
+// Split parts conditions into those whose fields all pass a test, and the rest.
 func Split(conditions []Condition, test func(event.Field) bool) (passed, rest []Condition) {
 	for _, condition := range conditions {
-		if test(condition.Field) {
+		if condition.ReadsOnly(test) {
 			passed = append(passed, condition)
 		} else {
 			rest = append(rest, condition)

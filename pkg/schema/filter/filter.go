@@ -18,6 +18,8 @@ type Filter struct {
 	Field  lenient.Text                `json:"field"`
 	Op     lenient.Text                `json:"op"`
 	Values lenient.List[*lenient.Text] `json:"values"`
+	// Not keeps the rows that the filter would otherwise leave out.
+	Not lenient.Text `json:"not,omitempty"`
 	// Error and Warning are set by the front end as it expands variables. Error says why the filter cannot be applied,
 	// which its empty values would otherwise hide.
 	Error   lenient.Text `json:"error,omitempty"`
@@ -33,8 +35,6 @@ func (f *Filter) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("cannot read the filter %.200s (%w): %s", data, err, example)
 	case keys.Unknown == nil:
 		return nil
-	case lenient.Fold(keys.Unknown[0]) == "not":
-		return errors.New(`this release has no "not" on a filter: use the op != or !~ in its place`)
 	}
 	return fmt.Errorf("a filter has no key %.40q: %s", keys.Unknown[0], example)
 }
@@ -98,6 +98,11 @@ func (f Filter) parse(events event.Kinds, own []event.Field, room *int) (Conditi
 	if err != nil {
 		return Condition{}, err
 	}
+	if isTurned, err := f.Not.Bool("not"); err != nil {
+		return Condition{}, errors.New(err.Error()) // The problem is the filter's, and no key's of the query.
+	} else if isTurned {
+		op = op.turned()
+	}
 	var typed []string
 	for _, value := range f.Values {
 		if value == nil {
@@ -110,6 +115,9 @@ func (f Filter) parse(events event.Kinds, own []event.Field, room *int) (Conditi
 	}
 	if typed = distinct(typed); len(typed) > mostValues {
 		return Condition{}, fmt.Errorf("%s has %d different values, and the most is %d: ask for a part of the list at a time, or use a prefix or a regex", field, len(typed), mostValues)
+	}
+	if op.Op == SameAs {
+		return sameAs(field, typed, op.negated, own)
 	}
 	return op.condition(field, typed, events, room)
 }

@@ -30,6 +30,7 @@ const (
 	Covers      Op = "covers"
 	Overlaps    Op = "overlaps"
 	CIDR        Op = "cidr"
+	SameAs      Op = "sameAs"
 )
 
 // OpDefinition describes an op.
@@ -57,7 +58,8 @@ var Ops = []OpDefinition{
 	{Op: Contains, Meaning: "Holds one of the values.", fits: readsAsText, add: addText, before: anyText, after: anyText},
 	{Op: Matches, Meaning: "Matches an RE2 expression from start to end.", fits: readsAsText, add: addRegex},
 	{Op: NotMatches, Meaning: "Matches none of the RE2 expressions, or is missing.", fits: readsAsText, add: addRegex, negated: true},
-	{Op: Less, Meaning: "Is below the value.", fits: ordered, add: addComparable, order: Below},
+	{Op: SameAs, Meaning: "Has the same value as another field, such as clientid.", fits: isName},
+	{Op: Less, Meaning: "Is below the value. An attribute is read as a version, such as 2.10, or as a date.", fits: ordered, add: addComparable, order: Below},
 	{Op: AtMost, Meaning: "Is not above the value.", fits: ordered, add: addComparable, order: Below | At},
 	{Op: Greater, Meaning: "Is above the value.", fits: ordered, add: addComparable, order: Above},
 	{Op: AtLeast, Meaning: "Is not below the value.", fits: ordered, add: addComparable, order: Above | At},
@@ -65,6 +67,17 @@ var Ops = []OpDefinition{
 
 func (o Op) definition() OpDefinition {
 	return Ops[slices.IndexFunc(Ops, func(op OpDefinition) bool { return op.Op == o })]
+}
+
+// turned is the op that keeps the other rows. It is the opposite's own definition where there is one.
+func (op OpDefinition) turned() OpDefinition {
+	for _, pair := range [][2]Op{{Equal, NotEqual}, {Matches, NotMatches}} {
+		if side := slices.Index(pair[:], op.Op); side >= 0 {
+			return pair[1-side].definition()
+		}
+	}
+	op.negated = true
+	return op
 }
 
 // OpsFor lists the ops that fit a field.
@@ -78,7 +91,7 @@ func readsAsText(field event.Field) bool { return field.Definition().Type != eve
 
 func ordered(field event.Field) bool {
 	kind := field.Definition().Type
-	return kind == event.Number || kind == event.Instant
+	return kind == event.Number || kind == event.Instant || field.Pattern() == event.Attribute
 }
 
 const anyText = "(?s:.*)"

@@ -32,7 +32,7 @@ func IsShared(topicFilter string) bool { return withoutShare(topicFilter) != top
 func Covering(topicFilter string) *regexp.Regexp {
 	pattern, err := topicsMatching(withoutShare(topicFilter))
 	if err != nil {
-		pattern = `[^\x00-\x{10FFFF}]` // The broker accepts no such filter, so it matches nothing.
+		pattern = never // The broker accepts no such filter, so it matches nothing.
 	}
 	return regexp.MustCompile(`\A(?:` + pattern + `)\z`)
 }

@@ -18,6 +18,9 @@ const maxNumber = 1e15
 // addComparable takes in a value for =, != or a comparison.
 func addComparable(c *Condition, value string, _ event.Kinds) (string, error) {
 	trimmed := strings.TrimSpace(value)
+	if c.Order != At && c.Field.Base().Pattern() == event.Attribute {
+		return textsInOrder(c.Order, trimmed)
+	}
 	switch kind := c.Field.Definition().Type; kind {
 	case event.Number, event.Instant:
 		number, err := strconv.ParseFloat(trimmed, 64)

@@ -19,7 +19,7 @@ func (r Reader) where(condition filter.Condition) sqlgen.Expr {
 	switch {
 	case condition.Negated:
 		return sqlgen.And(sqlgen.Each(places, sqlgen.Unless)...)
-	case !namesClient(condition.Field):
+	case !namesClient(condition.Field) || condition.Others != nil:
 		return sqlgen.Or(places...)
 	}
 	// A client may be both ends of one message.
@@ -81,12 +81,19 @@ func KindsKept(condition filter.Condition) event.Kinds {
 	return kept
 }
 
+func asText(field event.Field, value sqlgen.Expr) sqlgen.Expr {
+	if field.Definition().Type == event.Number {
+		return sqlgen.AsText(value)
+	}
+	return value
+}
+
 func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr {
 	if condition.Numbers != nil {
 		return compare(condition, value)
 	}
-	if condition.Field.Definition().Type == event.Number {
-		value = sqlgen.AsText(value)
+	if value = asText(condition.Field, value); condition.Others != nil {
+		return r.isAnyOf(value, condition.Others)
 	}
 	tests := sqlgen.Each(condition.Parts, func(part string) sqlgen.Expr { return sqlgen.Contains(value, part) })
 	tests = append(tests, sqlgen.In(value, sqlgen.Each(condition.Texts, sqlgen.Bind)))
@@ -100,6 +107,24 @@ func (r Reader) test(condition filter.Condition, value sqlgen.Expr) sqlgen.Expr 
 		tests = append(tests, sqlgen.Matches(value, condition.Pattern))
 	}
 	return sqlgen.Or(tests...)
+}
+
+func (r Reader) isAnyOf(text sqlgen.Expr, fields []event.Field) sqlgen.Expr {
+	var tests []sqlgen.Expr
+	for _, field := range fields {
+		for _, branch := range r.branches(field) {
+			tests = append(tests, sqlgen.And(branch.If, text+" = "+asText(field, branch.Then)))
+		}
+	}
+	return sqlgen.Or(tests...)
+}
+
+// Passes holds where a number that is not NULL passes a filter.Threshold.
+func Passes(threshold filter.Condition, number sqlgen.Expr) sqlgen.Expr {
+	if threshold.Negated {
+		return "NOT " + compare(threshold, number)
+	}
+	return compare(threshold, number)
 }
 
 var comparisons = map[filter.Order]sqlgen.Expr{

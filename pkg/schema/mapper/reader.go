@@ -81,6 +81,8 @@ func (r Reader) branches(field event.Field) []sqlgen.When {
 		return []sqlgen.When{{If: sqlgen.True, Then: r.nameOf(r.Events)}}
 	case event.Class:
 		return r.classBranches()
+	case event.TopicShape:
+		return r.shapeBranches()
 	case event.SeverityField:
 		return []sqlgen.When{{If: sqlgen.True, Then: r.severity()}}
 	}

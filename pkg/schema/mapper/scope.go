@@ -21,7 +21,9 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	}
 	reader, named := Reader{Table: t, Events: event.All}, sqlgen.True
 	for _, condition := range conditions {
-		reader.Events &= reader.AvailableOn(condition.Field)
+		for _, field := range condition.Fields() {
+			reader.Events &= reader.AvailableOn(field)
+		}
 		if condition.Field == event.Event {
 			t.Excluded |= t.Layout.Holds &^ (KindsKept(condition) | event.Unknown)
 			named = sqlgen.Unless(t.NamesNoEvent()) // Such a row may be of an excluded kind.
@@ -29,8 +31,8 @@ func (t Table) Scoped(conditions []filter.Condition) Table {
 	}
 	reader.Events &^= t.Excluded
 	t.OutOfScope = t.Layout.Holds &^ reader.Events
-	t.CutsMessages = slices.ContainsFunc(conditions, func(c filter.Condition) bool {
-		return !keepsWholeMessages(c.Field) || reader.Of(reader.Events&event.AboutSubscriber).Lacks(c.Field) != 0
+	t.CutsMessages = slices.ContainsFunc(filter.FieldsOf(conditions), func(field event.Field) bool {
+		return !keepsWholeMessages(field) || reader.Of(reader.Events&event.AboutSubscriber).Lacks(field) != 0
 	})
 	t.scope = sqlgen.And(named, reader.Is(reader.Events), reader.Where(conditions...), sqlgen.Unless(reader.Unreadable(filter.FieldsOf(conditions))))
 	return t

@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+)
+
+// keptGroups are those that a query's totals list. Only their rows are behind what it shows.
+type keptGroups struct {
+	fields []event.Field
+	keys   map[string]bool
+	// places are those of the fields among the rows' columns.
+	places []int
+}
+
+// keptGroups answers the totals, and has the query for their rows read the same table and show the fields of the groups.
+func (a attempt) keptGroups(ctx context.Context, totals query.Query, rows *query.Query, session *fetch.Session) (*keptGroups, error) {
+	for _, field := range totals.GroupBy {
+		if err := rows.AddShown(field); err != nil {
+			return nil, fmt.Errorf("the rows of these groups cannot be told apart, so remove having to export them all: %w", err)
+		}
+	}
+	totals.Limit, totals.Show, totals.EmptyText = totals.RowLimit, nil, ""
+	result, err := a.answer(ctx, totals, session)
+	switch {
+	case err != nil:
+		return nil, err
+	case result.Unrecorded:
+		return nil, errors.New(result.Notices[0].Text)
+	case slices.ContainsFunc(result.Notices, func(n answer.Notice) bool { return n.ByLimit }):
+		return nil, fmt.Errorf("an export takes the rows of at most %d groups: add a filter, or make having stricter", totals.Limit)
+	}
+	kept := &keptGroups{fields: totals.GroupBy, keys: map[string]bool{}}
+	for _, group := range result.Groups {
+		kept.keys[rollup.KeyOf(group.Labels)] = true
+	}
+	rows.Table = result.TableName
+	return kept, nil
+}
+
+// readFrom takes the rows' columns, the question that was asked, and the one that answers.
+func (k *keptGroups) readFrom(columns []event.Field, asked, answering *query.Question) error {
+	for i := 0; k != nil && i < len(k.fields); i++ {
+		field := k.fields[i]
+		if asked.StandIn != nil && answering == asked.StandIn.Question {
+			field = asked.StandIn.Aliases.Of(field)
+		}
+		if k.places = append(k.places, slices.Index(columns, field)); k.places[i] < 0 {
+			return fmt.Errorf("the rows have no %s to tell these groups by: remove having to export them all", field)
+		}
+	}
+	return nil
+}
+
+// hold reports whether a row is in one of the groups. Without any such limit, all are.
+func (k *keptGroups) hold(cells []any) bool {
+	if k == nil {
+		return true
+	}
+	labels := make(db.Row, len(k.fields))
+	for i, place := range k.places {
+		if cell := cells[place]; cell != nil {
+			labels[i] = fmt.Append([]byte{}, cell)
+		}
+	}
+	return k.keys[string(rollup.AppendKey(nil, labels))]
+}
