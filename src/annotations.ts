@@ -3,10 +3,13 @@ import {
   createDataFrame,
   type DataFrame,
   DataFrameView,
+  dateTimeFormat,
+  type Field,
   FieldType,
   textUtil,
   type TimeRange,
 } from '@grafana/data';
+import { named } from './catalog';
 import { AnnotationEditor, asAnnotationQuery } from './editor/AnnotationEditor';
 import { ANNOTATION_PRESETS } from './query/examples';
 import type { AuditQuery } from './types';
@@ -24,10 +27,14 @@ const DETAILS = ['topic', 'publisher', 'subscriber', 'username', 'peername', 'ms
 // Grafana shows an annotation's title and text as HTML.
 const html = (...words: Array<Row[string]>) => textUtil.escapeHtml(words.filter((word) => word ?? false).join(' '));
 
-function mark(row: Row): Row {
-  const details = DETAILS.filter((name) => row[name] && row[name] !== row.clientid).map(
-    (name) => `${name}: ${row[name]}`
-  );
+function mark(row: Row, shown: Field[]): Row {
+  const usual = DETAILS.filter((name) => row[name] && row[name] !== row.clientid && !named(shown, name));
+  const details = [
+    ...usual.map((name) => `${name}: ${row[name]}`),
+    ...shown
+      .filter(({ name }) => (row[name] ?? '') !== '')
+      .map(({ name, type }) => `${name}: ${type === FieldType.time ? dateTimeFormat(row[name] ?? 0) : row[name]}`),
+  ];
   return {
     ...row,
     timeEnd: row.end,
@@ -44,12 +51,13 @@ function mark(row: Row): Row {
  * Adds the fields that Grafana looks for, and keeps the rest for its field mapping. An annotation has nowhere to show
  * a warning or an error, so each becomes a mark of its own, where the others begin.
  */
-export function toAnnotations(frame: DataFrame, range: TimeRange, error?: string): DataFrame {
+export function toAnnotations(frame: DataFrame, range: TimeRange, show: string[], error?: string): DataFrame {
   const names = frame.fields.map((field) => field.name);
   if (names.includes('text') || (names.length > 0 && !names.includes('time'))) {
     return frame;
   }
-  const marks = new DataFrameView<Row>(frame).toArray().map(mark);
+  const shown = [...new Set(show.flatMap((name) => named(frame.fields, name) ?? []))];
+  const marks = new DataFrameView<Row>(frame).toArray().map((row) => mark(row, shown));
   const start = marks.length
     ? marks.reduce((min, row) => Math.min(min, Number(row.time)), Infinity)
     : range.from.valueOf();

@@ -8,10 +8,11 @@ export interface Term {
 export interface Option extends Term {
   title: string;
   /** A caption is words that a panel shows about this one question. */
-  kind: 'number' | 'duration' | 'text' | 'caption' | 'choice' | 'field' | 'sql';
+  kind: 'number' | 'duration' | 'text' | 'caption' | 'choice' | 'field' | 'fields' | 'threshold' | 'sql';
   default: string;
   /** A value of an option that has no default, and must be given. */
   example?: string;
+  /** Those of a threshold are its ops. */
   choices?: string[];
   views: string[];
   ratioOnly: boolean;
@@ -38,6 +39,7 @@ export interface Question extends Term {
   ownFields?: Field[] | null;
   filterFields?: string[] | null;
   groupFields?: string[] | null;
+  showFields?: string[];
   raw?: boolean;
 }
 
@@ -54,6 +56,11 @@ export interface Field extends Term {
   values?: string[];
 }
 
+export interface Op extends Term {
+  /** Set if its values are the names of fields. */
+  takesFields?: boolean;
+}
+
 export interface Reason extends Term {
   class: string;
   events: string[];
@@ -62,7 +69,7 @@ export interface Reason extends Term {
 export interface Catalog {
   questions: Question[];
   fields: Field[];
-  ops: Term[];
+  ops: Op[];
   reasons: Reason[];
   findings: Term[];
   macros: Array<Term & { usage: string }>;
@@ -93,8 +100,10 @@ export function findField(fields: Field[], name: string | undefined): Field | un
   );
 }
 
+export type FieldUse = 'filterFields' | 'groupFields' | 'showFields';
+
 /** The fields that a question takes for the given use, its own first. */
-export function fieldsFor(catalog: Catalog, question: Question, use: 'filterFields' | 'groupFields'): Field[] {
+export function fieldsFor(catalog: Catalog, question: Question, use: FieldUse): Field[] {
   const own = question.ownFields ?? [];
   // A question that takes every field answers "not recorded" for those that its events never have. A class goes with a reason.
   const takesAll = catalog.fields.every((field) => question.filterFields?.includes(field.name));

@@ -35,6 +35,7 @@ import { interpolate } from './query/interpolate';
 import { describeFilter } from './query/parts';
 import { untilAnswered } from './query/progress';
 import { asList, valuesOf, withCleanKeys } from './query/saved';
+import { shownOf } from './query/shown';
 import { adHocKeys, adHocValues } from './query/values';
 import { getCatalog, getTables } from './resources';
 import type { Source } from './source';
@@ -106,7 +107,8 @@ export class AuditDataSource
     const finish = (frame: DataFrame, { errors }: DataQueryResponse, catalog?: Catalog) => {
       const target = targets.find(({ refId }) => refId === frame.refId);
       if (target?.purpose === 'annotations') {
-        return toAnnotations(frame, request.range, errors?.[0]?.message);
+        const show = target.show ? shownOf(interpolate(target, request.scopedVars)) : [];
+        return toAnnotations(frame, request.range, show, errors?.[0]?.message);
       }
       if (!catalog) {
         return frame;

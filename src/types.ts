@@ -4,6 +4,8 @@ import type { DataQuery } from '@grafana/schema';
 export interface Filter {
   field: string;
   op: string;
+  /** Keeps the rows that the filter would otherwise leave out. */
+  not?: boolean | string;
   values: string[];
   /** Set as variables are expanded. The back end gives the error in place of an answer, and the warning as a notice. */
   error?: string;
@@ -16,6 +18,8 @@ export interface AuditQuery extends DataQuery {
   measure?: string;
   table?: string;
   groupBy?: string[];
+  /** Further columns of rows and logs. */
+  show?: string[];
   filters?: Filter[];
   /** Unlike filters, one that the question cannot apply is left out with a notice. */
   adhocFilters?: Filter[];

@@ -1,10 +1,13 @@
 import { css } from '@emotion/css';
 import { IconButton, Stack } from '@grafana/ui';
-import { type Field, findField } from '../catalog';
+import { type Field, findField, named } from '../catalog';
+import { changeField, changeOp } from '../query/changeFilter';
 import { type Entry, holdsVariable } from '../query/literals';
-import { asText, valuesOf } from '../query/saved';
+import { filterOf, opOf, phraseOf, takesFields } from '../query/ops';
+import { asList, asText, valuesOf } from '../query/saved';
 import type { Filter } from '../types';
-import { fieldChoices, type FieldGap, termChoice } from './choices';
+import { fieldChoices, type FieldGap, opChoices } from './choices';
+import { fieldProblem, FieldsInput, fieldsProblem } from './FieldsInput';
 import { FilterValues, type ValueSources } from './FilterValues';
 import { Note, Problem } from './layout';
 import { Picker } from './Picker';
@@ -25,14 +28,6 @@ interface Props {
   onRemove: () => void;
 }
 
-export function fieldProblem(fields: Field[], name: string): string | undefined {
-  const field = findField(fields, name);
-  if (!field) {
-    return `There is no field "${name}" here. Choose one from the list.`;
-  }
-  return field.pattern && field.name === name ? `Type the name in full. ${field.meaning}` : undefined;
-}
-
 const valuesStyle = css({ flex: '1 1 240px', minWidth: 0, maxWidth: 640 });
 
 export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemove }: Props) {
@@ -41,16 +36,14 @@ export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemo
   const field = findField(fields, name);
   const values = valuesOf(filter);
   const wrongField = (name || values.length > 0) && !holdsVariable(name) ? fieldProblem(fields, name) : undefined;
-  const wrongOp = Boolean(field && filter.op && !field.ops.includes(filter.op.trim().toLowerCase()));
-  const wrongValue = wrongField || wrongOp ? undefined : problem;
+  const op = named(catalog.ops, opOf(filter))?.name ?? opOf(filter);
+  const wrongOp = Boolean(field && filter.op && !field.ops.includes(op));
+  const comparable = takesFields(catalog, filter) ? fields.filter((other) => other.ops.includes(op)) : undefined;
+  const wrongValue = wrongField || wrongOp ? undefined : (problem ?? (comparable && fieldsProblem(comparable, values)));
   const gap = field && gapOf?.(field);
 
-  const changeField = (next: string) => {
-    const fitting = findField(fields, next)?.ops ?? [filter.op];
-    // An op named after its field, as topic is, is the natural one.
-    const op = values.length === 0 && fitting.includes(next) ? next : fitting.includes(filter.op) ? filter.op : '=';
-    onChange({ ...filter, field: next, op });
-  };
+  const changeValues = (next: string[], entered?: Entry) =>
+    onChange(filterOf(filter.field, phraseOf(filter), next), entered);
 
   return (
     <Stack direction="column" gap={0.5}>
@@ -63,28 +56,40 @@ export function FilterRow({ label, vocabulary, filter, problem, onChange, onRemo
           invalid={Boolean(wrongField)}
           options={fieldChoices(fields, gapOf)}
           value={name}
-          onChange={changeField}
+          onChange={(next) => onChange(changeField(catalog, fields, filter, next))}
         />
         <Picker
           aria-label={`${label} op`}
-          width={13}
+          width={16}
           invalid={wrongOp}
-          options={catalog.ops.filter((op) => field?.ops.includes(op.name) ?? true).map(termChoice)}
-          value={filter.op || '='}
-          onChange={(op) => onChange({ ...filter, op })}
+          options={opChoices(catalog.ops.filter((other) => field?.ops.includes(other.name) ?? true))}
+          value={phraseOf(filter)}
+          onChange={(phrase) => onChange(changeOp(catalog, filter, phrase))}
         />
         <div className={valuesStyle}>
           <Stack alignItems="center">
-            <FilterValues
-              label={`${label} values`}
-              name={name}
-              op={filter.op}
-              field={field}
-              sources={vocabulary}
-              values={values}
-              invalid={Boolean(wrongValue)}
-              onChange={(next, entered) => onChange({ field: filter.field, op: filter.op, values: next }, entered)}
-            />
+            {comparable ? (
+              <FieldsInput
+                aria-label={`${label} values`}
+                invalid={Boolean(wrongValue)}
+                placeholder="Pick a field to compare with"
+                fields={comparable.filter((other) => other.name !== name)}
+                gapOf={gapOf}
+                names={values}
+                onChange={(next, added) => changeValues(next, { values: asList(added), literal: false })}
+              />
+            ) : (
+              <FilterValues
+                label={`${label} values`}
+                name={name}
+                op={filter.op}
+                field={field}
+                sources={vocabulary}
+                values={values}
+                invalid={Boolean(wrongValue)}
+                onChange={changeValues}
+              />
+            )}
             <IconButton name="trash-alt" tooltip={`Remove ${label.toLowerCase()}`} onClick={onRemove} />
           </Stack>
           <Problem text={wrongValue} />

@@ -11,6 +11,12 @@ export function nameChoice(name: string): ComboboxOption {
   return { value: name, label: name };
 }
 
+/** Each op that is a word is followed by its opposite. Those that are signs have theirs among the ops. */
+export function opChoices(ops: Term[]): ComboboxOption[] {
+  const opposite = ({ name }: Term) => ({ name: `not ${name}`, meaning: `Keeps all that ${name} would leave out.` });
+  return ops.flatMap((op) => (/^\w/.test(op.name) ? [op, opposite(op)] : [op])).map(termChoice);
+}
+
 /** Marks a choice that the table cannot answer. It can still be chosen: the table may be changed next. */
 export function marked(choice: ComboboxOption, gap: string | undefined): ComboboxOption {
   return gap ? { ...choice, description: `Not recorded: ${gap}` } : choice;

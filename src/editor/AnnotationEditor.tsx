@@ -2,7 +2,8 @@ import { Band, Control } from '../controls/layout';
 import { Radios } from '../controls/Radios';
 import { ANNOTATION_PRESETS, type Example } from '../query/examples';
 import { withFilters } from '../query/literals';
-import { asList } from '../query/saved';
+import { testOf } from '../query/ops';
+import { asList, withCleanKeys } from '../query/saved';
 import type { AuditQuery, Filter } from '../types';
 import { AnswerDetails } from './AnswerDetails';
 import type { Form } from './form';
@@ -11,9 +12,10 @@ import type { EditorProps } from './QueryEditor';
 import { QueryForm } from './QueryForm';
 import { useOwnAnswer } from './useOwnAnswer';
 
-/** An annotation marks rows, and starts as the first preset. */
+/** An annotation marks rows, which have no groups to keep, and starts as the first preset. */
 export function asAnnotationQuery(saved?: AuditQuery): AuditQuery {
-  return { refId: 'Anno', ...saved, ...(!saved?.queryType && ANNOTATION_PRESETS[0]?.query), view: 'rows' };
+  const { having: _having, ...query } = withCleanKeys({ refId: 'Anno', ...saved });
+  return { ...query, ...(!query.queryType && ANNOTATION_PRESETS[0]?.query), view: 'rows' };
 }
 
 // A preset decides the question and the class. Other filters, such as a dashboard's client, are the user's.
@@ -24,7 +26,7 @@ function follows(query: AuditQuery, { query: preset }: Example): boolean {
     JSON.stringify(
       asList(filters)
         .filter(ofPreset)
-        .map(({ op, values }) => [op, values])
+        .map((filter) => [testOf(filter), filter.values])
     );
   return query.queryType === preset.queryType && classes(query.filters) === classes(preset.filters);
 }

@@ -1,38 +1,11 @@
 import type { PanelData } from '@grafana/data';
-import { render, screen } from '@testing-library/react';
+import { screen } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
-import { useState } from 'react';
-import { NEVER } from 'rxjs';
-import type { Source } from '../source';
 import catalog from '../testdata/catalog.json';
+import { choose, edit } from '../testdata/editor';
 import { setVariables } from '../testdata/variables';
-import type { AuditQuery } from '../types';
-import { QueryEditor } from './QueryEditor';
 
 setVariables({ client: 'dev-1' });
-
-function edit(initial: Partial<AuditQuery>, routes = {}, data?: PanelData) {
-  const saved = jest.fn();
-  const datasource = {
-    settings: {},
-    query: () => NEVER,
-    getCatalog: async () => catalog,
-    getTables: async () => [{ name: 'mqtt_audit_logs', layout: 'audit', events: [], fields: {} }],
-    ...routes,
-  } as unknown as Source;
-  function Panel() {
-    const [query, setQuery] = useState<AuditQuery>({ refId: 'A', ...initial });
-    saved(query);
-    return <QueryEditor datasource={datasource} query={query} data={data} onChange={setQuery} onRunQuery={() => {}} />;
-  }
-  render(<Panel />);
-  return () => saved.mock.lastCall[0];
-}
-
-async function choose(label: string, option: string) {
-  await userEvent.click(await screen.findByRole('combobox', { name: new RegExp(`^${label}`) }));
-  await userEvent.click(await screen.findByRole('option', { name: new RegExp(`^${option}`) }));
-}
 
 test('a query is built by clicking', async () => {
   const query = edit({ queryType: 'drops' });
@@ -202,12 +175,12 @@ test('what a view or measure has no use for is not saved, and comes back with on
 });
 
 test('a key is edited in any spelling, and one that is refused can be removed', async () => {
-  const saved = { refId: 'A', query_type: 'drops', 'Limit ': 3, group_by: ['topic'], having: 5 };
-  const problems = { having: 'This release does not support it.' };
+  const saved = { refId: 'A', query_type: 'drops', 'Limit ': 3, group_by: ['topic'], pivot: 5 };
+  const problems = { pivot: 'This release does not support it.' };
   const data = { series: [{ refId: 'A', fields: [], meta: { custom: { problems } } }] } as unknown as PanelData;
   const query = edit(saved, {}, data);
   expect(await screen.findByLabelText('Limit')).toHaveValue('3');
-  await userEvent.click(screen.getByRole('button', { name: 'Remove having' }));
+  await userEvent.click(screen.getByRole('button', { name: 'Remove pivot' }));
   expect(query()).toEqual({ refId: 'A', queryType: 'drops', limit: 3, groupBy: ['topic'] });
 });
 

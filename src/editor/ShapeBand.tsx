@@ -1,15 +1,13 @@
 import { fieldsFor, findField, named, type Question } from '../catalog';
-import { fieldChoices, termChoice } from '../controls/choices';
-import { fieldProblem } from '../controls/FilterRow';
+import { termChoice } from '../controls/choices';
+import { FieldsInput, fieldsProblem } from '../controls/FieldsInput';
 import { Band, Control, Controls, Note } from '../controls/layout';
 import { Picker } from '../controls/Picker';
-import { bestMatches } from '../controls/useTyping';
-import { ValuesInput } from '../controls/ValuesInput';
 import { holdsVariable } from '../query/literals';
 import { viewOf } from '../query/parts';
 import { asList } from '../query/saved';
 import type { Form } from './form';
-import { OptionField } from './OptionField';
+import { OptionFields } from './OptionFields';
 import { unknownName } from './QuestionBand';
 import { useOptions } from './useOptions';
 
@@ -27,19 +25,11 @@ export function ShapeBand({ form, question }: { form: Form; question: Question }
   const fields = fieldsFor(catalog, question, 'groupFields');
   const groups = asList(query.groupBy).map(String);
   const fixedGroups = groups.filter((name) => !holdsVariable(name));
-  const wrongGroup =
-    problems.groupBy ??
-    (view?.aggregates ? fixedGroups.map((name) => fieldProblem(fields, name)).find(Boolean) : undefined);
+  const wrongGroup = problems.groupBy ?? (view?.aggregates ? fieldsProblem(fields, groups) : undefined);
   const hasGroups = (view?.aggregates && fields.length > 0) || wrongGroup;
   const gaps = hasGroups
     ? fixedGroups.flatMap((name) => findField(fields, name) ?? []).flatMap((field) => gapOf(field) ?? [])
     : [];
-
-  const offerGroups = (typed: string) => {
-    const all = fieldChoices(fields, gapOf).map(({ value, description }) => ({ text: value, description }));
-    const asTyped = typed.trim() ? [{ text: typed.trim(), description: 'As typed' }] : [];
-    return [...bestMatches(all, typed, ({ text }) => [text]), ...asTyped];
-  };
 
   if (!hasMeasure && !wrongMeasure && !hasGroups && options.length === 0) {
     return null;
@@ -63,20 +53,18 @@ export function ShapeBand({ form, question }: { form: Form; question: Question }
         {hasGroups && (
           <Control label="Group by" problem={wrongGroup} grow>
             {(input) => (
-              <ValuesInput
+              <FieldsInput
                 {...input}
                 placeholder="Nothing"
-                chosen={groups.map((text) => ({ text, variable: holdsVariable(text) }))}
-                offer={offerGroups}
-                onAdd={({ text }) => onChange({ ...query, groupBy: [...groups, text] })}
-                onKeep={(groupBy) => onChange({ ...query, groupBy })}
+                fields={fields}
+                gapOf={gapOf}
+                names={groups}
+                onChange={(groupBy) => onChange(form.refit({ ...query, groupBy }))}
               />
             )}
           </Control>
         )}
-        {options.map((option) => (
-          <OptionField key={option.name} form={form} option={option} />
-        ))}
+        <OptionFields form={form} options={options} />
       </Controls>
       {[...new Set(gaps)].map((gap) => (
         <Note key={gap} warning>

@@ -21,7 +21,7 @@ export interface Form {
   /** Unset for a variable or an annotation, which would take a caption for a row. */
   inPanel?: boolean;
   onChange: (query: AuditQuery) => void;
-  /** Fits the measure, groups and options to a change of view, measure or option. */
+  /** Fits the measure, groups and options to a change of view, measure, groups or option. */
   refit: (changed: AuditQuery) => AuditQuery;
   undo: Undo;
 }

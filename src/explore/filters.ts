@@ -2,6 +2,7 @@
 import { type DataFrame, DataFrameType, FieldType, type QueryFilterOptions } from '@grafana/data';
 import { type Catalog, fieldsFor, findField, named } from '../catalog';
 import { withFilters } from '../query/literals';
+import { testOf } from '../query/ops';
 import { asList, valuesOf } from '../query/saved';
 import type { AuditQuery, Filter } from '../types';
 
@@ -29,7 +30,7 @@ export function withFilterButtons(frame: DataFrame, catalog: Catalog, query: Aud
 function says(filter: Filter, op: Op, { key, value = '' }: QueryFilterOptions): boolean {
   const values = valuesOf(filter);
   return (
-    filter.field === key && (filter.op || '=') === op && values.includes(value) && (op === '!=' || values.length === 1)
+    filter.field === key && testOf(filter) === op && values.includes(value) && (op === '!=' || values.length === 1)
   );
 }
 

@@ -15,8 +15,9 @@ export function volumeQuery(query: AuditQuery): AuditQuery | undefined {
 }
 
 export function logsVolume(datasource: Source, request: DataQueryRequest<AuditQuery>): Observable<DataQueryResponse> {
-  const counted = { purpose: undefined, view: 'series', measure: 'count', limit: undefined, groupBy: ['severity'] };
-  const targets = request.targets.map((target) => ({ ...withCleanKeys(target), ...counted, order: undefined }));
+  const counted = { view: 'series', measure: 'count', groupBy: ['severity'] };
+  const ofLines = { purpose: undefined, limit: undefined, order: undefined, show: undefined };
+  const targets = request.targets.map((target) => ({ ...withCleanKeys(target), ...ofLines, ...counted }));
   // Grafana colours the bars by a label called level.
   const byLevel = (field: Field) =>
     field.labels?.severity ? { ...field, labels: { level: field.labels.severity } } : field;

@@ -20,6 +20,14 @@ test('where those cannot be known, the answer says that they are missing', () =>
   }
 });
 
+test('leaving out All is never the same as no filter', () => {
+  setVariables({ client: ids }, { client: all });
+  const filter = { field: 'clientid', op: '=', not: true, values: ['$client'] };
+  expect(interpolate({ refId: 'A', filters: [filter] }, {}).filters).toEqual([
+    { ...filter, values: ids, warning: expect.stringContaining('only the first 3 values') },
+  ]);
+});
+
 test('a whole list, and values that someone chose, are sent as they are', () => {
   for (const model of [
     { ...all, query: { queryType: 'values' } },

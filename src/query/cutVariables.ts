@@ -1,6 +1,7 @@
 // Without a custom all value, All is the values in a variable's list, and that list stops at its limit.
 import { getTemplateSrv } from '@grafana/runtime';
 import type { Changes, Filter } from '../types';
+import { testOf } from './ops';
 import { asList, asText, valuesOf } from './saved';
 
 const DEFAULT_LIMIT = 1000;
@@ -30,7 +31,7 @@ export function cutList(name: string, count: number, filter: Filter): CutList | 
   }
   const isNarrowed = Boolean(regex) || asList(query.filters).some((one) => valuesOf(one).length > 0);
   return {
-    isEverything: !isNarrowed && (filter.op || '=') === '=' && filter.field === (asText(query.field) || 'clientid'),
+    isEverything: !isNarrowed && testOf(filter) === '=' && filter.field === (asText(query.field) || 'clientid'),
     warning: `All in $${name} is only the first ${count} values, as its list is cut there. Raise the variable's Limit.`,
   };
 }

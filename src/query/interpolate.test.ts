@@ -87,3 +87,50 @@ test.each([
 ])('in SQL, %j becomes %j', (rawSql, expected) => {
   expect(interpolate({ refId: 'A', rawSql }, {}).rawSql).toBe(expected);
 });
+
+test('a not is sent with its filter, and tells two ad hoc filters apart', () => {
+  const filter = { field: 'ip', op: '=', not: true, values: ['$one'] };
+  const sent = interpolate({ refId: 'A', filters: [filter], adhocFilters: [{ ...filter, values: ['a'] }] }, {}, [
+    { key: 'ip', operator: '=', value: 'a' },
+  ]);
+  expect(sent.filters).toEqual([{ ...filter, values: ['a,b'] }]);
+  expect(sent.adhocFilters?.map(({ not }) => not)).toEqual([true, undefined]);
+});
+
+test.each([
+  [
+    { show: ['client.attr.$many', 'node', '$blankBox'] },
+    ['client.attr.x,y', 'client.attr.{z}', 'client.attr.$one', 'node'],
+  ],
+  [{ Show: '$t' }, ['logs']],
+  [{ show: ['$noChoices'] }, ['$noChoices']],
+])('%j shows %j', (saved, show) => {
+  expect(interpolate({ refId: 'A', ...saved }, {}).show).toEqual(show);
+});
+
+test.each([
+  [
+    { op: '>', value: '$__interval' },
+    { op: '>', value: '1m' },
+  ],
+  ['> $__interval', '> 1m'],
+  [
+    { op: '>', value: 0 },
+    { op: '>', value: 0 },
+  ],
+  [
+    { op: '>', value: '$blankBox' },
+    { op: '>', value: '' },
+  ],
+  // Neither of these is one number, and neither may turn the test off.
+  [
+    { op: '>', value: '$many' },
+    { op: '>', value: '$many' },
+  ],
+  [
+    { op: '>', value: '$noChoice' },
+    { op: '>', value: '$noChoice' },
+  ],
+])('having %j is sent as %j', (having, sent) => {
+  expect(interpolate({ refId: 'A', having }, {}).having).toEqual(sent);
+});

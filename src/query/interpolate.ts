@@ -5,7 +5,9 @@ import { type CutList, cutList } from './cutVariables';
 import { emptyVariable, isLeftBlank, listsNothing, type Variable } from './emptyVariables';
 import { interpolateSql } from './interpolateSql';
 import { isLiteral, looksLikeVariable } from './literals';
+import { testOf } from './ops';
 import { asList, withCleanKeys } from './saved';
+import { readThreshold } from './threshold';
 
 /** As a variable's custom all value, this turns the filter off, so that values past the end of the list count too. */
 export const ALL = '$__all';
@@ -85,13 +87,27 @@ function expandVariables(query: AuditQuery, scopedVars: ScopedVars): AuditQuery 
     );
   const { refId, rawSql, ...rest } = query;
   const texts = Object.entries(rest).filter((entry): entry is [string, string] => typeof entry[1] === 'string');
-  const groups = expandAll(query.groupBy);
+  // What cannot be expanded is sent as it is, for the back end to refuse.
+  const expandNames = (names?: string[]) => {
+    const { values, error } = expandAll(names);
+    return error ? names : values;
+  };
+  const expandOne = (text: string) => {
+    const { values, error } = expandAll([text]);
+    return error || values.length > 1 ? text : (values[0] ?? '');
+  };
+  // One that is saved as text is among the texts.
+  const having = typeof query.having === 'object' ? readThreshold(query.having) : undefined;
   return {
     ...query,
     ...Object.fromEntries(texts.map(([key, text]) => [key, getTemplateSrv().replace(text, scopedVars)])),
     ...(rawSql && { rawSql: interpolateSql(rawSql, scopedVars) }),
-    // Groups that cannot be expanded are sent as they are, for the back end to refuse.
-    groupBy: groups.error ? query.groupBy : groups.values,
+    groupBy: expandNames(query.groupBy),
+    ...(query.show && { show: expandNames(query.show) }),
+    ...(having &&
+      looksLikeVariable(having.op + having.value) && {
+        having: { op: expandOne(having.op), value: expandOne(having.value) },
+      }),
     filters: asList(query.filters).map((filter) => ({
       ...filter,
       ...(typeof filter.field === 'string' && { field: getTemplateSrv().replace(filter.field, scopedVars) }),
@@ -109,7 +125,9 @@ function fromAdHoc({ key, operator, value, values }: AdHocVariableFilter): Filte
 export function interpolate(saved: AuditQuery, scopedVars: ScopedVars, adHoc: AdHocVariableFilter[] = []): AuditQuery {
   const query = withCleanKeys(saved);
   const all = [...asList(query.adhocFilters), ...adHoc.map(fromAdHoc)];
-  const distinct = new Map(all.map((filter) => [JSON.stringify([filter.field, filter.op, filter.values]), filter]));
+  const distinct = new Map(
+    all.map((filter) => [JSON.stringify([filter.field, testOf(filter), filter.values]), filter])
+  );
   return {
     ...(query.literal ? query : expandVariables(query, scopedVars)),
     ...(distinct.size > 0 && { adhocFilters: [...distinct.values()] }),

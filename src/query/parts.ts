@@ -2,7 +2,10 @@
 import { type Catalog, named, type Option, type Question } from '../catalog';
 import type { AuditQuery, Filter } from '../types';
 import { holdsVariable, isLiteral } from './literals';
+import { phraseOf } from './ops';
 import { asList, asText, valuesOf } from './saved';
+import { columnsOf, shownOf } from './shown';
+import { describeThreshold, readThreshold } from './threshold';
 
 const MOST_DESCRIBED = 10;
 
@@ -10,7 +13,7 @@ export function describeFilter(filter: Filter): string {
   const values = valuesOf(filter);
   const first = values.slice(0, MOST_DESCRIBED).map((value) => JSON.stringify(value));
   const rest = values.length > first.length ? ` and ${values.length - first.length} more` : '';
-  return `${filter.field} ${filter.op || '='} ${first.join(', ')}${rest}`;
+  return `${filter.field} ${phraseOf(filter)} ${first.join(', ')}${rest}`;
 }
 
 export function viewOf(question: Question | undefined, query: AuditQuery) {
@@ -32,6 +35,14 @@ export function optionsInUse(question: Question | undefined, query: AuditQuery):
   );
 }
 
+/** The names that an option may have, if there is a list of them. */
+export function choicesOf(question: Question | undefined, query: AuditQuery, option: Option): string[] | undefined {
+  if (option.kind !== 'choice') {
+    return undefined;
+  }
+  return option.name === 'sortBy' ? columnsOf(question, query) : option.choices;
+}
+
 /** One option of each name, from all the questions. */
 export function allOptions({ questions }: Catalog): Option[] {
   const options = questions.flatMap((question) => question.options ?? []);
@@ -42,6 +53,14 @@ interface Part {
   text: string;
   /** Unset if the view or measure has no use for it. */
   inUse: boolean;
+}
+
+function describeOption({ name, title, kind }: Option, query: AuditQuery): string[] {
+  if (kind === 'fields') {
+    return shownOf(query).map((field) => `the column "${field}"`);
+  }
+  const text = kind === 'threshold' ? describeThreshold(query[name]) : asText(query[name]);
+  return text ? [kind === 'sql' ? `the ${title}` : `${title} "${text}"`] : [];
 }
 
 function partsOf(catalog: Catalog, query: AuditQuery): Part[] {
@@ -57,12 +76,9 @@ function partsOf(catalog: Catalog, query: AuditQuery): Part[] {
     ...asList(query.groupBy).map((name) => ({ text: `the group "${name}"`, inUse: aggregates })),
     ...filters('filter', query.filters),
     ...filters('ad hoc filter', query.adhocFilters),
-    ...allOptions(catalog)
-      .filter(({ name }) => asText(query[name]))
-      .map(({ name, title, kind }) => ({
-        text: kind === 'sql' ? `the ${title}` : `${title} "${asText(query[name])}"`,
-        inUse: Boolean(named(used, name)),
-      })),
+    ...allOptions(catalog).flatMap((option) =>
+      describeOption(option, query).map((text) => ({ text, inUse: Boolean(named(used, option.name)) }))
+    ),
   ];
 }
 
@@ -77,7 +93,8 @@ export function lostParts(catalog: Catalog, before: AuditQuery, after: AuditQuer
 /** The texts in a query that Grafana would expand. */
 export function variablesOf(query: AuditQuery): string[] {
   const inFilters = asList(query.filters).flatMap((filter) => [filter.field, ...valuesOf(filter)]);
-  const texts = [...inFilters, ...asList(query.groupBy), ...Object.values(query)];
+  const inSteps = [...asList(query.groupBy), ...shownOf(query), ...Object.values(readThreshold(query.having))];
+  const texts = [...inFilters, ...inSteps, ...Object.values({ ...query, show: undefined, having: undefined })];
   return [...new Set(texts)].filter(
     (text): text is string => typeof text === 'string' && !isLiteral(query, text) && holdsVariable(text)
   );

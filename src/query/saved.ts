@@ -13,11 +13,29 @@ export function isOn(saved: unknown): boolean {
   return /^(true|t|1)$/i.test(asText(saved).trim());
 }
 
-const MAIN_KEYS = ['queryType', 'view', 'measure', 'table', 'groupBy', 'filters', 'adhocFilters', 'timezone', 'rawSql'];
+const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, '');
+
+/** The value of a key in any spelling. */
+export function keyOf(saved: object, name: string): unknown {
+  return Object.entries(saved).find(([key]) => fold(key) === fold(name))?.[1];
+}
+
+const MAIN_KEYS = [
+  'queryType',
+  'view',
+  'measure',
+  'table',
+  'groupBy',
+  'show',
+  'having',
+  'filters',
+  'adhocFilters',
+  'timezone',
+  'rawSql',
+];
 
 /** Renames a key such as group_by, unless the query has the clean one too. */
 export function withCleanKeys(query: AuditQuery, options: Array<{ name: string }> = []): AuditQuery {
-  const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, '');
   const names = [...MAIN_KEYS, ...options.map(({ name }) => name)];
   const cleanOf = (key: string) => names.find((name) => fold(name) === fold(key) && !(name in query));
   return Object.keys(query).some(cleanOf)

@@ -126,6 +126,14 @@ test('a scope cannot name a property', async () => {
   expect(screen.getByRole('alert')).toHaveTextContent('There is no field "client.attr.tenant" here');
 });
 
+test('a scope keeps its not', async () => {
+  const scope = '[{"field": "username", "op": "prefix", "not": "true", "values": ["ops-"]}]';
+  const options = await edit({ jsonData: { host: 'db', scope }, secureJsonFields: {} });
+  expect(screen.getByText('not prefix')).toBeVisible();
+  await userEvent.type(screen.getByRole('combobox', { name: 'Filter 1 values' }), 'test-{Enter}');
+  expect(options().jsonData.scope).toEqual([{ field: 'username', op: 'prefix', not: true, values: ['ops-', 'test-'] }]);
+});
+
 test('the proxy is offered where Grafana has one', async () => {
   config.secureSocksDSProxyEnabled = true;
   const options = await edit({ jsonData: {}, secureJsonFields: {} });

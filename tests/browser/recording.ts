@@ -26,6 +26,9 @@ export interface BrokerRow {
   timestamp: number;
   event: string;
   clientid?: string;
+  username?: string;
+  peername?: string;
+  keepalive?: number;
   from_clientid?: string;
   id?: string;
   reason?: string;
