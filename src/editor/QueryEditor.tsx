@@ -1,14 +1,13 @@
 import { LoadingState, type PanelData, type QueryEditorProps } from '@grafana/data';
-import { Button, Dropdown, Menu } from '@grafana/ui';
 import { useEffect } from 'react';
 import type { Source } from '../source';
 import { ExportMenu } from '../export/ExportMenu';
 import { metaOf } from '../query/ask';
 import { defaultQuery } from '../query/defaultQuery';
-import { EXAMPLES } from '../query/examples';
 import { withCleanKeys } from '../query/saved';
-import type { AuditQuery, Changes, Settings } from '../types';
+import type { AuditQuery, Settings } from '../types';
 import { AnswerDetails } from './AnswerDetails';
+import { ExamplesMenu } from './ExamplesMenu';
 import { FormLoader } from './FormLoader';
 import { QueryForm } from './QueryForm';
 
@@ -18,27 +17,6 @@ export type EditorProps = QueryEditorProps<Source, AuditQuery, Settings>;
 function lastAnswer(data: PanelData | undefined, refId: string) {
   const frame = data?.series.find((other) => other.refId === refId);
   return { frame, problems: data?.state === LoadingState.Loading ? undefined : metaOf(frame).problems };
-}
-
-function ExamplesMenu({ onChoose }: { onChoose: (query: Changes) => void }) {
-  const menu = (
-    <Menu>
-      {Object.entries(EXAMPLES).map(([topic, examples]) => (
-        <Menu.Group key={topic} label={topic}>
-          {examples.map(({ title, query }) => (
-            <Menu.Item key={title} label={title} onClick={() => onChoose(query)} />
-          ))}
-        </Menu.Group>
-      ))}
-    </Menu>
-  );
-  return (
-    <Dropdown overlay={menu}>
-      <Button variant="secondary" size="sm" icon="book-open">
-        Examples
-      </Button>
-    </Dropdown>
-  );
 }
 
 export function QueryEditor({ app, datasource, query, data, range, onChange, onRunQuery }: EditorProps) {

@@ -7,6 +7,16 @@ export interface Example {
 }
 
 const is = (field: string, ...values: string[]): Filter => ({ field, op: '=', values });
+const not = (field: string, op: string, value: string): Filter => ({ field, op, not: true, values: [value] });
+const below = (field: string, value: string): Filter => ({ field, op: '<', values: [value] });
+
+/** The coming 1 March, so that the example does not go out of date. */
+function nextMarch(today = new Date()): string {
+  return `${today.getFullYear() + (today.getMonth() < 2 ? 0 : 1)}-03-01`;
+}
+
+const BY_TENANT = { view: 'totals', groupBy: ['client.attr.tenant'] };
+const BY_SHAPE = { queryType: 'publishes', view: 'totals', groupBy: ['topic_shape'] };
 
 export const EXAMPLES: Record<string, Example[]> = {
   Devices: [
@@ -63,11 +73,53 @@ export const EXAMPLES: Record<string, Example[]> = {
       query: { queryType: 'ackRatio', view: 'totals', groupBy: ['subscriber'], limit: 20 },
     },
   ],
+  Access: [
+    {
+      title: 'Who is being denied?',
+      description: 'Publishes and subscriptions that the access rules refused, by client and topic.',
+      query: { queryType: 'denials', view: 'totals', groupBy: ['clientid', 'action', 'topic'] },
+    },
+    {
+      title: 'Is someone guessing passwords?',
+      description: 'Logins refused for their credentials, by address.',
+      query: { queryType: 'loginFailures', view: 'totals', groupBy: ['ip'], filters: [is('class', 'credentials')] },
+    },
+    {
+      title: 'Who connects from outside?',
+      description: 'Connects from any address beyond your network. Put in your own ranges.',
+      query: {
+        queryType: 'lifecycle',
+        view: 'totals',
+        groupBy: ['clientid', 'ip'],
+        filters: [is('event', 'client.connected'), not('ip', 'cidr', '10.0.0.0/8')],
+      },
+    },
+    {
+      title: "Who publishes under another's name?",
+      description: 'Publishes whose second topic level is not the id of the client that sent them.',
+      query: {
+        queryType: 'publishes',
+        view: 'totals',
+        groupBy: ['clientid', 'topic.2'],
+        filters: [not('topic.2', 'sameAs', 'clientid')],
+      },
+    },
+    {
+      title: 'Which logins are shared?',
+      description: 'The usernames that more than five devices use.',
+      query: { queryType: 'clients', view: 'totals', groupBy: ['client.username'], having: { op: '>', value: 5 } },
+    },
+    {
+      title: 'Is the audit itself complete?',
+      description: 'Which kinds of event the table records, and when each was last written.',
+      query: { queryType: 'pipeline' },
+    },
+  ],
   'What is different': [
     {
-      title: 'What do they have in common?',
-      description: 'The firmware, user, network or other trait that the clients which broke off share.',
-      query: { queryType: 'disconnects', view: 'traits', filters: [{ field: 'class', op: '!=', values: ['clean'] }] },
+      title: 'How does this week compare with last?',
+      description: 'Publishes on each kind of topic, as a multiple of those a week earlier.',
+      query: { ...BY_SHAPE, baseline: 'change', periods: 1, periodSeconds: 604800 },
     },
     {
       title: 'Is that unusual for this hour?',
@@ -101,21 +153,82 @@ export const EXAMPLES: Record<string, Example[]> = {
       query: { queryType: 'gaps', everySeconds: 60, filters: [is('clientid')] },
     },
   ],
-  Access: [
+  'What they share': [
     {
-      title: 'Who is being denied?',
-      description: 'Publishes and subscriptions that the access rules refused, by client and topic.',
-      query: { queryType: 'denials', view: 'totals', groupBy: ['clientid', 'action', 'topic'] },
+      title: 'What do they have in common?',
+      description: 'The firmware, user, network or other trait that the clients which broke off share.',
+      query: { queryType: 'disconnects', view: 'traits', filters: [{ field: 'class', op: '!=', values: ['clean'] }] },
     },
     {
-      title: 'Is someone guessing passwords?',
-      description: 'Logins refused for their credentials, by address.',
-      query: { queryType: 'loginFailures', view: 'totals', groupBy: ['ip'], filters: [is('class', 'credentials')] },
+      title: 'What do the offline devices share?',
+      description: 'The traits that set the clients which are offline apart from the rest.',
+      query: { queryType: 'clients', view: 'traits', filters: [is('state', 'offline')] },
     },
     {
-      title: 'Is the audit itself complete?',
-      description: 'Which kinds of event the table records, and when each was last written.',
-      query: { queryType: 'pipeline' },
+      title: 'What do the silent devices share?',
+      description: 'The traits of the clients that missed a report. Set Every to how often yours report.',
+      query: { queryType: 'gaps', view: 'traits', everySeconds: 3600 },
+    },
+    {
+      title: 'What do the slow devices share?',
+      description: 'The traits of the subscribers that had the slowest twentieth of the deliveries.',
+      query: { queryType: 'latency', view: 'traits' },
+    },
+  ],
+  Inventory: [
+    {
+      title: 'Which devices do we have?',
+      description: 'Each client with its firmware, tenant and site. Put in the names of your own attributes.',
+      query: { queryType: 'clients', show: ['client.attr.fw', 'client.attr.tenant', 'client.attr.site'] },
+    },
+    {
+      title: 'Who runs firmware below 2.10?',
+      description: 'Versions are compared part by part, so 2.9 is below 2.10.',
+      query: { queryType: 'clients', filters: [below('client.attr.fw', '2.10')], show: ['client.attr.fw'] },
+    },
+    {
+      title: 'Whose certificate ends before March?',
+      description: 'For fleets that keep that date in a client attribute. The soonest come first.',
+      query: {
+        queryType: 'clients',
+        filters: [below('client.attr.cert_expires', nextMarch())],
+        show: ['client.attr.cert_expires'],
+        sortBy: 'client.attr.cert_expires',
+      },
+    },
+  ],
+  Traffic: [
+    {
+      title: 'Which kinds of topic are in use?',
+      description: 'Topics with their ids taken out, and how many clients publish on each kind.',
+      query: { ...BY_SHAPE, measure: 'distinctClients' },
+    },
+    {
+      title: 'How large are the messages?',
+      description: 'The mean size of a payload on each kind of topic.',
+      query: { ...BY_SHAPE, measure: 'meanBytes' },
+    },
+    {
+      title: 'What share of the readings arrived?',
+      description: 'The reports received of those that fell due. Set Every to how often your meters report.',
+      query: { queryType: 'gaps', view: 'totals', measure: 'ratio', everySeconds: 900 },
+    },
+  ],
+  "A tenant's bill": [
+    {
+      title: 'How long was each tenant connected?',
+      description: "The time online of all the tenant's clients, added up.",
+      query: { queryType: 'sessions', ...BY_TENANT, measure: 'connected' },
+    },
+    {
+      title: "What was each tenant's peak?",
+      description: 'The most connections that were open at one instant.',
+      query: { queryType: 'sessions', ...BY_TENANT, measure: 'peak' },
+    },
+    {
+      title: 'How much did each tenant send?',
+      description: 'The bytes of payload published. The measure count gives the messages.',
+      query: { queryType: 'publishes', ...BY_TENANT, measure: 'bytes' },
     },
   ],
 };

@@ -194,8 +194,8 @@ test('every example on the start page has an answer', async ({ page, preview }) 
   const all = Object.entries(EXAMPLES).flatMap(([heading, examples]) =>
     examples.map((example) => ({
       ...example,
-      // The recording has no earlier days to compare with, and no commands.
-      isSimulated: heading === 'What is different' || example.query.queryType === 'commands',
+      // The recording has no earlier days to compare with, few attributes, and no commands.
+      isSimulated: !['Devices', 'Messages', 'Access'].includes(heading) || example.query.queryType === 'commands',
     }))
   );
   for (const isSimulated of [false, true]) {
