@@ -35,6 +35,7 @@ func command(device Event, outcome string, draw *rand.Rand, emit func(Event)) {
 		emit(from.checked(topic, event.Allow))
 		from.Kind, from.Topic, from.Publisher, from.ReceivedAt = event.Published, topic, from.Client, from.At
 		from.ID, from.Correlation, from.Outcome = fmt.Sprintf("%016X%016X", from.At*1000, draw.Uint64()), correlation, truth
+		from.Size, from.PublisherUser = len(topic)+len(correlation), from.User
 		emit(from)
 		return from
 	}

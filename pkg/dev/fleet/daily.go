@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
-	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
@@ -22,7 +21,9 @@ type Daily struct {
 	Publishes, Troubles float64
 	// HasCommands sends one device a command each minute.
 	HasCommands bool
-	Surges      []Surge
+	// IsWhole adds the rows that a broker writes around each event: checks, deliveries, acks, logins and subscribes.
+	IsWhole bool
+	Surges  []Surge
 	// RollOut, unless it is 0, is when a fifth of the devices begin to get BadFirmware. That takes an hour.
 	RollOut int64
 }
@@ -31,25 +32,14 @@ type Daily struct {
 type Surge struct {
 	timegrid.Span
 	Publishes, Troubles float64
+	// Flood is the publishes that the first device adds, as a multiple of the fleet's. Delay holds back one delivery in five.
+	Flood float64
+	Delay int64
 }
 
 // BadFirmware loses its connection a few times every 20 minutes, and one in ten of its devices never comes back. It
 // acknowledges commands, and never replies.
 const BadFirmware = "2.4.0"
-
-// CreateWeek adds the database "simulated", of the demo and the preview. Its roll-out began three hours before the end.
-// It is a database of its own, so that no question about the recording is answered from it.
-func CreateWeek(ctx context.Context, server *testdb.Server, end int64) (testdb.Database, timegrid.Span, error) {
-	end = timegrid.RoundDown(end, timegrid.Minute)
-	week := timegrid.Span{From: end - 7*timegrid.Day, To: end}
-	database, err := server.CreateDatabase(ctx, "simulated")
-	if err == nil {
-		d := Daily{Seed: 1, Devices: 200, Publishes: 12, Troubles: 0.3, HasCommands: true, RollOut: end - 3*timegrid.Hour}
-		newcomer := d.Event(d.Devices, end-20*timegrid.Minute, event.Connected, "")
-		err = d.Load(ctx, database, week, io.Discard, newcomer)
-	}
-	return database, week, err
-}
 
 // DailyTable has the columns of the recommended rule.
 var DailyTable = func() Layout {
@@ -69,6 +59,8 @@ const (
 	forDays
 	forCrashes
 	forKinds
+	forMessages = 253
+	forDetails  = 254
 	forCommands = 255
 )
 
@@ -97,7 +89,7 @@ func (d Daily) upgrade(device int) (at int64, dies bool) {
 
 // Event is one of a device's. Only a connect has attributes.
 func (d Daily) Event(device int, at int64, kind event.Kinds, reason string) Event {
-	e := Event{At: at, Kind: kind, Reason: reason, Client: Device(device), Peer: address(device, 40_000)}
+	e := Event{At: at, Kind: kind, Reason: reason, Client: Device(device), Peer: address(device, 40_000), device: device}
 	if kind == event.Connected {
 		traits := d.Traits(device)
 		if upgraded, _ := d.upgrade(device); at >= upgraded {
@@ -128,8 +120,12 @@ func (d Daily) rate(kind, minute int64, of func(Surge) float64) float64 {
 
 // Each hands over the events of a span of whole minutes. A reconnect can come up to 2 seconds later.
 func (d Daily) Each(span timegrid.Span, emit func(Event)) {
+	bare := emit
+	if d.IsWhole {
+		emit = d.made(emit)
+	}
 	if d.RollOut != 0 {
-		emit = d.withoutTheDead(emit)
+		emit, bare = d.withoutTheDead(emit), d.withoutTheDead(bare)
 	}
 	reconnect := func(device int, at int64, reason string) {
 		emit(d.Event(device, at, event.Disconnected, reason))
@@ -159,7 +155,13 @@ func (d Daily) Each(span timegrid.Span, emit func(Event)) {
 			}
 		}
 		if d.routine(minute, reconnect); d.HasCommands {
-			d.command(minute, emit)
+			d.command(minute, bare)
+		}
+		for _, surge := range d.Surges {
+			count := int64(surge.Flood * d.Publishes * d.rate(0, minute, func(Surge) float64 { return 1 }))
+			for n := int64(0); n < count && surge.Holds(minute*timegrid.Minute); n++ {
+				kinds[0](0, minute*timegrid.Minute+n*timegrid.Minute/count)
+			}
 		}
 	}
 }
@@ -172,7 +174,11 @@ func (d Daily) command(minute int64, emit func(Event)) {
 	} else if at >= upgraded {
 		outcome = event.OutcomeUnanswered
 	}
-	command(d.Event(device, at, 0, ""), outcome, draw, emit)
+	target := d.Event(device, at, 0, "")
+	if d.IsWhole {
+		target = d.named(target)
+	}
+	command(target, outcome, draw, emit)
 }
 
 const timeToDie = 10 * timegrid.Minute
@@ -216,7 +222,7 @@ func (d Daily) withoutTheDead(emit func(Event)) func(Event) {
 // Load creates DailyTable, and fills it with a span of whole minutes and with any further events.
 func (d Daily) Load(ctx context.Context, database Loader, span timegrid.Span, out io.Writer, more ...Event) error {
 	// A batch has about half a million rows.
-	length := min(timegrid.RoundUp(int64(250_000/(d.Publishes+5*d.Troubles+1))*timegrid.Minute, timegrid.Hour), timegrid.Day)
+	length := min(timegrid.RoundUp(int64(250_000/((d.Publishes+5*d.Troubles+1)*map[bool]float64{false: 1, true: 4}[d.IsWhole]))*timegrid.Minute, timegrid.Hour), timegrid.Day)
 	var batches []timegrid.Span
 	for from := span.From; from < span.To; from += length {
 		batches = append(batches, timegrid.Span{From: from, To: from + length}.Within(span))

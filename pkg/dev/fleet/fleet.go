@@ -19,6 +19,8 @@ type Fleet struct {
 	Publishes, Deliveries int
 	// One publish in CommandIn, unless that is 0, gives way to a command.
 	CommandIn int
+	// HasPublishRows gives its table those, with their sizes.
+	HasPublishRows bool
 	// Start is the whole second from which the clients first connect. Rows from a later time lack those connects.
 	Start int64
 	// Storm is empty unless the fleet is one of Stormy's.
@@ -40,6 +42,13 @@ type Event struct {
 	Profile Profile
 	// Correlation is that of a command or its reply. Outcome is what truly becomes of a command, and is in no table.
 	Correlation, Outcome string
+	// Size is that of a message's payload, and PublisherUser its publisher's username.
+	Size          int
+	PublisherUser string
+	// Listener is that of a connection, and is the plain one if it is blank.
+	Listener string
+	// device is the number of a Daily fleet's client.
+	device int
 }
 
 // The shares of the background traffic that go wrong, as one in so many.
@@ -93,6 +102,9 @@ func (m *moment) message(who Event, topic string) Event {
 	m.emit(who.checked(topic, event.Allow))
 	who.Kind, who.Topic, who.Publisher, who.ReceivedAt = event.Published, topic, who.Client, who.At
 	who.ID = fmt.Sprintf("%016X%012X%04X", who.At*1000+m.Int64N(1000), m.Seed, m.messages)
+	if m.HasPublishRows {
+		who.Size, who.PublisherUser = 80+m.messages%240, who.User
+	}
 	m.emit(who)
 	return who
 }

@@ -42,6 +42,9 @@ func (f Fleet) FullLink() Layout {
 	if f.CommandIn > 0 {
 		layout.holds, layout.Table.Columns = event.All, slices.Concat(layout.Table.Columns, []testdb.Column{{Name: "correlation_data", Type: "STRING"}})
 	}
+	if f.HasPublishRows {
+		layout.holds, layout.Table.Columns = event.All, slices.Concat(layout.Table.Columns, []testdb.Column{{Name: "payload_size", Type: "BIGINT"}})
+	}
 	if f.IsStormy() {
 		layout.Table.Columns = slices.Concat(layout.Table.Columns, []testdb.Column{{Name: "proto_ver", Type: "BIGINT"}})
 	}
@@ -63,11 +66,12 @@ func (e Event) on(kinds event.Kinds, value string) string {
 	return value
 }
 
-func (e Event) timeOn(kinds event.Kinds, millis int64) string {
-	if !kinds.Has(e.Kind) || millis == 0 {
+// numberOn takes 0 for none.
+func (e Event) numberOn(kinds event.Kinds, number int64) string {
+	if !kinds.Has(e.Kind) || number == 0 {
 		return ""
 	}
-	return strconv.FormatInt(millis, 10)
+	return strconv.FormatInt(number, 10)
 }
 
 func fullLinkCell(e Event, column string) string {
@@ -81,7 +85,7 @@ func fullLinkCell(e Event, column string) string {
 	case "peername":
 		return e.Peer
 	case "sockname":
-		return e.on(event.Connections, "10.0.0.1:1883")
+		return e.on(event.Connections, cmp.Or(e.Listener, "10.0.0.1:1883"))
 	case "node":
 		return Node
 	case "topic":
@@ -90,6 +94,10 @@ func fullLinkCell(e Event, column string) string {
 		return e.ID
 	case "from_clientid":
 		return e.on(event.AboutSubscriber, e.Publisher)
+	case "from_username":
+		return e.on(event.AboutSubscriber, e.PublisherUser)
+	case "payload_size":
+		return e.numberOn(event.Messages, int64(e.Size))
 	case "qos":
 		return e.on(event.Messages|event.Subscribed, "1")
 	case "reason":
@@ -105,11 +113,11 @@ func fullLinkCell(e Event, column string) string {
 	case "keepalive":
 		return e.on(event.Connected|event.Connack, "60")
 	case "connected_at":
-		return e.timeOn(event.Connections, e.ConnectedAt)
+		return e.numberOn(event.Connections, e.ConnectedAt)
 	case "disconnected_at":
-		return e.timeOn(event.Disconnected, e.At)
+		return e.numberOn(event.Disconnected, e.At)
 	case "publish_received_at":
-		return e.timeOn(event.Messages, e.ReceivedAt)
+		return e.numberOn(event.Messages, e.ReceivedAt)
 	case "client_attrs":
 		return e.on(withAttributes, e.Profile.Attributes)
 	case "clean_start":
@@ -168,13 +176,13 @@ func stageCell(e Event, column string) string {
 	case "audit_stage":
 		return strings.TrimPrefix(names[e.Kind], "message.")
 	case "publish_at":
-		return e.timeOn(event.Published, e.At-40)
+		return e.numberOn(event.Published, e.At-40)
 	case "emqx_received_at":
-		return e.timeOn(event.Published, e.At)
+		return e.numberOn(event.Published, e.At)
 	case "emqx_delivered_at":
-		return e.timeOn(event.Delivered, e.At)
+		return e.numberOn(event.Delivered, e.At)
 	case "sub_ack_at":
-		return e.timeOn(event.Acked, e.At)
+		return e.numberOn(event.Acked, e.At)
 	}
 	return fullLinkCell(e, column)
 }
