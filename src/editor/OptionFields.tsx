@@ -17,27 +17,28 @@ const besideInputs = css({ alignSelf: 'flex-end' });
 export function OptionFields({ form, options }: { form: Form; options: Option[] }) {
   const { query, inPanel } = form;
   const [isOpen, setOpen] = useState(false);
+  const isSet = FOLDED.some((name) => asText(query[name]));
   // It stays open, so that a box does not vanish as someone clears it.
-  if (!isOpen && FOLDED.some((name) => asText(query[name]))) {
+  if (isSet && !isOpen) {
     setOpen(true);
   }
-  const isFolded = !isOpen && (hasView(query, 'logs') || !inPanel) && FOLDED.every((name) => named(options, name));
+  const folds = (hasView(query, 'logs') || !inPanel) && FOLDED.every((name) => named(options, name));
+  const further = options.filter(({ name }) => folds && FOLDED.includes(name));
+  const field = (option: Option) => <OptionField key={option.name} form={form} option={option} />;
   return (
     <>
-      {options
-        .filter(({ name }) => !isFolded || !FOLDED.includes(name))
-        .map((option) => (
-          <OptionField key={option.name} form={form} option={option} />
-        ))}
-      {isFolded && (
+      {options.filter((option) => !further.includes(option)).map(field)}
+      {isOpen && further.map(field)}
+      {folds && !isSet && (
         <Button
           variant="secondary"
           fill="text"
-          icon="angle-right"
+          icon={isOpen ? 'angle-left' : 'angle-right'}
           className={besideInputs}
-          onClick={() => setOpen(true)}
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
         >
-          More options
+          {isOpen ? 'Fewer options' : 'More options'}
         </Button>
       )}
     </>

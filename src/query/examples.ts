@@ -117,7 +117,7 @@ export const EXAMPLES: Record<string, Example[]> = {
   ],
   'What is different': [
     {
-      title: 'How does this week compare with last?',
+      title: 'How is this week against last?',
       description: 'Publishes on each kind of topic, as a multiple of those a week earlier.',
       query: { ...BY_SHAPE, baseline: 'change', periods: 1, periodSeconds: 604800 },
     },

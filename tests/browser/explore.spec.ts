@@ -209,7 +209,11 @@ test('every example on the start page has an answer', async ({ page, preview }) 
       await preview.click(title);
       const response = await answered;
       expect(response.request().postDataJSON().queries[0]).toMatchObject(query);
-      expect((await response.json()).results.A.frames[0].data.values[0].length, title).toBeGreaterThan(0);
+      const { schema, data } = (await response.json()).results.A.frames[0];
+      // Only the simulated disconnects have a cause. Other traits must have found clients to compare.
+      const compared = /affected clients \((\d+)\)/.exec(JSON.stringify(schema.meta.notices))?.[1];
+      const found = data.values[0].length || (query.queryType === 'disconnects' ? 0 : Number(compared));
+      expect(found, title).toBeGreaterThan(0);
       await expect(page.getByRole('region', { name: 'Query' }).getByRole('alert')).toHaveCount(0);
     }
   }

@@ -28,7 +28,6 @@ export interface BrokerRow {
   clientid?: string;
   username?: string;
   peername?: string;
-  keepalive?: number;
   from_clientid?: string;
   id?: string;
   reason?: string;

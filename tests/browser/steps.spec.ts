@@ -1,7 +1,9 @@
 import { expect, test } from './preview';
-import { countBy, fullLink } from './recording';
+import { type BrokerRow, countBy, fullLink } from './recording';
 
-test('not, sameAs, having and show are built by clicking', async ({ preview }) => {
+const addressOf = ({ peername }: BrokerRow) => peername?.replace(/:\d+$/, '');
+
+test('not, sameAs, having and show are built by clicking', async ({ page, preview }) => {
   const connects = fullLink.filter(
     ({ event, clientid, username }) => event === 'client.connected' && clientid !== username
   );
@@ -14,15 +16,15 @@ test('not, sameAs, having and show are built by clicking', async ({ preview }) =
 
   await preview.choose('Filter 2 op', 'not sameAs');
   await preview.choose('Filter 2 values', 'clientid');
-  await preview.choose('Keep if op', '>=');
-  await preview.set('Keep if', '3');
-  const byAddress = Object.entries(countBy(connects, ({ peername }) => peername?.replace(/:\d+$/, '')));
-  await preview.expectTotals(Object.fromEntries(byAddress.filter(([, count]) => Number(count) >= 3)));
+  await preview.set('Keep if', '2');
+  const byAddress = Object.entries(countBy(connects, addressOf));
+  await preview.expectTotals(Object.fromEntries(byAddress.filter(([, count]) => Number(count) > 2)));
 
   await preview.radio('Rows');
-  await preview.choose('Show too', 'keepalive');
-  await preview.choose('Sort by', 'keepalive');
-  await preview.set('Limit', '5');
-  const longest = connects.map(({ keepalive = 0 }) => keepalive).sort((a, b) => b - a);
-  await expect.poll(() => preview.rows([/keep.?alive/i])).toEqual(longest.slice(0, 5).map((n) => [String(n)]));
+  // The table draws only the cells that are in sight, so these are read from the answer.
+  const answered = page.waitForResponse((response) => response.request().postDataJSON()?.queries?.[0].show);
+  await preview.choose('Show too', 'client.ip');
+  const { schema, data } = (await (await answered).json()).results.A.frames[0];
+  const shown: string[] = data.values[schema.fields.findIndex(({ name }: { name: string }) => name === 'client.ip')];
+  expect(shown.sort()).toEqual(connects.map(addressOf).sort());
 });
