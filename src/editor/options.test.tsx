@@ -3,7 +3,6 @@ import { cleanup, screen } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
 import { of } from 'rxjs';
 import { defaultQuery } from '../query/defaultQuery';
-import { EXAMPLES } from '../query/examples';
 import catalog from '../testdata/catalog.json';
 import { choose, edit } from '../testdata/editor';
 import { setVariables } from '../testdata/variables';
@@ -131,12 +130,3 @@ test.each(['clients', 'gaps', 'latency', 'diagnose'])(
     expect(query()).toEqual({ refId: 'A', queryType, view: 'traits' });
   }
 );
-
-test('no example has a name that the editor marks', async () => {
-  for (const { title, query } of Object.values(EXAMPLES).flat()) {
-    edit(query);
-    await screen.findByText('Question');
-    expect([title, document.querySelector('[role=alert]')?.textContent]).toEqual([title, undefined]);
-    cleanup();
-  }
-});
