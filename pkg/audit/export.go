@@ -93,7 +93,7 @@ func (e *Export) answerAtOnce(ctx context.Context) error {
 	if err := e.Answer(ctx); err != nil || e.Result.Unrecorded {
 		return err
 	}
-	if slices.ContainsFunc(e.Result.Notices, func(n answer.Notice) bool { return n.Code == answer.Truncated && n.Warning }) {
+	if isCut(e.Result) {
 		return ErrTooLongToExport
 	}
 	e.Columns, e.whole = e.Result.Table.Columns, e.Result.Table.Rows
@@ -102,6 +102,10 @@ func (e *Export) answerAtOnce(ctx context.Context) error {
 	}
 	e.Result.Table = nil
 	return nil
+}
+
+func isCut(result *answer.Result) bool {
+	return slices.ContainsFunc(result.Notices, func(n answer.Notice) bool { return n.Code == answer.Truncated && n.Warning })
 }
 
 // Next hands over the next rows, which may be none, and reports whether more may follow. take returns false to ask
@@ -130,6 +134,9 @@ func (e *Export) Next(ctx context.Context, take func(cells []any) bool) (more bo
 func (e *Export) Finish(ctx context.Context) (*answer.Result, []timegrid.Span, error) {
 	if e.pages != nil {
 		e.pages.Notify(e.Result)
+	}
+	if e.groups != nil {
+		e.Notify(e.groups.notices...)
 	}
 	e.Notify(e.Unused)
 	settled := e.Session.Now - e.Session.Late.Milliseconds()

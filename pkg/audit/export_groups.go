@@ -20,6 +20,8 @@ type keptGroups struct {
 	keys   map[string]bool
 	// places are those of the fields among the rows' columns.
 	places []int
+	// notices are those of the totals.
+	notices []answer.Notice
 }
 
 // keptGroups answers the totals, and has the query for their rows read the same table and show the fields of the groups.
@@ -36,10 +38,10 @@ func (a attempt) keptGroups(ctx context.Context, totals query.Query, rows *query
 		return nil, err
 	case result.Unrecorded:
 		return nil, errors.New(result.Notices[0].Text)
-	case slices.ContainsFunc(result.Notices, func(n answer.Notice) bool { return n.ByLimit }):
-		return nil, fmt.Errorf("an export takes the rows of at most %d groups: add a filter, or make having stricter", totals.Limit)
+	case slices.ContainsFunc(result.Notices, func(n answer.Notice) bool { return n.ByLimit }), isCut(&result):
+		return nil, errors.New("there are too many groups to export the rows of all that pass: add a filter, or make having stricter")
 	}
-	kept := &keptGroups{fields: totals.GroupBy, keys: map[string]bool{}}
+	kept := &keptGroups{fields: totals.GroupBy, keys: map[string]bool{}, notices: result.Notices}
 	for _, group := range result.Groups {
 		kept.keys[rollup.KeyOf(group.Labels)] = true
 	}

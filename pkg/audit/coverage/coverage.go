@@ -62,9 +62,13 @@ func Of(ctx context.Context, r query.Run) (Coverage, error) {
 func applyAdHoc(r *query.Run) (unapplied []answer.Notice) {
 	const notApplied = "The ad hoc filter on %s is not applied: "
 	r.Ignored = slices.Clone(r.Ignored)
+	isLacking := func(field event.Field) bool {
+		return r.Reader.AvailableOn(field) == 0 && (!r.Question.Owns(field.Owner()) || r.Reader.StoredOn(field) == 0)
+	}
 	for _, condition := range r.AdHoc {
-		switch field := condition.Field; {
-		case r.Reader.AvailableOn(field) != 0, r.Question.Owns(field.Owner()) && r.Reader.StoredOn(field) != 0:
+		fields := condition.Fields()
+		switch field := fields[max(slices.IndexFunc(fields, isLacking), 0)]; {
+		case !isLacking(field):
 			r.AddConditions(condition)
 		case r.Reader.EmittedOn(field) == 0:
 			r.Ignored = append(r.Ignored, answer.Warn(answer.FilterIgnored, notApplied+"EMQX gives no such field to this question's events.", field))

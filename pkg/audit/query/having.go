@@ -58,6 +58,9 @@ func (p *parser) having() error {
 		return errors.New("having keeps groups, and the query has none: group by a field such as username")
 	}
 	op, err := lenient.ChooseName("having op", cmp.Or(saved.Op, answer.NoValue), filter.ThresholdOps...)
+	if err != nil {
+		return err
+	}
 	unit := p.Measure.Unit
 	if p.Baseline == Change || p.Baseline == Score {
 		unit = event.Count
@@ -69,7 +72,7 @@ func (p *parser) having() error {
 		return fmt.Errorf("the value of having is %q, and this measure runs from 0 to 1: for a percentage, add %%", saved.Value)
 	}
 	p.Having = new(filter.Threshold(op, bound))
-	return err
+	return nil
 }
 
 // mostNumber prints as a literal that both engines read.

@@ -139,7 +139,16 @@ func (q Query) StandingIn() Query {
 	}
 	q.Conditions, q.AdHoc, q.GroupBy, q.Question = restated(q.Conditions), restated(q.AdHoc), standIn.Aliases.each(q.GroupBy), standIn.Question
 	q.OnProperties = standIn.Aliases.Apply(q.OnProperties)
-	q.Show = slices.Compact(standIn.Aliases.each(q.Show))
+	if slices.Contains(q.Show, q.SortBy) {
+		q.SortBy = standIn.Aliases.Of(q.SortBy)
+	}
+	shown := standIn.Aliases.each(q.Show)
+	q.Show = nil
+	for _, field := range shown {
+		if !slices.Contains(q.Show, field) {
+			q.Show = append(q.Show, field)
+		}
+	}
 	q.Field, q.Measure.Statistic.Field = standIn.Aliases.Of(q.Field), standIn.Aliases.Of(q.Measure.Statistic.Field)
 	return q
 }

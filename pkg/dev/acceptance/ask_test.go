@@ -55,16 +55,33 @@ type query struct {
 	Unseen      bool     `json:"includeUnseen,omitempty"`
 	Target      string   `json:"uptimeTarget,omitempty"`
 	MonthsBack  string   `json:"monthsBack,omitempty"`
+	Show        []string `json:"show,omitempty"`
+	Having      *test    `json:"having,omitempty"`
 
 	// The range is the recording's unless it is given. step must be one of the usual steps.
 	from, to time.Time
 	step     time.Duration
 }
 
+type test struct {
+	Op    string  `json:"op"`
+	Value float64 `json:"value"`
+}
+
+// where is a filter. Its op may start with "not ".
 type where struct {
 	Field  string   `json:"field"`
 	Op     string   `json:"op"`
 	Values []string `json:"values"`
+}
+
+func (w where) MarshalJSON() ([]byte, error) {
+	op, isTurned := strings.CutPrefix(w.Op, "not ")
+	keys := map[string]any{"field": w.Field, "op": op, "values": w.Values}
+	if isTurned {
+		keys["not"] = true
+	}
+	return json.Marshal(keys)
 }
 
 func filters(field, op string, values ...string) []where { return []where{{field, op, values}} }
@@ -82,6 +99,16 @@ func (q query) where(field, op string, values ...string) query {
 
 func (q query) of(measure string) query {
 	q.Measure = measure
+	return q
+}
+
+func (q query) showing(fields ...string) query {
+	q.Show = fields
+	return q
+}
+
+func (q query) having(op string, value float64) query {
+	q.Having = &test{op, value}
 	return q
 }
 

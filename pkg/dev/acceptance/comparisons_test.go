@@ -230,7 +230,7 @@ func TestAComparisonThatCannotApplyIsAnError(t *testing.T) {
 		`"queryType": "drops", "baseline": "usual"`:                                                      "expected, change, score",
 		`"queryType": "drops", "view": "rows", "baseline": "score"`:                                      "does not apply to the rows view",
 		`"queryType": "pipeline", "view": "totals", "baseline": "score"`:                                 `takes no "baseline"`,
-		`"queryType": "drops", "baseline": "score", "periods": 2`:                                        "from 3 to 60",
+		`"queryType": "drops", "baseline": "score", "periods": 2`:                                        "a score takes 3",
 		`"queryType": "drops", "baseline": "score", "against": "peers"`:                                  "group by a field",
 		`"queryType": "drops", "groupBy": "topic", "only": "new"`:                                        "choose the view totals",
 		`"queryType": "drops", "view": "totals", "only": "new"`:                                          "group by a field",

@@ -153,6 +153,7 @@ func (f fact) inVocabulary() fact {
 		for i, level := range strings.Split(topic, "/") {
 			kept[fmt.Sprintf("topic.%d", i+1)] = level
 		}
+		kept["topic_shape"] = f.shape()
 	}
 	var attributes map[string]string
 	if json.Unmarshal([]byte(f["client_attrs"]), &attributes) == nil {
@@ -161,6 +162,28 @@ func (f fact) inVocabulary() fact {
 		}
 	}
 	return kept
+}
+
+func (f fact) shape() string {
+	levels := strings.Split(f["topic"], "/")
+	for i, level := range levels {
+		isAll := func(text, characters string) bool { return strings.Trim(text, characters) == "" }
+		const digits, hex = "0123456789", "0123456789abcdefABCDEF"
+		var lengths []int
+		for part := range strings.SplitSeq(level, "-") {
+			lengths = append(lengths, len(part))
+		}
+		switch {
+		case level == "":
+		case level == f["clientid"] || level == f["publisher"]:
+			levels[i] = "{clientid}"
+		case level == f["username"] || level == f["publisher_username"]:
+			levels[i] = "{username}"
+		case isAll(level, digits), len(level) >= 8 && isAll(level, hex), isAll(level, hex+"-") && slices.Equal(lengths, []int{8, 4, 4, 4, 12}):
+			levels[i] = "+"
+		}
+	}
+	return strings.Join(levels, "/")
 }
 
 // severity rates a missing reason like an unknown one.
@@ -204,7 +227,27 @@ func (w where) fields() []string {
 	return []string{w.Field}
 }
 
+// others has the fields of each value of sameAs.
+func (w where) others() (all [][]string) {
+	for i := 0; strings.HasSuffix(w.Op, "sameAs") && i < len(w.Values); i++ {
+		all = append(all, where{Field: w.Values[i]}.fields())
+	}
+	return all
+}
+
 func (w where) keeps(f fact) bool {
+	if op, isTurned := strings.CutPrefix(w.Op, "not "); isTurned {
+		return len(w.Values) == 0 || !where{w.Field, op, w.Values}.keeps(f)
+	}
+	if w.Op == "sameAs" {
+		var theirs []string
+		for _, field := range slices.Concat(w.others()...) {
+			if value, ok := f[field]; ok {
+				theirs = append(theirs, value)
+			}
+		}
+		return len(w.Values) == 0 || theirs != nil && where{w.Field, "=", theirs}.keeps(f)
+	}
 	matched := false
 	for _, field := range w.fields() {
 		if value, ok := f[field]; ok {
@@ -227,7 +270,11 @@ func (w where) matches(value, wanted string) bool {
 	case "=~", "!~":
 		return regexp.MustCompile(`\A(?:` + wanted + `)\z`).MatchString(value)
 	case "<", "<=", ">", ">=":
-		return have < want && w.Op[0] == '<' || have > want && w.Op[0] == '>' || have == want && len(w.Op) == 2
+		if strings.Contains(w.Field, "attr.") {
+			order, isOrdered := orderOfAttributes(value, wanted)
+			return isOrdered && test{w.Op, 0}.passes(float64(order))
+		}
+		return test{w.Op, want}.passes(have)
 	case "topic":
 		return mqttMatches(wanted, value)
 	case "covers":
@@ -244,6 +291,13 @@ func (w where) matches(value, wanted string) bool {
 		return netip.MustParsePrefix(wanted).Contains(addressOf(value))
 	}
 	panic("the model has no op " + w.Op)
+}
+
+func (t test) passes(number float64) bool {
+	if t.Op == "!=" {
+		return number != t.Value
+	}
+	return number < t.Value && t.Op[0] == '<' || number > t.Value && t.Op[0] == '>' || number == t.Value && strings.HasSuffix(t.Op, "=")
 }
 
 func mqttMatches(topicFilter, topic string) bool {

@@ -83,11 +83,11 @@ func (m model) unrecorded(q query) bool {
 	for _, field := range slices.Concat(q.GroupBy, strings.Fields(q.Field)) {
 		needs = append(needs, []string{field})
 	}
-	if q.Measure == "bytes" {
+	if q.Measure == "bytes" || q.readsSizes() {
 		needs = append(needs, []string{"payload_size"})
 	}
 	for _, w := range q.Filters {
-		needs = append(needs, w.fields())
+		needs = append(append(needs, w.fields()), w.others()...)
 	}
 	for _, field := range map[string][]string{"denials": {"result"}, "loginFailures": {"reason"}, "ackRatio": {"msg_id", "qos"}}[q.QueryType] {
 		needs = append(needs, []string{field})

@@ -19,7 +19,7 @@ func isProperty(name string) bool {
 func (q query) properties() []string {
 	names := slices.Concat(q.GroupBy, []string{q.Field})
 	for _, w := range q.Filters {
-		names = append(names, w.Field)
+		names = append(append(names, w.Field), slices.Concat(w.others()...)...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !isProperty(name) })
 }

@@ -3,6 +3,7 @@ package acceptance
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,10 @@ func (m model) trace(q query) (rows []fact) {
 	wanted := func(f fact) bool {
 		return keepsAll(q.Filters, f, func(field string) bool { return !isTraceOutcome(field) })
 	}
+	// A negated filter leaves out all the rows of a line that its opposite would keep.
+	vetoes := func(f fact) bool {
+		return !keepsAll(keeping(q.Filters, func(w where) bool { return w.Op[0] == '!' || strings.HasPrefix(w.Op, "not ") }), f, func(field string) bool { return !isTraceOutcome(field) })
+	}
 	byMessage := map[string]map[string][]fact{}
 	for _, f := range m.inOrder() {
 		if f["msg_id"] != "" {
@@ -56,7 +61,7 @@ func (m model) trace(q query) (rows []fact) {
 		var lines []fact
 		inRange := false
 		for subscriber, facts := range bySubscriber {
-			if subscriber == "" && len(bySubscriber) > 1 && !slices.ContainsFunc(facts, func(f fact) bool { return f.is(messageDropped) }) || !slices.ContainsFunc(facts, wanted) {
+			if subscriber == "" && len(bySubscriber) > 1 && !slices.ContainsFunc(facts, func(f fact) bool { return f.is(messageDropped) }) || !slices.ContainsFunc(facts, wanted) || slices.ContainsFunc(facts, vetoes) {
 				continue
 			}
 			if line := m.fate(facts, q); keepsAll(q.Filters, line, isTraceOutcome) {

@@ -45,13 +45,27 @@ func (m model) members(q query) map[string]*member {
 			}
 		}
 	}
-	for _, it := range m.items(q) {
+	for _, it := range m.troubles(q) {
 		if id, named := it.fact["clientid"]; named && it.state == state(q.QueryType != "ackRatio") {
 			one := cmp.Or(members[id], &member{})
 			one.atTrouble, one.isAffected, members[id] = append(one.atTrouble, known.sourceOf(it.fact, q)), true, one
 		}
 	}
 	return members
+}
+
+// troubles of latency are those above the p95, or also those at it if their number is then off a twentieth by a smaller factor.
+func (m model) troubles(q query) []item {
+	items := m.items(q)
+	if q.QueryType != "latency" || items == nil {
+		return items
+	}
+	p95, twentieth := int64(summarise("p95", items).(float64)), float64(len(items))/20
+	above, atLeast := keeping(items, func(it item) bool { return it.taken > p95 }), keeping(items, func(it item) bool { return it.taken >= p95 })
+	if float64(len(atLeast))/twentieth < twentieth/float64(len(above)) {
+		return atLeast
+	}
+	return above
 }
 
 // valuesOf gives those that some rows have of a property. A connect without it has the value (none).

@@ -92,6 +92,12 @@ func measure(q query, own, base []item) any {
 			}
 		}
 		return sum
+	case "maxBytes", "meanBytes":
+		sized := keeping(own, func(it item) bool { return it.fact["payload_size"] != "" && it.state == "yes" })
+		for i := range sized {
+			sized[i].taken = sized[i].number("payload_size")
+		}
+		return summarise(map[string]string{"maxBytes": "max", "meanBytes": "avg"}[q.Measure], sized)
 	case "perClient":
 		return divide(count(own, "yes"), clients(base))
 	case "ratio", "deliveryRatio":
@@ -118,6 +124,8 @@ func summarise(measure string, items []item) any {
 
 func (q query) isRatio() bool { return q.Measure == "ratio" || q.Measure == "deliveryRatio" }
 
+func (q query) readsSizes() bool { return q.Measure == "maxBytes" || q.Measure == "meanBytes" }
+
 type modelGroup struct {
 	labels    []string
 	own, base []item
@@ -138,7 +146,7 @@ func (m model) groups(q query) (groups []modelGroup) {
 	for _, own := range byLabels(items, q.GroupBy) {
 		base := bases[joinLabels(labelsOf(own[0].fact, baseBy))]
 		value := measure(q, own, base)
-		zeroShows := q.isRatio() && len(baseBy) == len(q.GroupBy) || q.QueryType == "latency"
+		zeroShows := q.isRatio() && len(baseBy) == len(q.GroupBy) || q.QueryType == "latency" || q.readsSizes()
 		if value != nil && (value != 0.0 || zeroShows) && (!q.isRatio() || count(base, "yes", "no") >= float64(q.MinSamples)) {
 			groups = append(groups, modelGroup{labelsOf(own[0].fact, q.GroupBy), own, base, value})
 		}
@@ -191,7 +199,7 @@ func (m model) series(q query) (lines []line, cut bool) {
 		for _, group := range groups[limit:] {
 			other.own = append(other.own, group.own...)
 		}
-		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && !strings.HasPrefix(q.Measure, "distinct") && q.Measure != "perClient" {
+		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && !strings.HasPrefix(q.Measure, "distinct") && q.Measure != "perClient" && !q.readsSizes() {
 			groups = append(groups, other)
 		}
 	}
@@ -213,7 +221,7 @@ func (m model) rows(q query) []fact {
 		if it.state == state(q.QueryType != "ackRatio") {
 			listed := maps.Clone(it.fact)
 			maps.DeleteFunc(listed, func(name, _ string) bool {
-				return name == "subnet" || strings.Contains(name, ".") || it.is(authz) && strings.HasPrefix(name, "publisher")
+				return name == "subnet" || name == "topic_shape" || strings.Contains(name, ".") || it.is(authz) && strings.HasPrefix(name, "publisher")
 			})
 			rows = append(rows, listed)
 		}

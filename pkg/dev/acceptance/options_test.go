@@ -62,12 +62,13 @@ var tried = map[string][]any{
 	"limit": {1}, "minSamples": {1000}, "timezone": {"Australia/Lord_Howe"}, "lookbackSeconds": {1}, "ackWindowSeconds": {1, 86_400}, "followSeconds": {200_000},
 	"messages": {1}, "emptyText": {"Nothing"}, "everySeconds": {2}, "field": {"topic"}, "periods": {4}, "periodSeconds": {7},
 	"requestTopic": {"factory/+/q0"}, "replyTopic": {"factory/+/q0"}, "replyWindowSeconds": {1, 86_400}, "minSeconds": {0, 86_400}, "uptimeTarget": {90}, "monthsBack": {2},
+	"show": {"client.username"}, "having": {"> 1e-9", "< 1e-9"},
 }
 
 func triesOf(t *testing.T, option queries.Option) []any {
 	tries := tried[option.Name]
 	for _, choice := range option.Choices {
-		if choice != option.Default {
+		if choice != option.Default && option.Kind != "threshold" {
 			tries = append(tries, choice)
 		}
 	}
@@ -86,7 +87,7 @@ func fitFor(t *testing.T, option queries.Option, question *queries.Question, q k
 	if option.Measure != "" {
 		q = q.with("measure", option.Measure)
 	}
-	if option.With != "" {
+	if option.With != "" && option.With != "groupBy" {
 		q = q.with(option.With, triesOf(t, named(option.With))[0])
 	}
 	if option.Name == "includeUnseen" {
@@ -262,11 +263,11 @@ func TestEveryOtherOptionIsRefusedOrNamedAsALeftover(t *testing.T) {
 		}
 		for name, option := range all {
 			switch isOffered := slices.ContainsFunc(question.AllOptions(), func(o queries.Option) bool {
-				return o.Name == name && offers(o, plain) && o.With == "" && o.Measure == "" && (!o.RatioOnly || question.Measures[0].IsRatio()) && (o.Unless == nil || !slices.Contains(o.Unless.Choices, ""))
+				return o.Name == name && offers(o, plain) && (o.With == "" || plain[o.With] != nil) && o.Measure == "" && (!o.RatioOnly || question.Measures[0].IsRatio()) && (o.Unless == nil || !slices.Contains(o.Unless.Choices, ""))
 			}); {
 			case isOffered:
 			case option.Reshapes:
-				require.Contains(t, lenient.Problems(s.askKeyed(t, plain.with(name, option.Choices[0]), nil).Error), name, plain)
+				require.Contains(t, lenient.Problems(s.askKeyed(t, plain.with(name, triesOf(t, option)[0]), nil).Error), name, plain)
 			default:
 				leftovers[name] = triesOf(t, option)[0]
 			}
@@ -303,8 +304,7 @@ func TestKeysWorkInAnySpellingOrAreRefused(t *testing.T) {
 		`"filter": []`: `"filters"`, `"where": "a"`: `"filters"`, `"fitlers": []`: `"filters"`, `"clientid": "a"`: `"field": "clientid"`, `"topic.2": "a"`: `"filters"`,
 		`"groupBys": []`: `"groupBy"`, `"group": "topic"`: `"groupBy"`, `"sort": "qos"`: `"sortBy"`, `"order_by": "qos"`: `"sortBy"`, `"limti": 1`: `"limit"`,
 		`"lookback": "1h"`: `"lookbackSeconds"`, `"ack_window": 5`: `"ackWindowSeconds"`, `"mesure": "rate"`: `"measure"`, `"limit": 1, "Limit": 2`: `"limit" is given twice`,
-		`"having": {"op": ">", "value": 5}`: "does not support", `"show": ["node"]`: "does not support", `"responseTopic": "a"`: `"replyTopic"`,
-		`"filters": [{"field": "qos", "values": 1, "not": true}]`:     "!=",
+		`"havng": "> 5"`: `"having"`, `"shwo": ["node"]`: `"show"`, `"not": true`: "belongs to a filter", `"responseTopic": "a"`: `"replyTopic"`,
 		`"filters": [{"field": "qos", "operator": ">", "values": 1}]`: `"op"`,
 		`"filters": [{"field": "qos", "values": 1, "Values": 2}]`:     `"values" is given twice`,
 		`"adhocFilters": [{"key": "qos", "values": 1}]`:               `"field"`,
@@ -320,7 +320,7 @@ func TestKeysWorkInAnySpellingOrAreRefused(t *testing.T) {
 
 	raw := keyed{"queryType": "sql", "raw_sql": "SELECT 1 AS one UNION ALL SELECT 1"}
 	require.Equal(t, []string{"1"}, s.askKeyed(t, raw.with("Limit ", 1), nil).column("one"))
-	for key, value := range map[string]string{"groupBy": "topic", "order": "asc", "sortBy": "one", "baseline": "score", "only": "new"} {
+	for key, value := range map[string]string{"groupBy": "topic", "order": "asc", "sortBy": "one", "baseline": "score", "only": "new", "having": "> 1", "show": "node"} {
 		require.Contains(t, lenient.Problems(s.askKeyed(t, raw.with(key, value), nil).Error), key)
 	}
 	leftover := s.askKeyed(t, raw.with("table", "mqtt_audit_logs"), fromAnAlert).valid("a table beside SQL")

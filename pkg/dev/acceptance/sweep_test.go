@@ -127,6 +127,9 @@ func everyShape() (queries []query) {
 			}
 			for _, measure := range question.Measures {
 				q, part := q, part
+				if q.of(measure.Name).readsSizes() && !slices.Contains([]string{"publishes", "drops"}, question.Name) {
+					continue // They read what bytes does.
+				}
 				if measure.Name == "distinct" {
 					q.Field, part.Field = "clientid", "username"
 				}
@@ -263,6 +266,8 @@ func opCases() []where {
 		{"ip", "cidr", []string{"2001:db8::7/128", "::/127"}},
 		{"peername", "cidr", []string{"2001:db8::/29"}},
 		{"sockname", "cidr", []string{"192.0.2.0/24"}},
+		{"topic.3", "sameAs", []string{"clientid", "qos"}},
+		{"client", "not sameAs", []string{"topic.3", "username"}},
 	}
 }
 

@@ -21,7 +21,7 @@ func (s Spec) Editable(r Ranking) sqlgen.Expr {
 	if r.Measure.Per == PerSecond {
 		value = sqlgen.Format("CAST(%s AS DOUBLE PRECISION) * 1000 / %s", value, millis)
 	}
-	if !r.Measure.IsRatio() {
+	if !r.Measure.IsRatio() && !r.Measure.Statistic.readsSamples() {
 		value = sqlgen.Format("COALESCE(%s, 0)", value)
 	}
 	items = append(items, sqlgen.As(value, sqlgen.Identifier(r.Measure.Name)))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
@@ -33,11 +34,22 @@ func (n *newestConnects) of(client string) state.Subject {
 	return state.Subject{Row: connect, Connect: connect}
 }
 
+// labels are those of a projection's fields. A finding about a node or a user has that in place of its client's.
+func (n *newestConnects) labels(one suspect, projection *state.Projection, fields []event.Field) db.Row {
+	labels := projection.Labels(n.of(one.client))
+	for i, field := range fields {
+		if value, isAbout := one.about[field.Base()]; isAbout {
+			labels[i] = []byte(value)
+		}
+	}
+	return labels
+}
+
 func (n *newestConnects) notice() answer.Notice {
 	return answer.Unconnected("findings", n.unconnected, event.ClientID)
 }
 
-func addShown(ctx context.Context, r *query.Run, table *answer.Table) error {
+func addShown(ctx context.Context, r *query.Run, table *answer.Table, listed []suspect) error {
 	if len(r.Show) == 0 {
 		return nil
 	}
@@ -45,10 +57,8 @@ func addShown(ctx context.Context, r *query.Run, table *answer.Table) error {
 	if err != nil {
 		return err
 	}
-	r.WithShown(table, func(i int) state.Subject {
-		client, _ := table.Cell(table.Rows[i], event.ClientID).(string)
-		return connects.of(client)
-	}, nil)
+	shown := state.Project(nil, r.Show, nil)
+	table.Widen(r.Show, func(i int) db.Row { return connects.labels(listed[i], shown, r.Show) })
 	r.Notify(connects.notice())
 	return nil
 }

@@ -56,13 +56,15 @@ func diagnose(ctx context.Context, r *query.Run) error {
 		return nil
 	}
 	var rows [][]any
+	var listed []suspect
 	for _, finding := range graded {
-		rows = append(rows, got.rowsOf(finding, r.Limit)...)
+		own, about := got.rowsOf(finding, r.Limit)
+		rows, listed = append(rows, own...), append(listed, about...)
 	}
 	rows = answer.KeepFirstOf(r.Result, rows, got.count, r.Limit, "worst", "findings")
 	table := &answer.Table{Columns: columns, Rows: rows}
 	r.Result.SetTable(table, false)
-	return addShown(ctx, r, table)
+	return addShown(ctx, r, table, listed)
 }
 
 // Foresee tells a run which of its findings the table cannot show, and looks for none.
@@ -156,10 +158,11 @@ func getsFurther(ctx context.Context, session *fetch.Session) bool {
 const searchShare = 0.9
 
 // rowsOf lists so many of a finding's clients, the worst first.
-func (got report) rowsOf(finding *Finding, most int) (rows [][]any) {
-	suspects := got.found[finding].suspects
-	for _, one := range suspects[:min(len(suspects), most)] {
+func (got report) rowsOf(finding *Finding, most int) (rows [][]any, listed []suspect) {
+	listed = got.found[finding].suspects
+	listed = listed[:min(len(listed), most)]
+	for _, one := range listed {
 		rows = append(rows, []any{string(finding.Severity), finding.Code, answer.CellIf(one.client != "", one.client), one.evidence, cmp.Or(one.advice, finding.advice)})
 	}
-	return rows
+	return rows, listed
 }

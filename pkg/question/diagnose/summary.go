@@ -12,7 +12,8 @@ var summaryColumns = []event.Field{event.SeverityField, event.Finding, event.Cli
 func (got report) summary() [][]any {
 	var losses, others [][]any
 	for _, finding := range graded {
-		for _, row := range got.rowsOf(finding, 1) {
+		rows, _ := got.rowsOf(finding, 1)
+		for _, row := range rows {
 			row = slices.Insert(row, slices.Index(summaryColumns, event.Clients), any(int64(got.found[finding].count)))
 			if finding.IsLoss {
 				losses = append(losses, row)

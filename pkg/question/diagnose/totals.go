@@ -46,13 +46,7 @@ func (got report) tally(ctx context.Context, r *query.Run) (err error) {
 	groups := r.NewGroups()
 	add := func(one suspect, count int64) {
 		own[event.ClientID], own[event.Subscriber] = one.client, one.client
-		labels := projection.Labels(connects.of(one.client))
-		for i, field := range r.GroupBy {
-			if value, isAbout := one.about[field.Base()]; isAbout {
-				labels[i] = []byte(value)
-			}
-		}
-		groups.Of(answer.Labels(labels)...).Total.Numerator += count
+		groups.Of(answer.Labels(connects.labels(one, projection, r.GroupBy))...).Total.Numerator += count
 	}
 	for _, finding := range graded {
 		own = map[event.Field]string{event.SeverityField: string(finding.Severity), event.Finding: finding.Code}

@@ -111,7 +111,7 @@ func (r tracer) readPublications(ctx context.Context, ids []string, spans []time
 	id, topic := out.As(reader.Value(event.MessageID), "message"), out.As("max("+reader.Value(event.Topic)+")", "topic_name")
 	publisher, first := out.As("max("+reader.Value(event.Publisher)+")", "publisher"), out.As("min("+reader.Millis()+")", "first_ms")
 	published := out.As(sqlgen.Format("COALESCE(max(%s), min(%s))", sqlgen.ValueIf(reader.Is(event.AboutPublisher), reader.Millis()), reader.Value(event.ReceivedAt)), "published_ms")
-	isExpected := out.As(anyRow(reader.Where(onRows...))+" - "+anyRow(reader.Is(event.MessageDropped)), "is_expected")
+	isExpected := out.As("max("+vote(reader, reader.Where(onRows...), append(onRows, filter.IsNot(event.Event, event.MessageDropped.String())))+")", "is_expected")
 	passes := out.AddAll(sqlgen.Named(sqlgen.Each(onSubscriber, func(condition filter.Condition) sqlgen.Expr {
 		if condition.Field, _ = sidesOf(condition.Field); condition.Field == "" {
 			return "0"

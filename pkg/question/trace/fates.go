@@ -54,8 +54,24 @@ func (f fate) compare(other fate) int {
 		cmp.Compare(text(f.publisher), text(other.publisher)), cmp.Compare(text(f.topic), text(other.topic)))
 }
 
+// vote is a row's say in whether the rows of a pair or a message are wanted, which they are if the greatest is 1. One row
+// that passes is enough, but none may match a negated condition: a delivery has no reason, and would outvote its drop.
+func vote(reader mapper.Reader, passes sqlgen.Expr, conditions []filter.Condition) sqlgen.Expr {
+	var vetoes []sqlgen.Expr
+	for _, condition := range conditions {
+		if condition.Negated {
+			condition.Negated = false
+			vetoes = append(vetoes, reader.Where(condition))
+		}
+	}
+	if vetoes == nil {
+		return sqlgen.OneIf(passes)
+	}
+	return sqlgen.Case(sqlgen.When{If: sqlgen.Or(vetoes...), Then: "2"}, sqlgen.When{If: sqlgen.True, Then: sqlgen.OneIf(passes)})
+}
+
 // fates is a source with a row for each message and subscriber among the rows of a window that pass where, and one more for
-// each replay. A pair is listed if any of its rows is wanted. more are further aggregates.
+// each replay. A pair is listed if its rows are wanted. more are further aggregates.
 func (r tracer) fates(window mapper.Window, where, wanted sqlgen.Expr, replayed *replayed, more ...sqlgen.Expr) sqlgen.Expr {
 	reader := r.Reader.Of(event.Messages)
 	message, at := reader.Value(event.MessageID), reader.Millis()
@@ -63,7 +79,7 @@ func (r tracer) fates(window mapper.Window, where, wanted sqlgen.Expr, replayed 
 	isLoss := sqlgen.And(reader.Is(event.Drops), reader.Of(event.Drops).Where(filter.Is(event.Class, event.Loss)))
 	items := sqlgen.Format(`%s AS message, %s AS subscriber, %s AS at_ms, %s AS wanted, %s AS topic_text, %s AS sender, %s AS qos_level, %s AS received_at,
 %s AS published_at, %s AS sent_at, %s AS acked_at, %s AS dropped_at, %s AS lost_at, %s AS why, %s AS will`,
-		message, reader.Value(event.Subscriber), at, sqlgen.OneIf(wanted), reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt),
+		message, reader.Value(event.Subscriber), at, vote(reader, wanted, r.Conditions), reader.Value(event.Topic), reader.Value(event.Publisher), reader.Value(event.QoS), reader.Value(event.ReceivedAt),
 		timeOf(event.AboutPublisher), timeOf(event.Delivered), timeOf(event.Acked), timeOf(event.Drops), sqlgen.ValueIf(isLoss, at),
 		sqlgen.ValueIf(reader.Is(event.Drops), reader.Of(event.Drops).Value(event.Reason)), sqlgen.OneIf(reader.IsWill()))
 	items = sqlgen.List(append([]sqlgen.Expr{items}, sqlgen.Named(r.storedValues(reader), "stored")...)...)

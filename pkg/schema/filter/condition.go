@@ -77,6 +77,9 @@ var ThresholdOps = []Op{Greater, AtLeast, Less, AtMost, Equal, NotEqual}
 
 // Keeps reports whether the condition keeps a text value.
 func (c Condition) Keeps(value string) bool {
+	if c.Others != nil { // With one value to read, the field is compared with itself.
+		return !c.Negated
+	}
 	hasPart := slices.ContainsFunc(c.Parts, func(part string) bool { return strings.Contains(value, part) })
 	return (hasPart || slices.Contains(c.Texts, value) || c.Pattern != nil && c.Pattern.MatchString(value)) != c.Negated
 }

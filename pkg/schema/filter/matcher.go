@@ -19,8 +19,8 @@ func (c Condition) Matcher() func(value []byte) bool {
 		switch {
 		case value == nil:
 			return c.Negated
-		case c.Others != nil: // With one value to read, the field is compared with itself.
-			return !c.Negated
+		case c.Others != nil:
+			return c.Keeps(string(value))
 		case c.Numbers != nil:
 			number, _ := strconv.ParseFloat(string(value), 64) // The field is a number.
 			return c.KeepsCell(number)

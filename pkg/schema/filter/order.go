@@ -25,28 +25,34 @@ func textsInOrder(order Order, bound string) (string, error) {
 	}
 	parts := digits.FindAllString(bound, -1)
 	const unsigned = `(?:[^0-9-][^0-9]*|-[^0-9]+)?`
-	if !isNegative(bound) {
-		return either(unsigned+version.inOrder(order, parts), onlyIf(order&Below != 0, `-[0-9]`+anyText)), nil
-	}
 	mirrored := order&At | (order&Below)<<2 | (order&Above)>>2
-	return either("-"+version.inOrder(mirrored, parts), onlyIf(order&Above != 0, unsigned+`[0-9]`+anyText)), nil
+	positives, negatives := unsigned+version.inOrder(order, parts), "-"+version.inOrder(mirrored, parts)
+	switch {
+	case !strings.ContainsAny(bound, "123456789"): // 0 has both signs.
+	case isNegative(bound):
+		positives = onlyIf(order&Above != 0, unsigned+`[0-9]`+anyText)
+	default:
+		negatives = onlyIf(order&Below != 0, `-[0-9]`+anyText)
+	}
+	return either(positives, negatives), nil
 }
 
 var isNegative = regexp.MustCompile(`\A-[0-9]`).MatchString
 
 // notation is a way to write a sequence of numbers, of which those that are left out at the end are 0.
 type notation struct {
-	// before gives what precedes the number at a place, and number the numbers that lie on one side of another.
-	before func(place int) string
-	number func(side Order, bound string) string
-	// end follows the last number, and rest any number. zeros and notZeros are further numbers.
-	end, rest, zeros, notZeros string
+	// before and rest give what precedes and follows the number at a place, and number the numbers that lie on one side of another.
+	before, rest func(place int) string
+	number       func(side Order, bound string) string
+	// end follows the last number. zeros and notZeros are further numbers.
+	end, zeros, notZeros string
 }
 
 var version = notation{
 	before: func(place int) string { return onlyIf(place > 0, `[^0-9]+`) },
+	rest:   func(int) string { return `(?:[^0-9]` + anyText + `)?` },
 	number: wholeNumbers,
-	end:    `[^0-9]*`, rest: `(?:[^0-9]` + anyText + `)?`, zeros: `(?:[^0-9][^1-9]*)?`, notZeros: `[^0-9][^1-9]*[1-9]` + anyText,
+	end:    `[^0-9]*`, zeros: `(?:[^0-9][^1-9]*)?`, notZeros: `[^0-9][^1-9]*[1-9]` + anyText,
 }
 
 // never stands for no choice at all.
@@ -66,8 +72,8 @@ func (n notation) inOrder(order Order, bound []string) string {
 	for place, part := range slices.Backward(bound) {
 		same := n.number(At, part) + anyOne(choices)
 		choices = []string{same}
-		add(Below, n.number(Below, part)+n.rest)
-		add(Above, n.number(Above, part)+n.rest)
+		add(Below, n.number(Below, part)+n.rest(place))
+		add(Above, n.number(Above, part)+n.rest(place))
 		if choices = []string{n.before(place) + anyOne(choices)}; strings.Trim(part, "0") != "" {
 			ended = Below
 		}

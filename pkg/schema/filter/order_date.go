@@ -15,12 +15,16 @@ var startsWithDate = regexp.MustCompile(`\A[0-9]{4}-[0-9]{2}-[0-9]{2}`).MatchStr
 var (
 	date = notation{
 		before: func(place int) string { return onlyIf(place == 4 || place == 6, "-") },
-		number: oneDigit, end: never, rest: `[0-9-]{0,9}`, notZeros: never,
+		rest: func(place int) string {
+			return strings.ReplaceAll([]string{"000-00-00", "00-00-00", "0-00-00", "-00-00", "0-00", "-00", "0", ""}[place], "0", "[0-9]")
+		},
+		number: oneDigit, end: never, notZeros: never,
 	}
 	// A time's digits are followed by those of its fraction.
 	timeOfDay = notation{
 		before: func(place int) string { return map[int]string{0: `[Tt ]`, 2: ":?", 4: ":?", 6: `[.,]`}[place] },
-		number: oneDigit, rest: `[0-9:.,]*`, zeros: `[0:.,]*`, notZeros: `[0:.,]*[1-9][0-9:.,]*`,
+		rest:   func(int) string { return `[0-9:.,]*` },
+		number: oneDigit, zeros: `[0:.,]*`, notZeros: `[0:.,]*[1-9][0-9:.,]*`,
 	}
 )
 
@@ -37,7 +41,7 @@ func datesInOrder(order Order, typed string) (string, error) {
 	days := map[string]day{}
 	for offset := -12 * time.Hour; offset <= 14*time.Hour; offset += 15 * time.Minute {
 		local := bound.Add(offset)
-		clock := strings.TrimRight(strings.Replace(local.Format("150405.000"), ".", "", 1), "0")
+		clock := strings.TrimRight(strings.Replace(local.Format("150405.000000000"), ".", "", 1), "0")
 		times := timeOfDay.inOrder(order, strings.Split(clock+onlyIf(clock == "", "0"), ""))
 		if offset == 0 && (clock == "" && order&At != 0 || clock != "" && order&Below != 0) {
 			times = anyOne([]string{times, ""})

@@ -45,7 +45,11 @@ const edge sqlgen.Expr = "chr(1)"
 // only where that has left a serial, or may have replaced something other than one whole level.
 func shapeOf(topic sqlgen.Expr, names []shapeName) sqlgen.Expr {
 	quick, exact := topic, sqlgen.Format("%s || replace(%s, '/', %s || '/' || %s) || %s", edge, topic, edge, edge, edge)
+	var doubts []sqlgen.Expr
 	for _, name := range names {
+		if name.level == event.UserLevel { // A device may have been set up with a template that was never filled in.
+			doubts = append(doubts, name.value+" = "+sqlgen.Literal(event.ClientLevel))
+		}
 		level := sqlgen.Case(
 			sqlgen.When{If: name.value + " NOT IN ('', '/')", Then: sqlgen.Format("%s || %s || %s", edge, name.value, edge)},
 			sqlgen.When{If: sqlgen.True, Then: "repeat(" + edge + ", 3)"})
@@ -55,5 +59,5 @@ func shapeOf(topic sqlgen.Expr, names []shapeName) sqlgen.Expr {
 	}
 	exact = sqlgen.Format("replace(regexp_replace(%s, %s || %s || %s, %s, 'g'), %s, '')", exact, edge, sqlgen.Literal(event.Serial), edge, sqlgen.Literal(event.SerialLevel), edge)
 	isInDoubt := quick + " ~ " + sqlgen.Literal(`[^/][{]|[}][^/]|(?:^|/)`+event.Serial+`(?:/|$)`)
-	return sqlgen.Case(sqlgen.When{If: isInDoubt, Then: exact}, sqlgen.When{If: sqlgen.True, Then: quick})
+	return sqlgen.Case(sqlgen.When{If: sqlgen.Or(append(doubts, isInDoubt)...), Then: exact}, sqlgen.When{If: sqlgen.True, Then: quick})
 }
