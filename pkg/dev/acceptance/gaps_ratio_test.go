@@ -35,7 +35,8 @@ func TestTheShareOfReportsReceivedIsTheSameHoweverItIsRead(t *testing.T) {
 		rows = append(rows, connect(-1, id, "10.0.0.1:1", "username", fmt.Sprint("u", n%2)))
 		// The first client never pauses for half a period.
 		for millis := at(0) + random.tick(8); millis < second(float64(150-10*n)); millis += random.tick([]int{4, 9, 30}[min(n, random.IntN(3))]) {
-			reports, rows = append(reports, millis), append(rows, row(millis, publish, "clientid", id, "peername", "10.0.0.1:1", "topic", "t"))
+			report := []any{"clientid", id, "peername", "10.0.0.1:1", "topic", "t"}
+			reports, rows = append(reports, millis), append(rows, row(millis, publish, report...), row(millis, authz, append(report, "action", "publish", "result", "allow")...))
 		}
 		note := func(at int64, state string) {
 			due = append(due, item{fact: fact{"time": ms(at), "clientid": id, "client.username": fmt.Sprint("u", n%2)}, state: state})
@@ -49,9 +50,10 @@ func TestTheShareOfReportsReceivedIsTheSameHoweverItIsRead(t *testing.T) {
 			}
 		}
 	}
-	database := newDatabase(t, sized(rows...))
-	for i, groupBy := range [][]string{nil, {"clientid"}, {"client.username"}, {"clientid"}} {
-		s := openIn(t, database.Settings(map[string]any{"cacheMegabytes": 16 * min(3-i, 1)}), clockAt(second(3600), random.slicing()))
+	// In the second, the allowed checks stand in for the publishes.
+	databases := []testdb.Database{newDatabase(t, sized(rows...)), newDatabase(t, without(sized(rows...), publish))}
+	for i, groupBy := range [][]string{nil, {"clientid"}, {"client.username"}, {"clientid"}, {"client.username"}} {
+		s := openIn(t, databases[i/4].Settings(map[string]any{"cacheMegabytes": []int{16, 16, 16, 0, 16}[i]}), clockAt(second(3600), random.slicing()))
 		// The second range finds a part of its slices in the cache.
 		for range 2 {
 			from := at(0) + random.tick(80) + 250*random.Int64N(2)

@@ -23,7 +23,7 @@ func TestAConditionsSQLDoesNotDependOnItsOpsName(t *testing.T) {
 	for _, op := range filter.Ops {
 		example := cmp.Or(map[filter.Op]string{
 			filter.TopicFilter: `"topic", "values": "a/+"`, filter.Covers: `"topic", "values": "a/b"`, filter.CIDR: `"ip", "values": "10.0.0.0/8"`,
-			filter.Overlaps: `"topic", "values": "a/#"`,
+			filter.Overlaps: `"topic", "values": "a/#"`, filter.SameAs: `"topic.2", "values": "clientid"`,
 		}[op.Op], `"keepalive", "values": "60"`)
 		var typed filter.Filter
 		require.NoError(t, json.Unmarshal(fmt.Appendf(nil, `{"op": %q, "field": %s}`, op.Op, example), &typed))
