@@ -193,9 +193,17 @@ func troubledThird() testdb.Table {
 			return append(rows, disconnect(2, id, peer, "normal"))
 		case third == "1" && i > 1:
 			rows = append(rows, row(second(40), publish, "id", "c"+id, "topic", "factory/"+id+"/q1"), row(second(43), publish, "id", "r"+id, "topic", "factory/"+id+"/q2"))
-			return append(rows, row(second(50), delivered, message...), row(second(53), acked, message...))
+			// These are in trouble only if they should report, or ack, sooner than they do.
+			for at := 1.0; second(at) < recorded.To.UnixMilli(); at += 7 {
+				rows = append(rows, row(second(at), publish, own...))
+			}
+			for at := 50.0; at < 55; at++ {
+				message = append(message, "id", fmt.Sprint(id, at))
+				rows = append(rows, row(second(at), delivered, message...), row(second(at+3), acked, message...))
+			}
+			return rows
 		}
-		rows = append(rows, row(second(40), publish, "id", "c"+id, "topic", "factory/"+id+"/q1"))
+		rows = append(rows, row(second(40), publish, "id", "c"+id, "topic", "factory/"+id+"/q1"), row(second(41), publish, own...))
 		return append(rows, check(50, id, "deny"), row(second(50), delivered, message...), row(second(50), deliveryDropped, append(message, "reason", "queue_full")...),
 			disconnect(51, id, peer, "tcp_closed"), row(second(52), connack, append(own, "reason_code", "banned")...))
 	})...)
@@ -213,7 +221,11 @@ func TestEveryOptionThatAViewOffersChangesItsAnswer(t *testing.T) {
 		case "trace":
 			variants = []keyed{plain.with("filters", filters("publisher", "prefix", "sessionend", "redeliver", "queuefull")), plain.with("filters", filters("outcome", "=", "notSent")), plain}
 		case "latency":
-			variants = append(variants, plain.with("table", recorded.Traces.Name))
+			if plain["view"] != "traits" {
+				variants = append(variants, plain.with("table", recorded.Traces.Name))
+			}
+		case "clients":
+			variants = append(variants, plain.with("filters", filters("state", "=", "offline")))
 		}
 		if plain["groupBy"] == "clientid" {
 			variants = append(variants, plain.with("groupBy", "client.username"), plain.with("measure", question.Measures[len(question.Measures)-1].Name),

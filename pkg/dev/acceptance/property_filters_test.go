@@ -42,7 +42,7 @@ func catalogShapes() (shapes []query) {
 			}
 			for i := 0; i < len(question.Measures) && view.Aggregates; i++ {
 				// Only messages have a size.
-				if name := question.Measures[i].Name; name != "bytes" || slices.Contains(question.Events, publish) {
+				if name := question.Measures[i].Name; name != "bytes" && !q.of(name).readsSizes() || slices.Contains(question.Events, publish) {
 					shapes = append(shapes, q.of(name))
 				}
 			}

@@ -19,7 +19,7 @@ GROUP BY 1, 2
 LIMIT 4000001;
 -- $1 = "0006486BEB998CDDF46C000003B00002"
 
-SELECT "id" AS message, max("topic") AS topic_name, max(CASE WHEN "event" IN ('message.publish', 'message.dropped') THEN "clientid" WHEN "event" IN ('delivery.dropped', 'message.delivered', 'message.acked') THEN "from_clientid" END) AS publisher, min(CAST("timestamp" AS BIGINT)) AS first_ms, COALESCE(max(CASE WHEN "event" IN ('message.publish', 'message.dropped') THEN CAST("timestamp" AS BIGINT) END), min("publish_received_at")) AS published_ms, max(CASE WHEN "id" = $1 THEN 1 ELSE 0 END) - max(CASE WHEN "event" = 'message.dropped' THEN 1 ELSE 0 END) AS is_expected
+SELECT "id" AS message, max("topic") AS topic_name, max(CASE WHEN "event" IN ('message.publish', 'message.dropped') THEN "clientid" WHEN "event" IN ('delivery.dropped', 'message.delivered', 'message.acked') THEN "from_clientid" END) AS publisher, min(CAST("timestamp" AS BIGINT)) AS first_ms, COALESCE(max(CASE WHEN "event" IN ('message.publish', 'message.dropped') THEN CAST("timestamp" AS BIGINT) END), min("publish_received_at")) AS published_ms, max(CASE WHEN "event" = 'message.dropped' THEN 2 ELSE CASE WHEN "id" = $1 THEN 1 ELSE 0 END END) AS is_expected
 FROM "emqx_full_link_events"
 WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-16T11:56:51.673Z' AND "event" IN ('message.publish', 'message.dropped', 'delivery.dropped', 'message.delivered', 'message.acked') AND "id" = $2
 GROUP BY 1
