@@ -203,6 +203,9 @@ func troubledThird() testdb.Table {
 			}
 			return rows
 		}
+		if slow := append(slices.Clone(message), "id", "slow"); i == 2 {
+			rows = append(rows, row(second(45), delivered, slow...), row(second(48), acked, slow...))
+		}
 		rows = append(rows, row(second(40), publish, "id", "c"+id, "topic", "factory/"+id+"/q1"), row(second(41), publish, own...))
 		return append(rows, check(50, id, "deny"), row(second(50), delivered, message...), row(second(50), deliveryDropped, append(message, "reason", "queue_full")...),
 			disconnect(51, id, peer, "tcp_closed"), row(second(52), connack, append(own, "reason_code", "banned")...))
