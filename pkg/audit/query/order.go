@@ -95,10 +95,8 @@ func (r *Run) isRankedHere() bool {
 		return false
 	case r.Question.Answer == nil:
 		return r.SortBy.IsProperty()
-	case slices.Contains(r.Show, r.SortBy):
-		return true
 	case r.SortBy != "":
-		return !r.Question.has(SortBy)
+		return !r.Question.has(SortBy) || !slices.Contains(r.Question.Columns, r.SortBy)
 	}
 	return !r.Question.has(Limit) || !r.Question.has(Order) && r.Ascending != r.Question.OldestFirst
 }

@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -82,7 +81,8 @@ func TestTheMeasuresOfSessionsAgreeWithRandomHistories(t *testing.T) {
 				totals := s.ask(t, q).totalLines()
 				q.View = "series"
 				series := s.ask(t, q).seriesLines(groupBy...)
-				require.Equal(t, slices.Repeat([]int{1 + 2*len(groupBy)}, 2), []int{len(totals), len(series)}, q)
+				require.Len(t, totals, 1+2*len(groupBy), q)
+				require.Len(t, series, len(totals), q)
 				for i, one := range totals {
 					require.Equal(t, []any{of(one.Labels, 0, never)}, one.Numbers, q)
 					require.Equal(t, line{one.Labels, each(bucketStarts(q), func(start int64) any { return of(one.Labels, start, start+1000) })}, series[i], q)

@@ -136,3 +136,16 @@ func TestChecksThatStandInForPublishesAreSortedByAShownColumn(t *testing.T) {
 	require.Equal(t, []string{"3"}, got.column("client.attr.fw"))
 	require.Contains(t, got.codes(), "substituted")
 }
+
+func TestAShownColumnThatTheTableLacksIsLeftOutAndIsNoOrder(t *testing.T) {
+	s := open(t, public, nil)
+	for _, question := range []string{"disconnects", "sessions", "outages", "clients", "subscriptions"} {
+		plain := list(question).on(recorded.Lifecycle)
+		q := plain.showing("client.attr.site")
+		got := s.ask(t, q)
+		require.Equal(t, s.ask(t, plain).rows(), got.rows(), q)
+		require.Contains(t, got.codes(), "notRecorded", q)
+		q.SortBy = "client.attr.site"
+		require.Contains(t, lenient.Problems(s.send(t, q.dataQuery(), nil).Error)["sortBy"], "no column", q)
+	}
+}

@@ -61,8 +61,13 @@ var (
 	firmwares    = []trueFirmware{{"2.10", false}, {"2.9", true}, {"10.1", false}, {"v2.9.12", true}, {"2.10.1", false}, {"nightly", false}}
 	badFirmware  = trueFirmware{"2.2.1", true}
 	certificates = []trueCertificate{
-		{"2027-02-28", true}, {"2027-03-01", false}, {"2026-12-31T23:59:59Z", true}, {"2027-03-01T00:30:00+01:00", true}, {"2027-02-28T23:30:00-01:00", false},
-		{"2028-01-15T08:00:00Z", false}, {"never", false},
+		{"2027-02-28", true},
+		{"2027-03-01", false},
+		{"2026-12-31T23:59:59Z", true},
+		{"2027-03-01T00:30:00+01:00", true},
+		{"2027-02-28T23:30:00-01:00", false},
+		{"2028-01-15T08:00:00Z", false},
+		{"never", false},
 	}
 )
 
@@ -80,9 +85,10 @@ func simulateFortnight(seed uint64) *fortnight {
 		if n < 19 {
 			device.user = []string{"five", "six", "eight"}[min(n/5, 1)+min(n/11, 1)]
 		}
-		if n%6 == 1 {
+		switch n % 6 {
+		case 1:
 			device.firmware = badFirmware
-		} else if n%6 == 2 {
+		case 2:
 			device.node = "n3"
 		}
 		links := f.live(device, n%7 == 3)

@@ -31,7 +31,8 @@ func (t *Tallies) Add(cells db.Row, part Tally) {
 
 // AddByKey takes what KeyOf gives.
 func (t *Tallies) AddByKey(key []byte, part Tally) {
-	t.key, t.before = append(t.before[:0], key...), t.key
+	t.key, t.before = t.before[:0], t.key
+	t.key = append(t.key, key...)
 	t.add(part)
 }
 
