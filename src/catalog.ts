@@ -8,7 +8,7 @@ export interface Term {
 export interface Option extends Term {
   title: string;
   /** A caption is words that a panel shows about this one question. */
-  kind: 'number' | 'duration' | 'text' | 'caption' | 'choice' | 'field' | 'fields' | 'threshold' | 'sql';
+  kind: 'number' | 'duration' | 'text' | 'caption' | 'choice' | 'field' | 'fields' | 'measures' | 'threshold' | 'sql';
   default: string;
   /** A value of an option that has no default, and must be given. */
   example?: string;

@@ -20,6 +20,7 @@ export interface AuditQuery extends DataQuery {
   groupBy?: string[];
   /** Further columns of rows and logs. */
   show?: string[];
+  beside?: string[];
   filters?: Filter[];
   /** Unlike filters, one that the question cannot apply is left out with a notice. */
   adhocFilters?: Filter[];

@@ -38,6 +38,9 @@ func (a attempt) run(q query.Query, session *fetch.Session) query.Run {
 func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Session) (answer.Result, error) {
 	run := a.run(q, session)
 	err := a.fill(ctx, run)
+	if err == nil && !run.Result.Unrecorded {
+		err = a.addColumns(ctx, run)
+	}
 	result := *run.Result
 	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) && db.FaultOf(err) == "" {
 		err = session.DB.Interrupted(ctx) // Time can run out in the plugin's own work too.
@@ -45,6 +48,7 @@ func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Sessi
 	if err != nil {
 		result = answer.Result{View: q.View, TableName: result.TableName}
 	} else {
+		q.ArrangeShown(&result)
 		q.Word(&result)
 	}
 	for _, statement := range session.Statements() {

@@ -31,7 +31,9 @@ type Export struct {
 // Export starts on the rows behind a query of any view. What a table does not record is an error, and not an export of no rows.
 func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, error) {
 	shown, err := a.parse(request)
-	if err == nil {
+	if err == nil && shown.Columns != nil {
+		return a.exportTotals(ctx, shown)
+	} else if err == nil {
 		request, err = request.ForItsRows()
 	}
 	if err != nil {

@@ -38,7 +38,7 @@ func (a attempt) keptGroups(ctx context.Context, totals query.Query, rows *query
 		return nil, err
 	case result.Unrecorded:
 		return nil, errors.New(result.Notices[0].Text)
-	case slices.ContainsFunc(result.Notices, func(n answer.Notice) bool { return n.ByLimit }), isCut(&result):
+	case result.IsCutByLimit(), isCut(&result):
 		return nil, errors.New("there are too many groups to export the rows of all that pass: add a filter, or make having stricter")
 	}
 	kept := &keptGroups{fields: totals.GroupBy, keys: map[string]bool{}, notices: result.Notices}

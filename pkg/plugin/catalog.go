@@ -177,6 +177,9 @@ func describeQuestion(question *query.Question) questionEntry {
 		entry.Measures = append(entry.Measures, measureEntry{termEntry{measure.Name, measure.Meaning}, measure.IsRatio()})
 	}
 	for _, option := range question.AllOptions() {
+		if option.Name == query.Beside.Name {
+			option.Choices = query.BesideChoices(question, audit.Questions)
+		}
 		entry.Options = append(entry.Options, optionEntry{
 			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Example, option.Choices, option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
 		})

@@ -500,6 +500,70 @@ groups:
             datasourceUid: __expr__
             relativeTimeRange: {from: 0, to: 0}
             model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A < 0.65 && $B < -3 && $C < 0.8 && $D < 120", "refId": "E", "type": "math"}
+      - uid: emqx-audit-flood
+        title: Client floods
+        condition: C
+        for: 5m
+        noDataState: OK
+        execErrState: KeepLast
+        dashboardUid: emqx-audit-client
+        panelId: 14
+        labels:
+          severity: warning
+          source: emqx-audit
+        annotations:
+          __dashboardUid__: emqx-audit-client
+          __panelId__: "14"
+          dashboard_url: '{{ externalURL }}d/emqx-audit-client?from=now-1h&to=now&var-datasource=emqx-audit&var-client={{ urlquery $labels.clientid }}'
+          description: For 5 minutes, this client alone has published at least twice as much as the whole fleet usually does at this time. Look for a loop in its firmware, and limit or ban it on the broker.
+          summary: '{{ $labels.clientid }} published {{ $values.A.Value }} messages in 2 minutes, where the whole fleet usually has {{ $values.B.Value }} in 10'
+        data:
+          - refId: A
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 120, to: 0}
+            model: {"refId": "A", "queryType": "publishes", "view": "totals", "measure": "count", "groupBy": ["clientid"], "having": {"op": ">=", "value": 60}, "limit": 1000}
+          - refId: B
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 600, to: 0}
+            model: {"refId": "B", "queryType": "publishes", "view": "totals", "measure": "count", "baseline": "expected"}
+          - refId: C
+            datasourceUid: __expr__
+            relativeTimeRange: {from: 0, to: 0}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= $B * 0.4", "refId": "C", "type": "math"}
+      - uid: emqx-audit-slow-delivery
+        title: Slow delivery
+        condition: D
+        for: 7m
+        noDataState: OK
+        execErrState: KeepLast
+        dashboardUid: emqx-audit-delivery
+        panelId: 14
+        labels:
+          severity: warning
+          source: emqx-audit
+        annotations:
+          __dashboardUid__: emqx-audit-delivery
+          __panelId__: "14"
+          dashboard_url: '{{ externalURL }}d/emqx-audit-delivery?from=now-1h&to=now&var-datasource=emqx-audit'
+          description: For 7 minutes, the p95 from the broker's receiving a message to its ack has been at least 10 seconds, and four times the usual. Look for a subscriber that has fallen behind, or an overloaded node.
+          summary: One delivery in 20 takes {{ $values.A.Value }} ms or more, where {{ $values.B.Value }} ms is usual at this time
+        data:
+          - refId: A
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 360, to: 0}
+            model: {"refId": "A", "queryType": "latency", "view": "totals", "measure": "p95", "stage": "known"}
+          - refId: B
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 1800, to: 0}
+            model: {"refId": "B", "queryType": "latency", "view": "totals", "measure": "p95", "stage": "known", "baseline": "expected"}
+          - refId: C
+            datasourceUid: emqx-audit
+            relativeTimeRange: {from: 360, to: 0}
+            model: {"refId": "C", "queryType": "ackRatio", "view": "totals", "measure": "acked"}
+          - refId: D
+            datasourceUid: __expr__
+            relativeTimeRange: {from: 0, to: 0}
+            model: {"datasource": {"type": "__expr__", "uid": "__expr__"}, "expression": "$A >= 10000 && $A >= $B * 4 && $C >= 40", "refId": "D", "type": "math"}
       - uid: emqx-audit-missed-reports
         title: Missed reports
         condition: C

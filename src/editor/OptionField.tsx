@@ -9,6 +9,7 @@ import { wholeNumberProblem } from '../query/wholeNumber';
 import { asText } from '../query/saved';
 import { choicesOf } from '../query/parts';
 import type { Form } from './form';
+import { MeasuresField } from './MeasuresField';
 import { ShowField } from './ShowField';
 import { ThresholdField } from './ThresholdField';
 
@@ -69,6 +70,8 @@ export function OptionField(props: Props) {
       return <ThresholdField {...props} />;
     case 'fields':
       return <ShowField {...props} />;
+    case 'measures':
+      return <MeasuresField {...props} />;
     default:
       return <PlainField {...props} />;
   }

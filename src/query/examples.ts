@@ -213,22 +213,16 @@ export const EXAMPLES: Record<string, Example[]> = {
       description: 'The reports received of those that fell due. Set Every to how often your meters report.',
       query: { queryType: 'gaps', view: 'totals', measure: 'ratio', everySeconds: 900 },
     },
-  ],
-  "A tenant's bill": [
     {
-      title: 'How long was each tenant connected?',
-      description: "The time online of all the tenant's clients, added up.",
-      query: { queryType: 'sessions', ...BY_TENANT, measure: 'connected' },
-    },
-    {
-      title: "What was each tenant's peak?",
-      description: 'The most connections that were open at one instant.',
-      query: { queryType: 'sessions', ...BY_TENANT, measure: 'peak' },
-    },
-    {
-      title: 'How much did each tenant send?',
-      description: 'The bytes of payload published. The measure count gives the messages.',
-      query: { queryType: 'publishes', ...BY_TENANT, measure: 'bytes' },
+      title: 'What does each tenant use?',
+      description: 'A bill: time connected, most connections at once, messages and bytes. Export saves the table.',
+      query: {
+        queryType: 'sessions',
+        view: 'totals',
+        measure: 'connected',
+        groupBy: ['client.attr.tenant'],
+        beside: ['sessions.peak', 'publishes.count', 'publishes.bytes'],
+      },
     },
   ],
 };

@@ -104,6 +104,7 @@ function expandVariables(query: AuditQuery, scopedVars: ScopedVars): AuditQuery 
     ...(rawSql && { rawSql: interpolateSql(rawSql, scopedVars) }),
     groupBy: expandNames(query.groupBy),
     ...(query.show && { show: expandNames(query.show) }),
+    ...(query.beside && { beside: expandNames(query.beside) }),
     ...(having &&
       looksLikeVariable(having.op + having.value) && {
         having: { op: expandOne(having.op), value: expandOne(having.value) },

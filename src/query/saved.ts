@@ -28,6 +28,7 @@ const MAIN_KEYS = [
   'groupBy',
   'show',
   'having',
+  'beside',
   'filters',
   'adhocFilters',
   'timezone',

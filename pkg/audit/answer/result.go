@@ -56,6 +56,8 @@ type Result struct {
 	Measure Measure
 	GroupBy []event.Field
 	Groups  []Group
+	// Beside are further numbers of totals.
+	Beside []Numbers
 	// Times and Step are for series.
 	Times []time.Time
 	Step  time.Duration
@@ -83,6 +85,11 @@ func (r *Result) IsBlank() bool {
 	return !hasNumber && len(r.Lanes)+len(r.Spans) == 0 && (r.Table == nil || len(r.Table.Rows) == 0)
 }
 
+// IsCutByLimit reports whether the query's limit has left something out.
+func (r *Result) IsCutByLimit() bool {
+	return slices.ContainsFunc(r.Notices, func(n Notice) bool { return n.ByLimit })
+}
+
 // IsEmpty reports whether the answer has no rows, and no number at all.
 func (r *Result) IsEmpty() bool {
 	return r.IsBlank() && !slices.ContainsFunc(r.Groups, func(group Group) bool { return group.Total != nil })
@@ -92,6 +99,12 @@ func (r *Result) IsEmpty() bool {
 type Measure struct {
 	Name, Title, Meaning string
 	Unit                 event.Unit
+}
+
+// Numbers has one for each of a result's groups.
+type Numbers struct {
+	Measure
+	Totals []*float64
 }
 
 // Group is one total or one series. A nil number is undefined.

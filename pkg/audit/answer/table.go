@@ -65,6 +65,22 @@ func (t *Table) Widen(fields []event.Field, values func(row int) db.Row) *Table 
 	return t
 }
 
+// Reorder takes the same columns in another order.
+func (t *Table) Reorder(columns []event.Field) {
+	places := make([]int, len(columns))
+	for i, field := range columns {
+		places[i] = slices.Index(t.Columns, field)
+	}
+	before := make([]any, len(columns))
+	for _, row := range t.Rows {
+		copy(before, row)
+		for i, place := range places {
+			row[i] = before[place]
+		}
+	}
+	t.Columns = columns
+}
+
 // TableOf makes a row of each of some things that can tell their cells.
 func TableOf[T any](columns []event.Field, items []T, cell func(*T, event.Field) any) *Table {
 	table := &Table{Columns: columns}

@@ -55,7 +55,8 @@ func AddStandingCaveats(r *query.Run) {
 		return field.Owner() == event.Publisher || event.OneOf(event.Publisher, event.PublisherUsername, event.MessageID)(field)
 	})
 	r.Notify(answer.Warn(answer.Scoped, "This data source's Scope reads one end of a message, so it may hide what happened at the other: deliveries, acks and losses. "+
-		"A scope on user or client keeps both ends, where the table records both.").MisleadsIf(readsPublisher).If(table.CutsMessages && r.AskedEvents()&event.AboutSubscriber != 0))
+		"A scope on user or client keeps both ends, where the table records both.").MisleadsIf(readsPublisher || r.AskedEvents() == event.Published).
+		If(table.CutsMessages && (r.AskedEvents()|r.Question.Joins)&event.AboutSubscriber != 0))
 }
 
 // ExplainUnrecorded looks for the causes that are not the rule's choice of events: their names, and the scope.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -55,7 +56,7 @@ func (r Run) Collect(ctx context.Context, c *Collection) error {
 
 // Spec counts a population as the query asks.
 func (r *Run) Spec(p rollup.Population) rollup.Spec {
-	spec := rollup.Spec{Population: p, GroupBy: r.GroupBy, Statistic: r.Measure.Statistic, Step: r.Step, Zone: r.Zone, Buckets: r.buckets}
+	spec := rollup.Spec{Population: p, GroupBy: r.GroupBy, Statistic: cmp.Or(r.Measure.Statistic, p.Carries), Step: r.Step, Zone: r.Zone, Buckets: r.buckets}
 	if ranking := r.Ranking(); len(r.GroupBy) > 0 && ranking.StandsAlone() && !spec.ReadsProperties() {
 		spec.Ranking = &ranking
 	}

@@ -14,7 +14,7 @@ import (
 // Option is a key of a query, beyond its view, measure, groups and filters.
 type Option struct {
 	Name, Title, Meaning string
-	// Kind is number, duration, text, choice, field, fields, threshold (an op among the Choices, and a value), or caption for words that a panel shows.
+	// Kind is number, duration, text, choice, field, fields, measures (several of the Choices), threshold (an op among the Choices, and a value), or caption for words that a panel shows.
 	// Default is shown to someone who has left the option blank.
 	Kind, Default string
 	Choices       []string
@@ -60,6 +60,8 @@ const (
 	BrokerStage = "broker"
 	TotalStage  = "total"
 	DeviceStage = "device"
+	// KnownStage is TotalStage where a table can give that, and otherwise AckStage.
+	KnownStage = "known"
 )
 
 // The options. Where a default is a number or a duration, it is also the one that Parse fills in.
@@ -114,10 +116,10 @@ var (
 		Meaning: "The time from one report to the next. A report is missed once it is half of this time late.",
 	}
 	Stage = Option{
-		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Choices: []string{AckStage, BrokerStage, TotalStage, DeviceStage},
+		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Choices: []string{AckStage, BrokerStage, TotalStage, DeviceStage, KnownStage},
 		Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
 		Meaning: "ack: from delivery to its ack. broker: from the broker's receiving the message to delivery. total: from receiving to the ack. " +
-			"device: from the device's own clock to receiving.",
+			"device: from the device's own clock to receiving. known: total, or ack if the table does not keep the time of receiving.",
 	}
 	SortBy = Option{
 		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: "auto", Views: []answer.View{answer.Rows},

@@ -110,7 +110,7 @@ func (r *Run) rankRows(ctx context.Context) error {
 	}
 	table, sort := r.Result.Table, r.Sort()
 	switch column := slices.Index(table.Columns, sort.Field); {
-	case table.IsCutBySize, slices.ContainsFunc(r.Result.Notices, func(n answer.Notice) bool { return n.ByLimit }):
+	case table.IsCutBySize, r.Result.IsCutByLimit():
 		return ErrTooManyToRank
 	case column >= 0:
 		slices.SortStableFunc(table.Rows, func(a, b []any) int { return sort.Compare(a[column], b[column]) })

@@ -72,6 +72,9 @@ func Parse(request Request, questions []*Question) (Query, error) {
 		cmp.Or(lenient.At(Show.Name, p.show()), p.order()), p.step(), p.month(), p.comparedFields()); err != nil {
 		return Query{}, err
 	}
+	if err := p.beside(questions); err != nil {
+		return Query{}, lenient.At(Beside.Name, err)
+	}
 	p.Unused = p.unused()
 	if p.Question.Variant != nil {
 		p.Question = p.Question.Variant(p.Query)

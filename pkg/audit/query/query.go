@@ -23,6 +23,10 @@ type Query struct {
 	// Show are further columns of the rows. Having, unless it is nil, keeps the totals whose number passes it.
 	Show   []event.Field
 	Having *filter.Condition
+	// Columns are the further numbers of totals.
+	Columns []Column
+	// IsOneOfSeveral is set on a query that has those, and on each of them.
+	IsOneOfSeveral bool
 	// Conditions are on events, OnProperties on their clients' properties, and OnResult on the question's own fields.
 	Conditions, OnProperties, OnResult []filter.Condition
 

@@ -148,7 +148,7 @@ func (q *Question) AllOptions() []Option {
 		all = append(all, Show)
 	}
 	if len(q.Fields(q.GroupsBy)) > 0 {
-		all = append(all, Having)
+		all = append(all, Having, Beside)
 	}
 	if q.takesBaseline() {
 		all = append(append(all, baselineOptions...), MonthsBack)

@@ -15,7 +15,7 @@ import (
 // savedQuery is the public format, whose keys are these names with a small first letter.
 type savedQuery struct {
 	Version, QueryType, View, Measure, Table               lenient.Text
-	GroupBy, Show                                          lenient.List[lenient.Text]
+	GroupBy, Show, Beside                                  lenient.List[lenient.Text]
 	Filters, AdhocFilters                                  lenient.List[filter.Filter]
 	Stage, SortBy, Field, Limit, Order, MinSamples         lenient.Text
 	LookbackSeconds, FollowSeconds, AckWindowSeconds       lenient.Text

@@ -9,6 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/db"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
 
 // Show is a step of all rows that stand for events or clients.
@@ -30,16 +31,20 @@ func (q *Question) Shows(field event.Field) bool {
 	return q.Showable != nil && q.Showable(field)
 }
 
-func (p *parser) show() error {
-	var names []string
-	for _, typed := range p.saved.Show {
-		// An attribute's name may hold a space, so only a comma parts them.
+// listed gives the names in a list. An attribute's name may hold a space, so only a comma parts them.
+func listed(saved []lenient.Text) (names []string) {
+	for _, typed := range saved {
 		for name := range strings.SplitSeq(string(typed), ",") {
 			if !isOff(name) {
-				names = append(names, name)
+				names = append(names, strings.TrimSpace(name))
 			}
 		}
 	}
+	return names
+}
+
+func (p *parser) show() error {
+	names := listed(p.saved.Show)
 	if len(names) > mostShown {
 		return fmt.Errorf("show has %d fields, and the most is %d: remove some", len(names), mostShown)
 	} else if names == nil {
@@ -80,4 +85,24 @@ func (q *Query) AddShown(field event.Field) error {
 func (r *Run) WithShown(table *answer.Table, subject func(row int) state.Subject, own state.Own) *answer.Table {
 	shown := state.Project(nil, r.Show, own)
 	return table.Widen(r.Show, func(row int) db.Row { return shown.Labels(subject(row)) })
+}
+
+var namesClient = event.OneOf(event.ClientID, event.Subscriber, event.Publisher)
+
+// ArrangeShown moves the shown columns next to the client, where they are seen without scrolling. It names the attributes
+// that no row has, as a slip in a name would look the same.
+func (q Query) ArrangeShown(result *answer.Result) {
+	table := result.Table
+	if table == nil || len(q.Show) == 0 {
+		return
+	}
+	isShown := func(field event.Field) bool { return field != event.Time && slices.Contains(q.Show, field) }
+	order := slices.DeleteFunc(slices.Clone(table.Columns), isShown)
+	shown := slices.DeleteFunc(slices.Clone(q.Show), func(field event.Field) bool { return !isShown(field) || !slices.Contains(table.Columns, field) })
+	table.Reorder(slices.Insert(order, max(slices.IndexFunc(order, namesClient), 0)+1, shown...))
+	for _, field := range shown {
+		isEmpty := len(table.Rows) > 0 && !slices.ContainsFunc(table.Rows, func(row []any) bool { return table.Cell(row, field) != nil })
+		result.Notify(answer.Inform(answer.UnknownValue, "None of these rows has %s. If some should, check the attribute's name: case counts.", field).
+			If(isEmpty && field.Base().Pattern() == event.Attribute))
+	}
 }

@@ -28,7 +28,8 @@ func expand(statement sqlgen.Expr, span timegrid.Span) sqlgen.Expr {
 		return string(sqlgen.Format("%s / %s * %s", millis(column), step, step))
 	}
 	return sqlgen.Expr(strings.NewReplacer(
-		"$range", during(span), "$lookbackRange", during(span.Widened(timegrid.Day, 0)), "$ackRange", during(span.Widened(timegrid.Minute, timegrid.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
+		"$range", during(span), "$weekBefore", during(span.Widened(7*timegrid.Day, -7*timegrid.Day)),
+		"$lookbackRange", during(span.Widened(timegrid.Day, 0)), "$ackRange", during(span.Widened(timegrid.Minute, timegrid.Minute)), "$bucket", bucket(`"timestamp"`), "$startBucket", bucket("sent_at"),
 		"$from", string(instant(span.From)), "$to", string(instant(span.To)), "$millis", string(millis(`"timestamp"`)),
 	).Replace(string(statement)))
 }

@@ -112,14 +112,14 @@ func (b *bench) load(ctx context.Context) error {
 	}
 	hour := time.Now().Truncate(time.Hour).UnixMilli()
 	made := b.fleetOf(b.name, hour)
-	layout, span := b.Table.apply(made.FullLink()), timegrid.Span{From: made.Start, To: hour}
+	layout, spans := b.Table.apply(made.FullLink()), b.spansOf(b.name, hour)
 	if companionDays[b.name] > 0 {
-		if err := made.LoadCompanion(ctx, b.database.loader, layout, span, b.out); err != nil {
+		if err := made.LoadCompanion(ctx, b.database.loader, layout, spans[0], b.out); err != nil {
 			return err
 		}
-		span.From = hour - besideCompanion
+		spans[0].From = hour - besideCompanion
 	}
-	return made.Load(ctx, b.database.loader, layout, span, b.out)
+	return made.Load(ctx, b.database.loader, layout, spans[0], b.out, spans[1:]...)
 }
 
 func (b *bench) findEnd(ctx context.Context) error {

@@ -26,6 +26,19 @@ func (b *bench) dashboards(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Traffic needs publish rows, and so has a fleet of its own.
+	return b.printDashboards(ctx, slices.DeleteFunc(chosen, func(one dashboard) bool { return one.name == metered }))
+}
+
+func (b *bench) traffic(ctx context.Context) error {
+	one, err := b.shippedDashboard(metered)
+	if err != nil {
+		return err
+	}
+	return b.printDashboards(ctx, []dashboard{one})
+}
+
+func (b *bench) printDashboards(ctx context.Context, chosen []dashboard) error {
 	for _, one := range chosen {
 		t, err := b.timeDashboard(ctx, one)
 		if err != nil {

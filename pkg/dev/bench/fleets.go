@@ -15,13 +15,15 @@ const (
 	article = "article"
 	// commanded is the article's, with publish rows, of which one in a hundred is a command.
 	commanded = "commands"
-	small     = "small"
-	large     = "large"
-	days3     = "days3"
-	days30    = "days30"
+	// metered is the large one with no storm, with publish rows and their sizes, and with an hour of the week before.
+	metered = "traffic"
+	small   = "small"
+	large   = "large"
+	days3   = "days3"
+	days30  = "days30"
 )
 
-var fleetNames = []string{article, commanded, small, large, days3, days30}
+var fleetNames = []string{article, commanded, metered, small, large, days3, days30}
 
 // companionDays is the history in the companion table, of the fleets that have one. They are the small one with no storm.
 var companionDays = map[string]int64{days3: 3, days30: 30}
@@ -35,6 +37,9 @@ func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
 	switch name {
 	case commanded:
 		made.CommandIn = 100
+	case metered:
+		made = fleet.Stormy(o.Devices, hour)
+		made.HasPublishRows = true
 	case small:
 		made = fleet.Stormy(o.Devices/10, storm)
 	case large:
@@ -43,8 +48,17 @@ func (o Options) fleetOf(name string, hour int64) fleet.Fleet {
 		// A storm would be most of the short history's rows, so it comes after the last row.
 		made = fleet.Stormy(o.Devices/10, hour)
 	}
-	made.Start = hour - o.loaded(name)
+	made.Start = o.spansOf(name, hour)[0].From
 	return made
+}
+
+// spansOf gives the times that a fleet has rows of.
+func (o Options) spansOf(name string, hour int64) []timegrid.Span {
+	recent := timegrid.Span{From: hour - o.loaded(name), To: hour}
+	if weekBefore := hour - 7*timegrid.Day; name == metered {
+		return []timegrid.Span{{From: weekBefore - timegrid.Hour - 2*spare, To: weekBefore}, recent}
+	}
+	return []timegrid.Span{recent}
 }
 
 // edition goes up whenever the fleets' rows change.
@@ -63,7 +77,7 @@ func (o Options) loaded(name string) int64 {
 	if days := companionDays[name]; days > 0 {
 		return days*timegrid.Day + 2*spare
 	}
-	if name == commanded {
+	if name == commanded || name == metered {
 		return o.Day.Milliseconds()/4 + 2*spare
 	}
 	longest := o.Day

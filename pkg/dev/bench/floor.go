@@ -26,6 +26,13 @@ var (
 min(CASE WHEN event = 'message.acked' THEN "timestamp" END) AS acked_at FROM ` + table + `
 WHERE $ackRange AND event IN ('message.delivered', 'message.acked') AND qos > 0 AND %s GROUP BY id, clientid) pairs
 WHERE sent_at >= $from AND sent_at < $to GROUP BY 1`}
+	// These two are of the rows that only Traffic reads: a week earlier, and the sends of each publish.
+	weekBeforePass = pass{"week before", `SELECT $bucket, count(*), sum(payload_size) FROM ` + table + ` WHERE $weekBefore AND event = 'message.publish' AND %s GROUP BY 1`}
+
+	fanOutPass = pass{"fan-out", `SELECT count(published_at), sum(sends) FROM (SELECT min(CASE WHEN event = 'message.publish' THEN "timestamp" END) AS published_at,
+count(CASE WHEN event = 'message.delivered' THEN 1 END) AS sends FROM ` + table + `
+WHERE $ackRange AND event IN ('message.publish', 'message.delivered') AND %s GROUP BY id) messages`}
+
 	statePass = pass{"client state", `SELECT count(CASE WHEN last_at > first_at AND (ended_at IS NULL OR began_at >= ended_at) THEN 1 END) FROM (
 SELECT min("timestamp") AS first_at, max("timestamp") AS last_at, max(CASE WHEN event = 'client.connected' THEN "timestamp" END) AS began_at,
 max(CASE WHEN event = 'client.disconnected' THEN "timestamp" END) AS ended_at FROM ` + table + `
@@ -55,8 +62,8 @@ func floorOf(panels []panel, ofOneClient bool) (floor []panel, err error) {
 	}
 	for _, one := range panels {
 		var asked struct {
-			QueryType, View, Only string
-			ExpectSubscribers     bool
+			QueryType, View, Only, Measure, PeriodSeconds string
+			ExpectSubscribers                             bool
 		}
 		if err := json.Unmarshal([]byte(one.query), &asked); err != nil {
 			return nil, err
@@ -67,6 +74,12 @@ func floorOf(panels []panel, ofOneClient bool) (floor []panel, err error) {
 		passes := passesOf[asked.QueryType]
 		if asked.ExpectSubscribers {
 			passes = slices.Concat(passes, passesOf["subscriptions"])
+		}
+		if asked.Measure == "fanOut" {
+			passes = append(slices.Clone(passes), fanOutPass)
+		}
+		if asked.PeriodSeconds == "7d" {
+			passes = append(slices.Clone(passes), weekBeforePass)
 		}
 		if asked.Only != "" || asked.View == "traits" {
 			passes = slices.Concat(passes, passesOf["clients"])

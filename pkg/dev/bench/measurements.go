@@ -30,6 +30,8 @@ var measurements = []measurement{
 	{"baselines", []string{article}, (*bench).baselines},
 	{"export", []string{article}, (*bench).exports},
 	{"commands", []string{commanded}, (*bench).commands},
+	{"shapes", []string{metered}, (*bench).shapes},
+	{"traffic", []string{metered}, (*bench).traffic},
 	{"list", []string{article, commanded}, (*bench).list},
 	{"checking", []string{article, days30}, (*bench).checking},
 	{"comparisons", []string{large}, (*bench).comparisons},

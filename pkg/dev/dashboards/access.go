@@ -4,8 +4,13 @@ func access() board {
 	denied, refused := denials.where(onTopic, atAddress), refusals.where(atAddress)
 	refusedLogins := count(troubled).of("Refused logins")
 	refusedShare := share(from(0, healthy), from(1e-9, troubled))
+	const noShared = "No shared logins"
+	// Clients that give no username share no login.
+	withLogin := func(q query) query { return q.where(where("client.username", "=~", "(?s).+")) }
+	fromAddresses := ask("lifecycle", where("event", "=", "client.connected"), where("username", "=~", "(?s).+"), atAddress).total("distinct", "username")
+	fromAddresses.Field = "ip"
 	return board{
-		page: accessPage, description: "Who is refused?", since: "now-1h", refresh: "1m",
+		page: accessPage, description: "Who is refused, and what is allowed?", since: "now-1h", refresh: "1m",
 		variables: []variable{addressBox, textBox("topic", "Denied topic", "A topic or an MQTT filter. It narrows the denials only, since a login has no topic.")},
 		links: map[string]link{
 			"topic": {title: "Denials on this topic", to: accessPage, variable: "topic"},
@@ -49,6 +54,20 @@ func access() board {
 				noDenials, denied.rows(200), "time clientid username action topic authz_source")),
 			across(9, list("Newest refused logins", "Each refused attempt, with what its reason means.",
 				noRefusals, refused.rows(200), "time clientid username ip reason meaning")),
+			across(8, list("Wide subscriptions", "Subscriptions with a wildcard in their first level, or # in their second, however long ago they were made. Each reads the messages of many clients.",
+				"No wide subscriptions", ask("subscriptions", where("topic", "=~", `(?s)(#|\+)(/.*)?`, `[^/]*/#`), atAddress).rows(200), "time end clientid topic share_group").linking("topic", toDelivery)),
+			across(8,
+				ranking("Logins shared by devices", "Usernames that more than five clients of the fleet last connected with. One stolen password opens them all.",
+					noShared, withLogin(ask("clients", atAddress)).total("count", "client.username").having(">", 5), count(neutral).of("Clients")),
+				ranking("Logins used from many addresses", "Usernames that connected from more than five addresses in the time range.",
+					noShared, fromAddresses.having(">", 5), count(neutral).of("Addresses")),
+			),
+			across(8,
+				ranking("Clients by listener", "The listener that each client of the fleet last connected to. Port 1883 is usually plain MQTT, and 8083 a plain WebSocket.",
+					noClients, ask("clients", atAddress).total("count", "client.sockname"), count(neutral).of("Clients")).wide(9),
+				list("Still on plain MQTT", "The clients whose newest connection was to port 1883 or 8083, last seen first. Behind a load balancer that ends TLS, that is all of them.",
+					noClients, ask("clients", where("client.sockname", "=~", ".*:(1883|8083)"), atAddress).rows(200), "clientid state last_seen"),
+			),
 		},
 	}
 }

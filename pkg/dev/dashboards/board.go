@@ -25,6 +25,7 @@ var (
 	tracePage       = page{"trace", "Message trace"}
 	accessPage      = page{"access", "Access"}
 	servicePage     = page{"service", "Service report"}
+	trafficPage     = page{"traffic", "Traffic"}
 	incidentPage    = page{"incident", "Incident"}
 )
 
@@ -49,6 +50,10 @@ type line struct {
 }
 
 func across(height uint32, panels ...panel) line { return line{height, panels} }
+
+func (l line) showsMore() bool {
+	return slices.ContainsFunc(l.panels, func(p panel) bool { return p.showsMore })
+}
 
 const gridWidth = 24
 
@@ -82,6 +87,9 @@ func choice(name, label, description string, values ...string) variable {
 }
 
 var (
+	showChoice = dashboard.NewCustomVariableBuilder("show").Label("Show").Multi(true).AllowCustomValue(true).Current(selected("none")).
+			Description("More columns in the lists: attributes that the client had at the time. You can type any other, such as client.attr.batch.").
+			Values(dashboard.StringOrMap{String: new("none,firmware : client.attr.fw,tenant : client.attr.tenant,site : client.attr.site,model : client.attr.model,username : client.username")})
 	topicBox   = textBox("topic", "Topic", "A topic or an MQTT filter, such as factory/+/temp. Blank means all.")
 	onTopic    = where("topic", "topic", "$topic")
 	addressBox = textBox("address", "Address", "An IP address or a network, such as 203.0.113.0/24. Blank means all.")
@@ -99,6 +107,9 @@ func (b board) build() (dashboard.Dashboard, error) {
 	}
 	for _, own := range b.variables {
 		built.WithVariable(own)
+	}
+	if slices.ContainsFunc(b.lines, line.showsMore) {
+		built.WithVariable(showChoice)
 	}
 	built.WithVariable(dashboard.NewAdHocVariableBuilder("filters").Label("Filters").Datasource(datasource))
 	for _, other := range boards() {

@@ -12,7 +12,7 @@ import (
 const rulesPath = "provisioning/alerting/emqx-audit.yaml"
 
 func boards() []board {
-	return []board{overview(), incident(), client(), connections(), delivery(), commands(), trace(), access(), service()}
+	return []board{overview(), incident(), client(), connections(), delivery(), traffic(), commands(), trace(), access(), service()}
 }
 
 // Files gives the content of each generated file, by its path from the project's root.

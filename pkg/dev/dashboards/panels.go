@@ -47,6 +47,8 @@ type panel struct {
 	links   map[string]link
 	// hasLabels is set if those columns hold groups' labels, such as (none), rather than values.
 	hasLabels bool
+	// showsMore is set if it takes the variable for more columns.
+	showsMore bool
 }
 
 type property = dashboard.DynamicConfigValue

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,9 +22,7 @@ import (
 func expand(saved any, values map[string]string) any {
 	switch saved := saved.(type) {
 	case string:
-		if name, ok := strings.CutPrefix(saved, "$"); ok {
-			return values[name]
-		}
+		return os.Expand(saved, func(name string) string { return values[name] })
 	case []any:
 		list := []any{}
 		for _, item := range saved {
@@ -85,7 +84,8 @@ func isUnrecorded(t *testing.T, frames data.Frames) bool {
 	require.NoError(t, err)
 	var custom struct{ Notices []string }
 	require.NoError(t, json.Unmarshal(encoded, &custom))
-	return slices.Contains(custom.Notices, "notRecorded")
+	// One column may be left out of an answer that has others.
+	return slices.Contains(custom.Notices, "notRecorded") && !strings.Contains(fmt.Sprint(frames[0].Meta.Notices), "is left out")
 }
 
 func eachQuery(t *testing.T, visit func(board, panel, map[string]any)) {
@@ -108,7 +108,7 @@ func TestEveryQueryAnswersOnEveryLayout(t *testing.T) {
 	s, lost := open(t, public.Settings(nil)), lostMessage(t)
 	typed := map[string]string{
 		"client": lost["clientid"].(string), "message": lost["id"].(string), "publisher": lost["from_clientid"].(string),
-		"topic": "factory/#", "address": "127.0.0.0/8", "by": "username", "trait": "client.username", "value": "device",
+		"topic": "factory/#", "address": "127.0.0.0/8", "by": "username", "trait": "client.username", "value": "device", "show": "client.username",
 	}
 	adHoc := []map[string]any{{"field": "qos", "op": ">", "values": []string{"0"}}, {"field": "username", "op": "!=", "values": []string{"guest"}}}
 	for _, table := range recorded.Layouts() {
@@ -141,7 +141,7 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 	week, lastHour := open(t, simulated.Settings(nil)), &timegrid.Span{From: span.To - timegrid.Hour, To: span.To}
 	eachQuery(t, func(b board, p panel, target map[string]any) {
 		frames := v.see(t, b, target)
-		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" || target["queryType"] == "commands" {
+		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" || target["queryType"] == "commands" || target["having"] != nil {
 			frames = viewer{source: week, table: fleet.DailyTable.Table, during: lastHour}.see(t, b, target)
 		}
 		if target["monthsBack"] != nil {
@@ -167,10 +167,13 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 		}
 		for _, override := range p.FieldConfig.Overrides {
 			if override.Matcher.ID == "byNames" {
-				chosen := override.Matcher.Options.(map[string]any)["names"].([]any)
-				chosen = slices.DeleteFunc(slices.Clone(chosen), func(name any) bool { return name == "caption" || name == "Progress" })
-				require.Subset(t, shown, chosen, p.Title)
-				shown = chosen
+				matcher := override.Matcher.Options.(map[string]any)
+				names := slices.DeleteFunc(slices.Clone(matcher["names"].([]any)), func(name any) bool { return name == "caption" || name == "Progress" })
+				if matcher["mode"] == "exclude" {
+					require.Subset(t, shown, names, p.Title)
+				}
+				shown = slices.DeleteFunc(shown, func(name any) bool { return slices.Contains(names, name) == (matcher["mode"] == "include") })
+				require.Greater(t, len(shown), 2, p.Title)
 			}
 		}
 		for column, variable := range map[string]string{"clientid": "client", "publisher": "client", "subscriber": "client", "topic": "topic", "msg_id": "message"} {

@@ -11,30 +11,41 @@ import (
 
 // query is a query as the editor saves it.
 type query struct {
-	RefID      string   `json:"refId"`
-	QueryType  string   `json:"queryType"`
-	View       string   `json:"view"`
-	Measure    string   `json:"measure,omitempty"`
-	Stage      string   `json:"stage,omitempty"`
-	GroupBy    []string `json:"groupBy,omitempty"`
-	Filters    []filter `json:"filters,omitempty"`
-	SortBy     string   `json:"sortBy,omitempty"`
-	Limit      int      `json:"limit,omitempty"`
-	MinSamples int      `json:"minSamples,omitempty"`
-	Lookback   int      `json:"lookbackSeconds,omitempty"`
-	Expect     bool     `json:"expectSubscribers,omitempty"`
-	Baseline   string   `json:"baseline,omitempty"`
-	Against    string   `json:"against,omitempty"`
-	Only       string   `json:"only,omitempty"`
-	Every      string   `json:"everySeconds,omitempty"`
-	Requests   string   `json:"requestTopic,omitempty"`
-	Replies    string   `json:"replyTopic,omitempty"`
-	Window     string   `json:"replyWindowSeconds,omitempty"`
-	Target     string   `json:"uptimeTarget,omitempty"`
-	MonthsBack int      `json:"monthsBack,omitempty"`
-	Messages   int      `json:"messages,omitempty"`
-	EmptyText  string   `json:"emptyText,omitempty"`
-	Table      string   `json:"table,omitempty"`
+	RefID      string     `json:"refId"`
+	QueryType  string     `json:"queryType"`
+	View       string     `json:"view"`
+	Measure    string     `json:"measure,omitempty"`
+	Field      string     `json:"field,omitempty"`
+	Stage      string     `json:"stage,omitempty"`
+	GroupBy    []string   `json:"groupBy,omitempty"`
+	Filters    []filter   `json:"filters,omitempty"`
+	Having     *threshold `json:"having,omitempty"`
+	Beside     []string   `json:"beside,omitempty"`
+	Show       []string   `json:"show,omitempty"`
+	SortBy     string     `json:"sortBy,omitempty"`
+	Limit      int        `json:"limit,omitempty"`
+	MinSamples int        `json:"minSamples,omitempty"`
+	Lookback   int        `json:"lookbackSeconds,omitempty"`
+	Expect     bool       `json:"expectSubscribers,omitempty"`
+	Baseline   string     `json:"baseline,omitempty"`
+	Against    string     `json:"against,omitempty"`
+	Periods    int        `json:"periods,omitempty"`
+	Period     string     `json:"periodSeconds,omitempty"`
+	Only       string     `json:"only,omitempty"`
+	Every      string     `json:"everySeconds,omitempty"`
+	Requests   string     `json:"requestTopic,omitempty"`
+	Replies    string     `json:"replyTopic,omitempty"`
+	Window     string     `json:"replyWindowSeconds,omitempty"`
+	Target     string     `json:"uptimeTarget,omitempty"`
+	MonthsBack int        `json:"monthsBack,omitempty"`
+	Messages   int        `json:"messages,omitempty"`
+	EmptyText  string     `json:"emptyText,omitempty"`
+	Table      string     `json:"table,omitempty"`
+}
+
+type threshold struct {
+	Op    string `json:"op"`
+	Value int    `json:"value"`
 }
 
 type filter struct {
@@ -119,6 +130,17 @@ func (q query) lookingBack(seconds int) query {
 
 func (q query) against(baseline string) query {
 	q.Baseline = baseline
+	return q
+}
+
+// before is the number of one period earlier.
+func (q query) before(seconds string) query {
+	q.Baseline, q.Periods, q.Period = "expected", 1, seconds
+	return q
+}
+
+func (q query) having(op string, value int) query {
+	q.Having = &threshold{op, value}
 	return q
 }
 

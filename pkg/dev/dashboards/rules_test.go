@@ -38,7 +38,7 @@ func TestTheRulesAreFitForProvisioning(t *testing.T) {
 			}
 		}
 	}
-	require.Len(t, uids, 20)
+	require.Len(t, uids, 22)
 }
 
 // episode is some minutes in the life of a fleet. Each is long enough for its alert to fire and to end.
@@ -221,7 +221,7 @@ func TestWhichRulesALayoutOfMessagesCanFeed(t *testing.T) {
 				working = append(working, r.Title)
 			}
 		}
-		require.Equal(t, []string{"Stalled consumer", "Fleet gone quiet", "Audit stale", "Rule blind", "Unusually few publishes", "Missed reports"}, working, table.Name)
+		require.Equal(t, []string{"Stalled consumer", "Fleet gone quiet", "Audit stale", "Rule blind", "Unusually few publishes", "Client floods", "Slow delivery", "Missed reports"}, working, table.Name)
 	}
 }
 
@@ -239,7 +239,7 @@ func TestARuleThatCannotSeeTellsSomeone(t *testing.T) {
 	}
 	require.Empty(t, blindAt(0))
 	require.Empty(t, blindAt(1))
-	require.ElementsMatch(t, []string{"Rule blind rule=Deny rate", "Rule blind rule=Unusual denials", "Rule blind rule=Unusually few publishes"}, blindAt(6))
+	require.ElementsMatch(t, []string{"Rule blind rule=Deny rate", "Rule blind rule=Unusual denials", "Rule blind rule=Unusually few publishes", "Rule blind rule=Client floods"}, blindAt(6))
 	require.NoError(t, database.Exec(t.Context(), `ALTER TABLE emqx_full_link_events ADD COLUMN "result" VARCHAR`))
 	f.rows = nil
 	f.check("first", "allow")

@@ -4,6 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	queries "github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
+
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/table"
 
@@ -92,12 +96,40 @@ func (p panel) calling(column, header string) panel {
 	return p
 }
 
-// list shows these columns of a question's rows.
+// list shows these columns of a question's rows. If they are about clients, it also shows those that the viewer has chosen.
 func list(title, description, empty string, q query, columns string) panel {
-	names := strings.Fields(columns)
-	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: new(noAnswer)}, q.or(empty), names)
+	names, question := strings.Fields(columns), audit.Questions[slices.IndexFunc(audit.Questions, func(one *queries.Question) bool { return one.Name == q.QueryType })]
 	// A transformation would drop a frame that has none of these fields, and with it the notices.
-	others := dashboard.MatcherConfig{Id: "byNames", Options: map[string]any{"mode": "exclude", "names": slices.Concat(names, inPlaceOfRows)}}
-	p.WithOverride(others, []property{set("custom.hideFrom.viz", true)})
+	hidden := map[string]any{"mode": "exclude", "names": slices.Concat(names, inPlaceOfRows)}
+	if q.View == "rows" && question.Shows(event.PropertyOf(event.ClientID, event.Attribute)) {
+		q.Show = []string{"$show"}
+		hidden = map[string]any{"mode": "include", "names": slices.DeleteFunc(slices.Clone(question.RowColumns()), func(column event.Field) bool { return slices.Contains(names, string(column)) })}
+	}
+	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: new(noAnswer)}, q.or(empty), names)
+	p.WithOverride(dashboard.MatcherConfig{Id: "byNames", Options: hidden}, []property{set("custom.hideFrom.viz", true)})
+	p.showsMore = q.Show != nil
+	return p
+}
+
+// number is a column of a sheet. Its name is that of the query's own measure, or one that stands beside it.
+type number struct {
+	name, header, unit string
+	decimals           *float64
+}
+
+// sheet lists a grouped total with several numbers, by the first of them.
+func sheet(title, description, empty string, q query, numbers ...number) panel {
+	for _, one := range numbers[1:] {
+		q.Beside = append(q.Beside, one.name)
+	}
+	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: new(noAnswer)}, q.or(empty), q.GroupBy)
+	for _, one := range numbers {
+		style := []property{set("displayName", one.header), set("unit", one.unit), width(130)}
+		if one.decimals != nil {
+			style = append(style, set("decimals", *one.decimals))
+		}
+		p.OverrideByName(one.name, style)
+	}
+	p.hasLabels = true
 	return p
 }

@@ -132,6 +132,40 @@ func TestTrialOfTheRulesThatNeedNoTuning(t *testing.T) {
 	})
 }
 
+func TestTrialOfFloodsAndSlowDelivery(t *testing.T) {
+	eachFleet(t, 0, func(t *testing.T, simulated fleet.Daily) {
+		// Its back end sends a command each minute, and one of its deliveries in a hundred takes up to 20 seconds.
+		simulated.IsWhole, simulated.HasCommands, simulated.Troubles, simulated.Publishes = true, true, 0, simulated.Publishes/sized(5.0, 2)
+		calmFrom := trialStart + sized(3, int64(6))*timegrid.Day + timegrid.Hour
+		calm := timegrid.Span{From: calmFrom, To: calmFrom + sized(3*timegrid.Hour, 7*timegrid.Day)}
+		incidents := map[string][]timegrid.Span{}
+		for i := range sized(int64(2), 24) {
+			from := calm.To + 20*timegrid.Minute + i*timegrid.Hour
+			surge, title := fleet.Surge{Span: timegrid.Span{From: from, To: from + 14*timegrid.Minute}, Publishes: 1, Flood: 10}, "Client floods"
+			if i%2 == 1 {
+				surge.Flood, surge.Delay, title = 0, 45*timegrid.Second, "Slow delivery"
+			}
+			simulated.Surges, incidents[title] = append(simulated.Surges, surge), append(incidents[title], surge.Span)
+		}
+		s := loadTrial(t, simulated, timegrid.Span{From: trialStart, To: simulated.Surges[len(simulated.Surges)-1].To + timegrid.Hour})
+		for _, r := range slices.DeleteFunc(shippedRules(t), func(r rule) bool { return incidents[r.Title] == nil }) {
+			require.Empty(t, r.firings(t, s, calm), r.Title)
+			for _, surge := range simulated.Surges {
+				own := slices.Contains(incidents[r.Title], surge.Span)
+				require.Equal(t, own, r.firings(t, s, timegrid.Span{From: surge.From, To: surge.From + 12*timegrid.Minute}) != nil, "%s in the incident at %d", r.Title, surge.From)
+				if s.now = time.UnixMilli(surge.To); own {
+					breaching, _ := r.breaches(t, s)
+					require.Len(t, breaching, 1)
+					require.Regexp(t, `^`+fleet.Device(0)+` published \d+ |takes 45\d\d\d ms`, r.annotation(t, "summary", breaching[0]))
+				}
+			}
+			t.Logf("%s: no false alarm; fired within 12 minutes in all %d", r.Title, len(incidents[r.Title]))
+			delete(incidents, r.Title)
+		}
+		require.Empty(t, incidents)
+	})
+}
+
 // planted is the clients that break off in one minute. Its trait is blank if they were drawn from all.
 type planted struct {
 	trait   string

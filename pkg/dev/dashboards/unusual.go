@@ -22,7 +22,7 @@ func moreThanUsual(name string, a activity, description string) rule {
 
 // unusualRules compare with earlier days, and have no data until three of those have rows.
 func unusualRules() []rule {
-	counts := publishes.total("count")
+	counts, slowest := publishes.total("count"), latency.ofStage("known").total("p95")
 	return []rule{
 		moreThanUsual("unusual-losses", lossActivity, "The broker has dropped far more wanted messages than usual for 7 minutes."),
 		moreThanUsual("unusual-denials", denialActivity, "The access rules have refused far more than usual for 7 minutes."),
@@ -38,6 +38,24 @@ func unusualRules() []rule {
 			summary:     "The fleet publishes {{ humanizePercentage $values.A.Value }} of what is usual at this time",
 			description: "Rows still arrive, so the audit works, but a third or more of the usual messages do not. The Incident dashboard shows who has gone quiet.",
 			board:       incident(), panel: "Gone quiet",
+		},
+		{
+			name: "flood", title: "Client floods", severity: "warning",
+			// A back end that always sends most is a part of the usual. A burst leaves the 2 minutes before the wait is over.
+			queries:   []window{{publishes.total("count", "clientid").having(">=", 60).top(offenders), 2 * time.Minute, 0}, {counts.against("expected"), 10 * time.Minute, 0}},
+			condition: "$A >= $B * 0.4", pending: 5 * time.Minute,
+			summary:     "{{ $labels.clientid }} published {{ $values.A.Value }} messages in 2 minutes, where the whole fleet usually has {{ $values.B.Value }} in 10",
+			description: "For 5 minutes, this client alone has published at least twice as much as the whole fleet usually does at this time. Look for a loop in its firmware, and limit or ban it on the broker.",
+			board:       client(), panel: "Messages", variable: "client", label: "clientid",
+		},
+		{
+			name: "slow-delivery", title: "Slow delivery", severity: "warning",
+			// One backlog leaves the window before the wait is over. With 40 deliveries, it takes three slow ones.
+			queries:   []window{{slowest, 6 * time.Minute, 0}, {slowest.against("expected"), 30 * time.Minute, 0}, {acks.total("acked"), 6 * time.Minute, 0}},
+			condition: "$A >= 10000 && $A >= $B * 4 && $C >= 40", pending: 7 * time.Minute,
+			summary:     "One delivery in 20 takes {{ $values.A.Value }} ms or more, where {{ $values.B.Value }} ms is usual at this time",
+			description: "For 7 minutes, the p95 from the broker's receiving a message to its ack has been at least 10 seconds, and four times the usual. Look for a subscriber that has fallen behind, or an overloaded node.",
+			board:       delivery(), panel: "Who is slow",
 		},
 	}
 }

@@ -236,3 +236,12 @@ func (d Daily) Load(ctx context.Context, database Loader, span timegrid.Span, ou
 		}
 	}, out)
 }
+
+// LoadEvents creates DailyTable, and fills it with just these.
+func LoadEvents(ctx context.Context, database Loader, events []Event, out io.Writer) error {
+	return load(ctx, database, DailyTable, make([]timegrid.Span, 1), func(_ timegrid.Span, emit func(Event)) {
+		for _, e := range events {
+			emit(e)
+		}
+	}, out)
+}

@@ -39,9 +39,13 @@ type Loader interface {
 	Settle(ctx context.Context, table testdb.Table) error
 }
 
-// Load creates the layout's table and fills it with a span of whole seconds. It reports its progress to out.
-func (f Fleet) Load(ctx context.Context, database Loader, layout Layout, span timegrid.Span, out io.Writer) error {
-	return load(ctx, database, layout, f.batches(span), f.Each, out)
+// Load creates the layout's table and fills it with a span of whole seconds, and any later ones. It reports its progress to out.
+func (f Fleet) Load(ctx context.Context, database Loader, layout Layout, span timegrid.Span, out io.Writer, later ...timegrid.Span) error {
+	batches := f.batches(span)
+	for _, more := range later {
+		batches = append(batches, f.batches(more)...)
+	}
+	return load(ctx, database, layout, batches, f.Each, out)
 }
 
 type source func(span timegrid.Span, emit func(Event))

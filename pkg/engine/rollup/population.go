@@ -33,6 +33,8 @@ type Population struct {
 	// Plus is a population of other events, whose tallies are added to these.
 	Plus     *Population
 	Shortcut *Shortcut
+	// Carries is worked out with a count that has no statistic of its own, so that both measures share one statement.
+	Carries Statistic
 	// Shared gives a read that other questions make too and that can give these groups, or nil.
 	Shared func(groupBy []event.Field) *Shared
 }

@@ -23,6 +23,9 @@ func totals(result answer.Result) *data.Frame {
 		numbers[row] = group.Total
 	}
 	frame.Fields = append(frame.Fields, measured(result.Measure, result.Measure.Title, nil, numbers))
+	for _, more := range result.Beside {
+		frame.Fields = append(frame.Fields, measured(more.Measure, more.Title, nil, more.Totals))
+	}
 	return frame
 }
 

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
@@ -27,7 +28,7 @@ func (h *history) answer(ctx context.Context) error {
 	recorded := h.count(func(int) bool { return true })
 	if recorded < h.LeastPeriods() {
 		h.Notify(answer.Warn(answer.NoBaseline, "There is no baseline yet: table %q has %s in %d of the %d earlier periods, %s apart, and it takes %d. "+
-			"Wait for more history, or shorten the time range or Period in the query.", h.Reader.Name, h.rowsInWords(), recorded, h.Periods, answer.InWords(h.apart), h.LeastPeriods()))
+			"%s", h.Reader.Name, h.rowsInWords(), recorded, h.Periods, answer.InWords(h.apart), h.LeastPeriods(), h.howToGetOne()))
 		return nil
 	}
 	if err := h.checkWhole(ctx); err != nil {
@@ -56,6 +57,15 @@ func (h *history) answer(ctx context.Context) error {
 		return nil
 	}
 	return h.fill(ctx, found, holders)
+}
+
+// howToGetOne does not ask for patience where the table deletes the rows first.
+func (h *history) howToGetOne() string {
+	needed := timegrid.RoundUp(h.Session.Now-h.Span.From+int64(h.LeastPeriods())*h.apart, timegrid.Day)
+	if kept := h.Reader.Retention(coverage.ProbeOf(h.Run).Events).Milliseconds(); kept > 0 && kept < needed {
+		return fmt.Sprintf("The table keeps its rows for %s. Raise its TTL to %s, or compare with a nearer time.", answer.InWords(kept), answer.InWords(needed))
+	}
+	return "Wait for more history, or shorten the time range or Period in the query."
 }
 
 // checkWhole looks for a period that began before the table did. Among three or more, the median passes over such a one.

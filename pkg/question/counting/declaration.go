@@ -31,6 +31,8 @@ type declaration struct {
 	populate func(declaration, *query.Run) rollup.Population
 }
 
+var count = rollup.Measure{Name: "count", Title: "Count", Meaning: "How many there were."}
+
 func (d declaration) question() *query.Question {
 	if d.populate == nil {
 		d.populate = plainRows
@@ -41,7 +43,7 @@ func (d declaration) question() *query.Question {
 		Offer: query.Offer{
 			Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Logs},
 			Measures: []rollup.Measure{
-				{Name: "count", Title: "Count", Meaning: "How many there were."},
+				count,
 				{Name: "rate", Title: "Rate", Meaning: "How many there were a second.", Unit: event.PerSecond, Per: rollup.PerSecond},
 				{Name: "distinctClients", Title: "Clients", Meaning: "How many different client ids they concerned.", Statistic: rollup.DistinctClients},
 				{Name: query.CountedField.Measure, Title: "Different values", Meaning: "How many different values of one field they had.", Statistic: rollup.DistinctClients},
@@ -79,6 +81,10 @@ func plainRows(d declaration, r *query.Run) rollup.Population {
 	rows := rollup.Selection(r.Reader, r.Reader.Where(slices.Concat(others, outcome, d.only)...), sqlgen.True)
 	if r.Measure.Unit == event.Bytes {
 		return sizedRows(r.Reader, r.Where(d.only...), r.Measure)
+	} else if r.IsOneOfSeveral && r.Measure.Name == count.Name && r.Reader.AvailableOn(event.PayloadSize) != 0 {
+		rows = sizedRows(r.Reader, r.Where(d.only...), bytesMeasure)
+		rows.Carries, rows.Caveats = bytesMeasure.Statistic, nil
+		return rows
 	}
 	if r.Measure.IsRatio() {
 		all := r.Reader.Of(r.DenominatorEvents())

@@ -42,13 +42,13 @@ var (
 		ratio:   "Drops as a share of all drops and delivered rows.", alsoInWhole: event.Delivered,
 	}.question()
 
-	Publishes = declaration{
-		name: "publishes", title: "Publishes", events: event.Published,
+	Publishes = withFanOut(declaration{
+		name: "publishes", title: "Publishes", keywords: "traffic usage bytes", events: event.Published,
 		meaning: "Messages that clients published. A table without publish rows counts allowed publish checks instead.",
 		standIn: &query.StandIn{
 			Question: declaration{events: event.Authorized, only: []filter.Condition{filter.Is(event.Action, event.Publish), filter.Is(event.Result, event.Allow)}}.question(),
 			Aliases:  query.Aliases{event.Publisher: event.ClientID, event.PublisherUsername: event.Username},
 			Notice:   "has no publish rows, so allowed publish checks are counted instead. They include publishes that the broker refused later, and have no message id or QoS.",
 		},
-	}.question()
+	}.question())
 )

@@ -74,6 +74,15 @@ func measureLatency(ctx context.Context, q *query.Run) error {
 }
 
 func (r pairing) latencies(ctx context.Context) (p rollup.Population, err error) {
+	if r.Stage == query.KnownStage {
+		r.Stage = query.TotalStage
+		if missing, err := lacksReceivedTime(ctx, r.Run, 0); err != nil {
+			return p, err
+		} else if missing != "" {
+			r.Stage = query.AckStage
+			r.Notify(answer.Inform(answer.PartlyRecorded, "Only the time from delivery to ack is measured: %s", missing))
+		}
+	}
 	var replays Replays
 	if r.Stage == query.BrokerStage || r.Stage == query.TotalStage {
 		if replays, err = ReplaysOf(ctx, r.Run, r.publishedWithin()); err != nil {

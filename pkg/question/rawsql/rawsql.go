@@ -49,7 +49,7 @@ var Question = Description{
 }
 
 // ownSteps are the keys that ask for what only the statement can do.
-var ownSteps = []string{"groupBy", query.Order.Name, query.SortBy.Name, query.Baseline.Name, query.Only.Name, query.Having.Name, query.Show.Name}
+var ownSteps = []string{"groupBy", query.Order.Name, query.SortBy.Name, query.Baseline.Name, query.Only.Name, query.Having.Name, query.Show.Name, query.Beside.Name}
 
 // The codes of the notices that only this question gives.
 const (
