@@ -15,7 +15,7 @@ function nextMarch(today = new Date()): string {
   return `${today.getFullYear() + (today.getMonth() < 2 ? 0 : 1)}-03-01`;
 }
 
-const BY_TENANT = { view: 'totals', groupBy: ['client.attr.tenant'] };
+
 const BY_SHAPE = { queryType: 'publishes', view: 'totals', groupBy: ['topic_shape'] };
 
 export const EXAMPLES: Record<string, Example[]> = {
@@ -200,13 +200,12 @@ export const EXAMPLES: Record<string, Example[]> = {
   Traffic: [
     {
       title: 'Which kinds of topic are in use?',
-      description: 'Topics with their ids taken out, and how many clients publish on each kind.',
-      query: { ...BY_SHAPE, measure: 'distinctClients' },
-    },
-    {
-      title: 'How large are the messages?',
-      description: 'The mean size of a payload on each kind of topic.',
-      query: { ...BY_SHAPE, measure: 'meanBytes' },
+      description: 'Topics with their ids taken out: how many clients publish on each kind, and how large a message is.',
+      query: {
+        ...BY_SHAPE,
+        measure: 'distinctClients',
+        beside: ['publishes.count', 'publishes.meanBytes', 'publishes.maxBytes'],
+      },
     },
     {
       title: 'What share of the readings arrived?',

@@ -57,6 +57,7 @@ type query struct {
 	MonthsBack  string   `json:"monthsBack,omitempty"`
 	Show        []string `json:"show,omitempty"`
 	Having      *test    `json:"having,omitempty"`
+	Beside      []string `json:"beside,omitempty"`
 
 	// The range is the recording's unless it is given. step must be one of the usual steps.
 	from, to time.Time
@@ -104,6 +105,11 @@ func (q query) of(measure string) query {
 
 func (q query) showing(fields ...string) query {
 	q.Show = fields
+	return q
+}
+
+func (q query) beside(numbers ...string) query {
+	q.Beside = numbers
 	return q
 }
 

@@ -75,6 +75,7 @@ func (m model) unrecorded(q query) bool {
 	switch {
 	case q.QueryType == "loginFailures" && slices.ContainsFunc(q.Filters, func(w where) bool { return strings.HasPrefix(w.Field, "attr.") }),
 		q.Measure == "deliveryRatio" && !has(deliveryDropped, "reason"),
+		q.Measure == "fanOut" && !(has(publish, "msg_id") && has(delivered, "msg_id")),
 		q.Stage == "device" && !has(publish, "clock.device"),
 		(q.Stage == "broker" || q.Stage == "total") && !has(delivered, "clock.received") && !has(publish, "time"):
 		return true
@@ -158,6 +159,10 @@ func (m model) candidates(q query) (items []item) {
 		return m.latencies(q)
 	case "loginFailures":
 		return m.attempts()
+	case "publishes":
+		if q.Measure == "fanOut" {
+			return m.fanOuts()
+		}
 	case "drops":
 		for _, f := range m.only(func(f fact) bool { return f.is(delivered) }) {
 			items = append(items, item{fact: f, state: "no"})
@@ -165,6 +170,23 @@ func (m model) candidates(q query) (items []item) {
 	}
 	for _, f := range m.subject(q) {
 		items = append(items, item{fact: f, state: state(q.QueryType != "denials" || f["result"] == "deny")})
+	}
+	return items
+}
+
+// fanOuts has the settled publishes, each with its subscribers as what it has taken.
+func (m model) fanOuts() (items []item) {
+	sends := m.only(func(f fact) bool { return f.is(delivered) })
+	for _, f := range m.only(func(f fact) bool { return f.is(publish) && f["msg_id"] != "" }) {
+		reached := map[string]bool{}
+		for _, sent := range sends {
+			if after := sent.millis() - f.millis(); sent["msg_id"] == f["msg_id"] && after >= -5000 && after < 60_000 {
+				reached[sent["subscriber"]] = true
+			}
+		}
+		if f.millis()+60_000 < m.now.Truncate(time.Second).UnixMilli() {
+			items = append(items, item{fact: f, state: "yes", taken: int64(len(reached))})
+		}
 	}
 	return items
 }

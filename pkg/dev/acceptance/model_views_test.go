@@ -98,6 +98,8 @@ func measure(q query, own, base []item) any {
 			sized[i].taken = sized[i].number("payload_size")
 		}
 		return summarise(map[string]string{"maxBytes": "max", "meanBytes": "avg"}[q.Measure], sized)
+	case "fanOut":
+		return summarise("avg", own)
 	case "perClient":
 		return divide(count(own, "yes"), clients(base))
 	case "ratio", "deliveryRatio":
@@ -146,7 +148,7 @@ func (m model) groups(q query) (groups []modelGroup) {
 	for _, own := range byLabels(items, q.GroupBy) {
 		base := bases[joinLabels(labelsOf(own[0].fact, baseBy))]
 		value := measure(q, own, base)
-		zeroShows := q.isRatio() && len(baseBy) == len(q.GroupBy) || q.QueryType == "latency" || q.readsSizes()
+		zeroShows := q.isRatio() && len(baseBy) == len(q.GroupBy) || q.QueryType == "latency" || q.readsSizes() || q.Measure == "fanOut"
 		if value != nil && (value != 0.0 || zeroShows) && (!q.isRatio() || count(base, "yes", "no") >= float64(q.MinSamples)) {
 			groups = append(groups, modelGroup{labelsOf(own[0].fact, q.GroupBy), own, base, value})
 		}
@@ -199,7 +201,7 @@ func (m model) series(q query) (lines []line, cut bool) {
 		for _, group := range groups[limit:] {
 			other.own = append(other.own, group.own...)
 		}
-		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && !strings.HasPrefix(q.Measure, "distinct") && q.Measure != "perClient" && !q.readsSizes() {
+		if groups = groups[:limit]; !q.isRatio() && q.QueryType != "latency" && !strings.HasPrefix(q.Measure, "distinct") && q.Measure != "perClient" && q.Measure != "fanOut" && !q.readsSizes() {
 			groups = append(groups, other)
 		}
 	}

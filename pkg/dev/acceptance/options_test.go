@@ -62,7 +62,7 @@ var tried = map[string][]any{
 	"limit": {1}, "minSamples": {1000}, "timezone": {"Australia/Lord_Howe"}, "lookbackSeconds": {1}, "ackWindowSeconds": {1, 86_400}, "followSeconds": {200_000},
 	"messages": {1}, "emptyText": {"Nothing"}, "everySeconds": {2}, "field": {"topic"}, "periods": {4}, "periodSeconds": {7},
 	"requestTopic": {"factory/+/q0"}, "replyTopic": {"factory/+/q0"}, "replyWindowSeconds": {1, 86_400}, "minSeconds": {0, 86_400}, "uptimeTarget": {90}, "monthsBack": {2},
-	"show": {"client.username"}, "having": {"> 1e-9", "< 1e-9"},
+	"show": {"client.username"}, "having": {"> 1e-9", "< 1e-9"}, "beside": {"events.count"},
 }
 
 func triesOf(t *testing.T, option queries.Option) []any {

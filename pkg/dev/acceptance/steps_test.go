@@ -26,13 +26,13 @@ var refusedSteps = map[string]string{
 	"disconnects": ofTopics, "outages": ofTopics, "clients": ofTopics, "sessions": ofTopics + ", traits",
 	"drops": "show attribute", "ackRatio": "show attribute", "latency": "show attribute",
 	"loginFailures": "sameAs topic, show attribute, show topic_shape, topic_shape",
-	"trace":         "having, periods, sameAs, sameAs property, sameAs topic, show attribute, traits",
+	"trace":         "beside, having, periods, sameAs, sameAs property, sameAs topic, show attribute, traits",
 	"commands":      "sameAs, topic_shape",
 	"diagnose":      "periods, sameAs, sameAs property, sameAs topic, show attribute, show topic_shape, topic_shape",
-	"sharedGroups":  "having, not, order, periods, sameAs, sameAs property, sameAs topic, topic_shape, traits",
-	"values":        "having, periods, show, show attribute, show topic_shape, traits",
-	"alerts":        "not, order, periods, sameAs, sameAs property, sameAs topic, show, show attribute, show topic_shape, topic_shape, traits",
-	"pipeline":      "having, not, order, periods, sameAs, sameAs property, sameAs topic, show, show attribute, show topic_shape, topic_shape, traits",
+	"sharedGroups":  "beside, having, not, order, periods, sameAs, sameAs property, sameAs topic, topic_shape, traits",
+	"values":        "beside, having, periods, show, show attribute, show topic_shape, traits",
+	"alerts":        "beside, not, order, periods, sameAs, sameAs property, sameAs topic, show, show attribute, show topic_shape, topic_shape, traits",
+	"pipeline":      "beside, having, not, order, periods, sameAs, sameAs property, sameAs topic, show, show attribute, show topic_shape, topic_shape, traits",
 }
 
 const ofTopics = "sameAs topic, show topic_shape, topic_shape"
@@ -211,6 +211,24 @@ func (w walk) checkHaving(field string) {
 	require.ElementsMatch(w, behind, w.export(w.T, q, "ndjson").rows(), q)
 }
 
+// checkBeside holds a further column to the question that it comes from, also where the limit cuts the groups.
+func (w walk) checkBeside(field string) {
+	q := w.query("totals", field)
+	got, works := w.tries("beside", q.beside("events.count"))
+	if !works {
+		return
+	}
+	events := total("events", field).between(second(100), second(200))
+	events.Filters = q.Filters
+	plain, counts := w.ask(w.T, q), w.ask(w.T, events).totals()
+	own := plain.Frames[0].Fields[1].Name
+	require.Equal(w, plain.pick(field, own), got.pick(field, own)[:len(plain.rows())], q)
+	q.Limit = 1
+	for _, group := range append(got.rows(), w.ask(w.T, q.beside("events.count")).rows()...) {
+		require.Equal(w, fmt.Sprint(counts[group[field]]), group["events.count"], q)
+	}
+}
+
 // checkShow holds the columns to the groups, and leaves the rest of each row as it was.
 func (w walk) checkShow(step string, fields ...string) {
 	q := w.query("rows").showing(fields...)
@@ -301,6 +319,7 @@ func TestEveryStepWorksOnEveryQuestionOrIsRefused(t *testing.T) {
 			w.checkFilter("order", where{"client.attr.fw", "<", []string{"2.10"}})
 			w.checkFilter("topic_shape", where{"topic_shape", "contains", []string{"acme/{clientid}"}})
 			w.checkHaving(w.group())
+			w.checkBeside(w.group())
 			w.checkShow("show", "client.attr.fw", "client.clean_start", "client.keepalive")
 			w.checkShow("show attribute", "attr.tenant", "subnet")
 			w.checkShow("show topic_shape", "topic_shape", "topic.2")

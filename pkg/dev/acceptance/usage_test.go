@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -138,6 +139,7 @@ func (w secondWeek) checkChange() {
 	}
 	w.want(before, q.with("expected"))
 	w.want(change, q.with("change"))
+	w.wantColumns(total("publishes", "client.attr.tenant").of("bytes").beside("weekBefore"), byLabel(w.messages, messageTenant, bytesOf), before)
 
 	// The table begins half way through the period before the last nine days.
 	part := q.with("change").between(fortnightDay(5), w.to)
@@ -169,23 +171,42 @@ func (w secondWeek) checkInventory() {
 	require.ElementsMatch(w, ids(func(l *trueLink) bool { return l.certificate.isBeforeMarch }), w.ask(list("clients").where("client.attr.cert_end", "<", "2027-03-01")).column("clientid"))
 }
 
+// wantColumns holds each column of one query's totals to its own numbers, on the screen and in an export.
+func (w secondWeek) wantColumns(q query, columns ...map[string]any) {
+	w.Helper()
+	got := each(w.ask(q).rows(), sameNumbers)
+	require.Equal(w, got, w.export(w.T, q.between(w.from, w.to), "ndjson").rows(), q)
+	for i, name := range append([]string{q.Measure}, q.Beside...) {
+		require.InDeltaMapValues(w, columns[i], byLabel(got, func(f fact) string { return joinLabels(labelsOf(f, q.GroupBy)) }, func(rows []fact) float64 {
+			number, err := strconv.ParseFloat(rows[0][name], 64)
+			require.NoError(w, err, name)
+			return number
+		}), 1e-9, name)
+	}
+}
+
 func (w secondWeek) checkBill() {
 	tenant := func(l *trueLink) string { return l.tenant }
-	w.want(byLabel(w.links, tenant, func(links []*trueLink) float64 {
+	seconds := func(links []*trueLink) float64 {
 		var millis int64
 		for _, l := range links {
 			millis += min(l.end, w.to) - max(l.start, w.from)
 		}
 		return float64(millis) / 1000
-	}), total("sessions", "client.attr.tenant").of("connected"))
-	w.want(byLabel(w.links, tenant, func(links []*trueLink) float64 {
+	}
+	peak := func(links []*trueLink) float64 {
 		return slices.Max(each(links, func(newcomer *trueLink) float64 {
 			at := max(newcomer.start, w.from)
 			return howMany(keeping(links, func(l *trueLink) bool { return l.start <= at && at < l.end }))
 		}))
-	}), total("sessions", "client.attr.tenant").of("peak"))
-	w.want(byLabel(w.messages, messageTenant, howMany), total("publishes", "client.attr.tenant"))
-	w.want(byLabel(w.messages, messageTenant, bytesOf), total("publishes", "client.attr.tenant").of("bytes"))
+	}
+	bill := func(by string) query {
+		return total("sessions", by).of("connected").beside("sessions.peak", "publishes.count", "publishes.bytes")
+	}
+	w.wantColumns(bill("client.attr.tenant"),
+		byLabel(w.links, tenant, seconds), byLabel(w.links, tenant, peak), byLabel(w.messages, messageTenant, howMany), byLabel(w.messages, messageTenant, bytesOf))
+	user, sender := func(l *trueLink) string { return l.user }, func(m trueMessage) string { return m.user }
+	w.wantColumns(bill("username"), byLabel(w.links, user, seconds), byLabel(w.links, user, peak), byLabel(w.messages, sender, howMany), byLabel(w.messages, sender, bytesOf))
 }
 
 func (w secondWeek) checkReadings() {
@@ -202,7 +223,7 @@ func (w secondWeek) checkReadings() {
 }
 
 func (w secondWeek) checkShapes() {
-	for measure, number := range map[string]func([]trueMessage) float64{
+	numbers := map[string]func([]trueMessage) float64{
 		"count": howMany[trueMessage],
 		"distinctClients": func(all []trueMessage) float64 {
 			return devicesOf(each(all, func(m trueMessage) *trueLink { return m.trueLink }))
@@ -211,8 +232,12 @@ func (w secondWeek) checkShapes() {
 			return float64(slices.Max(each(all, func(m trueMessage) int64 { return m.size })))
 		},
 		"meanBytes": func(all []trueMessage) float64 { return bytesOf(all) / howMany(all) },
-	} {
-		w.want(byLabel(w.messages, func(m trueMessage) string { return m.shape }, number), total("publishes", "topic_shape").of(measure))
-		w.want(byLabel(w.messages, func(m trueMessage) string { return m.shape + " | " + m.firmware.name }, number), total("publishes", "topic_shape", "client.attr.fw").of(measure))
 	}
+	check := func(label func(trueMessage) string, groupBy ...string) {
+		of := func(measure string) map[string]any { return byLabel(w.messages, label, numbers[measure]) }
+		w.wantColumns(total("publishes", groupBy...).of("distinctClients").beside("publishes.count", "publishes.meanBytes", "publishes.maxBytes"),
+			of("distinctClients"), of("count"), of("meanBytes"), of("maxBytes"))
+	}
+	check(func(m trueMessage) string { return m.shape }, "topic_shape")
+	check(func(m trueMessage) string { return m.shape + " | " + m.firmware.name }, "topic_shape", "client.attr.fw")
 }

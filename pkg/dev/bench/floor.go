@@ -62,8 +62,9 @@ func floorOf(panels []panel, ofOneClient bool) (floor []panel, err error) {
 	}
 	for _, one := range panels {
 		var asked struct {
-			QueryType, View, Only, Measure, PeriodSeconds string
-			ExpectSubscribers                             bool
+			QueryType, View, Only, PeriodSeconds string
+			Beside                               []string
+			ExpectSubscribers                    bool
 		}
 		if err := json.Unmarshal([]byte(one.query), &asked); err != nil {
 			return nil, err
@@ -75,7 +76,7 @@ func floorOf(panels []panel, ofOneClient bool) (floor []panel, err error) {
 		if asked.ExpectSubscribers {
 			passes = slices.Concat(passes, passesOf["subscriptions"])
 		}
-		if asked.Measure == "fanOut" {
+		if slices.Contains(asked.Beside, "publishes.fanOut") {
 			passes = append(slices.Clone(passes), fanOutPass)
 		}
 		if asked.PeriodSeconds == "7d" {

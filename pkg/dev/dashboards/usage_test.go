@@ -80,7 +80,7 @@ func TestTrafficAndAccessShowWhatTheSimulatedFleetDid(t *testing.T) {
 	require.Equal(t, map[string]string{"fleet/{clientid}/telemetry": "1", "fleet/{clientid}/log": "1", "fleet/{clientid}/alarm/+": "2"},
 		numbers("traffic", "By ${by:text}", "topic_shape", "publishes.fanOut"))
 	for column, sum := range map[string]string{"connected": "connected", "sessions.peak": "sessions.peak", "publishes.bytes": "billed"} {
-		require.Equal(t, texts(sums[sum]), numbers("traffic", "Usage by ${clients_by:text}", "client.username", column), column)
+		require.Equal(t, texts(sums[sum]), numbers("traffic", "Usage by ${clients_by:text}", "username", column), column)
 	}
 
 	access, shared := boards["emqx-audit-access"], map[string]string{}
