@@ -8,7 +8,9 @@ import type { Form } from './form';
 
 function meaningOf({ questions }: Catalog, choice: string): string {
   const [question, measure] = choice.split('.');
-  return named(named(questions, question)?.measures, measure)?.meaning ?? "The query's own number at that earlier time.";
+  return (
+    named(named(questions, question)?.measures, measure)?.meaning ?? "The query's own number at that earlier time."
+  );
 }
 
 /** Picks measures of any question, each written as question.measure. */

@@ -15,7 +15,6 @@ function nextMarch(today = new Date()): string {
   return `${today.getFullYear() + (today.getMonth() < 2 ? 0 : 1)}-03-01`;
 }
 
-
 const BY_SHAPE = { queryType: 'publishes', view: 'totals', groupBy: ['topic_shape'] };
 
 export const EXAMPLES: Record<string, Example[]> = {
@@ -200,7 +199,8 @@ export const EXAMPLES: Record<string, Example[]> = {
   Traffic: [
     {
       title: 'Which kinds of topic are in use?',
-      description: 'Topics with their ids taken out: how many clients publish on each kind, and how large a message is.',
+      description:
+        'Topics with their ids taken out: how many clients publish on each kind, and how large a message is.',
       query: {
         ...BY_SHAPE,
         measure: 'distinctClients',

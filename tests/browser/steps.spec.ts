@@ -28,3 +28,14 @@ test('not, sameAs, having and show are built by clicking', async ({ page, previe
   const shown: string[] = data.values[schema.fields.findIndex(({ name }: { name: string }) => name === 'client.ip')];
   expect(shown.sort()).toEqual(connects.map(addressOf).sort());
 });
+
+test('a further number is picked from another question', async ({ preview }) => {
+  const table = 'emqx_full_link_events';
+  const filters = [{ field: 'clientid', op: '=', values: ['queuefull-sub'] }];
+  await preview.explore({ queryType: 'drops', view: 'totals', groupBy: ['clientid'], table, filters });
+  await preview.choose('More numbers', 'events.count');
+
+  const own = fullLink.filter(({ clientid }) => clientid === 'queuefull-sub');
+  const drops = own.filter(({ event }) => event === 'delivery.dropped');
+  await expect(preview.panel().getByRole('gridcell')).toHaveText(['queuefull-sub', `${drops.length}`, `${own.length}`]);
+});

@@ -58,4 +58,8 @@ test('from an unusual count to the firmware, on the simulated week', async ({ pa
   const common = preview.panel('In common: Broken connections');
   await expect(common.getByRole('link').first()).toHaveText('2.4.0');
   await save(page, 'incident-in-common', common, common);
+
+  await page.goto('/d/emqx-audit-traffic');
+  await expect(preview.panel('By topic shape')).toContainText('fleet/{clientid}/telemetry');
+  await save(page, 'traffic', title, preview.panel('By topic shape'));
 });

@@ -22,6 +22,9 @@ var Beside = Option{
 // earlier are the choices that repeat the query for another time, with the seconds that it lies back.
 var earlier = map[string]int{"weekBefore": 7 * 86_400, "dayBefore": 86_400}
 
+// groupsEvents reports whether other questions can have the groups of this one.
+func (q *Question) groupsEvents() bool { return len(q.Fields(q.GroupsBy)) > 0 && !q.AnyTable }
+
 // BesideChoices lists the further numbers that a question's totals can have.
 func BesideChoices(own *Question, questions []*Question) (names []string) {
 	if own.takesBaseline() {
@@ -29,7 +32,7 @@ func BesideChoices(own *Question, questions []*Question) (names []string) {
 	}
 	for _, other := range questions {
 		// Another question would lack the options that it must be given.
-		if other == own || len(other.Sample()) == 1 && len(other.Fields(other.GroupsBy)) > 0 && !other.AnyTable {
+		if other == own || len(other.Sample()) == 1 && other.groupsEvents() {
 			for _, measure := range other.Measures {
 				names = append(names, other.Name+"."+measure.Name)
 			}

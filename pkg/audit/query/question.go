@@ -148,7 +148,10 @@ func (q *Question) AllOptions() []Option {
 		all = append(all, Show)
 	}
 	if len(q.Fields(q.GroupsBy)) > 0 {
-		all = append(all, Having, Beside)
+		all = append(all, Having)
+	}
+	if q.groupsEvents() {
+		all = append(all, Beside)
 	}
 	if q.takesBaseline() {
 		all = append(append(all, baselineOptions...), MonthsBack)

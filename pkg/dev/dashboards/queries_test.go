@@ -144,6 +144,9 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" || target["queryType"] == "commands" || target["having"] != nil {
 			frames = viewer{source: week, table: fleet.DailyTable.Table, during: lastHour}.see(t, b, target)
 		}
+		if target["against"] == "peers" { // In a quiet hour, too few clients lose a message.
+			frames = viewer{source: week, table: fleet.DailyTable.Table, during: new(lastHour.Widened(2*timegrid.Hour, 0))}.see(t, b, target)
+		}
 		if target["monthsBack"] != nil {
 			nextMonth := timegrid.Span{From: time.UnixMilli(span.To).UTC().AddDate(0, 1, 1-time.UnixMilli(span.To).UTC().Day()).UnixMilli()}
 			nextMonth.To = nextMonth.From + timegrid.Hour

@@ -101,7 +101,8 @@ func list(title, description, empty string, q query, columns string) panel {
 	names, question := strings.Fields(columns), audit.Questions[slices.IndexFunc(audit.Questions, func(one *queries.Question) bool { return one.Name == q.QueryType })]
 	// A transformation would drop a frame that has none of these fields, and with it the notices.
 	hidden := map[string]any{"mode": "exclude", "names": slices.Concat(names, inPlaceOfRows)}
-	if q.View == "rows" && question.Shows(event.PropertyOf(event.ClientID, event.Attribute)) {
+	// A client that is refused has no connection, and so no attributes.
+	if q.View == "rows" && q.QueryType != "loginFailures" && question.Shows(event.PropertyOf(event.ClientID, event.Attribute)) {
 		q.Show = []string{"$show"}
 		hidden = map[string]any{"mode": "include", "names": slices.DeleteFunc(slices.Clone(question.RowColumns()), func(column event.Field) bool { return slices.Contains(names, string(column)) })}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
 )
 
-func TestASampleSkipsOnlyWhatDiffersInItsTimes(t *testing.T) {
+func TestASampleTriesEachTextOnTwoInputs(t *testing.T) {
 	sample, rows := Sample{}, [][]journal.Cell{{}}
 	first := journal.Entry{Statement: "SELECT 1768475400000 / 1000 WHERE t < '2026-01-15T11:10:00.5Z'", Snapshot: "a"}
 	require.False(t, sample.skips(first))
@@ -23,5 +23,7 @@ func TestASampleSkipsOnlyWhatDiffersInItsTimes(t *testing.T) {
 	} {
 		require.False(t, sample.skips(other), other)
 	}
+	require.True(t, sample.skips(journal.Entry{Statement: first.Statement, Snapshot: "c"}))
+	require.True(t, sample.skips(journal.Entry{Statement: sqlgen.Bind("z")}))
 	require.False(t, Sample(nil).skips(first))
 }
