@@ -75,7 +75,7 @@ func (m model) unrecorded(q query) bool {
 	switch {
 	case q.QueryType == "loginFailures" && slices.ContainsFunc(q.Filters, func(w where) bool { return strings.HasPrefix(w.Field, "attr.") }),
 		q.Measure == "deliveryRatio" && !has(deliveryDropped, "reason"),
-		q.Measure == "fanOut" && !(has(publish, "msg_id") && has(delivered, "msg_id")),
+		q.Measure == "fanOut" && (!has(publish, "msg_id") || !has(delivered, "msg_id")),
 		q.Stage == "device" && !has(publish, "clock.device"),
 		(q.Stage == "broker" || q.Stage == "total") && !has(delivered, "clock.received") && !has(publish, "time"):
 		return true

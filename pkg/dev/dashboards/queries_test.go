@@ -134,23 +134,29 @@ func TestEveryQueryAnswersOnEveryLayout(t *testing.T) {
 	}
 }
 
+// inSimulatedWeek gives the range for a query that the recording is too short or too small for.
+func inSimulatedWeek(target map[string]any, end int64) *timegrid.Span {
+	switch last := time.UnixMilli(end).UTC(); {
+	case target["monthsBack"] != nil:
+		nextMonth := last.AddDate(0, 1, 1-last.Day()).UnixMilli()
+		return &timegrid.Span{From: nextMonth, To: nextMonth + timegrid.Hour}
+	case target["against"] == "peers": // In a quiet hour, too few clients lose a message.
+		return &timegrid.Span{From: end - 3*timegrid.Hour, To: end}
+	case target["baseline"] != nil, target["only"] != nil, target["view"] == "traits", target["queryType"] == "commands", target["having"] != nil:
+		return &timegrid.Span{From: end - timegrid.Hour, To: end}
+	}
+	return nil
+}
+
 func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 	v := viewer{source: open(t, public.Settings(nil)), table: recorded.Recommended}
 	simulated, span, err := fleet.CreateWeek(t.Context(), server, recorded.To.UnixMilli())
 	require.NoError(t, err)
-	week, lastHour := open(t, simulated.Settings(nil)), &timegrid.Span{From: span.To - timegrid.Hour, To: span.To}
+	week := open(t, simulated.Settings(nil))
 	eachQuery(t, func(b board, p panel, target map[string]any) {
 		frames := v.see(t, b, target)
-		if target["baseline"] != nil || target["only"] != nil || target["view"] == "traits" || target["queryType"] == "commands" || target["having"] != nil {
-			frames = viewer{source: week, table: fleet.DailyTable.Table, during: lastHour}.see(t, b, target)
-		}
-		if target["against"] == "peers" { // In a quiet hour, too few clients lose a message.
-			frames = viewer{source: week, table: fleet.DailyTable.Table, during: new(lastHour.Widened(2*timegrid.Hour, 0))}.see(t, b, target)
-		}
-		if target["monthsBack"] != nil {
-			nextMonth := timegrid.Span{From: time.UnixMilli(span.To).UTC().AddDate(0, 1, 1-time.UnixMilli(span.To).UTC().Day()).UnixMilli()}
-			nextMonth.To = nextMonth.From + timegrid.Hour
-			frames = viewer{source: week, table: fleet.DailyTable.Table, during: &nextMonth}.see(t, b, target)
+		if during := inSimulatedWeek(target, span.To); during != nil {
+			frames = viewer{source: week, table: fleet.DailyTable.Table, during: during}.see(t, b, target)
 		}
 		// Only the roll-out's trouble has a cohort.
 		if isEmpty(frames) && target["view"] == "traits" && target["queryType"] != "disconnects" {
