@@ -134,15 +134,16 @@ func TestEveryQueryAnswersOnEveryLayout(t *testing.T) {
 	}
 }
 
-// inSimulatedWeek gives the range for a query that the recording is too short or too small for.
+// inSimulatedWeek gives the range for a query that the recording has too few days, clients or columns for.
 func inSimulatedWeek(target map[string]any, end int64) *timegrid.Span {
 	switch last := time.UnixMilli(end).UTC(); {
 	case target["monthsBack"] != nil:
 		nextMonth := last.AddDate(0, 1, 1-last.Day()).UnixMilli()
 		return &timegrid.Span{From: nextMonth, To: nextMonth + timegrid.Hour}
-	case target["against"] == "peers": // In a quiet hour, too few clients lose a message.
-		return &timegrid.Span{From: end - 3*timegrid.Hour, To: end}
-	case target["baseline"] != nil, target["only"] != nil, target["view"] == "traits", target["queryType"] == "commands", target["having"] != nil:
+	case target["against"] == "peers", target["having"] != nil: // In one hour, too few devices lose a message or connect.
+		return &timegrid.Span{From: end - timegrid.Day, To: end}
+	case target["baseline"] != nil, target["only"] != nil, target["view"] == "traits", target["queryType"] == "commands",
+		target["measure"] == "bytes", target["beside"] != nil:
 		return &timegrid.Span{From: end - timegrid.Hour, To: end}
 	}
 	return nil
@@ -166,7 +167,7 @@ func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 		if p.Title == "Lost subscribers" {
 			return
 		}
-		require.False(t, isEmpty(frames), "%s: %s", b.Title, p.Title)
+		require.False(t, isEmpty(frames), "%s: %s: %v", b.Title, p.Title, frames[0].Meta.Notices)
 		if p.Type != "table" {
 			return
 		}
