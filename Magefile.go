@@ -88,13 +88,14 @@ func measure(ctx context.Context, run func(context.Context, bench.Options, io.Wr
 func Generate() error { return dashboards.Write(".") }
 
 // Test runs the Go and front-end tests, against GreptimeDB if GREPTIME_BIN names it and PostgreSQL otherwise.
-func Test() error {
+func Test() {
 	mg.SerialDeps(database, frontend)
-	if err := sh.RunV("go", "test", "-count=1", "-timeout=2h", "./..."); err != nil {
-		return err
-	}
-	return sh.RunV("npm", "test")
+	mg.Deps(goTests, frontendTests)
 }
+
+func goTests() error { return sh.RunV("go", "test", "-count=1", "-timeout=2h", "./...") }
+
+func frontendTests() error { return sh.RunV("npm", "test") }
 
 // RaceTest runs the tests of what requests share under the race detector, which needs a C compiler.
 func RaceTest() error {
