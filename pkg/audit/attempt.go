@@ -38,7 +38,7 @@ func (a attempt) run(q query.Query, session *fetch.Session) query.Run {
 func (a attempt) answer(ctx context.Context, q query.Query, session *fetch.Session) (answer.Result, error) {
 	run := a.run(q, session)
 	err := a.fill(ctx, run)
-	if err == nil && !run.Result.Unrecorded {
+	if err == nil {
 		err = a.addColumns(ctx, run)
 	}
 	result := *run.Result
@@ -101,10 +101,15 @@ func (a attempt) chooseTable(ctx context.Context, run query.Run) (choice, error)
 
 func (a attempt) fill(ctx context.Context, run query.Run) error {
 	chosen, err := a.chooseTable(ctx, run)
+	if err != nil {
+		return err
+	}
+	return a.fillFrom(ctx, run, chosen)
+}
+
+func (a attempt) fillFrom(ctx context.Context, run query.Run, chosen choice) (err error) {
 	result := run.Result
 	switch {
-	case err != nil:
-		return err
 	case chosen.Unrecorded:
 		return coverage.ExplainUnrecorded(ctx, chosen.Run)
 	case a.OfferSQL:

@@ -13,6 +13,9 @@ import (
 // addColumns asks the same table for each further number. Unless the query cuts or picks its groups, it also lists those
 // that only a further number has, so that no column's sum falls short.
 func (a attempt) addColumns(ctx context.Context, run query.Run) error {
+	if run.Columns == nil || run.Result.Unrecorded {
+		return nil
+	}
 	result, answers := run.Result, make([]query.Run, len(run.Columns))
 	isWhole := !result.IsCutByLimit() && run.Having == nil && run.Turnover == "" && run.MinSamples == 0
 	listed := keysOf(result.Groups)
@@ -31,7 +34,7 @@ func (a attempt) addColumns(ctx context.Context, run query.Run) error {
 			}
 		}
 	}
-	if isWhole && answers != nil {
+	if isWhole {
 		result.Groups = answer.KeepFirst(result, result.Groups, run.Limit, "first", "groups")
 	}
 	for i, one := range answers {

@@ -47,12 +47,10 @@ func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, e
 	if slices.Contains(q.Question.RowColumns(), event.Time) {
 		q.SortBy = "" // It only chooses the rows that a limit keeps, and an export has them all.
 	}
-	// Rows that have been sent cannot be taken back, so there is one attempt.
-	fresh, err := a.readSchema(ctx)
+	once, err := a.onlyAttempt(ctx)
 	if err != nil {
 		return nil, err
 	}
-	once := attempt{a.settings, a.stores, fresh, false}
 	e := &Export{}
 	if shown.Having != nil {
 		if e.groups, err = once.keptGroups(ctx, shown, &q, a.fetcher.Open()); err != nil {
@@ -72,6 +70,12 @@ func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, e
 		err = errors.New(e.Result.Notices[0].Text)
 	}
 	return e, err
+}
+
+// onlyAttempt reads the catalog anew, since rows that have been sent cannot be taken back for a second attempt.
+func (a *Auditor) onlyAttempt(ctx context.Context) (attempt, error) {
+	fresh, err := a.readSchema(ctx)
+	return attempt{a.settings, a.stores, fresh, false}, err
 }
 
 func (e *Export) start(ctx context.Context) (err error) {

@@ -11,16 +11,15 @@ import (
 
 // exportTotals gives a table of several numbers as it is, such as a bill. No one list of rows lies behind them.
 func (a *Auditor) exportTotals(ctx context.Context, q query.Query) (*Export, error) {
-	fresh, err := a.readSchema(ctx)
+	once, err := a.onlyAttempt(ctx)
 	if err != nil {
 		return nil, err
 	}
 	q.Limit = q.RowLimit
-	once := attempt{a.settings, a.stores, fresh, false}
 	run := once.run(q, a.fetcher.Open())
 	chosen, err := once.chooseTable(ctx, run)
 	if err == nil {
-		err = once.fill(ctx, run)
+		err = once.fillFrom(ctx, run, chosen)
 	}
 	if err == nil && run.Result.Unrecorded {
 		err = errors.New(run.Result.Notices[0].Text)

@@ -65,11 +65,12 @@ func (p *parser) beside(questions []*Question) error {
 	case p.ForAlert:
 		return errors.New("an alert takes one number from a query: remove beside, and add a query for each further number")
 	}
+	choices := BesideChoices(p.Question, questions)
 	for _, typed := range names {
 		if slices.ContainsFunc(p.Question.Measures, func(m rollup.Measure) bool { return strings.EqualFold(m.Name, typed) }) {
 			typed = p.Question.Name + "." + typed
 		}
-		name, err := lenient.ChooseName("number for beside", lenient.Text(typed), BesideChoices(p.Question, questions)...)
+		name, err := lenient.ChooseName("number for beside", lenient.Text(typed), choices...)
 		if err != nil {
 			return err
 		} else if slices.ContainsFunc(p.Columns, func(known Column) bool { return known.Name == name }) {

@@ -221,8 +221,12 @@ func (d Daily) withoutTheDead(emit func(Event)) func(Event) {
 
 // Load creates DailyTable, and fills it with a span of whole minutes and with any further events.
 func (d Daily) Load(ctx context.Context, database Loader, span timegrid.Span, out io.Writer, more ...Event) error {
+	perMinute := d.Publishes + 5*d.Troubles + 1
+	if d.IsWhole {
+		perMinute *= 4
+	}
 	// A batch has about half a million rows.
-	length := min(timegrid.RoundUp(int64(250_000/((d.Publishes+5*d.Troubles+1)*map[bool]float64{false: 1, true: 4}[d.IsWhole]))*timegrid.Minute, timegrid.Hour), timegrid.Day)
+	length := min(timegrid.RoundUp(int64(250_000/perMinute)*timegrid.Minute, timegrid.Hour), timegrid.Day)
 	var batches []timegrid.Span
 	for from := span.From; from < span.To; from += length {
 		batches = append(batches, timegrid.Span{From: from, To: from + length}.Within(span))

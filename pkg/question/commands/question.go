@@ -8,7 +8,6 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
-	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
@@ -66,7 +65,7 @@ var Question = &query.Question{
 
 // firstPending is the time of the earliest command whose window may be open.
 func firstPending(r *query.Run) int64 {
-	return timegrid.RoundDown(r.Session.Now, timegrid.Second) - r.ReplyWindow
+	return r.PendingFrom(r.ReplyWindow)
 }
 
 var columns = []event.Field{event.Time, event.MessageID, event.Publisher, event.Target, event.Outcome, event.ReplyMillis, event.Subscriber, event.Meaning}

@@ -74,9 +74,10 @@ func (h *history) checkWhole(ctx context.Context) error {
 		return nil
 	}
 	oldest := slices.MinFunc(h.spans[1:], func(a, b *span) int { return cmp.Compare(a.From, b.From) })
-	isWhole, err := recordsBy(ctx, h.Run, oldest.From+max(oldest.Length()/10, 1))
+	early := oldest.From + max(oldest.Length()/10, 1)
+	isWhole, err := recordsBy(ctx, h.Run, early)
 	if isWhole && err == nil {
-		isWhole, err = coverage.ProbeOf(h.Run).HasRowBefore(ctx, oldest.From+max(oldest.Length()/10, 1))
+		isWhole, err = coverage.ProbeOf(h.Run).HasRowBefore(ctx, early)
 	}
 	h.Notify(answer.Warn(answer.NoRows, "The %s of table %q begin within the earlier period from %s, so that period's number covers only a part of it. Shorten the time range.",
 		h.rowsInWords(), h.Reader.Name, answer.InUTC(oldest.From)).If(!isWhole))

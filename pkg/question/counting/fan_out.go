@@ -40,18 +40,12 @@ func withFanOut(publishes *query.Question) *query.Question {
 // reachedSubscribers has a row for each publish, whose sample is its subscribers. Filters and groups read the publish.
 func reachedSubscribers(r *query.Run) rollup.Population {
 	sent, margin := r.Reader.Of(event.Delivered), fetch.Margin{Before: clockSlack, After: fanOutWindow}
-	firstPending := timegrid.RoundDown(r.Session.Now, timegrid.Second) - fanOutWindow
 	rows := func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
 		message := r.Reader.Value(event.MessageID)
 		published := r.Reader.Select(window, sqlgen.And(r.Where(), message+" IS NOT NULL"), r.Reader.Projection(columns...), sqlgen.As(message, "message"))
 		sends := sent.Select(window.Widened(margin.Before, margin.After), sqlgen.True,
 			sqlgen.As(sent.Value(event.MessageID), "sent_message"), sqlgen.As(sent.Value(event.Subscriber), "subscriber"), sqlgen.As(sent.Millis(), "sent_ms"))
-		settled := sqlgen.True
-		if window.Symbolic {
-			settled = "at_ms < " + sqlgen.NowMillis + " - " + sqlgen.Int(fanOutWindow)
-		} else if window.To > firstPending {
-			settled = "at_ms < " + sqlgen.Int(firstPending)
-		}
+		settled := r.Settled(window, fanOutWindow)
 		keys := sqlgen.List("message", mapper.Projected(columns))
 		reached := sqlgen.Format("SELECT %s, count(DISTINCT subscriber) AS subscribers\nFROM %s RIGHT JOIN %s ON sent_message = message AND sent_ms >= at_ms - %s AND sent_ms < at_ms + %s\nGROUP BY %s",
 			keys, sqlgen.Subquery(sends, "sends"), sqlgen.Subquery(published, "published"), sqlgen.Int(clockSlack), sqlgen.Int(fanOutWindow), keys)

@@ -51,22 +51,11 @@ WHERE %s
 GROUP BY %s`, selected, sends, sqlgen.Subquery(acknowledgements, "acks"), ackWindow, starts, selected)
 }
 
-// FirstPending is the start of the earliest delivery whose ack window may be open. It moves by whole seconds, so that
-// viewers who refresh together send the same statement.
-func FirstPending(r *query.Run) int64 {
-	return timegrid.RoundDown(r.Session.Now, timegrid.Second) - r.AckWindow
-}
+// FirstPending is the start of the earliest delivery whose ack window may be open.
+func FirstPending(r *query.Run) int64 { return r.PendingFrom(r.AckWindow) }
 
 // settled holds for the deliveries whose ack window has passed.
-func (r pairing) settled(window mapper.Window) sqlgen.Expr {
-	switch {
-	case window.Symbolic:
-		return "at_ms < " + sqlgen.NowMillis + " - " + sqlgen.Int(r.AckWindow)
-	case window.To <= FirstPending(r.Run):
-		return sqlgen.True
-	}
-	return "at_ms < " + sqlgen.Int(FirstPending(r.Run))
-}
+func (r pairing) settled(window mapper.Window) sqlgen.Expr { return r.Settled(window, r.AckWindow) }
 
 // pending is the notice of the deliveries that are not settled. isCounted is set if the tally has their number.
 func (r pairing) pending(all rollup.Tally, isCounted bool) answer.Notice {
