@@ -129,8 +129,7 @@ func (a attempt) fillFrom(ctx context.Context, run query.Run, chosen choice) (er
 		return err
 	}
 	// Slices from the cache are wrong if the table has been dropped and made again since the catalog was read.
-	same := false
-	err = run.Session.Fetch(ctx, db.IdentityQuery(chosen.Reader.Name), 1, func(row db.Row) { same = chosen.Reader.HasIdentity(row) })
+	same, err := run.Session.IsSameTable(ctx, chosen.Reader.Table)
 	if err == nil && !same {
 		return errSchemaInDoubt
 	}

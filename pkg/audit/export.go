@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/coverage"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/fetch"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/listing"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
@@ -25,51 +27,56 @@ type Export struct {
 	pages *listing.Pages
 	whole [][]any
 	// groups, unless it is nil, has the only ones whose rows are exported.
-	groups *keptGroups
+	groups    *keptGroups
+	inventory *fetch.Inventory
 }
 
 // Export starts on the rows behind a query of any view. What a table does not record is an error, and not an export of no rows.
 func (a *Auditor) Export(ctx context.Context, request query.Request) (*Export, error) {
 	shown, err := a.parse(request)
-	if err == nil && shown.Columns != nil {
-		return a.exportTotals(ctx, shown)
-	} else if err == nil {
-		request, err = request.ForItsRows()
-	}
 	if err != nil {
 		return nil, err
-	}
-	q, err := a.parse(request)
-	if err != nil {
-		return nil, err
-	}
-	q.Span = shown.Span
-	if slices.Contains(q.Question.RowColumns(), event.Time) {
-		q.SortBy = "" // It only chooses the rows that a limit keeps, and an export has them all.
 	}
 	once, err := a.onlyAttempt(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e := &Export{}
-	if shown.Having != nil {
-		if e.groups, err = once.keptGroups(ctx, shown, &q, a.fetcher.Open()); err != nil {
-			return nil, err
-		}
-	}
-	if e.choice, err = once.chooseTable(ctx, once.run(q, a.fetcher.Open())); err != nil {
+	e, run := &Export{}, once.run(shown, a.fetcher.Open())
+	if e.choice, err = once.chooseRecorded(ctx, run); err != nil {
 		return nil, err
 	}
-	if !e.Unrecorded {
-		err = e.start(ctx)
+	if e.inventory, err = run.Session.TakeInventory(ctx, e.Reader.Of(e.Reader.Events|e.Question.Joins), shown.Span); err != nil {
+		return nil, err
 	}
-	if err == nil && !e.Result.Unrecorded {
-		err = e.groups.readFrom(e.Columns, shown.Question, e.Question)
+	if !shown.ShowsRows() {
+		return e, e.takeTotals(ctx, once, run)
 	}
-	if err == nil && e.Result.Unrecorded {
-		err = errors.New(e.Result.Notices[0].Text)
+	rows := shown.ForItsRows()
+	if shown.View.Aggregates() {
+		rows.Table = e.Reader.Name // The rows alone may need less of a table than the number did.
 	}
-	return e, err
+	if e.groups, err = once.keptGroups(ctx, shown, &rows, a.fetcher.Open()); err != nil {
+		return nil, err
+	}
+	if e.choice, err = once.chooseRecorded(ctx, once.run(rows, a.fetcher.Open())); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(e.start(ctx), unrecorded(e.Result)); err != nil {
+		return nil, err
+	}
+	return e, e.groups.readFrom(e.Columns, shown.Question, e.Question)
+}
+
+func (a attempt) chooseRecorded(ctx context.Context, run query.Run) (choice, error) {
+	chosen, err := a.chooseTable(ctx, run)
+	return chosen, cmp.Or(err, unrecorded(run.Result))
+}
+
+func unrecorded(result *answer.Result) error {
+	if result.Unrecorded {
+		return errors.New(result.Notices[0].Text)
+	}
+	return nil
 }
 
 // onlyAttempt reads the catalog anew, since rows that have been sent cannot be taken back for a second attempt.
@@ -129,11 +136,14 @@ func (e *Export) Next(ctx context.Context, take func(cells []any) bool) (more bo
 	for _, cells := range e.whole {
 		noted(cells)
 	}
-	if e.whole = nil; e.pages == nil || e.pages.Done() {
-		return false, nil
+	var unread timegrid.Span
+	if e.whole = nil; e.pages != nil && !e.pages.Unread().Empty() {
+		if err := e.pages.Next(ctx, noted); err != nil {
+			return false, err
+		}
+		unread = e.pages.Unread()
 	}
-	err = e.pages.Next(ctx, noted)
-	return !e.pages.Done(), err
+	return !unread.Empty(), e.inventory.Check(ctx, unread)
 }
 
 // Finish gives the table's name and the notices, and the stretches of the range in which the table has no row.

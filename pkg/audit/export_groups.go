@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,20 +25,21 @@ type keptGroups struct {
 	notices []answer.Notice
 }
 
-// keptGroups answers the totals, and has the query for their rows read the same table and show the fields of the groups.
+// keptGroups answers the totals, and has the query for their rows show the fields of the groups. It is nil if no group is left out.
 func (a attempt) keptGroups(ctx context.Context, totals query.Query, rows *query.Query, session *fetch.Session) (*keptGroups, error) {
+	if totals.Having == nil && (totals.MinSamples == 0 || totals.GroupBy == nil) {
+		return nil, nil
+	}
 	for _, field := range totals.GroupBy {
 		if err := rows.AddShown(field); err != nil {
-			return nil, fmt.Errorf("the rows of these groups cannot be told apart, so remove having to export them all: %w", err)
+			return nil, fmt.Errorf("the rows of these groups cannot be told apart, so remove having and minSamples to export them all: %w", err)
 		}
 	}
-	totals.Limit, totals.Show, totals.EmptyText = totals.RowLimit, nil, ""
+	totals.View, totals.Step, totals.Limit, totals.Show, totals.EmptyText = answer.Totals, 0, totals.RowLimit, nil, ""
 	result, err := a.answer(ctx, totals, session)
-	switch {
+	switch err = cmp.Or(err, unrecorded(&result)); {
 	case err != nil:
 		return nil, err
-	case result.Unrecorded:
-		return nil, errors.New(result.Notices[0].Text)
 	case result.IsCutByLimit(), isCut(&result):
 		return nil, errors.New("there are too many groups to export the rows of all that pass: add a filter, or make having stricter")
 	}
@@ -45,7 +47,6 @@ func (a attempt) keptGroups(ctx context.Context, totals query.Query, rows *query
 	for _, group := range result.Groups {
 		kept.keys[rollup.KeyOf(group.Labels)] = true
 	}
-	rows.Table = result.TableName
 	return kept, nil
 }
 
@@ -57,7 +58,7 @@ func (k *keptGroups) readFrom(columns []event.Field, asked, answering *query.Que
 			field = asked.StandIn.Aliases.Of(field)
 		}
 		if k.places = append(k.places, slices.Index(columns, field)); k.places[i] < 0 {
-			return fmt.Errorf("the rows have no %s to tell these groups by: remove having to export them all", field)
+			return fmt.Errorf("the rows have no %s to tell these groups by: remove having and minSamples to export them all", field)
 		}
 	}
 	return nil

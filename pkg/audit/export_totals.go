@@ -1,39 +1,27 @@
 package audit
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
-// exportTotals gives a table of several numbers as it is, such as a bill. No one list of rows lies behind them.
-func (a *Auditor) exportTotals(ctx context.Context, q query.Query) (*Export, error) {
-	once, err := a.onlyAttempt(ctx)
-	if err != nil {
-		return nil, err
-	}
-	q.Limit = q.RowLimit
-	run := once.run(q, a.fetcher.Open())
-	chosen, err := once.chooseTable(ctx, run)
-	if err == nil {
-		err = once.fillFrom(ctx, run, chosen)
-	}
-	if err == nil && run.Result.Unrecorded {
-		err = errors.New(run.Result.Notices[0].Text)
-	}
-	if err == nil {
-		err = once.addColumns(ctx, run)
-	}
-	if err != nil {
-		return nil, err
-	} else if run.Result.IsCutByLimit() {
-		return nil, ErrTooLongToExport
-	}
+// takeTotals exports the table that a query shows, where no one list of rows lies behind it.
+func (e *Export) takeTotals(ctx context.Context, once attempt, run query.Run) error {
+	run.Limit, e.Limit = run.RowLimit, run.RowLimit
 	result := run.Result
-	e := &Export{choice: chosen, Columns: append(append([]event.Field{}, q.GroupBy...), event.Field(result.Measure.Name))}
+	if err := cmp.Or(once.fillFrom(ctx, run, e.choice), unrecorded(result)); err != nil {
+		return err
+	} else if err := once.addColumns(ctx, run); err != nil {
+		return err
+	} else if result.IsCutByLimit() {
+		return ErrTooLongToExport
+	}
+	e.Columns = append(slices.Clone(run.GroupBy), event.Field(result.Measure.Name))
 	for _, more := range result.Beside {
 		e.Columns = append(e.Columns, event.Field(more.Name))
 	}
@@ -48,7 +36,7 @@ func (a *Auditor) exportTotals(ctx context.Context, q query.Query) (*Export, err
 		}
 		e.whole = append(e.whole, cells)
 	}
-	return e, nil
+	return nil
 }
 
 func cellOf(number *float64) any {

@@ -51,9 +51,6 @@ func (d *Datasource) exportedSQL(ctx context.Context, request query.Request) (ro
 	if err := d.settings.refuseRawSQL(); err != nil {
 		return rows, err
 	}
-	if request, err = request.ForItsRows(); err != nil {
-		return rows, err
-	}
 	rows.span = timegrid.Span{From: request.From.UnixMilli(), To: request.To.UnixMilli()}
 	got, err := rawsql.Ask(ctx, d.db, request)
 	if err != nil {

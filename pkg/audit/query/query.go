@@ -50,6 +50,7 @@ type Query struct {
 	IsOtherMonth bool
 	// ForAlert is set if nobody reads the answer or its notices.
 	ForAlert bool
+	Behind   Behind
 	Comparison
 	Exchange
 

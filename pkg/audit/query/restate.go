@@ -4,15 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 
-	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/lenient"
 )
-
-// ForItsRows asks for all the rows of the same query, without what shapes its numbers.
-func (r Request) ForItsRows() (Request, error) {
-	return r.with(map[string]any{"view": answer.Rows, Limit.Name: r.RowLimit, "measure": nil, "groupBy": nil},
-		MinSamples, Having, Beside, Baseline, against, periods, period, Messages, EmptyText, MonthsBack, UptimeTarget)
-}
 
 // with changes some keys and drops others, however they are spelt.
 func (r Request) with(changes map[string]any, dropped ...Option) (_ Request, err error) {

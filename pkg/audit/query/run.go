@@ -66,7 +66,13 @@ func (r *Run) answerUnranked(ctx context.Context) error {
 }
 
 // Population is that of a question which has one.
-func (r *Run) Population() rollup.Population { return r.Joined(r.Question.Population(r)) }
+func (r *Run) Population() rollup.Population {
+	p := r.Joined(r.Question.Population(r))
+	if part, isOne := r.Behind.Part(); isOne {
+		p.Listed = part.Flag()
+	}
+	return p
+}
 
 // Editable is the query as one raw SQL statement. It is blank if the query takes more than one.
 func (r *Run) Editable() sqlgen.Expr {

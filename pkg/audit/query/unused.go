@@ -48,16 +48,21 @@ func (p *parser) refusal(option Option) error {
 	switch {
 	case !slices.ContainsFunc(p.offered, option.is):
 		return fmt.Errorf("the %s question takes no %q: remove it", p.Question.Name, option.Name)
-	case !slices.Contains(option.Views, p.View) && (!option.is(Show) || !p.request.ForExport):
+	case !p.isInView(option):
 		return fmt.Errorf("%q does not apply to the %s view: remove it, or choose the view %s", option.Name, p.View, option.Views[0])
 	}
 	return nil
 }
 
+// isInView reports whether the option belongs to the view, or to the rows that are exported of it.
+func (p *parser) isInView(option Option) bool {
+	return slices.Contains(option.Views, p.View) || p.request.ForExport && option.is(Show)
+}
+
 // uses reports whether one of the question's options of that name does something in this query.
 func (p *parser) uses(name string) bool {
 	return slices.ContainsFunc(p.offered, func(o Option) bool {
-		return o.Name == name && slices.Contains(o.Views, p.View) &&
+		return o.Name == name && p.isInView(o) &&
 			(!o.RatioOnly || p.Measure.IsRatio()) && (o.Measure == "" || o.Measure == p.Measure.Name) && (o.With == "" || p.keys.Has(o.With)) &&
 			(o.Unless == nil || !slices.Contains(o.Unless.Choices, strings.ToLower(p.keys.known[o.Unless.Name])))
 	})

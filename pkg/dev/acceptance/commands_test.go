@@ -100,6 +100,10 @@ func TestCommandsAreWhatTheSimulatedDevicesReallyDid(t *testing.T) {
 	require.Equal(t, p.lines(func(from, to int64) map[string]float64 { return f.numbers("p95", "", from, to) })[""], series[0].Numbers)
 	exported := s.export(t, commandsOn("totals", "target").between(0, simulatedDay(6)), "ndjson").rows()
 	require.Len(t, exported, len(f.ledger))
+	for _, measure := range []string{"delivered", "acked", "answered", "unanswered"} {
+		require.Len(t, s.export(t, commandsOn("totals").of(measure).between(p.from, p.to), "ndjson").rows(), int(f.numbers(measure, "", p.from, p.to)[""]), measure)
+	}
+	require.Len(t, s.export(t, commandsOn("traits").between(p.from, p.to), "ndjson").rows(), int(f.numbers("unanswered", "", p.from, p.to)[""]))
 }
 
 func message(offset float64, from, topic string, more ...any) testdb.Row {

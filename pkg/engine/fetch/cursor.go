@@ -45,8 +45,8 @@ func (f *Fetcher) NewCursor(span timegrid.Span, statement func(timegrid.Span) sq
 	return &Cursor{db: f.DB, statement: statement, page: max(f.Slicing.MostRows/pagesPerResult, 1), rest: span.Within(timegrid.AllTime), window: firstWindow, longest: timegrid.AllTime.Length()}
 }
 
-// Done reports whether every row has been handed over.
-func (c *Cursor) Done() bool { return c.rest.Empty() }
+// Unread is the time whose rows have not all been handed over.
+func (c *Cursor) Unread() timegrid.Span { return c.rest }
 
 // Next hands over the next rows, which may be none. take ends the page early by returning false.
 func (c *Cursor) Next(ctx context.Context, take func(db.Row) bool) error {

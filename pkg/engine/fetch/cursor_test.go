@@ -29,7 +29,7 @@ func readAll(t *testing.T, table *[]string, fail func(window timegrid.Span) erro
 	}}
 	cursor := New(database, Settings{Slicing: timegrid.Policy{MostRows: 2 * pagesPerResult}, Now: time.Now}).
 		NewCursor(timegrid.Span{To: timegrid.Day}, func(window timegrid.Span) sqlgen.Expr { return sqlgen.Int(window.From) + " " + sqlgen.Int(window.To) })
-	for err == nil && !cursor.Done() {
+	for err == nil && !cursor.Unread().Empty() {
 		err = cursor.Next(t.Context(), func(row db.Row) bool {
 			got = append(got, string(row[0])+","+string(row[1]))
 			return take()

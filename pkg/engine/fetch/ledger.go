@@ -144,7 +144,7 @@ func (c counting) recount(ctx context.Context, span timegrid.Span, width int64) 
 	if span.Empty() {
 		return nil
 	}
-	found, err := c.read(ctx, span, width, c.rows.Millis()+" % "+sqlgen.Int(timegrid.Hour))
+	found, err := c.slices(ctx, span, width)
 	if err != nil {
 		return err
 	}
@@ -160,6 +160,10 @@ func (c counting) markFresh(span timegrid.Span) {
 	if c.Round() == c.ledger.round {
 		c.ledger.fresh = timegrid.Union(append(c.ledger.fresh, span), 0)
 	}
+}
+
+func (c counting) slices(ctx context.Context, span timegrid.Span, width int64) (tallies, error) {
+	return c.read(ctx, span, width, c.rows.Millis()+" % "+sqlgen.Int(timegrid.Hour))
 }
 
 // read tallies a span's rows in slices of a width or, if that is 0, as one slice that starts at 0.

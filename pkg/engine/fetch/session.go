@@ -134,3 +134,9 @@ func (s *Session) FirstRow(ctx context.Context, tables []mapper.Table) (first in
 	}
 	return first, err
 }
+
+// IsSameTable reports whether the table of that name is still the one that the catalog showed.
+func (s *Session) IsSameTable(ctx context.Context, table mapper.Table) (same bool, err error) {
+	err = s.Fetch(ctx, db.IdentityQuery(table.Name), 1, func(row db.Row) { same = table.HasIdentity(row) })
+	return same, err
+}

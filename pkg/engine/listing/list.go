@@ -33,12 +33,20 @@ var unlisted = event.OneOf(event.Client, event.User, event.TopicShape, event.Top
 // Of shows every field that the table keeps, starting with time and event.
 func Of(p rollup.Population) List {
 	l := List{Population: p}
+	all := p.Reader.Of(l.events())
 	for _, definition := range event.Fields {
-		if field := definition.Field; !unlisted(field) && !field.IsProperty() && p.Reader.AvailableOn(field) != 0 && (field != event.Payload || p.Reader.PayloadLength > 0) {
-			l.fields, l.inDetails = append(l.fields, field), append(l.inDetails, p.Reader.InDetails(field))
+		if field := definition.Field; !unlisted(field) && !field.IsProperty() && all.AvailableOn(field) != 0 && (field != event.Payload || all.PayloadLength > 0) {
+			l.fields, l.inDetails = append(l.fields, field), append(l.inDetails, all.InDetails(field))
 		}
 	}
 	return l
+}
+
+func (l List) events() event.Kinds {
+	if l.Plus != nil {
+		return l.Reader.Events | l.Plus.Reader.Events
+	}
+	return l.Reader.Events
 }
 
 // ColumnsOn are those that Of can give for some events, in any table.
@@ -79,7 +87,7 @@ func (l List) stored() []event.Field {
 
 // Sifted gives the list that applies its conditions on properties, for the rows of a span.
 func (l List) Sifted(ctx context.Context, span timegrid.Span) (_ List, err error) {
-	l.sieve, err = l.Join.Sieve(ctx, l.Reader.Events, span, l.properties...)
+	l.sieve, err = l.Join.Sieve(ctx, l.events(), span, l.properties...)
 	return l, err
 }
 
@@ -93,11 +101,11 @@ func (l List) Columns() []event.Field {
 }
 
 // joined are the columns that the sieve needs, and their names in the statement.
-func (l List) joined() (columns, names []sqlgen.Expr) {
+func (l List) joined(reader mapper.Reader) (columns, names []sqlgen.Expr) {
 	if !l.sieve.IsOn() {
 		return nil, nil
 	}
-	columns, before := l.sieve.ExactColumns(l.Reader), len(l.fields)
+	columns, before := l.sieve.ExactColumns(reader), len(l.fields)
 	if l.sample != "" {
 		before--
 	}
@@ -115,15 +123,21 @@ func (l List) selected() []sqlgen.Expr {
 
 // statement selects the fields, then 1 or 0 for whether the payload was cut and whether a notice must mention the row.
 func (l List) statement(span timegrid.Span) sqlgen.Expr {
-	payloadCut := sqlgen.False
-	if slices.Contains(l.fields, event.Payload) {
-		payloadCut = l.Reader.PayloadWasCut()
+	rowsOf := func(p rollup.Population) sqlgen.Expr {
+		payloadCut := sqlgen.False
+		if slices.Contains(l.fields, event.Payload) {
+			payloadCut = p.Reader.PayloadWasCut()
+		}
+		joined, _ := l.joined(p.Reader)
+		return p.Rows(mapper.Fixed(span), slices.Concat(sqlgen.Each(l.stored(), p.Reader.Value), []sqlgen.Expr{sqlgen.OneIf(payloadCut)}, joined))
 	}
-	joined, names := l.joined()
-	columns := slices.Concat(sqlgen.Each(l.stored(), l.Reader.Value), []sqlgen.Expr{sqlgen.OneIf(payloadCut)}, joined)
+	rows := rowsOf(l.Population)
+	if l.Plus != nil {
+		rows += "\nUNION ALL\n" + rowsOf(*l.Plus)
+	}
+	_, names := l.joined(l.Reader)
 	items := slices.Concat(l.selected(), []sqlgen.Expr{sqlgen.As(sqlgen.OneIf(rollup.InNotice), "flagged")}, names)
-	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s",
-		sqlgen.List(items...), sqlgen.Subquery(l.Rows(mapper.Fixed(span), columns), "population"), sqlgen.And(l.Listed, l.sieve.MayPass(names)))
+	return sqlgen.Format("SELECT %s\nFROM %s\nWHERE %s", sqlgen.List(items...), sqlgen.Subquery(rows, "population"), sqlgen.And(l.Listed, l.sieve.MayPass(names)))
 }
 
 // text is a field's cell in a row of the statement, or blank if the field is not listed.

@@ -25,8 +25,8 @@ func (l List) Pages(fetcher *fetch.Fetcher, span timegrid.Span) *Pages {
 	return &Pages{list: l, cursor: fetcher.NewCursor(span, func(window timegrid.Span) sqlgen.Expr { return l.statement(window) + "\nORDER BY " + order })}
 }
 
-// Done reports whether every row has been handed over.
-func (p *Pages) Done() bool { return p.cursor.Done() }
+// Unread is the time whose rows have not all been handed over.
+func (p *Pages) Unread() timegrid.Span { return p.cursor.Unread() }
 
 // Next hands over the next rows, which may be none. take ends the page early by returning false.
 func (p *Pages) Next(ctx context.Context, take func(cells []any) bool) error {
@@ -64,7 +64,7 @@ func (l List) order(oldestFirst bool) sqlgen.Expr {
 		rank(sqlgen.True, "", "")
 		keys = append(keys, sqlgen.Case(ranks...)+direction)
 	}
-	_, joined := l.joined()
+	_, joined := l.joined(l.Reader)
 	for _, name := range slices.Concat(names[1:], joined) {
 		keys = append(keys, sqlgen.Bytewise(sqlgen.AsText(name))+nulls)
 	}

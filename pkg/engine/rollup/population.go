@@ -56,6 +56,11 @@ func Flags(inNumerator, inRemainder, inNotice sqlgen.Expr) sqlgen.Expr {
 	return sqlgen.List(sqlgen.As(inNumerator, InNumerator), sqlgen.As(inRemainder, InRemainder), sqlgen.As(inNotice, InNotice))
 }
 
+// Flag holds for the rows of a source that fall under the part.
+func (p Part) Flag() sqlgen.Expr {
+	return [...]sqlgen.Expr{InNumerator, InRemainder, sqlgen.Or(InNumerator, InRemainder), InNotice}[p]
+}
+
 // Selection is the rows of the reader's events that pass a condition.
 func Selection(reader mapper.Reader, where, inNumerator sqlgen.Expr) Population {
 	return Population{Reader: reader, Listed: InNumerator, Rows: func(window mapper.Window, columns []sqlgen.Expr) sqlgen.Expr {
@@ -70,7 +75,7 @@ func (p Population) Parted(bound int64) Population {
 			is := func(op sqlgen.Expr) sqlgen.Expr {
 				return sqlgen.Format("COALESCE(%s %s %s, FALSE)", Sample, op, sqlgen.Int(bound))
 			}
-			return sqlgen.Format("SELECT %s, %s\nFROM %s", mapper.Projected(columns), Flags(is(">"), is("="), sqlgen.False), sqlgen.Subquery(rows(window, columns), "measured"))
+			return sqlgen.Format("SELECT %s, %s, %s\nFROM %s", mapper.Projected(columns), Sample, Flags(is(">"), is("="), sqlgen.False), sqlgen.Subquery(rows(window, columns), "measured"))
 		}
 	}
 	if whole := p.Shortcut; whole != nil {

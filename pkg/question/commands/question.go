@@ -70,9 +70,9 @@ func firstPending(r *query.Run) int64 {
 
 var columns = []event.Field{event.Time, event.MessageID, event.Publisher, event.Target, event.Outcome, event.ReplyMillis, event.Subscriber, event.Meaning}
 
-// tally counts a command as the measure needs: answered ones are the numerator, and failed ones the remainder.
-func (c *command) tally() rollup.Tally {
-	switch measure := c.Measure.Name; {
+// tally counts a command as a measure needs: answered ones are the numerator, and failed ones the remainder.
+func (c *command) tally(by rollup.Measure) rollup.Tally {
+	switch measure := by.Name; {
 	case measure == delivered.Name && c.fate().stage < wasSent, measure == acked.Name && c.fate().stage < wasAcked:
 		return rollup.Tally{}
 	case c.reply != nil, slices.Contains([]string{sent.Name, delivered.Name, acked.Name}, measure):
@@ -83,10 +83,20 @@ func (c *command) tally() rollup.Tally {
 	return rollup.Tally{Remainder: 1}
 }
 
+func (c *command) hasFailed() bool { return c.reply == nil && !c.isPending() }
+
+// isListed reports whether the command is among the rows that are asked for.
+func (c *command) isListed() bool {
+	if c.Behind.View == answer.Traits {
+		return c.hasFailed()
+	}
+	return c.Behind.Holds(c.tally(c.Behind.Measure))
+}
+
 // affected gives the devices of the commands that got no reply.
 func affected(ctx context.Context, r *query.Run, take func([]byte, state.Row)) error {
 	return each(ctx, r, func(c *command) error {
-		if c.reply == nil && !c.isPending() {
+		if c.hasFailed() {
 			if device := c.fate().subscriber; device != "" {
 				take([]byte(device), c.devices.historyOf(device).ConnectAt(c.at))
 			} else {

@@ -12,7 +12,9 @@ import (
 func list(ctx context.Context, r *query.Run) error {
 	first := topk.New(r.Limit+1, query.Ranked(r, (*command).cell, func(b, a *command) int { return a.compare(b.message) }))
 	if err := each(ctx, r, func(one *command) error {
-		if kept := first.Add(*one); kept != nil {
+		if !one.isListed() {
+			return nil
+		} else if kept := first.Add(*one); kept != nil {
 			kept.properties = one.properties.Clone()
 		}
 		return nil
@@ -44,7 +46,7 @@ func tally(ctx context.Context, r *query.Run) error {
 		if one.reply != nil {
 			took = one.reply.at - one.at
 		}
-		return groups.AddItem(one.at, labels, one.tally(), took)
+		return groups.AddItem(one.at, labels, one.tally(r.Measure), took)
 	})
 	if err != nil {
 		return err

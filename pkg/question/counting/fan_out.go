@@ -53,7 +53,7 @@ func reachedSubscribers(r *query.Run) rollup.Population {
 			rollup.Flags(settled, sqlgen.False, sqlgen.Unless(settled)), sqlgen.Subquery(reached, "reached"))
 	}
 	return rollup.Population{
-		Reader: r.Reader, Rows: rows, Margin: margin, Longest: timegrid.Hour,
+		Reader: r.Reader, Rows: rows, Listed: rollup.InNumerator, Margin: margin, Longest: timegrid.Hour,
 		Caveats: func(all rollup.Tally) []answer.Notice {
 			return []answer.Notice{answer.Inform(answer.Pending, "Messages of the last minute (%d) may still be sent on, and have no fan-out yet.", all.NoticeCount).If(all.NoticeCount > 0)}
 		},

@@ -41,6 +41,10 @@ var Latency = &query.Question{
 		Answer:   measureLatency,
 		Troubles: slowestTwentieth,
 		List: func(ctx context.Context, r *query.Run) (listing.List, error) {
+			if r.Behind.View == answer.Traits {
+				p, err := slowestTwentieth(ctx, r)
+				return listOf(r, r.Joined(p)), err
+			}
 			p, err := pairing{r}.latencies(ctx)
 			return listOf(r, p), err
 		},

@@ -10,6 +10,7 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/db"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/topk"
@@ -27,7 +28,7 @@ func (f *finder) list(ctx context.Context) error {
 		if one.properties != nil && len(f.OnProperties) == 0 {
 			unconnected.Add(one.properties)
 		}
-		if !one.isKept() {
+		if !one.isKept() || !f.Behind.Holds(rollup.Tally{Numerator: f.dueInRange(one)}) {
 			return
 		}
 		if kept := first.Add(*one); kept != nil {

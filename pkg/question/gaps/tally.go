@@ -17,11 +17,13 @@ type due struct {
 	counted, over int64
 }
 
+func (f *finder) dueInRange(one *gap) int64 { return one.missed - f.missedBy(one.At, f.Span.From-1) }
+
 // eachDue hands over the gaps that pass the filters, and tallies those whose properties are not known.
 func (f *finder) eachDue(ctx context.Context, unknown *rollup.Groups, take func(due)) error {
 	labels := make(db.Row, len(f.GroupBy))
 	return f.each(ctx, func(one *gap) {
-		counted := one.missed - f.missedBy(one.At, f.Span.From-1)
+		counted := f.dueInRange(one)
 		if one.properties != nil {
 			unknown.AddUnknown(one.properties.Unknown, f.asMissed(counted))
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mqttaudit/emqx-audit/pkg/engine/rollup"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
@@ -16,6 +17,10 @@ func lengthMeasure(name string, percent int, share string) rollup.Measure {
 	}
 }
 
+func hasLengthIn(one *state.Session, span timegrid.Span) bool {
+	return span.Holds(one.End) && one.Began()
+}
+
 // measureLengths counts each session whole, at the time of its end.
 func (s *selection) measureLengths(ctx context.Context) (failure error) {
 	groups, labels, past := s.NewGroups(), state.Project(nil, s.GroupBy, nil), s.Past()
@@ -23,7 +28,7 @@ func (s *selection) measureLengths(ctx context.Context) (failure error) {
 		for i := 0; i < len(client.Sessions) && failure == nil; i++ {
 			switch one := &client.Sessions[i]; {
 			case !s.keeps(client, one):
-			case past.Holds(one.End) && one.Began():
+			case hasLengthIn(one, past):
 				failure = groups.AddItem(one.End, labels.Labels(subjectOf(client, one)), rollup.Tally{Numerator: 1}, one.End-one.Start)
 			case past.Holds(one.End), one.IsUnended() && past.Holds(one.Next):
 				s.gaps.unended++

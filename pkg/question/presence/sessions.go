@@ -142,6 +142,19 @@ func (l listed) cell(field event.Field) any {
 	return "Still open at the end of the time range. Its connect is not in the table, so the time is when it was seen to be active."
 }
 
+// isListed reports whether a session is among the rows that are asked for.
+func (s *selection) isListed(one *state.Session) bool {
+	switch measure := s.Behind.Measure; {
+	case measure.Statistic != rollup.Statistic{}:
+		return hasLengthIn(one, s.Past())
+	case measure == begun:
+		return !startOf(one, s.Past())[0].Empty()
+	case measure.Snapshot && s.Behind.View == answer.Totals:
+		return weightsOf(measure).at(s.Past().To, one.Stretches(s.Past())).Numerator > 0
+	}
+	return one.Overlaps(s.Span)
+}
+
 func (s *selection) listSessions(ctx context.Context) error {
 	newest := topk.New(s.Limit+1, query.Ranked(s.Run, (*listed).cell, func(b, a *listed) int {
 		if order := cmp.Or(cmp.Compare(a.Start, b.Start), bytes.Compare(a.client, b.client), cmp.Compare(a.Next, b.Next)); order != 0 {
@@ -151,7 +164,7 @@ func (s *selection) listSessions(ctx context.Context) error {
 	}))
 	err := s.fleet.Each(ctx, func(client *state.History) {
 		for i := range client.Sessions {
-			if one := &client.Sessions[i]; one.Overlaps(s.Span) && s.keeps(client, one) {
+			if one := &client.Sessions[i]; s.isListed(one) && s.keeps(client, one) {
 				newest.Add(listed{client.Client(), *one})
 			}
 		}

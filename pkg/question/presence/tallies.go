@@ -35,6 +35,16 @@ func weightsOf(measure rollup.Measure) (w weights) {
 	return w
 }
 
+// at tallies the stretches that last until the end.
+func (w weights) at(end int64, stretches [2]state.Stretch) (total rollup.Tally) {
+	for _, part := range stretches {
+		if !part.Empty() && part.To >= end {
+			total = plus(total, w[part.Phase], 1)
+		}
+	}
+	return total
+}
+
 func plus(sum, weight rollup.Tally, times int64) rollup.Tally {
 	return rollup.Tally{Numerator: sum.Numerator + weight.Numerator*times, Remainder: sum.Remainder + weight.Remainder*times}
 }
@@ -79,11 +89,12 @@ func (s *selection) tallySessions(ctx context.Context) error {
 	}
 	err := s.eachKept(ctx, func(one state.Subject, stretches [2]state.Stretch) {
 		var total rollup.Tally
+		if isSnapshot {
+			total = weights.at(end, stretches)
+		}
 		for _, part := range stretches {
-			if part.Empty() || isSnapshot && part.To < end {
+			if part.Empty() || isSnapshot {
 				continue
-			} else if isSnapshot {
-				total = plus(total, weights[part.Phase], 1)
 			} else if total = plus(total, weights[part.Phase], part.Length()); whole != nil {
 				whole.add(part.Span, weights[part.Phase])
 			}

@@ -148,6 +148,9 @@ func (r *framer) parse(request query.Request) (typed string, err error) {
 			return "", fmt.Errorf(`the query's JSON cannot be read (%w): correct it, or start again from {"queryType": "sql", "rawSql": "SELECT 1"}`, err)
 		}
 	}
+	if request.ForExport {
+		saved.View, saved.Limit = "", ""
+	}
 	view, viewErr := lenient.ChooseName("sql view", saved.View, views...)
 	limit, limitErr := saved.Limit.Positive("limit", request.RowLimit, math.MaxInt32)
 	keys, keysErr := query.ReadKeys(request.JSON)

@@ -152,7 +152,11 @@ func (s *selection) list(ctx context.Context) error {
 		}
 		return bytes.Compare(a.Filter(), b.Filter())
 	}))
-	err := s.each(ctx, func(of state.Subject, one *state.Subscription) { first.Add(listed{of.History.Client(), *one}) })
+	err := s.each(ctx, func(of state.Subject, one *state.Subscription) {
+		if s.Behind.Holds(tallyOf(one, s.Behind.Measure)) {
+			first.Add(listed{of.History.Client(), *one})
+		}
+	})
 	table, shown := &answer.Table{Columns: columns}, first.First()
 	for i, one := range shown {
 		table.Rows = append(table.Rows, one.cells())
@@ -163,16 +167,24 @@ func (s *selection) list(ctx context.Context) error {
 	return err
 }
 
+// tallyOf counts for the notice a subscription that may or may not belong in the number.
+func tallyOf(one *state.Subscription, measure rollup.Measure) (counts rollup.Tally) {
+	switch countsEnded := measure.Name == endedMeasure.Name; {
+	case one.IsInDoubt() && (countsEnded || one.GoneBy() == state.Never):
+		counts.NoticeCount = 1
+	case !one.IsInDoubt() && one.IsHeld() != countsEnded:
+		counts.Numerator = 1
+	}
+	return counts
+}
+
 func (s *selection) count(ctx context.Context) error {
 	var tallies rollup.Tallies
 	var unsure int64
-	countsEnded := s.Measure.Name == endedMeasure.Name
 	err := s.each(ctx, func(of state.Subject, one *state.Subscription) {
-		switch {
-		case one.IsInDoubt() && (countsEnded || one.GoneBy() == state.Never):
-			unsure++
-		case !one.IsInDoubt() && one.IsHeld() != countsEnded:
-			tallies.Add(s.projection.Labels(of), rollup.Tally{Numerator: 1})
+		counts := tallyOf(one, s.Measure)
+		if unsure += counts.NoticeCount; counts.Numerator > 0 {
+			tallies.Add(s.projection.Labels(of), counts)
 		}
 	})
 	if err != nil {
