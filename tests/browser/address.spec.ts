@@ -1,3 +1,4 @@
+import { UID } from '../preview/grafana/uid';
 import { expect, test } from './preview';
 import { countBy, drops } from './recording';
 
@@ -24,8 +25,9 @@ for (const path of ['/explore', '/panel']) {
   });
 }
 
-test("a dashboard's links carry the table and filters of its address", async ({ page }) => {
-  await page.goto('/d/emqx-audit-trace?var-datasource=emqx-audit&var-table=odd_names&var-filters=qos|%3D|1');
+test("a dashboard's links carry its data source, and the table and filters of its address", async ({ page }) => {
+  await page.goto('/d/emqx-audit-trace?var-table=odd_names&var-filters=qos|%3D|1');
   const link = page.getByRole('link', { name: 'Delivery', exact: true });
   await expect(link).toHaveAttribute('href', /^(?=.*var-table=odd_names)(?=.*var-filters=qos)/);
+  await expect(link).toHaveAttribute('href', new RegExp(`var-datasource=${UID}(&|$)`));
 });

@@ -1,3 +1,4 @@
+import { UID } from '../preview/grafana/uid';
 import { expect, test } from './preview';
 import { about } from './recording';
 
@@ -13,6 +14,7 @@ test("the overview leads to a client, and the client to a message's trace", asyn
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('EMQX Audit: Client');
   await expect(page.getByRole('textbox', { name: 'Client id' })).toHaveValue(client);
   await expect(preview.logLines('Log')).toHaveCount(about('queuefull-sub').length);
+  expect(new URL(page.url()).searchParams.get('var-datasource')).toBe(UID);
   const range = new URL(page.url()).searchParams.get('from');
   const message = page.getByRole('link', { name: /^[0-9A-F]{32}$/ }).first();
   const id = await message.textContent();

@@ -23,7 +23,7 @@ test('a table of its own design is mapped on the settings page, and answers', as
 
   const table = page.getByRole('group', { name: 'Table device_log' });
   const line = (name: string) => table.getByRole('group', { name, exact: true });
-  const saved = async () => (await (await page.request.get('/api/datasources/uid/emqx-audit')).json()).jsonData.columns;
+  const saved = async () => (await preview.settings()).columns;
   await page.goto('/settings');
   await expect(table).toContainText('is not recognised');
   await preview.click('Propose a mapping');

@@ -1,7 +1,6 @@
 import { expect, type Locator, type Page, test as base } from '@playwright/test';
 import type { Demo } from '../preview/grafana/plugin';
-
-const SETTINGS = '/api/datasources/uid/emqx-audit';
+import { SETTINGS_URL } from '../preview/grafana/uid';
 
 // The browser logs these itself: a refusal that the page then shows, or an icon that only a Grafana server has.
 const NOT_OURS = /^Failed to load resource.* http:\S+\/(api|public\/build\/img\/icons)\//;
@@ -19,9 +18,12 @@ export class Preview {
     await expect(this.box('Question')).toBeVisible();
   }
 
+  async settings(): Promise<Record<string, unknown>> {
+    return (await (await this.page.request.get(SETTINGS_URL)).json()).jsonData;
+  }
+
   async configure(changes: object) {
-    const { jsonData } = await (await this.page.request.get(SETTINGS)).json();
-    await this.page.request.put(SETTINGS, { data: { jsonData: { ...jsonData, ...changes } } });
+    await this.page.request.put(SETTINGS_URL, { data: { jsonData: { ...(await this.settings()), ...changes } } });
   }
 
   box(name: string): Locator {
@@ -146,7 +148,7 @@ export const test = base.extend<{ preview: Preview }>({
           faults.push(`The page asked for ${request.url()}`);
         }
       });
-      await page.request.delete(SETTINGS);
+      await page.request.delete(SETTINGS_URL);
       await run(new Preview(page, await (await page.request.get('/api/demo')).json()));
       expect(faults).toEqual([]);
     },

@@ -34,7 +34,7 @@ test('a pasted connection string fills the fields in plain sight, and its passwo
   const save = async () => {
     await preview.click('Save & test');
     await expect(page.getByLabel(/^It (works|does not work)/)).toBeVisible();
-    return (await (await page.request.get('/api/datasources/uid/emqx-audit')).json()).jsonData;
+    return preview.settings();
   };
 
   for (const pasted of [

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { UID } from '../preview/grafana/uid';
 import { expect, test } from './preview';
 import { drops } from './recording';
 
@@ -69,7 +70,10 @@ test('the set-up page alone leads from an empty database to a filled overview', 
 
   const download = page.waitForEvent('download');
   await page.getByRole('link', { name: 'Download the alert rules' }).click();
-  expect(readFileSync(await (await download).path(), 'utf8')).toContain('datasourceUid: "emqx-audit"');
+  const rules = readFileSync(await (await download).path(), 'utf8');
+  const named = (pattern: RegExp) => new Set([...rules.matchAll(pattern)].map(([, uid]) => uid));
+  expect(named(/datasourceUid: "?([\w-]+)/g)).toEqual(new Set([UID, '__expr__']));
+  expect(named(/var-datasource=([\w-]+)/g)).toEqual(new Set([UID]));
 
   await page.goto('/d/emqx-audit-overview');
   const lost = drops.filter((row) => !['no_subscribers', 'no_local', 'packet_identifier_inuse'].includes(row.reason!));

@@ -15,7 +15,8 @@ import (
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
-const uid = "emqx-audit"
+// uid is not the shipped one, so that nothing works by chance.
+const uid = "preview-source"
 
 // api holds one data source, in memory.
 type api struct {

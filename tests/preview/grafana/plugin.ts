@@ -9,9 +9,7 @@ import * as react from 'react';
 import * as jsxRuntime from 'react/jsx-runtime';
 import * as rxjs from 'rxjs';
 import { backendSrv } from './backend';
-
-export const UID = 'emqx-audit';
-export const SETTINGS_URL = `/api/datasources/uid/${UID}`;
+import { SETTINGS_URL } from './uid';
 
 const SUPPLIED = {
   '@emotion/css': emotion,
@@ -66,10 +64,16 @@ export async function loadPlugin(): Promise<Loaded> {
   const plugin: data.DataSourcePlugin<data.DataSourceApi> = module.plugin;
   const settings: data.DataSourceInstanceSettings = { ...saved, meta, access: 'proxy', isDefault: true };
   const datasource = Object.assign(new plugin.DataSourceClass(settings), { components: plugin.components });
+  // No name means the default, and a variable has only this one to choose.
+  const isOurs = (ref?: data.DataSourceRef | string | null) => {
+    const name = typeof ref === 'string' ? ref : ref?.uid;
+    return !name || name.startsWith('$') || [settings.uid, settings.name].includes(name);
+  };
   runtime.setDataSourceSrv({
-    get: async () => datasource,
+    get: async (ref) =>
+      isOurs(ref) ? datasource : Promise.reject(new Error(`No data source is ${JSON.stringify(ref)}.`)),
     getList: () => [settings],
-    getInstanceSettings: () => settings,
+    getInstanceSettings: (ref) => (isOurs(ref) ? settings : undefined),
     reload: () => {},
     registerRuntimeDataSource: () => {},
   });

@@ -25,7 +25,8 @@ import {
 import { Collapse } from '@grafana/ui';
 import { useMemo, useState } from 'react';
 import { lastValueFrom } from 'rxjs';
-import { type Loaded, UID } from '../grafana/plugin';
+import type { Loaded } from '../grafana/plugin';
+import { UID } from '../grafana/uid';
 import { fromAddress, keepInAddress } from './address';
 import { QueryRow, runQuery } from './QueryRow';
 import { controls, demoRange, SceneFrame } from './SceneFrame';

@@ -17,7 +17,8 @@ import {
 import type { DataQuery } from '@grafana/schema';
 import { Box, Checkbox, Tab, TabsBar } from '@grafana/ui';
 import { type ComponentType, useMemo, useState } from 'react';
-import { type Loaded, UID } from '../grafana/plugin';
+import type { Loaded } from '../grafana/plugin';
+import { UID } from '../grafana/uid';
 import { keepInAddress } from './address';
 import { QueryRow, runQuery } from './QueryRow';
 import { controls, demoRange, filteringInto, SceneFrame } from './SceneFrame';

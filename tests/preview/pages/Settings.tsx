@@ -2,7 +2,8 @@ import type { DataSourceSettings, TestDataSourceResponse } from '@grafana/data';
 import { Alert, Box, Button, Text } from '@grafana/ui';
 import { useEffect, useState } from 'react';
 import { backendSrv } from '../grafana/backend';
-import { type Loaded, SETTINGS_URL } from '../grafana/plugin';
+import type { Loaded } from '../grafana/plugin';
+import { SETTINGS_URL } from '../grafana/uid';
 
 export function Settings({ loaded: { components, datasource, demo } }: { loaded: Loaded }) {
   const { ConfigEditor } = components;
