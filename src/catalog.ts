@@ -14,6 +14,8 @@ export interface Option extends Term {
   example?: string;
   /** Those of a threshold are its ops. */
   choices?: string[];
+  /** What each of them gives. */
+  meanings?: Record<string, string | undefined>;
   views: string[];
   ratioOnly: boolean;
   /** The only measure that reads the option, if there is one. */

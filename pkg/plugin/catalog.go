@@ -65,17 +65,19 @@ type measureEntry struct {
 
 type optionEntry struct {
 	termEntry
-	Title     string         `json:"title"`
-	Kind      string         `json:"kind"`
-	Default   string         `json:"default"`
-	Example   string         `json:"example,omitempty"`
-	Choices   []string       `json:"choices,omitempty"`
-	Views     []answer.View  `json:"views"`
-	RatioOnly bool           `json:"ratioOnly"`
-	Measure   string         `json:"measure,omitempty"`
-	With      string         `json:"with,omitempty"`
-	Unless    *query.Choices `json:"unless,omitempty"`
-	Reshapes  bool           `json:"reshapes,omitempty"`
+	Title   string   `json:"title"`
+	Kind    string   `json:"kind"`
+	Default string   `json:"default"`
+	Example string   `json:"example,omitempty"`
+	Choices []string `json:"choices,omitempty"`
+	// Meanings say what each of the choices gives.
+	Meanings  map[string]string `json:"meanings,omitempty"`
+	Views     []answer.View     `json:"views"`
+	RatioOnly bool              `json:"ratioOnly"`
+	Measure   string            `json:"measure,omitempty"`
+	With      string            `json:"with,omitempty"`
+	Unless    *query.Choices    `json:"unless,omitempty"`
+	Reshapes  bool              `json:"reshapes,omitempty"`
 }
 
 type fieldEntry struct {
@@ -180,8 +182,13 @@ func describeQuestion(question *query.Question) questionEntry {
 		if option.Name == query.Beside.Name {
 			option.Choices = query.BesideChoices(question, audit.Questions)
 		}
+		meanings := map[string]string{}
+		for _, choice := range option.Choices {
+			meanings[choice.Name] = choice.Meaning
+		}
 		entry.Options = append(entry.Options, optionEntry{
-			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Example, option.Choices, option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
+			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Example, option.ChoiceNames(), meanings,
+			option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
 		})
 	}
 	return entry

@@ -1,5 +1,5 @@
 import type { ComboboxOption } from '@grafana/ui';
-import { type Field, namesOf, type Table, type Term } from '../catalog';
+import { type Field, namesOf, type Option, type Table, type Term } from '../catalog';
 
 export type FieldGap = (field: Field) => string | undefined;
 
@@ -9,6 +9,10 @@ export function termChoice(term: Term): ComboboxOption {
 
 export function nameChoice(name: string): ComboboxOption {
   return { value: name, label: name };
+}
+
+export function optionChoice({ meanings }: Option, name: string): ComboboxOption {
+  return { ...nameChoice(name), description: meanings?.[name] };
 }
 
 /** Each op that is a word is followed by its opposite. Those that are signs have theirs among the ops. */

@@ -1,4 +1,4 @@
-import { type Catalog, named, type Option } from '../catalog';
+import type { Option } from '../catalog';
 import { Control } from '../controls/layout';
 import { bestMatches } from '../controls/useTyping';
 import { ValuesInput } from '../controls/ValuesInput';
@@ -6,18 +6,11 @@ import { holdsVariable } from '../query/literals';
 import { asList, asText } from '../query/saved';
 import type { Form } from './form';
 
-function meaningOf({ questions }: Catalog, choice: string): string {
-  const [question, measure] = choice.split('.');
-  return (
-    named(named(questions, question)?.measures, measure)?.meaning ?? "The query's own number at that earlier time."
-  );
-}
-
 /** Picks measures of any question, each written as question.measure. */
 export function MeasuresField({ form, option }: { form: Form; option: Option }) {
-  const { catalog, query, problems, onChange } = form;
+  const { query, problems, onChange } = form;
   const names = asList(query[option.name]).map(asText);
-  const choices = (option.choices ?? []).map((text) => ({ text, description: meaningOf(catalog, text) }));
+  const choices = (option.choices ?? []).map((text) => ({ text, description: option.meanings?.[text] }));
   const save = (next: string[]) => onChange({ ...query, [option.name]: next.length > 0 ? next : undefined });
 
   return (

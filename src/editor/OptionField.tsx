@@ -1,5 +1,5 @@
 import type { Option } from '../catalog';
-import { fieldChoices, nameChoice } from '../controls/choices';
+import { fieldChoices, optionChoice } from '../controls/choices';
 import { DraftInput } from '../controls/DraftInput';
 import { fieldProblem } from '../controls/FieldsInput';
 import { Control } from '../controls/layout';
@@ -34,9 +34,12 @@ function PlainField({ form, option }: Props) {
     field: (name) => fieldProblem(fields, name),
   };
   const problem = saved && !looksLikeVariable(saved) ? checks[option.kind]?.(saved) : undefined;
+  const choices = choicesOf(question, query, option)?.map((name) => optionChoice(option, name));
+  const chosen = choices?.find(({ value }) => value === (saved || option.default));
+  const help = chosen?.description ? `${option.meaning} ${chosen.value}: ${chosen.description}` : option.meaning;
 
   return (
-    <Control label={option.title} help={option.meaning} problem={problem ?? problems[option.name]}>
+    <Control label={option.title} help={help} problem={problem ?? problems[option.name]}>
       {(input) =>
         option.kind === 'choice' || option.kind === 'field' ? (
           <Picker
@@ -46,7 +49,7 @@ function PlainField({ form, option }: Props) {
             isClearable
             allowCustomValue={option.kind === 'field'}
             placeholder={option.default}
-            options={choicesOf(question, query, option)?.map(nameChoice) ?? fieldChoices(fields, gapOf)}
+            options={choices ?? fieldChoices(fields, gapOf)}
             value={saved}
             onChange={save}
           />

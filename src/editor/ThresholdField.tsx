@@ -1,6 +1,6 @@
 import { Stack } from '@grafana/ui';
 import type { Option } from '../catalog';
-import { nameChoice } from '../controls/choices';
+import { optionChoice } from '../controls/choices';
 import { DraftInput } from '../controls/DraftInput';
 import { Control } from '../controls/layout';
 import { Picker } from '../controls/Picker';
@@ -28,7 +28,7 @@ export function ThresholdField({ form, option }: { form: Form; option: Option })
             aria-label={`${option.title} op`}
             width={9}
             placeholder="Op"
-            options={ops.map(nameChoice)}
+            options={ops.map((name) => optionChoice(option, name))}
             // The back end gives a value no op by default.
             value={value ? op : opOrFirst}
             onChange={(next) => save({ op: next, value })}

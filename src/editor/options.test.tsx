@@ -11,6 +11,8 @@ import { QueryEditor } from './QueryEditor';
 
 // Monaco does not load without a browser.
 jest.mock('./SqlBand', () => ({ SqlBand: () => null }));
+// An icon's label is its help.
+jest.mock('react-inlinesvg', () => (props: { 'aria-label'?: string }) => <i aria-label={props['aria-label']} />);
 setVariables({ least: '5' });
 
 const click = async (role: string, name: string) => userEvent.click(await screen.findByRole(role, { name }));
@@ -130,3 +132,22 @@ test.each(['clients', 'gaps', 'latency', 'diagnose'])(
     expect(query()).toEqual({ refId: 'A', queryType, view: 'traits' });
   }
 );
+
+test.each([
+  ['Baseline', /^change.*divided by the usual/],
+  ['Only', /^missing.*have none in the time range/],
+  ['Against', /^peers.*other groups/],
+  ['Keep if op', /^>=.*at least/],
+  ['More numbers', /^weekBefore.*one week earlier/],
+])('the choices of %s say what they give', async (label, line) => {
+  edit({ queryType: 'drops', view: 'totals', groupBy: ['reason'], baseline: 'score' });
+  await userEvent.click(await screen.findByLabelText(label));
+  expect(screen.getByRole('option', { name: line })).toBeVisible();
+});
+
+test("an option's help says what its present choice gives", async () => {
+  edit({ queryType: 'latency' });
+  expect(await screen.findByLabelText(/timed\. ack: From the delivery/)).toBeVisible();
+  await choose('Stage', 'device');
+  expect(screen.getByLabelText(/timed\. device: .*own clock/)).toBeVisible();
+});

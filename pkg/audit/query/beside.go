@@ -15,8 +15,8 @@ import (
 // Beside is a step of all grouped totals. Its choices are the measures of every question, which Parse is given.
 var Beside = Option{
 	Name: "beside", Title: "More numbers", Kind: "measures", Default: "none", Views: []answer.View{answer.Totals}, With: "groupBy", Reshapes: true,
-	Meaning: "More columns for the same groups and filters: other measures, also of other questions, such as publishes.bytes. " +
-		"weekBefore and dayBefore give the query's own number for that earlier time. An alert takes one number only.",
+	Meaning: "More columns for the same groups and filters: other measures, also of other questions, such as publishes.bytes, " +
+		"or the query's own number at an earlier time. An alert takes one number only.",
 }
 
 // earlier are the choices that repeat the query for another time, with the seconds that it lies back.
@@ -26,19 +26,21 @@ var earlier = map[string]int{"weekBefore": 7 * 86_400, "dayBefore": 86_400}
 func (q *Question) groupsEvents() bool { return len(q.Fields(q.GroupsBy)) > 0 && !q.AnyTable }
 
 // BesideChoices lists the further numbers that a question's totals can have.
-func BesideChoices(own *Question, questions []*Question) (names []string) {
+func BesideChoices(own *Question, questions []*Question) (choices []Choice) {
 	if own.takesBaseline() {
-		names = slices.Sorted(maps.Keys(earlier))
+		for _, name := range slices.Sorted(maps.Keys(earlier)) {
+			choices = append(choices, Choice{name, fmt.Sprintf("The query's own number for the same range, one %s earlier.", strings.TrimSuffix(name, "Before"))})
+		}
 	}
 	for _, other := range questions {
 		// Another question would lack the options that it must be given.
 		if other == own || len(other.Sample()) == 1 && other.groupsEvents() {
 			for _, measure := range other.Measures {
-				names = append(names, other.Name+"."+measure.Name)
+				choices = append(choices, Choice{other.Name + "." + measure.Name, measure.Meaning})
 			}
 		}
 	}
-	return names
+	return choices
 }
 
 // Column is a further number of each group.
@@ -65,7 +67,7 @@ func (p *parser) beside(questions []*Question) error {
 	case p.ForAlert:
 		return errors.New("an alert takes one number from a query: remove beside, and add a query for each further number")
 	}
-	choices := BesideChoices(p.Question, questions)
+	choices := Option{Choices: BesideChoices(p.Question, questions)}.ChoiceNames()
 	for _, typed := range names {
 		if slices.ContainsFunc(p.Question.Measures, func(m rollup.Measure) bool { return strings.EqualFold(m.Name, typed) }) {
 			typed = p.Question.Name + "." + typed

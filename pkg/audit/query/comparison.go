@@ -48,17 +48,29 @@ var numbers = []answer.View{answer.Totals, answer.Series}
 // The options of a comparison.
 var (
 	Baseline = Option{
-		Name: "baseline", Title: "Baseline", Kind: "choice", Default: none, Choices: []string{Expected, Change, Score}, Views: numbers, Reshapes: true,
-		Meaning: "Replaces each number. expected: its median at the same time on earlier days. change: the number divided by that. " +
-			"score: how unusual it is. Under 4 either way is ordinary, and over 6 is not.",
+		Name: "baseline", Title: "Baseline", Kind: "choice", Default: none, Views: numbers, Reshapes: true,
+		Meaning: "Replaces each number with a comparison to what is usual.",
+		Choices: []Choice{
+			{Expected, "The usual number: the median at the same time in earlier periods, or among the peers."},
+			{Change, "The number divided by the usual one, so that 2 is twice as much."},
+			{Score, "How unusual the number is. Under 4 either way is ordinary, and over 6 is not."},
+		},
 	}
 	Only = Option{
-		Name: "only", Title: "Only", Kind: "choice", Default: none, Choices: []string{New, Missing}, Views: []answer.View{answer.Totals}, Reshapes: true,
-		Meaning: "new: the groups that have rows in the time range, and had none in the look-back before it. missing: the reverse, with their earlier number.",
+		Name: "only", Title: "Only", Kind: "choice", Default: none, Views: []answer.View{answer.Totals}, Reshapes: true,
+		Meaning: "Keeps the groups that have come or gone since the look-back before the time range.",
+		Choices: []Choice{
+			{New, "The groups that have rows in the time range, and had none in the look-back."},
+			{Missing, "The groups that had rows in the look-back and have none in the time range, with their earlier number."},
+		},
 	}
 	against = Option{
-		Name: "against", Title: "Against", Kind: "choice", Default: "history", Choices: []string{"history", "peers"}, Views: numbers, With: Baseline.Name,
-		Meaning: "history: each group is compared with its own earlier periods. peers: with the other groups in the time range.",
+		Name: "against", Title: "Against", Kind: "choice", Default: "history", Views: numbers, With: Baseline.Name,
+		Meaning: "Where the baseline's usual number comes from.",
+		Choices: []Choice{
+			{"history", "Compares each group with its own earlier periods."},
+			{"peers", "Compares each group with the other groups in the time range."},
+		},
 	}
 	periods = Option{Name: "periods", Title: "Periods", Kind: "number", Default: "6", Views: numbers, With: Baseline.Name, Meaning: "How many earlier periods are compared. 1 sets the range against the one before, as for this week against last. A score takes at least 3."}
 	period  = Option{
@@ -89,7 +101,7 @@ func (p *parser) comparison() (err error) {
 
 // reshaping reads a choice that must not be ignored where it does not apply.
 func (p *parser) reshaping(option Option, typed lenient.Text) (string, error) {
-	choice, err := lenient.ChooseName(option.Name, typed, append([]string{none}, option.Choices...)...)
+	choice, err := lenient.ChooseName(option.Name, typed, append([]string{none}, option.ChoiceNames()...)...)
 	if err != nil || choice == none {
 		return "", err
 	}
@@ -97,7 +109,7 @@ func (p *parser) reshaping(option Option, typed lenient.Text) (string, error) {
 }
 
 func (p *parser) baseline() error {
-	choice, againstErr := lenient.ChooseName(against.Name, p.saved.Against, against.Choices...)
+	choice, againstErr := lenient.ChooseName(against.Name, p.saved.Against, against.ChoiceNames()...)
 	if p.AgainstPeers = againstErr == nil && choice != against.Default; p.AgainstPeers && len(p.GroupBy) == 0 {
 		againstErr = errors.New("peers are the other groups, and the query has none: group by a field such as clientid")
 	}

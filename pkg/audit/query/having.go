@@ -18,9 +18,12 @@ import (
 // Having is a step of all grouped totals.
 var Having = Option{
 	Name: "having", Title: "Keep if", Kind: "threshold", Default: "any", Views: []answer.View{answer.Totals}, With: "groupBy", Reshapes: true,
-	Choices: func() (ops []string) {
+	Choices: func() (ops []Choice) {
+		relations := map[filter.Op]string{
+			filter.Greater: "above", filter.AtLeast: "at least", filter.Less: "below", filter.AtMost: "at most", filter.Equal: "exactly", filter.NotEqual: "not",
+		}
 		for _, op := range filter.ThresholdOps {
-			ops = append(ops, string(op))
+			ops = append(ops, Choice{string(op), fmt.Sprintf("Keeps the groups whose number is %s the value.", relations[op])})
 		}
 		return ops
 	}(),

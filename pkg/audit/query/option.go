@@ -17,7 +17,7 @@ type Option struct {
 	// Kind is number, duration, text, choice, field, fields, measures (several of the Choices), threshold (an op among the Choices, and a value), or caption for words that a panel shows.
 	// Default is shown to someone who has left the option blank.
 	Kind, Default string
-	Choices       []string
+	Choices       []Choice
 	// Example is a value of an option that has no default, and must be given.
 	Example string
 	// Views are those in which the option does something. With RatioOnly it does nothing for other measures.
@@ -31,6 +31,17 @@ type Option struct {
 	Unless *Choices
 	// Reshapes is set if the option makes the answer a different one. It is then an error in any other view.
 	Reshapes bool
+}
+
+// Choice is a value that an option offers. Its meaning is a sentence that says what it gives.
+type Choice struct{ Name, Meaning string }
+
+// ChoiceNames are in the order in which they are offered.
+func (o Option) ChoiceNames() (names []string) {
+	for _, choice := range o.Choices {
+		names = append(names, choice.Name)
+	}
+	return names
 }
 
 // Choices are some of those of the option of that name. A blank one stands for its default.
@@ -71,8 +82,12 @@ var (
 		Meaning: "The most groups or rows to show. The default is 20 series or timelines, 1000 rows, or the data source's Row limit for totals and with Include unseen.",
 	}
 	Order = Option{
-		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Choices: []string{"asc", "desc"}, Views: []answer.View{answer.Totals, answer.Rows, answer.Logs, answer.Evidence},
-		Meaning: "The order of the rows. A limit on rows in order of time always keeps the newest. In totals, asc turns the ranking round, so that the worst come last.",
+		Name: "order", Title: "Order", Kind: "choice", Default: "auto", Views: []answer.View{answer.Totals, answer.Rows, answer.Logs, answer.Evidence},
+		Meaning: "The order of the rows or groups. A limit on rows in order of time always keeps the newest.",
+		Choices: []Choice{
+			{"asc", "The oldest or smallest first, and text from A to Z. In totals, the worst come last."},
+			{"desc", "The newest or largest first, and text from Z to A. In totals, the worst come first."},
+		},
 	}
 	MinSamples = Option{
 		Name: "minSamples", Title: "Min. samples", Kind: "number", Default: "0", Views: []answer.View{answer.Series, answer.Totals}, RatioOnly: true,
@@ -100,8 +115,12 @@ var (
 		Meaning: "How long after a message was made its events are searched for. A message whose fate is still open then is followed for a day, and through the time range.",
 	}
 	ExpectSubscribers = Option{
-		Name: "expectSubscribers", Title: "Expect subscribers", Kind: "choice", Default: "false", Choices: []string{"false", "true"}, Views: []answer.View{answer.Rows, answer.Trace, answer.Evidence},
-		Meaning: "Adds a row for each client that was subscribed and was sent nothing, and says whether it and the publisher were online.",
+		Name: "expectSubscribers", Title: "Expect subscribers", Kind: "choice", Default: "false", Views: []answer.View{answer.Rows, answer.Trace, answer.Evidence},
+		Meaning: "Whether to look for clients that should have got the message.",
+		Choices: []Choice{
+			{"false", "Lists only the subscribers that the message's own events name."},
+			{"true", "Adds a row for each client that was subscribed and was sent nothing, and says whether it and the publisher were online."},
+		},
 	}
 	Messages = Option{
 		Name: "messages", Title: "Messages", Kind: "number", Default: "all", Views: []answer.View{answer.Trace},
@@ -116,10 +135,15 @@ var (
 		Meaning: "The time from one report to the next. A report is missed once it is half of this time late.",
 	}
 	Stage = Option{
-		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Choices: []string{AckStage, BrokerStage, TotalStage, DeviceStage, KnownStage},
-		Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
-		Meaning: "ack: from delivery to its ack. broker: from the broker's receiving the message to delivery. total: from receiving to the ack. " +
-			"device: from the device's own clock to receiving. known: total, or ack if the table does not keep the time of receiving.",
+		Name: "stage", Title: "Stage", Kind: "choice", Default: AckStage, Views: []answer.View{answer.Series, answer.Totals, answer.Rows, answer.Traits},
+		Meaning: "The part of a message's way that is timed.",
+		Choices: []Choice{
+			{AckStage, "From the delivery to its ack."},
+			{BrokerStage, "From when the broker received the message to its delivery."},
+			{TotalStage, "From when the broker received the message to the ack."},
+			{DeviceStage, "From the time on the device's own clock to when the broker received the message."},
+			{KnownStage, "The same as total, or as ack if the table does not keep the time of receiving."},
+		},
 	}
 	SortBy = Option{
 		Name: "sortBy", Title: "Sort by", Kind: "choice", Default: "auto", Views: []answer.View{answer.Rows},
@@ -177,7 +201,7 @@ func (p *parser) options() error {
 		p.Messages, messagesErr = saved.Messages.Positive(Messages.Name, maxWhole, maxWhole)
 	}
 	if p.Question.has(Stage) {
-		p.Stage, stageErr = lenient.ChooseName(Stage.Name, saved.Stage, Stage.Choices...)
+		p.Stage, stageErr = lenient.ChooseName(Stage.Name, saved.Stage, Stage.ChoiceNames()...)
 	}
 	if p.Question.has(ExpectSubscribers) {
 		p.ExpectSubscribers, expectErr = saved.ExpectSubscribers.Bool(ExpectSubscribers.Name)

@@ -44,7 +44,7 @@ func (q *Question) withRanking(options []Option) []Option {
 	sortBy := SortBy
 	sortBy.Default = cmp.Or(string(q.SortedBy), sortBy.Default)
 	for _, column := range q.RowColumns() {
-		sortBy.Choices = append(sortBy.Choices, string(column))
+		sortBy.Choices = append(sortBy.Choices, Choice{string(column), column.Definition().Meaning})
 	}
 	options = slices.DeleteFunc(options, SortBy.is)
 	return slices.Insert(options, slices.IndexFunc(options, Order.is), sortBy)
@@ -56,7 +56,7 @@ func (p *parser) order() (sortErr error) {
 		p.SortBy, sortErr = lenient.ChooseName(SortBy.Name, typed, slices.Concat(p.Question.RowColumns(), p.Show)...)
 		ascends = p.SortBy != "" && p.SortBy.Definition().Type == event.Text
 	}
-	order, orderErr := lenient.ChooseName(Order.Name, p.saved.Order, Order.Choices...)
+	order, orderErr := lenient.ChooseName(Order.Name, p.saved.Order, Order.ChoiceNames()...)
 	if p.Ascending = ascends; p.saved.Order.Trimmed() != "" && p.uses(Order.Name) {
 		p.Ascending = order == "asc"
 	}

@@ -16,8 +16,12 @@ import (
 // The options of the questions about clients' presence.
 var (
 	IncludeUnseen = Option{
-		Name: "includeUnseen", Title: "Include unseen", Kind: "choice", Default: "false", Choices: []string{"false", "true"}, Views: []answer.View{answer.Rows, answer.Totals},
-		Meaning: "Answers for each id that the filter on clientid lists. One that the table has no row of has the state neverSeen.",
+		Name: "includeUnseen", Title: "Include unseen", Kind: "choice", Default: "false", Views: []answer.View{answer.Rows, answer.Totals},
+		Meaning: "Whether each id that the filter on clientid lists gets an answer.",
+		Choices: []Choice{
+			{"false", "Leaves out the ids that the table has no row of."},
+			{"true", "Gives the state neverSeen to each listed id that the table has no row of."},
+		},
 	}
 	MinLength = Option{
 		Name: "minSeconds", Title: "At least", Kind: "duration", Default: "60s", Views: []answer.View{answer.Rows, answer.Totals, answer.Traits},

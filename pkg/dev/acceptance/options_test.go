@@ -67,7 +67,7 @@ var tried = map[string][]any{
 
 func triesOf(t *testing.T, option queries.Option) []any {
 	tries := tried[option.Name]
-	for _, choice := range option.Choices {
+	for _, choice := range option.ChoiceNames() {
 		if choice != option.Default && option.Kind != "threshold" {
 			tries = append(tries, choice)
 		}
@@ -97,7 +97,7 @@ func fitFor(t *testing.T, option queries.Option, question *queries.Question, q k
 		q = q.with("periodSeconds", 10)
 	}
 	if unless := option.Unless; unless != nil {
-		choices := named(unless.Name).Choices
+		choices := named(unless.Name).ChoiceNames()
 		q = q.with(unless.Name, choices[slices.IndexFunc(choices, func(choice string) bool { return !slices.Contains(unless.Choices, choice) })])
 	}
 	return q
