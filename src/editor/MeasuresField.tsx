@@ -3,13 +3,13 @@ import { Control } from '../controls/layout';
 import { bestMatches } from '../controls/useTyping';
 import { ValuesInput } from '../controls/ValuesInput';
 import { holdsVariable } from '../query/literals';
-import { asList, asText } from '../query/saved';
+import { asNames } from '../query/saved';
 import type { Form } from './form';
 
 /** Picks measures of any question, each written as question.measure. */
 export function MeasuresField({ form, option }: { form: Form; option: Option }) {
   const { query, problems, onChange } = form;
-  const names = asList(query[option.name]).map(asText);
+  const names = asNames(query[option.name]);
   const choices = (option.choices ?? []).map((text) => ({ text, description: option.meanings?.[text] }));
   const save = (next: string[]) => onChange({ ...query, [option.name]: next.length > 0 ? next : undefined });
 

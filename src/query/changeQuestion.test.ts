@@ -3,7 +3,7 @@ import saved from '../testdata/catalog.json';
 import { setVariables } from '../testdata/variables';
 import type { Changes } from '../types';
 import { changeQuestion } from './changeQuestion';
-import { lostParts } from './parts';
+import { lostParts, variablesOf } from './parts';
 
 setVariables({ columns: ['node'] });
 const catalog = saved as unknown as Catalog;
@@ -40,4 +40,17 @@ test.each(['sql', 'values', 'pipeline'])('%s is given neither show nor having', 
 test('having is kept for totals', () => {
   const totals = { view: 'totals', groupBy: ['clientid'], having: { op: '>', value: 5 } };
   expect(change(totals, 'sessions')).toMatchObject({ after: totals, lost: [] });
+});
+
+test('only the further numbers that the next question takes are kept', () => {
+  const totals = { queryType: 'commands', view: 'totals', groupBy: ['publisher'] };
+  const beside = ['commands.p95', 'unanswered', 'count', 'drops.count, weekBefore', '$columns'];
+  const { after, lost } = change({ ...totals, beside }, 'publishes');
+  expect(after.beside).toEqual(['count', 'drops.count', 'weekBefore', '$columns']);
+  expect(lost).toEqual(['the column "commands.p95"', 'the column "unanswered"']);
+  expect(change({ ...totals, beside: ['commands.p95'] }, 'publishes').after).not.toHaveProperty('beside');
+});
+
+test("a variable among the further numbers is one of the query's", () => {
+  expect(variablesOf({ refId: 'A', beside: ['drops.count', '$columns'] })).toEqual(['$columns']);
 });

@@ -3,7 +3,7 @@ import type { AuditQuery, Filter } from '../types';
 import { holdsVariable } from './literals';
 import { takesFields } from './ops';
 import { allOptions, choicesOf, viewOf } from './parts';
-import { asList, asText, valuesOf } from './saved';
+import { asList, asNames, asText, valuesOf } from './saved';
 import { shownOf, withShown } from './shown';
 
 /** Keeps all that the next question can use, and keys that the catalog does not know. */
@@ -20,6 +20,8 @@ export function changeQuestion(catalog: Catalog, query: AuditQuery, next: Questi
     [filter.field, ...(takesFields(catalog, filter) ? valuesOf(filter) : [])].every((name) =>
       takes('filterFields', name)
     );
+  // A measure that names no question is the query's own.
+  const further = [...asList(named(next.options, 'beside')?.choices).map((name) => ({ name })), ...next.measures];
 
   const changed: AuditQuery = {
     ...query,
@@ -28,9 +30,12 @@ export function changeQuestion(catalog: Catalog, query: AuditQuery, next: Questi
     groupBy: query.groupBy && asList(query.groupBy).filter((name) => takes('groupFields', name)),
     filters: query.filters && asList(query.filters).filter(canApply),
     show: shownOf(query).filter((name) => takes('showFields', name)),
+    beside: asNames(query.beside).filter((name) => fits(name, further, named(further, name))),
   };
-  if (!changed.show?.length) {
-    delete changed.show;
+  for (const list of ['show', 'beside'] as const) {
+    if (!changed[list]?.length) {
+      delete changed[list];
+    }
   }
   for (const { name } of allOptions(catalog)) {
     const option = named(next.options, name);

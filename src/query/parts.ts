@@ -3,8 +3,8 @@ import { type Catalog, named, type Option, type Question } from '../catalog';
 import type { AuditQuery, Filter } from '../types';
 import { holdsVariable, isLiteral } from './literals';
 import { phraseOf } from './ops';
-import { asList, asText, valuesOf } from './saved';
-import { columnsOf, shownOf } from './shown';
+import { asList, asNames, asText, valuesOf } from './saved';
+import { columnsOf } from './shown';
 import { describeThreshold, readThreshold } from './threshold';
 
 const MOST_DESCRIBED = 10;
@@ -56,8 +56,8 @@ interface Part {
 }
 
 function describeOption({ name, title, kind }: Option, query: AuditQuery): string[] {
-  if (kind === 'fields') {
-    return shownOf(query).map((field) => `the column "${field}"`);
+  if (kind === 'fields' || kind === 'measures') {
+    return asNames(query[name]).map((column) => `the column "${column}"`);
   }
   const text = kind === 'threshold' ? describeThreshold(query[name]) : asText(query[name]);
   return text ? [kind === 'sql' ? `the ${title}` : `${title} "${text}"`] : [];
@@ -93,8 +93,13 @@ export function lostParts(catalog: Catalog, before: AuditQuery, after: AuditQuer
 /** The texts in a query that Grafana would expand. */
 export function variablesOf(query: AuditQuery): string[] {
   const inFilters = asList(query.filters).flatMap((filter) => [filter.field, ...valuesOf(filter)]);
-  const inSteps = [...asList(query.groupBy), ...shownOf(query), ...Object.values(readThreshold(query.having))];
-  const texts = [...inFilters, ...inSteps, ...Object.values({ ...query, show: undefined, having: undefined })];
+  const { show, beside, having, ...rest } = query;
+  const inSteps = [
+    ...asList(query.groupBy),
+    ...[show, beside].flatMap(asNames),
+    ...Object.values(readThreshold(having)),
+  ];
+  const texts = [...inFilters, ...inSteps, ...Object.values(rest)];
   return [...new Set(texts)].filter(
     (text): text is string => typeof text === 'string' && !isLiteral(query, text) && holdsVariable(text)
   );

@@ -9,6 +9,14 @@ export function asText(saved: unknown): string {
   return saved === undefined || saved === null ? '' : String(saved);
 }
 
+/** The back end also parts a list of names at commas. */
+export function asNames(saved: unknown): string[] {
+  return asList(saved)
+    .flatMap((names) => asText(names).split(','))
+    .map((name) => name.trim())
+    .filter(Boolean);
+}
+
 export function isOn(saved: unknown): boolean {
   return /^(true|t|1)$/i.test(asText(saved).trim());
 }

@@ -1,14 +1,10 @@
 // The further columns that the option show asks for, and by which the rows can be sorted too.
 import { named, type Question } from '../catalog';
 import type { AuditQuery } from '../types';
-import { asList, asText } from './saved';
+import { asNames, asText } from './saved';
 
-/** The back end also parts the names at commas. */
 export function shownOf(query: AuditQuery): string[] {
-  return asList(query.show)
-    .flatMap((names) => asText(names).split(','))
-    .map((name) => name.trim())
-    .filter(Boolean);
+  return asNames(query.show);
 }
 
 /** A dashboard's variable says this where it names no field. */
