@@ -65,7 +65,7 @@ export function AnnotationEditor({ datasource, query: saved, range, onChange }: 
               )}
             </Control>
           </Band>
-          <QueryForm form={form} onlyView="rows" />
+          <QueryForm form={form} forMarks />
           <AnswerDetails form={form} frame={frame} failure={failure} />
         </>
       )}

@@ -4,11 +4,11 @@ import { QuestionBand } from './QuestionBand';
 import { ShapeBand } from './ShapeBand';
 import { SqlBand } from './SqlBand';
 
-export function QueryForm({ form, onlyView }: { form: Form; onlyView?: string }) {
+export function QueryForm({ form, forMarks }: { form: Form; forMarks?: boolean }) {
   const { question } = form;
   return (
     <>
-      <QuestionBand form={form} onlyView={onlyView} />
+      <QuestionBand form={form} forMarks={forMarks} />
       {question?.options?.map(
         (option) => option.kind === 'sql' && <SqlBand key={option.name} form={form} option={option} />
       )}

@@ -7,6 +7,7 @@ import { Radios } from '../controls/Radios';
 import { changeQuestion, changeView } from '../query/changeQuestion';
 import { questionGap } from '../query/coverage';
 import { holdsVariable } from '../query/literals';
+import { makesMarks } from '../query/marks';
 import { allowsRawSql, asText } from '../query/saved';
 import type { AuditQuery } from '../types';
 import type { Form } from './form';
@@ -15,8 +16,8 @@ import { UndoBar } from './UndoBar';
 
 interface Props {
   form: Form;
-  /** Offers only the questions that have this view, and no choice of view. */
-  onlyView?: string;
+  /** Offers only the questions that an annotation can mark, and no choice of view. */
+  forMarks?: boolean;
 }
 
 export function unknownName(what: string, saved: unknown, known: unknown): string | undefined {
@@ -29,11 +30,11 @@ function starterSql(table: Table | undefined): string | undefined {
   return time && `SELECT *\nFROM "${table?.name}"\nWHERE $__timeFilter("${time}")\nORDER BY "${time}" DESC\nLIMIT 100`;
 }
 
-export function QuestionBand({ form, onlyView }: Props) {
+export function QuestionBand({ form, forMarks }: Props) {
   const { catalog, candidates, query, question, problems, undo, onChange } = form;
   const rawAllowed = allowsRawSql(form.datasource.settings);
   const offered = catalog.questions.filter(
-    (other) => other === question || ((rawAllowed || !other.raw) && (!onlyView || named(other.views, onlyView)))
+    (other) => other === question || ((rawAllowed || !other.raw) && (!forMarks || makesMarks(other)))
   );
   const view = query.view ? named(question?.views, query.view) : question?.views[0];
   const gap = question && questionGap(candidates, question);
@@ -72,7 +73,7 @@ export function QuestionBand({ form, onlyView }: Props) {
             />
           )}
         </Control>
-        {question && !onlyView && (question.views.length > 1 || !view) && (
+        {question && !forMarks && (question.views.length > 1 || !view) && (
           <Control label="View" problem={unknownName('view', query.view, view) ?? problems.view}>
             {(input) => (
               <Radios
@@ -93,6 +94,9 @@ export function QuestionBand({ form, onlyView }: Props) {
         </Text>
       )}
       {gap && <Note warning>Not recorded: {gap}</Note>}
+      {forMarks && question && !makesMarks(question) && (
+        <Note warning>The rows of this question have no time, so it makes no marks. Choose another.</Note>
+      )}
       <UndoBar undo={undo} />
     </Band>
   );

@@ -10,10 +10,14 @@ export function shownOf(query: AuditQuery): string[] {
 /** A dashboard's variable says this where it names no field. */
 export const isNone = (name: string) => name.toLowerCase() === 'none';
 
+/** The columns that a question's rows can have without show. There are none if it has no rows. */
+export function ownColumns(question: Question | undefined): string[] {
+  return named(question?.options, 'sortBy')?.choices ?? [];
+}
+
 /** The columns that the query's rows have. */
 export function columnsOf(question: Question | undefined, query: AuditQuery): string[] {
-  const own = named(question?.options, 'sortBy')?.choices ?? [];
-  return [...new Set([...own, ...shownOf(query).filter((name) => !isNone(name))])];
+  return [...new Set([...ownColumns(question), ...shownOf(query).filter((name) => !isNone(name))])];
 }
 
 /** Sort by goes with the column that it names. */
