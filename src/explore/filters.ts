@@ -5,6 +5,7 @@ import { withFilters } from '../query/literals';
 import { testOf } from '../query/ops';
 import { asList, valuesOf } from '../query/saved';
 import type { AuditQuery, Filter } from '../types';
+import { hasReserved } from './reserved';
 
 type Op = '=' | '!=';
 
@@ -15,11 +16,8 @@ export function withFilterButtons(frame: DataFrame, catalog: Catalog, query: Aud
     return frame;
   }
   const filterable = fieldsFor(catalog, question, 'filterFields');
-  // A group's label such as (none) is no value that a filter could find.
-  const hasReserved = (values: string[]) =>
-    frame.meta?.type === DataFrameType.NumericLong && values.some((label) => /^"*\((none|other)\)"*$/.test(label));
   const fields = frame.fields.map((field) =>
-    field.type === FieldType.string && findField(filterable, field.name) && !hasReserved(field.values)
+    field.type === FieldType.string && findField(filterable, field.name) && !hasReserved(frame, field)
       ? { ...field, config: { ...field.config, filterable: true } }
       : field
   );
