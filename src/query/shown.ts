@@ -1,23 +1,23 @@
 // The further columns that the option show asks for, and by which the rows can be sorted too.
 import { named, type Question } from '../catalog';
 import type { AuditQuery } from '../types';
-import { asList, asText } from './saved';
+import { asNames, asText } from './saved';
 
-/** The back end also parts the names at commas. */
 export function shownOf(query: AuditQuery): string[] {
-  return asList(query.show)
-    .flatMap((names) => asText(names).split(','))
-    .map((name) => name.trim())
-    .filter(Boolean);
+  return asNames(query.show);
 }
 
 /** A dashboard's variable says this where it names no field. */
 export const isNone = (name: string) => name.toLowerCase() === 'none';
 
+/** The columns that a question's rows can have without show. There are none if it has no rows. */
+export function ownColumns(question: Question | undefined): string[] {
+  return named(question?.options, 'sortBy')?.choices ?? [];
+}
+
 /** The columns that the query's rows have. */
 export function columnsOf(question: Question | undefined, query: AuditQuery): string[] {
-  const own = named(question?.options, 'sortBy')?.choices ?? [];
-  return [...new Set([...own, ...shownOf(query).filter((name) => !isNone(name))])];
+  return [...new Set([...ownColumns(question), ...shownOf(query).filter((name) => !isNone(name))])];
 }
 
 /** Sort by goes with the column that it names. */
