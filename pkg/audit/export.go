@@ -109,7 +109,8 @@ func (e *Export) answerAtOnce(ctx context.Context) error {
 	if isCut(e.Result) {
 		return ErrTooLongToExport
 	}
-	e.Columns, e.whole = e.Result.Table.Columns, e.Result.Table.Rows
+	table := cmp.Or(e.Result.Table, &answer.Table{Columns: []event.Field{event.Time}})
+	e.Columns, e.whole = table.Columns, table.Rows
 	if slices.Contains(e.Columns, event.Time) && !e.Ascending {
 		slices.Reverse(e.whole)
 	}

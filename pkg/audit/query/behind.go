@@ -28,7 +28,8 @@ func (b Behind) Holds(counts rollup.Tally) bool {
 // ShowsRows reports whether one list of rows lies behind the answer. None does behind several numbers for each group,
 // behind groups that are listed for the rows that they lack, or behind a fact about the table.
 func (q Query) ShowsRows() bool {
-	return q.Columns == nil && q.Turnover == "" && (!q.Question.AnyTable || q.View != answer.Totals)
+	isOfTable := q.View == answer.Totals && len(q.Question.Fields(q.Question.GroupsBy)) == 0
+	return q.Columns == nil && q.Turnover == "" && !isOfTable
 }
 
 // ForItsRows asks for all the rows behind the answer.

@@ -158,7 +158,7 @@ func withoutNewerFindings(t *testing.T, s source, got frozenAnswer) frozenAnswer
 		return got
 	}
 	others, _ := saved["filters"].([]any)
-	saved["filters"] = append(others, where{"finding", "!=", []string{"breaking", "sessionLost"}})
+	saved["filters"] = append(others, where{"finding", "!=", []string{"breaking", "sessionLost", "otherLoss"}})
 	narrowed, err := json.Marshal(saved)
 	require.NoError(t, err)
 	return frozenOf(t, s, narrowed)

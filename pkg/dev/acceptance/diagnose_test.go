@@ -32,6 +32,7 @@ func TestTheFindingsOfTheRecording(t *testing.T) {
 	expect("warning", "sessionLost", "sessionend-expires")
 	expect("warning", "flapping", "flap-dev")
 	expect("warning", "missedWhileAway", "qos0off-sub", "expired-sub")
+	expect("warning", "otherLoss", "qos2limit-flood")
 	expect("warning", "denied", "acl-pub", "acl-limited", "acl-sub", "acl-pub311", "will-denied")
 	expect("warning", "breaking", "flap-dev", "flapban-dev")
 	expect("info", "unheard", "nosubs-pub", "unsub-pub")
@@ -60,7 +61,7 @@ func TestTheFindingsOfTheRecording(t *testing.T) {
 		}
 		require.Empty(t, s.ask(t, list("diagnose").on(table).where("clientid", "=", "queuefull-pub", "discard-same-host", "authn-badpw", "retained-pub")).rows())
 	}
-	require.Equal(t, map[string]any{"critical": 25.0, "warning": 11.0, "info": 2.0}, s.ask(t, total("diagnose", "severity")).totals())
+	require.Equal(t, map[string]any{"critical": 25.0, "warning": 12.0, "info": 2.0}, s.ask(t, total("diagnose", "severity")).totals())
 	require.Equal(t, 2.0, s.ask(t, total("diagnose").where("finding", "=", "duplicateClientId")).value())
 
 	partial := s.ask(t, list("diagnose").on(recorded.Audit))
@@ -142,6 +143,7 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 			message(1, deliveryDropped, "queueOverflow", "reason", "queue_full", "from_clientid", "its-publisher"), message(1, deliveryDropped, "no-local", "reason", "no_local"),
 		},
 		"missedWhileAway": {message(1, deliveryDropped, "missedWhileAway", "reason", "expired"), message(1, deliveryDropped, "filtered", "reason", "subscription_filter")},
+		"otherLoss":       {message(1, messageDropped, "otherLoss", "reason", "receive_maximum_exceeded"), message(1, messageDropped, "repeat", "reason", "packet_identifier_inuse")},
 		"unheard": slices.Concat(unrouted("unheard", 3), unrouted("two", 2), unrouted("retained", 3),
 			one(row(second(2000), delivered, "clientid", "late", "id", "retained0", "qos", 0))),
 		"keepaliveTimeouts": slices.Concat(replaced("keepaliveTimeouts", 3, 1, 1, "keepalive_timeout"), replaced("two-timeouts", 2, 1, 1, "keepalive_timeout")),

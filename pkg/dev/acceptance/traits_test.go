@@ -64,6 +64,19 @@ func TestTraitsNameTheCohortAndAgreeWithTheModel(t *testing.T) {
 	}
 }
 
+func TestTroubleSoonAfterAnUpgradeCountsUnderTheNewFirmware(t *testing.T) {
+	var rows []testdb.Row
+	for n := range 100 {
+		same := []any{"clientid", fmt.Sprint("d", n), "peername", "10.0.0.1:1"}
+		rows = append(rows, row(at(-2*time.Hour), connected, append(same, "client_attrs", `{"fw":"1"}`)...))
+		if n < 10 {
+			rows = append(rows, row(at(time.Second), connected, append(same, "client_attrs", `{"fw":"2"}`)...),
+				row(at(2*time.Second), authz, append(same, "action", "publish", "result", "deny")...))
+		}
+	}
+	require.Equal(t, []string{"client.attr.fw | 2 | 10"}, open(t, newDatabase(t, sized(rows...)), nil).ask(t, traitsOf("denials")).pick("field", "value", "affected"))
+}
+
 // Those that broke off have a connect, and the others connected before the table's first row.
 func TestHavingReconnectedIsNoTrait(t *testing.T) {
 	var rows []testdb.Row

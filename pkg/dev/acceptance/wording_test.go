@@ -99,7 +99,7 @@ func TestTheSummaryHasALineForEachKindOfFinding(t *testing.T) {
 		}
 	}
 	require.ElementsMatch(t, want, summary.pick("finding", "clients", "clientid", "evidence", "advice"))
-	require.Equal(t, []string{"queueOverflow", "missedWhileAway", "notAcking"}, summary.column("finding")[:3])
+	require.Equal(t, []string{"queueOverflow", "missedWhileAway", "otherLoss", "notAcking"}, summary.column("finding")[:4])
 }
 
 func TestATracesEvidenceIsTheRowsBehindItsOutcomes(t *testing.T) {

@@ -7,13 +7,13 @@ func access() board {
 	const noShared = "No shared logins"
 	// Clients that give no username share no login.
 	withLogin := func(q query) query { return q.where(where("client.username", "=~", "(?s).+")) }
-	fromAddresses := ask("lifecycle", where("event", "=", "client.connected"), where("username", "=~", "(?s).+"), atAddress).total("distinct", "username")
+	fromAddresses := accepted.where(where("username", "=~", "(?s).+"), atAddress).total("distinct", "username")
 	fromAddresses.Field = "ip"
 	return board{
 		page: accessPage, description: "Who is refused, and what is allowed?", since: "now-1h", refresh: "1m",
 		variables: []variable{addressBox, textBox("topic", "Denied topic", "A topic or an MQTT filter. It narrows the denials only, since a login has no topic.")},
 		links: map[string]link{
-			"topic": {title: "Denials on this topic", to: accessPage, variable: "topic"},
+			"topic": toDenials,
 			"ip":    {title: "Refusals from here", to: accessPage, variable: "address"},
 		},
 		lines: []line{
@@ -33,6 +33,7 @@ func access() board {
 					curve{"denials", troubled, denied.series("count")}, curve{"clients denied", neutral, denied.series("distinctClients")}),
 				bars("Refused logins by class", "credentials is a wrong password or an unknown user, admin a ban, and protocol a malformed CONNECT.",
 					noRefusals, refused.series("count", "class"), troubled),
+				denialsByAction(denied).wide(6).withID(22),
 			),
 			across(8,
 				ranking("Denials by client", "Who was denied, and whether it was publishing or subscribing.",
@@ -70,4 +71,8 @@ func access() board {
 			),
 		},
 	}
+}
+
+func denialsByAction(q query) panel {
+	return ranking("Denials by action", "Denied publishes, and denied subscriptions.", noDenials, q.total("count", "action"), deniedRequests)
 }

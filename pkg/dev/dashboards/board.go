@@ -31,6 +31,11 @@ var (
 
 func (p page) uid() string { return "emqx-audit-" + p.name }
 
+func (p page) board() board {
+	all := boards()
+	return all[slices.IndexFunc(all, func(b board) bool { return b.page == p })]
+}
+
 type board struct {
 	page
 	description string
@@ -61,6 +66,14 @@ type variable = cog.Builder[dashboard.VariableModel]
 
 // One file serves both import and provisioning, because it names its data source only through this variable.
 var datasource = common.DataSourceRef{Type: new(plugin.ID), Uid: new("${datasource}")}
+
+func (b board) variableNames() (names []string) {
+	for _, one := range b.variables {
+		built, _ := one.Build() // Building the dashboard reports any error.
+		names = append(names, built.Name)
+	}
+	return names
+}
 
 func selected(value string) dashboard.VariableOption {
 	text := dashboard.StringOrArrayOfString{String: &value}
@@ -94,6 +107,13 @@ var (
 	onTopic    = where("topic", "topic", "$topic")
 	addressBox = textBox("address", "Address", "An IP address or a network, such as 203.0.113.0/24. Blank means all.")
 	atAddress  = where("ip", "cidr", "$address")
+	// A cohort is the clients that share one value of a trait.
+	cohortBoxes = []variable{
+		choice("trait", "Trait", "A property of the clients. Click a value under In common to fill it in, or type any, such as client.attr.fw.",
+			"Username : client.username", "Node : client.node", "Subnet : client.subnet"),
+		textBox("value", "Value", "Narrows every panel to the clients whose trait has this value. Blank means all."),
+	}
+	inCohort = where("$trait", "=", "$value")
 )
 
 //nolint:staticcheck // The deprecated types make schema v1, the form in which plugins include dashboards.

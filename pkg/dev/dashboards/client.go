@@ -2,27 +2,42 @@ package dashboards
 
 func client() board {
 	itself, involved := where("clientid", "=", "$client"), where("client", "=", "$client")
-	receiving := where("subscriber", "=", "$client")
-	messages := ask("trace", involved).rows(200)
+	receiving, sending := where("subscriber", "=", "$client"), where("publisher", "=", "$client")
+	denied := denials.where(itself, onTopic, atAddress)
+	messages := ask("trace", involved, onTopic).rows(200)
+	profile := ask("clients", itself).rows(rankingLength)
+	profile.Show = []string{"client.username", "client.ip", "client.node"}
 	gaps := ask("gaps", itself).rows(200)
 	gaps.Every = "$every"
-	toItsMessages := link{"Its messages on this topic", tracePage, "topic", keeping("client")}
+	toItsMessages := link{title: "Its messages on this topic", to: tracePage, variable: "topic", keeps: []string{"client"}}
 	return board{
 		page: clientPage, description: "What happened to this device?", since: "now-6h",
 		variables: []variable{
 			textBox("client", "Client id", "The exact client id. Blank shows the whole fleet."),
 			choice("every", "Reports every", "The seconds from one of the client's reports to the next, for Missed reports. You can type any number of seconds.",
 				"1 minute : 60", "10 seconds : 10", "5 minutes : 300", "15 minutes : 900", "1 hour : 3600"),
+			textBox("topic", "Topic", "A topic or an MQTT filter. It narrows the panels about messages and denials."),
+			textBox("address", "Address", "An IP address or a network. It narrows the counts of connections, refused logins and denials."),
 		},
 		lines: []line{
-			across(4,
+			across(4, list("Who it is", "The client as of its newest connect before the end of the time range, with all its attributes.",
+				noClients, profile, "clientid state silent attributes").withID(16)),
+			across(3,
 				tile("Uptime", "The share of the time with a known state in which the client was connected. Time offline after a clean goodbye is left out.",
 					sessions.where(itself).total("uptime").or(noSessions), successShare),
-				brokenOffTile(brokenOff.where(itself)),
-				refusalsTile(refusals.where(itself)),
-				denialsTile(denials.where(itself)),
-				lostTile(losses.where(involved)),
-				ackRatioTile(acks.where(receiving)),
+				connectsTile(accepted.where(itself, atAddress)).withID(17),
+				brokenOffTile(brokenOff.where(itself, atAddress)),
+				refusalsTile(refusals.where(itself, atAddress)),
+				denialsTile(denied),
+				tile("Events", "The rows that are about the client.", ask("events", itself).total("count"), count(neutral)).withID(18),
+			),
+			across(3,
+				tile("Lost on the way to it", "Messages that were meant for the client, and that the broker dropped. Findings says why.", losses.where(receiving, onTopic).total("count"), faults(lost)),
+				ackRatioTile(acks.where(receiving, onTopic)).wide(4),
+				ackTimeTile(latency.where(receiving, onTopic)).wide(4).withID(19),
+				tile("Published", "The messages that the client sent.", publishes.where(sending, onTopic).total("count"), count(neutral)).wide(4).withID(20),
+				tile("Lost after it published", "The client's messages that the broker dropped, once for each subscriber. The fault is usually the subscriber's, which Messages that may not have arrived names.",
+					losses.where(sending, onTopic).total("count"), count(harmless)).withID(21),
 			),
 			across(5,
 				tile("Last event", "How long before the end of the time range the table last names the client.",
@@ -33,6 +48,19 @@ func client() board {
 			across(7, findingsList("Findings", findings.where(itself), "severity finding clientid evidence advice")),
 			across(7, list("Sessions", "Each connection and how it ended, newest first. Two addresses that take turns share one id; equal durations point to a proxy's idle timer.",
 				noSessions, sessions.where(itself).rows(200), "time end duration clientid peername keepalive reason class")),
+			across(6,
+				ranking("Losses by reason", "Lost messages that were meant for the client, and its own publishes that the broker turned away.",
+					noLosses, losses.where(itself, onTopic).total("count", "reason"), lostMessages).withID(22),
+				ranking("Topics that nobody hears", "The client's messages that no subscription matched.",
+					"No unrouted messages", unrouted.where(sending, onTopic).total("count", "topic"), count(harmless).of("Unrouted")).withID(23),
+				ranking("Takeovers by address", "The client's connections that a new one with its id replaced. Several addresses are likely several devices.",
+					"No takeovers", takenOver.where(itself, atAddress).total("count", "ip"), count(replaced).of("Takeovers")).withID(24),
+			),
+			across(6,
+				denialsByAction(denied).wide(8).withID(25),
+				ranking("Denials by topic", "What the client asked for. On a subscription this is its filter.",
+					noDenials, denied.total("count", "topic", "action"), deniedRequests).linking("topic", toDenials).withID(26),
+			),
 			across(6, subscriptionsList(itself)),
 			across(6, list("Missed reports", "Each time in which the client published nothing for one and a half periods or more, newest first. The reason is that of the first disconnect in the gap. Set its period under Reports every.",
 				"No missed reports", gaps, "time end clientid missed reason disconnected_at")),

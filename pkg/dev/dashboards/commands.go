@@ -12,21 +12,24 @@ func commandsOn(requests, replies, window string) query {
 
 func commands() board {
 	const noCommands, noFailures = "No commands", "No failed commands"
-	all := commandsOn("$request", "$reply", "$window").where(where("target", "=", "$target"))
+	all := commandsOn("$request", "$reply", "$window").where(where("target", "=", "$target"), inCohort)
 	failed := all.where(where("outcome", "!=", "answered", "pending"))
 	byOutcome := bars("How far they got", "Each command by its outcome. Unanswered reached the device's MQTT library, unacked was sent and never confirmed, and the broker did not send the others.",
 		noCommands, all.series("count", "outcome"), neutral)
+	toTarget := link{title: "Commands to this target", to: commandsPage, variable: "target"}
+	fromList := toTarget
+	fromList.keeps = []string{"request", "reply", "window"}
 	return board{
 		page: commandsPage, description: "Did the device do it?", since: "now-1h", refresh: "1m",
-		variables: []variable{
+		variables: append([]variable{
 			filledBox("request", "Commands on", "The MQTT filter of your commands. The levels that its wildcards match name the target.", requestTopic),
 			filledBox("reply", "Replies on", "The MQTT filter of the replies, with the same wildcards.", replyTopic),
 			choice("window", "Reply within", "How long a device has to reply. You can type any number of seconds.", "30 seconds : 30", "5 seconds : 5", "2 minutes : 120", "10 minutes : 600"),
 			textBox("target", "Target", "One target, exactly. Blank means all."),
-		},
+		}, cohortBoxes...),
 		links: map[string]link{
-			"target": {"Commands to this target", commandsPage, "target", keeping("request", "reply", "window")},
-			"value":  {"What else happened to these clients?", incidentPage, "value", "&var-trait=${__data.fields.field:percentencode}"},
+			"target": toTarget,
+			"value":  toCohort(commandsPage),
 		},
 		lines: []line{
 			across(4,
@@ -48,7 +51,7 @@ func commands() board {
 				commonList(activity{name: "Devices that did not reply", query: all}),
 			),
 			across(12, list("Failed commands", "Each command that got no reply in time, newest first, and how far it got. Click its id for its trace.",
-				noFailures, failed.rows(200), "time msg_id target outcome subscriber meaning")),
+				noFailures, failed.rows(200), "time msg_id target outcome subscriber meaning").linking("target", fromList)),
 		},
 	}
 }

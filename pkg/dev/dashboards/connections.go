@@ -2,16 +2,16 @@ package dashboards
 
 func connections() board {
 	ended, broken := ask("disconnects", atAddress), brokenOff.where(atAddress)
-	connects := ask("lifecycle", where("event", "=", "client.connected"), atAddress)
+	connects := accepted.where(atAddress)
 	breaks := count(troubled).of("Broken off")
-	takeovers := ended.where(where("class", "=", "replaced"))
+	takeovers := takenOver.where(atAddress)
 	return board{
 		page: connectionsPage, description: "Who disconnects, why, and from where?", since: "now-1h", refresh: "1m",
 		variables: []variable{addressBox},
 		lines: []line{
 			across(4,
 				onlineTile(clientsOnline.where(atAddress)),
-				tile("Connects", "Accepted connections. Far more than there are clients means that some are flapping.", connects.total("count"), count(neutral)),
+				connectsTile(connects),
 				brokenOffTile(broken),
 				tile("Takeovers", "Connections that were ended by a new one with the same client id.", takeovers.total("count"), faults(replaced)),
 			),
@@ -42,4 +42,8 @@ func connections() board {
 				noDisconnects, broken.rows(200), "time clientid ip reason class meaning")),
 		},
 	}
+}
+
+func connectsTile(q query) panel {
+	return tile("Connects", "Accepted connections. Far more than there are clients means that some are flapping.", q.total("count"), count(neutral))
 }

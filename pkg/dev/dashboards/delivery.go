@@ -6,7 +6,6 @@ func delivery() board {
 	return board{
 		page: deliveryPage, description: "What is lost, and who is slow?", since: "now-1h", refresh: "1m",
 		variables: []variable{topicBox},
-		links:     map[string]link{"topic": {title: "Messages on this topic", to: tracePage, variable: "topic"}},
 		lines: []line{
 			across(3,
 				lostTile(gone),
@@ -16,9 +15,9 @@ func delivery() board {
 				tile("Unacked", "QoS 1 and 2 deliveries that got no acknowledgement within a minute.", acked.total("unacked"), faults(troubled)),
 			),
 			across(3,
-				tile("Ack time, p95", "95 of 100 acknowledged deliveries were acknowledged within this time.", timed.total("p95"), milliseconds),
+				ackTimeTile(timed),
 				unroutedTile(unrouted.where(onTopic)),
-				denialsTile(denied).opens(accessPage, "topic").withID(19),
+				denialsTile(denied).opens(accessPage).withID(19),
 			),
 			across(8,
 				bars("Losses by reason", "queue_full is a subscriber that is slow or away; expired and qos0_msg waited for one that was away.",
@@ -30,7 +29,7 @@ func delivery() board {
 			across(8,
 				ranking("Losses by subscriber", "Whom the lost messages were meant for. A blank is a message that was refused before it was routed.",
 					noLosses, gone.total("count", "subscriber"), lostMessages),
-				ranking("Losses by topic", "The topics of the lost messages.", noLosses, gone.total("count", "topic"), lostMessages),
+				ranking("Losses by topic", "The topics of the lost messages. Click one to narrow this dashboard to it.", noLosses, gone.total("count", "topic"), lostMessages),
 				ranking("Losses by publisher", "Who sent the lost messages. The fault is usually the subscriber's.",
 					noLosses, gone.total("count", "publisher"), lostMessages),
 			),
@@ -43,13 +42,17 @@ func delivery() board {
 			),
 			across(7, ranking("Denied on these topics", "Publishes and subscriptions that the access rules refused. A denied publish never becomes a message, so no other panel here counts it.",
 				noDenials, denied.total("count", "topic", "clientid", "action"), deniedRequests).withID(20)),
-			across(8, sharedGroupsList(where("topic", "overlaps", "$topic"))),
+			across(8, sharedGroupsList(where("topic", "overlaps", "$topic")).linking("topic", toTrace)),
 			across(9, list("Newest losses", "Each lost message. Click its id to see who else got it.",
-				noLosses, gone.rows(200), "time msg_id topic publisher subscriber qos reason")),
+				noLosses, gone.rows(200), "time msg_id topic publisher subscriber qos reason").linking("topic", toTrace)),
 			across(9, list("Newest unacked deliveries", "Sent, with no acknowledgement within a minute. The trace shows whether one came later.",
-				"No unacked deliveries", acked.rows(200), "time msg_id topic publisher subscriber qos")),
+				"No unacked deliveries", acked.rows(200), "time msg_id topic publisher subscriber qos").linking("topic", toTrace)),
 		},
 	}
+}
+
+func ackTimeTile(q query) panel {
+	return tile("Ack time, p95", "95 of 100 acknowledged deliveries were acknowledged within this time.", q.total("p95"), milliseconds)
 }
 
 func latencyCurves(title, description string, q query) panel {

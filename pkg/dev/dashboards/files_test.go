@@ -125,10 +125,10 @@ func TestSavedLinksKeepWorking(t *testing.T) {
 		own[uid] = b.variableNames()[2 : len(list)-1]
 	}
 	require.Equal(t, map[string][]string{
-		"emqx-audit-overview": {"show"}, "emqx-audit-incident": {"trait", "value"}, "emqx-audit-client": {"client", "every", "show"}, "emqx-audit-connections": {"address", "show"},
+		"emqx-audit-overview": {"show"}, "emqx-audit-incident": {"trait", "value"}, "emqx-audit-client": {"client", "every", "topic", "address", "show"}, "emqx-audit-connections": {"address", "show"},
 		"emqx-audit-delivery": {"topic", "show"}, "emqx-audit-trace": {"message", "publisher", "topic", "client", "show"},
 		"emqx-audit-access": {"address", "topic", "show"}, "emqx-audit-service": {"topic", "by", "clients_by", "uptime_target", "show"},
-		"emqx-audit-commands": {"request", "reply", "window", "target", "show"}, "emqx-audit-traffic": {"topic", "by", "clients_by"},
+		"emqx-audit-commands": {"request", "reply", "window", "target", "trait", "value", "show"}, "emqx-audit-traffic": {"topic", "by", "clients_by"},
 	}, own)
 }
 

@@ -23,7 +23,6 @@ var (
 )
 
 func incident() board {
-	inCohort := where("$trait", "=", "$value")
 	each := func(all []activity, draw func(activity) panel) (panels []panel) {
 		for _, one := range all {
 			one.query = one.query.where(inCohort)
@@ -31,19 +30,22 @@ func incident() board {
 		}
 		return panels
 	}
+	affected := each(troubles, func(a activity) panel {
+		return tile("Clients: "+a.name, "The different clients that had any in the time range.", a.query.total("distinctClients"), faults(a.colour))
+	})
+	for i := range affected {
+		affected[i].id = uint32(20 + i)
+	}
 	listed := func(q query) query { return q.where(inCohort).total("count", "clientid") }
 	return board{
 		page: incidentPage, description: "What is different, and for whom?", since: "now-1h",
-		variables: []variable{
-			choice("trait", "Trait", "A property of the clients. Click a value under In common to fill it in, or type any, such as client.attr.fw.",
-				"Username : client.username", "Node : client.node", "Subnet : client.subnet"),
-			textBox("value", "Value", "Narrows every panel to the clients whose trait has this value. Blank means all."),
-		},
-		links: map[string]link{"value": {"Narrow to these clients", incidentPage, "value", "&var-trait=${__data.fields.field:percentencode}"}},
+		variables: cohortBoxes,
+		links:     map[string]link{"value": toCohort(incidentPage)},
 		lines: []line{
 			usualTiles(each(activities, usualTile)),
 			across(7, each(troubles[:2], usualCurves)...),
 			across(7, each(activities[2:], usualCurves)...),
+			across(3, affected...),
 			across(6, each(troubles[2:], commonList)...),
 			across(6, each(troubles[:2], commonList)...),
 			across(8, each([]activity{breakActivity, lossActivity, publishActivity}, outliers)...),
@@ -93,7 +95,7 @@ func usualCurves(a activity) panel {
 }
 
 func commonList(a activity) panel {
-	p := list("In common: "+a.name, "What the affected clients share more than chance explains, strongest evidence first. Click a value for the Incident dashboard, narrowed to it. A blank value means that they lack the trait.",
+	p := list("In common: "+a.name, "What the affected clients share more than chance explains, strongest evidence first. Click a value to narrow the dashboard to it. A blank value means that they lack the trait.",
 		"Nothing stands out", a.query.as("traits").top(rankingLength), "field value affected rate rest_rate")
 	p.hasLabels = true
 	return p

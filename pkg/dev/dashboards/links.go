@@ -1,6 +1,8 @@
 package dashboards
 
 import (
+	"slices"
+
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
@@ -9,13 +11,16 @@ type link struct {
 	title    string
 	to       page
 	variable string
-	// also, unless it is blank, sets another variable.
-	also string
+	// fromField, unless it is blank, is a variable that takes the row's column field. keeps are those that a list passes on.
+	fromField string
+	keeps     []string
 }
 
 var (
 	toClient      = link{title: "What happened to this client?", to: clientPage, variable: "client"}
 	toConnections = link{title: "Connections from here", to: connectionsPage, variable: "address"}
+	toTrace       = link{title: "Messages on this topic", to: tracePage, variable: "topic"}
+	toDenials     = link{title: "Denials on this topic", to: accessPage, variable: "topic"}
 	toDelivery    = link{title: "Delivery on this topic", to: deliveryPage, variable: "topic"}
 )
 
@@ -27,8 +32,7 @@ var onward = map[string]link{
 	"msg_id": {title: "Where did this message go?", to: tracePage, variable: "message"},
 }
 
-// url keeps the time range, the data source and the table. Ad hoc filters stay behind, or they would hide a part of
-// the story of the client or message that was clicked.
+// url keeps the time range, the data source and the table.
 func (p page) url() string {
 	return "/d/" + p.uid() + "?${__url_time_range}&var-datasource=${datasource:percentencode}&var-table=${table:percentencode}"
 }
@@ -49,17 +53,33 @@ func keeping(variables ...string) (parameters string) {
 	return parameters
 }
 
+// narrowing keeps all that narrows this dashboard and can narrow another, so that a number opens as the same number. A link
+// from a list leaves that behind, or it would hide a part of the story of the client or message that was clicked.
+func (b board) narrowing(to page, except ...string) string {
+	theirs := to.board().variableNames()
+	shared := slices.DeleteFunc(b.variableNames(), func(name string) bool { return !slices.Contains(theirs, name) || slices.Contains(except, name) })
+	return keeping(shared...) + "&${filters:queryparam}"
+}
+
+// opening links a whole number.
+func (b board) opening(to page) []property {
+	return []property{set("links", []dataLink{{"Open " + to.title, to.url() + b.narrowing(to) + undecodable}})}
+}
+
 // properties give a column its link. Grafana links every cell or none, so a cell that names nobody is left blank, with
-// nothing to click. A label is shown and linked as the value that it stands for.
-func (l link) properties(isLabel bool) []property {
+// nothing to click. A label is shown and linked as the value that it stands for, and has a number beside it.
+func (l link) properties(from board, isLabel bool) []property {
 	blank := dashboard.ValueMappingResult{Text: new("")}
 	nobody := []dashboard.ValueMapping{special(dashboard.SpecialValueMatchNull, blank), special(dashboard.SpecialValueMatchEmpty, blank)}
-	value := "raw"
+	value, others := "raw", keeping(l.keeps...)
+	if l.fromField != "" {
+		others += "&var-" + l.fromField + "=${__data.fields.field:percentencode}"
+	}
 	if isLabel {
-		value = "text"
+		value, others = "text", others+from.narrowing(l.to, l.variable, l.fromField)
 		nobody = append(nobody, rewrite(`/^\((none|other)\)$/`, ""), rewrite(`/^"("*\((none|other)\)"*)"$/`, "$1"))
 	}
-	url := l.to.url() + l.also + "&var-" + l.variable + "=${__value." + value + ":percentencode}" + undecodable
+	url := l.to.url() + others + "&var-" + l.variable + "=${__value." + value + ":percentencode}" + undecodable
 	return []property{set("links", []dataLink{{l.title, url}}), set("mappings", nobody)}
 }
 
@@ -78,4 +98,8 @@ func rewrite(pattern, text string) dashboard.ValueMapping {
 func (b board) menuLink() *dashboard.DashboardLinkBuilder {
 	return dashboard.NewDashboardLinkBuilder(b.title).Type(dashboard.DashboardLinkTypeLink).Icon("dashboard").Tags([]string{}).
 		Tooltip(b.description).Url("/d/" + b.uid()).KeepTime(true).IncludeVars(true)
+}
+
+func toCohort(on page) link {
+	return link{title: "Narrow to these clients", to: on, variable: "value", fromField: "trait"}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,8 +15,10 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
+	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
@@ -42,6 +45,22 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "The tests need a database:", err)
 		os.Exit(1)
 	}
+}
+
+type simulatedWeek struct {
+	testdb.Database
+	span timegrid.Span
+}
+
+var createWeek = sync.OnceValues(func() (made simulatedWeek, err error) {
+	made.Database, made.span, err = fleet.CreateWeek(context.Background(), server, recorded.To.UnixMilli())
+	return made, err
+})
+
+func week(t *testing.T) simulatedWeek {
+	made, err := createWeek()
+	require.NoError(t, err)
+	return made
 }
 
 func projectFile(t *testing.T, path string) []byte {

@@ -45,6 +45,8 @@ type panel struct {
 	// columns are those that a table shows, and links replace their usual onward links.
 	columns []string
 	links   map[string]link
+	// opened, unless it is blank, is the dashboard that its number leads to.
+	opened page
 	// hasLabels is set if those columns hold groups' labels, such as (none), rather than values.
 	hasLabels bool
 	// showsMore is set if it takes the variable for more columns.
@@ -81,19 +83,21 @@ func (p panel) linking(column string, to link) panel {
 	return p
 }
 
-// opens keeps these variables too.
-func (p panel) opens(to page, variables ...string) panel {
-	p.OverrideByFieldType("number", []property{set("links", []dataLink{{"Open " + to.title, to.url() + keeping(variables...)}})})
+func (p panel) opens(to page) panel {
+	p.opened = to
 	return p
 }
 
 func (p panel) placedOn(b board) *dashboard.PanelBuilder {
+	if p.opened != (page{}) {
+		p.OverrideByFieldType("number", b.opening(p.opened))
+	}
 	links := maps.Clone(onward)
 	maps.Copy(links, b.links)
 	maps.Copy(links, p.links)
 	for _, column := range p.columns {
 		if next, ok := links[column]; ok {
-			p.OverrideByName(column, next.properties(p.hasLabels))
+			p.OverrideByName(column, next.properties(b, p.hasLabels))
 		}
 	}
 	return p.PanelBuilder

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/fleet"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/recording"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
 )
@@ -51,14 +53,18 @@ type viewer struct {
 	during *timegrid.Span
 }
 
-func (v viewer) see(t *testing.T, b board, target map[string]any) data.Frames {
+func (v viewer) valuesOn(b board) map[string]string {
 	values := map[string]string{}
 	for _, declared := range b.Templating.List {
 		values[declared.Name] = declared.Current.Value
 	}
 	maps.Copy(values, v.typed)
 	values["table"] = v.table.Name
-	model := expand(target, values).(map[string]any)
+	return values
+}
+
+func (v viewer) see(t *testing.T, b board, target map[string]any) data.Frames {
+	model := expand(target, v.valuesOn(b)).(map[string]any)
 	model["adhocFilters"] = v.adHoc
 	from, to := recorded.From, recorded.To
 	if v.during != nil {
@@ -151,13 +157,11 @@ func inSimulatedWeek(target map[string]any, end int64) *timegrid.Span {
 
 func TestOnTheRecommendedTableEveryPanelHasDataAndItsIdsLeadOn(t *testing.T) {
 	v := viewer{source: open(t, public.Settings(nil)), table: recorded.Recommended}
-	simulated, span, err := fleet.CreateWeek(t.Context(), server, recorded.To.UnixMilli())
-	require.NoError(t, err)
-	week := open(t, simulated.Settings(nil))
+	simulated, span := open(t, week(t).Settings(nil)), week(t).span
 	eachQuery(t, func(b board, p panel, target map[string]any) {
 		frames := v.see(t, b, target)
 		if during := inSimulatedWeek(target, span.To); during != nil {
-			frames = viewer{source: week, table: fleet.DailyTable.Table, during: during}.see(t, b, target)
+			frames = viewer{source: simulated, table: fleet.DailyTable.Table, during: during}.see(t, b, target)
 		}
 		// Only the roll-out's trouble has a cohort.
 		if isEmpty(frames) && target["view"] == "traits" && target["queryType"] != "disconnects" {
@@ -232,4 +236,46 @@ func TestFromALossToItsClientToItsCause(t *testing.T) {
 		require.Contains(t, v.cells(t, boards["emqx-audit-client"], "Messages that may not have arrived", "msg_id"), message)
 		require.Equal(t, []string{"queue_full"}, v.cells(t, boards["emqx-audit-trace"], "Outcomes", "reason"))
 	}
+}
+
+func TestAClientsRedTileOfLossesHasAFindingBesideIt(t *testing.T) {
+	rows := []testdb.Row{}
+	for i, drop := range [][3]string{{"delivery.dropped", "queue_full", "full"}, {"delivery.dropped", "expired", "away"}, {"delivery.dropped", "a_new_reason", "odd"}, {"message.dropped", "receive_maximum_exceeded", "hasty"}} {
+		rows = append(rows, testdb.Row{
+			testdb.Time: recorded.From.UnixMilli() + int64(i), "event": drop[0], "reason": drop[1], "clientid": drop[2], "from_clientid": "sender", "topic": "t", "id": fmt.Sprintf("%032X", i),
+		})
+	}
+	rows = append(rows, testdb.Row{testdb.Time: recorded.From.UnixMilli(), "event": "client.connected", "clientid": "sender", "client_attrs": `{"fw":"2.1","batch":"b7"}`})
+	table := recording.RecommendedTable(rows...)
+	database, err := server.CreateDatabase(t.Context(), "red", table)
+	require.NoError(t, err)
+	s, b := open(t, database.Settings(nil)), shipped(t)["emqx-audit-client"]
+	for client, want := range map[string][]string{"full": {"1", "queueOverflow"}, "away": {"1", "missedWhileAway"}, "odd": {"1", "otherLoss"}, "hasty": {"0", "otherLoss"}} {
+		v := viewer{source: s, table: table, typed: map[string]string{"client": client}}
+		require.Equal(t, want, append(v.cells(t, b, "Lost on the way to it", "count"), v.cells(t, b, "Findings", "finding")...), client)
+	}
+	sender := viewer{source: s, table: table, typed: map[string]string{"client": "sender"}}
+	require.Equal(t, []string{"0"}, sender.cells(t, b, "Lost on the way to it", "count"))
+	require.Equal(t, []string{`{"fw":"2.1","batch":"b7"}`}, sender.cells(t, b, "Who it is", "attributes"))
+}
+
+func TestTheSimulatedWeekIsAFleetThatMostlyWorks(t *testing.T) {
+	boards, end := shipped(t), week(t).span.To
+	v := viewer{source: open(t, week(t).Settings(nil)), table: fleet.DailyTable.Table, during: &timegrid.Span{From: end - timegrid.Day, To: end}}
+	number := func(uid, title, column string) float64 {
+		value, err := strconv.ParseFloat(v.cells(t, boards["emqx-audit-"+uid], title, column)[0], 64)
+		require.NoError(t, err)
+		return value
+	}
+	require.Greater(t, number("service", "Delivery ratio", "deliveryRatio"), 0.99)
+	require.Less(t, number("delivery", "Loss ratio", "ratio"), 0.01)
+	require.Less(t, number("access", "Share denied", "ratio"), 0.02)
+	require.Greater(t, number("service", "Uptime", "uptime"), 0.99)
+
+	v.during.From = end - timegrid.Hour
+	require.Less(t, number("access", "Share refused", "ratio"), 0.1)
+	require.Equal(t, v.cells(t, boards["emqx-audit-incident"], "Gone quiet", "clientid"), slices.DeleteFunc(v.cells(t, boards["emqx-audit-incident"], "Gone quiet", "clientid"), func(client string) bool {
+		v.typed = map[string]string{"client": client}
+		return v.cells(t, boards["emqx-audit-client"], "Who it is", "state")[0] == "online"
+	}), "a device is quiet only if it is offline")
 }

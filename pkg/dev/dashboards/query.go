@@ -61,6 +61,8 @@ var (
 	losses        = ask("drops", where("class", "=", "loss"))
 	unrouted      = ask("drops", where("class", "=", "unrouted"))
 	brokenOff     = ask("disconnects", where("class", "!=", "clean"))
+	takenOver     = ask("disconnects", where("class", "=", "replaced"))
+	accepted      = ask("lifecycle", where("event", "=", "client.connected"))
 	denials       = ask("denials")
 	refusals      = ask("loginFailures")
 	publishes     = ask("publishes")

@@ -73,7 +73,7 @@ func service() board {
 				note("How the delivery ratio is made", "**Acked ÷ (Acked + Unacked + Lost at QoS 1 or 2).** An unacked message may still have arrived: "+
 					"its ack came late, or a shared subscription passed it to another member.").wide(9).withID(13),
 				tile("Acked", "Deliveries that were acknowledged within a minute.", sent.total("acked"), count(neutral)).withID(14),
-				tile("Unacked", "Deliveries that were not. Message trace shows what became of each.", sent.total("unacked"), faults(troubled)).opens(tracePage, "topic").withID(15),
+				tile("Unacked", "Deliveries that were not. Click for a list of them.", sent.total("unacked"), faults(troubled)).opens(deliveryPage).withID(15),
 				tile("Lost at QoS 1 or 2", "Messages that the broker dropped on their way to a subscriber.",
 					gone.where(where("event", "=", "delivery.dropped"), where("qos", ">", "0")).total("count"), faults(lost)).withID(16),
 			),
@@ -84,7 +84,7 @@ func service() board {
 				tile("Lost on arrival", "Publishes that the broker dropped before routing them, as when the publisher had too many unfinished.",
 					gone.where(where("event", "=", "message.dropped")).total("count"), faults(lost)).withID(19),
 				tile("Denied", "Publishes that the access rules refused. They never became messages.",
-					denials.where(onTopic, where("action", "=", "publish")).total("count"), faults(troubled)).opens(accessPage, "topic").withID(20),
+					denials.where(onTopic, where("action", "=", "publish")).total("count"), faults(troubled)).opens(accessPage).withID(20),
 				unroutedTile(unrouted.where(onTopic)).withID(21),
 			),
 			across(8,

@@ -29,7 +29,7 @@ var (
 )
 
 // proseColumns hold sentences. They take the room that a table has, and the columns beside them get a fixed width.
-var proseColumns = []string{"evidence", "advice", "meaning"}
+var proseColumns = []string{"evidence", "advice", "meaning", "attributes"}
 
 const besideProse = 170
 
@@ -103,7 +103,7 @@ func list(title, description, empty string, q query, columns string) panel {
 	hidden := map[string]any{"mode": "exclude", "names": slices.Concat(names, inPlaceOfRows)}
 	// A client that is refused has no connection, and so no attributes.
 	if q.View == "rows" && q.QueryType != "loginFailures" && question.Shows(event.PropertyOf(event.ClientID, event.Attribute)) {
-		q.Show = []string{"$show"}
+		q.Show = append(slices.Clip(q.Show), "$show")
 		hidden = map[string]any{"mode": "include", "names": slices.DeleteFunc(slices.Clone(question.RowColumns()), func(column event.Field) bool { return slices.Contains(names, string(column)) })}
 	}
 	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: new(noAnswer)}, q.or(empty), names)

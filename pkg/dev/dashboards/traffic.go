@@ -29,7 +29,7 @@ func traffic() board {
 			across(3,
 				tile("Messages", "The messages that clients published.", sent.total("count"), count(neutral)),
 				tile("Bytes", "Their payloads together. Topics and MQTT's own headers are not counted.", sent.total("bytes"), bytes),
-				tile("Ack time, p95", "95 of 100 acknowledged deliveries were acknowledged within this time.", timed.total("p95"), milliseconds),
+				ackTimeTile(timed),
 			),
 			across(8,
 				withWeekBefore("Messages a second", "The rate of publishes.", scale{unit: "suffix:/s", steps: count(neutral).steps}, sent.series("rate")),

@@ -64,7 +64,7 @@ func unusualRules() []rule {
 func templateRules() []rule {
 	missed := ask("gaps").total("missed", "clientid").top(offenders)
 	missed.Every = "60"
-	logins := ask("lifecycle", where("event", "=", "client.connected")).total("count", "clientid", "ip").only("new").lookingBack(6 * 86_400).top(offenders)
+	logins := accepted.total("count", "clientid", "ip").only("new").lookingBack(6 * 86_400).top(offenders)
 	return []rule{
 		{
 			name: "missed-reports", title: "Missed reports", severity: "warning", paused: true,

@@ -19,6 +19,10 @@ type Daily struct {
 	Devices int
 	// Publishes and Troubles are the events of a minute in the quietest hour. There are so many of each kind of trouble.
 	Publishes, Troubles float64
+	// Every, unless it is 0, has each device also report once in so many minutes.
+	Every int64
+	// HasMisfits has one device try a forbidden topic with each report, and another an old password as often.
+	HasMisfits bool
 	// HasCommands sends one device a command each minute.
 	HasCommands bool
 	// IsWhole adds the rows that a broker writes around each event: checks, deliveries, acks, logins and subscribes.
@@ -154,6 +158,7 @@ func (d Daily) Each(span timegrid.Span, emit func(Event)) {
 				happen(draw.IntN(d.Devices), minute*timegrid.Minute+int64(part*float64(timegrid.Minute)))
 			}
 		}
+		d.report(minute, kinds[0], kinds[2], kinds[3])
 		if d.routine(minute, reconnect); d.HasCommands {
 			d.command(minute, bare)
 		}
@@ -161,6 +166,20 @@ func (d Daily) Each(span timegrid.Span, emit func(Event)) {
 			count := int64(surge.Flood * d.Publishes * d.rate(0, minute, func(Surge) float64 { return 1 }))
 			for n := int64(0); n < count && surge.Holds(minute*timegrid.Minute); n++ {
 				kinds[0](0, minute*timegrid.Minute+n*timegrid.Minute/count)
+			}
+		}
+	}
+}
+
+const deniedDevice = 7
+
+// report has those devices publish whose turn it is. Each keeps to its own second.
+func (d Daily) report(minute int64, publish, deny, refuse func(device int, at int64)) {
+	for device := int64(0); d.Every != 0 && device < int64(d.Devices); device++ {
+		if at := minute*timegrid.Minute + 5*timegrid.Second + device*487%(50*timegrid.Second); device%d.Every == minute%d.Every {
+			if publish(int(device), at); d.HasMisfits && device == deniedDevice {
+				deny(deniedDevice, at+timegrid.Second)
+				refuse(d.Devices+1, at)
 			}
 		}
 	}
@@ -197,10 +216,8 @@ func (d Daily) routine(minute int64, reconnect func(device int, at int64, reason
 		}
 		if timegrid.RoundDown(upgraded, timegrid.Minute) == start {
 			reconnect(device, upgraded, "normal")
-		} else if upgraded < start && crashes.IntN(20) == 0 {
-			for range 1 + crashes.IntN(5) {
-				reconnect(device, start+crashes.Int64N(timegrid.Minute), event.KeepaliveTimeout)
-			}
+		} else if upgraded < start && crashes.IntN(7) == 0 {
+			reconnect(device, start+56*timegrid.Second+crashes.Int64N(timegrid.Second), event.KeepaliveTimeout) // No report or command is under way then.
 		}
 	}
 }
@@ -222,6 +239,9 @@ func (d Daily) withoutTheDead(emit func(Event)) func(Event) {
 // Load creates DailyTable, and fills it with a span of whole minutes and with any further events.
 func (d Daily) Load(ctx context.Context, database Loader, span timegrid.Span, out io.Writer, more ...Event) error {
 	perMinute := d.Publishes + 5*d.Troubles + 1
+	if d.Every != 0 {
+		perMinute += float64(int64(d.Devices) / d.Every)
+	}
 	if d.IsWhole {
 		perMinute *= 4
 	}

@@ -17,7 +17,7 @@ func CreateWeek(ctx context.Context, server *testdb.Server, end int64) (testdb.D
 	week := timegrid.Span{From: end - 8*timegrid.Day, To: end}
 	database, err := server.CreateDatabase(ctx, "simulated")
 	if err == nil {
-		d := Daily{Seed: 1, Devices: 200, Publishes: 3, Troubles: 0.3, HasCommands: true, IsWhole: true, RollOut: end - 3*timegrid.Hour}
+		d := Daily{Seed: 1, Devices: 100, Every: 15, Publishes: 0.2, Troubles: 0.01, HasMisfits: true, HasCommands: true, IsWhole: true, RollOut: end - 3*timegrid.Hour}
 		var newcomer []Event
 		d.made(func(e Event) { newcomer = append(newcomer, e) })(d.Event(d.Devices, end-20*timegrid.Minute, event.Connected, ""))
 		err = d.Load(ctx, database, week, io.Discard, append(d.Arrivals(week.From), newcomer...)...)

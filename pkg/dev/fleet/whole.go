@@ -66,6 +66,9 @@ func (d Daily) made(emit func(Event)) func(Event) {
 			arrive(e, emit)
 		case event.Published, event.DeliveryDropped:
 			d.send(e, emit)
+		case event.Connack:
+			emit(e.then(0, event.Authenticated, e.Reason))
+			emit(e.then(1, event.Connack, e.Reason))
 		default:
 			emit(e)
 		}

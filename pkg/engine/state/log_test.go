@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mqttaudit/emqx-audit/pkg/engine/timegrid"
+	"github.com/mqttaudit/emqx-audit/pkg/schema/event"
 )
 
 const (
@@ -67,7 +68,7 @@ func describe(l *log, from, to int64) (lines []string) {
 		}
 		for _, at := range []int64{span.From, span.To - 1} {
 			if opened := history.ConnectAt(at); opened.Exists() {
-				lines = append(lines, fmt.Sprintf("%d at %s: %s", client, since(at), opened.word(AllAttributes)))
+				lines = append(lines, fmt.Sprintf("%d at %s: %s", client, since(at), opened.word(event.Attributes)))
 			}
 		}
 		if newest := history.Newest(); newest != nil && newest.Basis == Announced && newest.Forgotten > span.To {

@@ -107,9 +107,9 @@ func profileColumns(rows mapper.Reader) []sqlgen.Expr {
 	return columns
 }
 
-// valueOf is a field's value in SQL, which may be AllAttributes.
+// valueOf is a field's value in SQL, which may be event.Attributes.
 func valueOf(rows mapper.Reader, field event.Field) sqlgen.Expr {
-	if field == AllAttributes {
+	if field == event.Attributes {
 		return rows.Attributes()
 	}
 	return rows.Value(field)

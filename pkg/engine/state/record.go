@@ -86,7 +86,7 @@ func (r *record) hasPeerOf(other *record) bool {
 
 // profileFields are those that many rows share, so that one number stands for them all. The attributes are one text.
 var profileFields = [...]event.Field{
-	event.Node, AllAttributes, event.Username, event.Sockname, event.ProtoVer, event.Keepalive, event.CleanStart, event.ExpiryInterval, event.QoS,
+	event.Node, event.Attributes, event.Username, event.Sockname, event.ProtoVer, event.Keepalive, event.CleanStart, event.ExpiryInterval, event.QoS,
 }
 
 // profile has the number of each of those fields' words.

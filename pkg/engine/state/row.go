@@ -63,6 +63,14 @@ func (r Row) Number(field event.Field) (_ int64, known bool) {
 	return number, err == nil
 }
 
+// Attributes are a connect's, as JSON. They are nil if there is no such row.
+func (r Row) Attributes() []byte {
+	if !r.Exists() {
+		return nil
+	}
+	return r.word(event.Attributes)
+}
+
 // HasPropertiesOf reports whether two rows are sure to give a client the same properties.
 func (r Row) HasPropertiesOf(other Row) bool {
 	return r.texts == other.texts && r.profile == other.profile && r.address == other.address
@@ -77,13 +85,10 @@ func (r Row) word(field event.Field) []byte {
 // not safe for concurrent use.
 type Column func(Row) []byte
 
-// AllAttributes is the field whose column is a row's attributes as JSON. No query can name it.
-const AllAttributes event.Field = "attributes"
-
-// Holder is AllAttributes for an attribute, and any other field itself.
+// Holder is event.Attributes for an attribute, and any other field itself.
 func Holder(field event.Field) event.Field {
 	if field.Pattern() == event.Attribute {
-		return AllAttributes
+		return event.Attributes
 	}
 	return field
 }
@@ -119,7 +124,7 @@ func NewColumn(field event.Field) Column {
 	if place := slices.Index(profileFields[:], field); place >= 0 {
 		return profileColumn(place, func(word []byte) []byte { return word })
 	} else if field.Pattern() == event.Attribute {
-		return profileColumn(slices.Index(profileFields[:], AllAttributes), func(all []byte) []byte { return attributeOf(all, field.AttributeName()) })
+		return profileColumn(slices.Index(profileFields[:], event.Attributes), func(all []byte) []byte { return attributeOf(all, field.AttributeName()) })
 	}
 	return func(Row) []byte { return nil }
 }

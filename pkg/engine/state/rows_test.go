@@ -57,7 +57,7 @@ func (c change) decode(texts *dictionary) arrival {
 	columns.at, columns.kind, columns.client, columns.stamp = columns.Add(""), columns.Add(""), columns.Add(""), columns.Add("")
 	columns.detail, columns.peername = columns.Add(""), columns.Add("")
 	row := db.Row{fmt.Append(nil, c.at), fmt.Append(nil, c.kind), cell(c.client), fmt.Append(nil, c.stamp), cell(c.detail), cell(c.peer)}
-	values := map[event.Field]string{AllAttributes: c.firmware, event.CleanStart: c.cleanStart, event.ExpiryInterval: c.expiresIn}
+	values := map[event.Field]string{event.Attributes: c.firmware, event.CleanStart: c.cleanStart, event.ExpiryInterval: c.expiresIn}
 	for _, field := range profileFields {
 		row = append(row, cell(values[field]))
 	}

@@ -53,7 +53,7 @@ func readAffected(ctx context.Context, r *query.Run, bases []event.Field) (*cens
 	trouble := r.Joined(unjoined)
 	properties := make([]event.Field, len(bases))
 	for i, base := range bases {
-		properties[i] = event.PropertyOf(event.ClientID, base)
+		properties[i] = event.PropertyOf(event.ClientID, state.Holder(base)) // A change of any attribute gives a client another connect.
 	}
 	rows, err := rollup.Count(ctx, r.Session, rollup.Spec{Population: unjoined}, r.Span)
 	if r.Notify(trouble.Notices(rows.All())...); err != nil || rows.All().Of(trouble.ListedPart()) == 0 || len(properties) == 0 {

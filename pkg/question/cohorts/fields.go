@@ -53,7 +53,7 @@ func (c *census) attributeUses(ctx context.Context) map[string]*use {
 		}
 		return true
 	}
-	column, members := state.NewColumn(state.AllAttributes), jsoniter.NewIterator(jsoniter.ConfigDefault)
+	column, members := state.NewColumn(event.Attributes), jsoniter.NewIterator(jsoniter.ConfigDefault)
 	for one := range c.eachSource(ctx) {
 		if one.isFirst {
 			client++

@@ -61,7 +61,7 @@ func (a attempts) connacks(window mapper.Window, columns []sqlgen.Expr) sqlgen.E
 	plain := func(where sqlgen.Expr) sqlgen.Expr {
 		return a.Of(event.Connack).Select(window, where, a.Projection(columns...), flagsOf(a.refused, sqlgen.False))
 	}
-	switch place := slices.Index(columns, a.join.OwnColumn(a.Reader, state.AllAttributes)); {
+	switch place := slices.Index(columns, a.join.OwnColumn(a.Reader, event.Attributes)); {
 	case place < 0:
 		return plain(a.wanted)
 	case a.isRatio:

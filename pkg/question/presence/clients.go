@@ -54,7 +54,7 @@ var Clients = &query.Question{
 }
 
 var clientColumns = []event.Field{
-	event.ClientID, event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses, event.Keepalive, event.Meaning,
+	event.ClientID, event.State, event.LastSeen, event.Silent, event.Connects, event.Disconnects, event.Takeovers, event.Addresses, event.Keepalive, event.Attributes, event.Meaning,
 }
 
 // census is one pass over the clients.

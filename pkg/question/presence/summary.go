@@ -101,6 +101,9 @@ func (s *summary) cell(field event.Field) any {
 		return s.state
 	case field == event.Meaning:
 		return s.meaning()
+	case field == event.Attributes:
+		all := string(s.connect.Attributes())
+		return answer.CellIf(all != "" && all != "{}", all)
 	case field == event.Keepalive && s.newest.Opened.Exists():
 		return keepaliveOf(&s.newest)
 	case !known:
@@ -139,7 +142,7 @@ func (s *selection) compareSummaries(a, b *summary) (order int) {
 		order = bytes.Compare(a.client, b.client)
 	case event.State:
 		order = cmp.Compare(a.state, b.state)
-	case event.Keepalive, event.Meaning:
+	case event.Keepalive, event.Attributes, event.Meaning:
 		return cmp.Or(s.Sort().Compare(a.cell(s.SortBy), b.cell(s.SortBy)), bytes.Compare(a.client, b.client))
 	default:
 		first, isFirstKnown := a.number(s.SortBy)

@@ -34,6 +34,7 @@ const (
 	Disconnects     Field = "disconnects"
 	Takeovers       Field = "takeovers"
 	Addresses       Field = "addresses"
+	Attributes      Field = "attributes"
 	Finding         Field = "finding"
 	Evidence        Field = "evidence"
 	Advice          Field = "advice"
@@ -122,6 +123,7 @@ var resultFields = []Definition{
 	{Field: Connects, Title: "Connects", Type: Number, Meaning: "The client's connects in the time range."},
 	{Field: Disconnects, Title: "Disconnects", Type: Number, Meaning: "The client's disconnects in the time range."},
 	{Field: Takeovers, Title: "Takeovers", Type: Number, Meaning: "Its disconnects of class replaced: the same id connected again."},
+	{Field: Attributes, Title: "Attributes", Type: Text, Meaning: "All the attributes of its newest connect, as JSON. Empty if it had none, or the table does not keep them."},
 	{Field: Addresses, Title: "Addresses", Type: Number, Meaning: "The different IP addresses of its sessions in the time range."},
 	{Field: Finding, Title: "Finding", Type: Text, Meaning: "What was found, as a code such as queueOverflow."},
 	{Field: Evidence, Title: "Evidence", Type: Text, Meaning: "The numbers behind the finding."},

@@ -36,6 +36,23 @@ LIMIT 250001;
 
 SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
 FROM (
+SELECT c1, c2, at_ms, is_counted, is_other, is_flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "id" AS c2, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped') AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $1 AND NOT COALESCE("reason" IN ($2, $3, $4), FALSE) AND "clientid" IS NOT NULL
+) repeated
+GROUP BY c1, c2, at_ms, is_counted, is_other, is_flagged
+) population
+GROUP BY slice_ms, c1
+LIMIT 250001;
+-- $1 = "loss"
+-- $2 = "queue_full"
+-- $3 = "expired"
+-- $4 = "qos0_msg"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(0 AS BIGINT) AS statistic
+FROM (
 SELECT c1, c2, c3, c4, at_ms, is_counted, is_other, is_flagged
 FROM (
 SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "peername" AS c2, "action" AS c3, "topic" AS c4, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
@@ -100,6 +117,24 @@ LIMIT 250001;
 -- $2 = "qos0off-sub"
 -- $3 = "expired"
 -- $4 = "qos0_msg"
+
+SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
+FROM (
+SELECT c1, c2, c3, at_ms, is_counted, is_other, is_flagged
+FROM (
+SELECT "timestamp" AS at_time, CAST("timestamp" AS BIGINT) AS at_ms, "clientid" AS c1, "reason" AS c2, "id" AS c3, TRUE AS is_counted, NOT COALESCE(TRUE, FALSE) AS is_other, FALSE AS is_flagged
+FROM "emqx_full_link_events"
+WHERE "timestamp" >= '2026-01-15T11:10:00Z' AND "timestamp" < '2026-01-15T12:10:00Z' AND "event" IN ('message.dropped', 'delivery.dropped') AND "clientid" = $1 AND CASE WHEN "reason" = 'no_subscribers' THEN 'unrouted' WHEN "reason" IN ('no_local', 'subscription_filter', 'packet_identifier_inuse') THEN 'intended' WHEN "reason" IS NOT NULL THEN 'loss' END = $2 AND NOT COALESCE("reason" IN ($3, $4, $5), FALSE) AND "clientid" IS NOT NULL
+) repeated
+GROUP BY c1, c2, c3, at_ms, is_counted, is_other, is_flagged
+) population
+GROUP BY slice_ms, c1, c2
+LIMIT 250001;
+-- $1 = "qos2limit-flood"
+-- $2 = "loss"
+-- $3 = "queue_full"
+-- $4 = "expired"
+-- $5 = "qos0_msg"
 
 SELECT CASE WHEN at_ms >= 1768475400000 AND at_ms < 1768478100000 THEN at_ms / 300000 * 300000 ELSE at_ms / 60000 * 60000 END AS slice_ms, c1, c2, c3, CAST(sum(CASE WHEN is_counted THEN 1 ELSE 0 END) AS BIGINT) AS counted, CAST(sum(CASE WHEN is_other THEN 1 ELSE 0 END) AS BIGINT) AS others, CAST(sum(CASE WHEN is_flagged THEN 1 ELSE 0 END) AS BIGINT) AS flagged, CAST(max(CASE WHEN is_counted THEN at_ms END) AS BIGINT) AS statistic
 FROM (
