@@ -217,4 +217,7 @@ test('every example on the start page has an answer', async ({ page, preview }) 
       await expect(page.getByRole('region', { name: 'Query' }).getByRole('alert')).toHaveCount(0);
     }
   }
+
+  await preview.click('Show the recording');
+  await expect(page.getByRole('button', { name: 'Show a simulated week' })).toBeVisible();
 });

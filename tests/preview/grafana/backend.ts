@@ -30,4 +30,5 @@ export const backendSrv = {
   get: <T>(url: string) => call('GET')<T>(url),
   post: call('POST'),
   put: call('PUT'),
+  delete: call('DELETE'),
 } as BackendSrv;
