@@ -6,11 +6,13 @@ import { between, column } from './query/ask';
 import { setVariables } from './testdata/variables';
 import type { AuditQuery } from './types';
 
+beforeEach(() => setVariables({}));
+
 const source = new AuditDataSource({ jsonData: {} } as DataSourceInstanceSettings);
 jest.spyOn(source, 'getCatalog').mockRejectedValue(new Error('No catalog'));
 const send = jest.spyOn(DataSourceWithBackend.prototype, 'query');
 const run = (request: Partial<DataQueryRequest<AuditQuery>>) =>
-  lastValueFrom(source.query(request as DataQueryRequest<AuditQuery>));
+  lastValueFrom(source.query({ range: between(10, 40), ...request } as DataQueryRequest<AuditQuery>));
 
 test.each([
   ['Asia/Kolkata', 'Asia/Kolkata'],

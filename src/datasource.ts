@@ -29,6 +29,7 @@ import { contextQuery, logContext } from './explore/context';
 import { addFilter, hasFilter, toggleFilter, withFilterButtons } from './explore/filters';
 import { withLinks } from './explore/links';
 import { logsVolume, volumeQuery } from './explore/volume';
+import { askedOf, withAsked, withZone } from './query/asked';
 import { defaultQuery } from './query/defaultQuery';
 import { withFailure } from './query/failure';
 import { interpolate } from './query/interpolate';
@@ -97,12 +98,8 @@ export class AuditDataSource
     if (request.targets.some((target) => target.purpose === 'logsVolume')) {
       return logsVolume(this, request);
     }
-    // Grafana does not tell a back end the dashboard's time zone, so it travels in each query.
-    const inBrowserZone = !request.timezone || request.timezone === 'browser';
-    const zone = inBrowserZone ? Intl.DateTimeFormat().resolvedOptions().timeZone : request.timezone;
-    const targets = request.targets
-      .map((target) => withCleanKeys(target))
-      .map((target) => ({ ...target, timezone: target.timezone || zone }));
+    const targets = request.targets.map((target) => withZone(target, request.timezone));
+    const asked = new Map(targets.map((target) => [target.refId, askedOf(target, request)]));
 
     const finish = (frame: DataFrame, { errors }: DataQueryResponse, catalog?: Catalog) => {
       const target = targets.find(({ refId }) => refId === frame.refId);
@@ -128,7 +125,11 @@ export class AuditDataSource
         // Grafana keeps the newest response of each key, which is by default its first frame's refId. Each of ours
         // is for the whole request, and must replace the one before.
         key: 'answer',
-        data: response.data.map((frame) => finish(frame, response, catalog)),
+        data: response.data
+          .map((frame) => finish(frame, response, catalog))
+          .map((frame, i, all) =>
+            frame.refId === all[i - 1]?.refId ? frame : withAsked(frame, asked.get(frame.refId ?? ''))
+          ),
       }))
     );
   }

@@ -48,8 +48,19 @@ export interface AnswerMeta {
   /** Set if a query with the purpose editAsSql would get sql, its one statement as raw SQL. */
   editable?: boolean;
   sql?: string;
+  /** Set if the table records none of the answer. */
+  unrecorded?: boolean;
   problems?: Problems;
   progress?: Progress;
+  /** Added by the front end, since the range and the variables move on while an answer is shown. */
+  asked?: Asked;
+}
+
+/** A query as the back end got it, with its range in milliseconds. */
+export interface Asked {
+  query: AuditQuery;
+  from: number;
+  to: number;
 }
 
 /**

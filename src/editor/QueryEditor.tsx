@@ -47,7 +47,7 @@ export function QueryEditor({ app, datasource, query, data, range, onChange, onR
                 form.undo.replace({ refId, hide, key, table, datasource: query.datasource, ...example })
               }
             />
-            <ExportMenu form={form} request={data?.request} />
+            <ExportMenu form={form} data={data} frame={frame} />
           </AnswerDetails>
         </>
       )}

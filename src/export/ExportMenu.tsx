@@ -1,7 +1,10 @@
-import type { DataQueryRequest } from '@grafana/data';
+import type { DataFrame, PanelData } from '@grafana/data';
 import { Button, Dropdown, Menu } from '@grafana/ui';
 import type { Form } from '../editor/form';
+import { metaOf } from '../query/ask';
+import { askedOf } from '../query/asked';
 import { exportLink } from '../resources';
+import { refusalOf } from './refusal';
 
 const FORMATS = [
   { format: 'csv', label: 'CSV', description: "For spreadsheets. Text that one would run as a formula starts with '" },
@@ -19,32 +22,37 @@ function download(action: string, parameters: Record<string, string>) {
   form.remove();
 }
 
-/** request is the last one, which holds the panel's variables and ad hoc filters. */
-export function ExportMenu({ form, request }: { form: Form; request?: DataQueryRequest }) {
-  const { datasource, query, range, problems } = form;
-  const menu = () => {
-    const [asked] =
-      datasource.interpolateVariablesInQueries?.([query], request?.scopedVars ?? {}, request?.filters) ?? [];
-    const parameters = { query: JSON.stringify(asked), from: `${range.from.valueOf()}`, to: `${range.to.valueOf()}` };
-    return (
-      <Menu>
-        <Menu.Group label="Every row of the time range, as a zip">
-          {FORMATS.map(({ format, ...item }) => (
-            <Menu.Item
-              key={format}
-              {...item}
-              onClick={() => download(exportLink(datasource.uid), { ...parameters, format })}
-            />
-          ))}
-        </Menu.Group>
-      </Menu>
-    );
-  };
-  return (
-    <Dropdown overlay={menu}>
-      <Button variant="secondary" size="sm" icon="download-alt" disabled={Object.values(problems).some(Boolean)}>
-        Export
-      </Button>
-    </Dropdown>
+interface Props {
+  form: Form;
+  data?: PanelData;
+  /** The first frame of this query's answer. */
+  frame?: DataFrame;
+}
+
+export function ExportMenu({ form, data, frame }: Props) {
+  const refusal = refusalOf(form, data, frame);
+  const button = (
+    <Button variant="secondary" size="sm" icon="download-alt" disabled={Boolean(refusal)} tooltip={refusal}>
+      Export
+    </Button>
   );
+  if (refusal || !data) {
+    return button;
+  }
+
+  const exportAs = (format: string) => {
+    // Grafana sends an alert's query, or one beside an expression, by itself.
+    const { query, from, to } = metaOf(frame).asked ?? askedOf(form.query, data.request ?? { range: data.timeRange });
+    download(exportLink(form.datasource.uid), { query: JSON.stringify(query), from: `${from}`, to: `${to}`, format });
+  };
+  const menu = (
+    <Menu>
+      <Menu.Group label="Every row behind this answer, as a zip">
+        {FORMATS.map(({ format, ...item }) => (
+          <Menu.Item key={format} {...item} onClick={() => exportAs(format)} />
+        ))}
+      </Menu.Group>
+    </Menu>
+  );
+  return <Dropdown overlay={menu}>{button}</Dropdown>;
 }

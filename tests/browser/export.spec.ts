@@ -25,7 +25,8 @@ test('Export downloads every row behind a panel, whatever its view and limits', 
 });
 
 test('a pasted column is answered id by id, and exported', async ({ page, preview }) => {
-  const serials = Array.from({ length: 9997 }, (_, i) => `SN-${i}`);
+  // Together they are just under the megabyte that a query may have, and a form spells most of their bytes with three.
+  const serials = Array.from({ length: 9997 }, (_, i) => `${'端'.repeat(30)}-${i}`);
   await preview.explore({
     queryType: 'clients',
     view: 'totals',
@@ -44,7 +45,7 @@ test('a pasted column is answered id by id, and exported', async ({ page, previe
   await preview.click('Keep it exactly as it was');
   await preview.expectTotals({ neverSeen: '1' });
 
-  await paste(` "normal-sub"\t\r\n\r\n\${__from};SN-0\n${serials.join('\r\n')}`);
+  await paste(` "normal-sub"\t\r\n\r\n\${__from};${serials[0]}\n${serials.join('\r\n')}`);
   await expect(page.getByText('10,000 values')).toBeVisible();
   await preview.expectTotals({ neverSeen: '9999', offline: '1' });
   await preview.click('Export');

@@ -18,6 +18,8 @@ type Custom struct {
 	// Editable is set if the query can be had as raw SQL, and SQL is that if it was asked for. Only the first frame has them.
 	Editable bool   `json:"editable,omitempty"`
 	SQL      string `json:"sql,omitempty"`
+	// Unrecorded is set if the table records none of the answer. The notice notRecorded may be about one column only.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 	// Problems go with an error, and give its text by the key of the query that it is about.
 	Problems map[string]string `json:"problems,omitempty"`
 	// Progress goes with a timeout, if asking again would get further.
@@ -59,7 +61,7 @@ func Of(result answer.Result) data.Frames {
 	if result.Caption != "" {
 		result.View = answer.Rows
 	}
-	custom := Custom{Table: result.TableName, Notices: []answer.Code{}}
+	custom := Custom{Table: result.TableName, Notices: []answer.Code{}, Unrecorded: result.Unrecorded}
 	for _, frame := range frames {
 		frame.Meta = &data.FrameMeta{
 			Type: frameTypes[result.View], TypeVersion: typeVersion,
