@@ -31,6 +31,8 @@ export function useTyping<T extends object>(
     options,
     inputValue: typed,
     filterOption: () => true,
+    // To block scrolling, an open list covers the page with a sheet, which would swallow the next click.
+    menuShouldBlockScroll: false,
     // Otherwise Tab would take whatever the mouse rests on, and not move on.
     tabSelectsValue: usedArrows,
     onKeyDown: ({ key }: KeyboardEvent) => /^Arrow(Up|Down)$/.test(key) && setUsedArrows(true),
