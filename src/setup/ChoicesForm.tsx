@@ -42,7 +42,7 @@ export function ChoicesForm({ choices, problems, onChange }: Props) {
         '#',
         40
       )}
-      {text('retentionDays', 'Retention', 'Days for which the table keeps a row.', '7', 20)}
+      {text('retentionDays', 'Retention', 'How long the table keeps a row: days, or a length such as 2w.', '7', 20)}
       <Field label="Keep payloads" description="Payloads are large and may be private. Their size is always recorded.">
         <Switch
           id="emqx-audit-setup-payloads"

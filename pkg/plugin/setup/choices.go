@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/mqttaudit/emqx-audit/pkg/schema/filter"
@@ -65,17 +67,20 @@ func parseTable(typed string) (string, error) {
 	return name, nil
 }
 
-var daysUnit = regexp.MustCompile(`(?i)(\d)\s*d(?:ays?)?\s*$`)
+// inDays is a bare number, which counts days here and not seconds, or one with that word.
+var inDays = regexp.MustCompile(`(?i)^(\d+)\s*(?:d|days?)?$`)
 
+// parseRetention rounds up, since a year or a month is no whole number of days.
 func parseRetention(typed string) (int, error) {
-	days := lenient.Text(daysUnit.ReplaceAllString(typed, "$1"))
-	if days.Trimmed() == "" {
+	length := inDays.ReplaceAllString(strings.TrimSpace(typed), "${1}d")
+	if length == "" {
 		return 0, nil
 	}
-	if count, err := days.Int("", 0, mostRetentionDays); err == nil && count > 0 {
-		return count, nil
+	seconds, err := lenient.ParseSeconds(length)
+	if days := seconds / (24 * time.Hour).Seconds(); err == nil && days >= 1 && days <= mostRetentionDays {
+		return int(math.Ceil(days)), nil
 	}
-	return 0, fmt.Errorf("the retention is %q: give a number of days from 1 to %d, or leave it blank for %d", typed, mostRetentionDays, defaultRetentionDays)
+	return 0, fmt.Errorf("the retention is %q: give a number of days from 1 to %d, or a length such as 2w, or leave it blank for %d", typed, mostRetentionDays, defaultRetentionDays)
 }
 
 func parsePayloadBytes(keep, size lenient.Text) (int, error) {

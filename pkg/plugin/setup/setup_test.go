@@ -104,9 +104,18 @@ func TestChoicesAreWrittenIn(t *testing.T) {
 	require.Contains(t, words(got["SQL Editor"]), `FROM "line 1/*, east", "b", "$events`)
 }
 
+func TestTheRetentionTakesAnyUnit(t *testing.T) {
+	for typed, want := range map[string]int{"30": 30, "30 Days": 30, "2w": 14, "72h": 3, "36h": 2, "36500": 36_500} {
+		choices, err := ParseChoices(url.Values{"retentionDays": {typed}})
+		require.NoError(t, err, typed)
+		require.Equal(t, want, choices.RetentionDays, typed)
+	}
+}
+
 func TestAChoiceThatCannotBeFollowedSaysWhy(t *testing.T) {
 	for typed, want := range map[string][2]string{
 		"retentionDays=0":                  {"retentionDays", "from 1"},
+		"retentionDays=6m":                 {"retentionDays", "from 1"},
 		"retentionDays=d":                  {"retentionDays", "from 1"},
 		"topics=factory/*":                 {"topics", "factory/#"},
 		"topics=a/b c/d":                   {"topics", "commas"},
