@@ -104,7 +104,11 @@ export function HostSetting({ page }: { page: Page }) {
       <Remark>
         {draft !== undefined && host && <Note warning>The box holds no address, so Host stays {host}.</Note>}
         {outcome.summary && <Note>{outcome.summary}</Note>}
-        {read && <Note warning={Boolean(read.warning)}>{read.warning ?? `Connects to ${read.host}`}.</Note>}
+        {read && (
+          <Note warning={Boolean(read.warning)}>
+            {read.warning ?? `Read as the address ${read.host}. Only Save & test tries it`}.
+          </Note>
+        )}
       </Remark>
     </>
   );
