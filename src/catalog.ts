@@ -53,8 +53,8 @@ export interface Field extends Term {
   groupable: boolean;
   /** Set on a name such as topic.N, which a query must complete. */
   pattern: boolean;
-  /** Set on a field that is read from the client's connect at the time of a row, which a scope cannot do. */
-  property?: boolean;
+  /** Set if a scope may name the field. */
+  inScope?: boolean;
   values?: string[];
 }
 

@@ -89,9 +89,11 @@ type fieldEntry struct {
 	Groupable bool        `json:"groupable"`
 	// Pattern is set on topic.N and attr.NAME, which a query must complete.
 	Pattern bool `json:"pattern"`
-	// Property is set on a field that is read from a client's connect, which a scope cannot do.
-	Property bool     `json:"property,omitempty"`
-	Values   []string `json:"values,omitempty"`
+	// Property is set on a field that is read from a client's connect.
+	Property bool `json:"property,omitempty"`
+	// InScope is set if a scope may name the field.
+	InScope bool     `json:"inScope,omitempty"`
+	Values  []string `json:"values,omitempty"`
 }
 
 type reasonEntry struct {
@@ -144,7 +146,7 @@ func describeField(field event.Field, values []string) fieldEntry {
 	return fieldEntry{
 		termEntry{string(field), definition.Meaning},
 		definition.Type, definition.On.Names(), ops,
-		field.Groupable(), field == event.TopicLevel || field.Base() == event.Attribute, field.IsProperty(), values,
+		field.Groupable(), field == event.TopicLevel || field.Base() == event.Attribute, field.IsProperty(), field.Common() && refuseInScope(field) == nil, values,
 	}
 }
 

@@ -39,6 +39,7 @@ func (d *Datasource) routes() http.Handler {
 	mux.HandleFunc("POST /cache/drop", d.ifUsable(d.dropCache))
 	mux.HandleFunc("GET /health/questions", d.ifUsable(d.testQuestions))
 	mux.HandleFunc("POST /connection/parse", parseConnection)
+	mux.HandleFunc("POST /settings/check", checkSettings)
 	mux.HandleFunc("GET /mapping/tables", d.ifAdmin(d.offerTables))
 	mux.HandleFunc("GET /mapping/proposal", d.ifAdmin(d.proposeMapping))
 	mux.HandleFunc("POST /mapping/review", d.ifAdmin(d.reviewMapping))

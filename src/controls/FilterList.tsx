@@ -1,17 +1,17 @@
 import { Button, Stack } from '@grafana/ui';
 import { named } from '../catalog';
 import type { Entry } from '../query/literals';
-import type { Filter } from '../types';
+import type { Filter, Problems } from '../types';
 import { FilterRow, type Vocabulary } from './FilterRow';
 
 interface Props {
   vocabulary: Vocabulary;
   filters: Filter[];
-  problemOf: (filter: Filter, position: number) => string | undefined;
+  problems: Problems;
   onChange: (filters: Filter[], entered?: Entry) => void;
 }
 
-export function FilterList({ vocabulary, filters, problemOf, onChange }: Props) {
+export function FilterList({ vocabulary, filters, problems, onChange }: Props) {
   const firstField = (named(vocabulary.fields, 'clientid') ?? vocabulary.fields[0])?.name ?? '';
   return (
     <Stack direction="column" gap={0.5}>
@@ -21,7 +21,7 @@ export function FilterList({ vocabulary, filters, problemOf, onChange }: Props) 
           label={`Filter ${i + 1}`}
           vocabulary={vocabulary}
           filter={filter}
-          problem={problemOf(filter, i + 1)}
+          problem={problems[`filters[${i}]`]}
           onChange={(changed, entered) =>
             onChange(
               filters.map((other, j) => (j === i ? changed : other)),

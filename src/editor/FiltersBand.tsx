@@ -38,7 +38,7 @@ export function FiltersBand({ form, question }: { form: Form; question: Question
             isLiteral: (value) => isLiteral(query, value),
           }}
           filters={filters}
-          problemOf={(_, position) => problems[`filters[${position - 1}]`]}
+          problems={problems}
           onChange={(changed, entered) => onChange(withFilters(query, changed, entered))}
         />
       </div>

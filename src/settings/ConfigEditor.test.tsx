@@ -1,26 +1,45 @@
-import type { DataSourceSettings } from '@grafana/data';
-import { type BackendSrv, config, setBackendSrv } from '@grafana/runtime';
-import { render, screen } from '@testing-library/react';
+import { createDataFrame, type DataSourceSettings } from '@grafana/data';
+import { type BackendSrv, config, type DataSourceSrv, setBackendSrv, setDataSourceSrv } from '@grafana/runtime';
+import { act, render, screen, within } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
 import { useState } from 'react';
+import { of } from 'rxjs';
 import catalog from '../testdata/catalog.json';
 import type { Secrets, Settings } from '../types';
 import { ConfigEditor } from './ConfigEditor';
 
-const ROUTES: Record<string, unknown> = { catalog, 'mapping/tables': { tables: [], keys: [], events: [] } };
+type Options = DataSourceSettings<Settings, Secrets>;
 
-setBackendSrv({
-  get: async (url: string) => ROUTES[url.replace(/.*resources\//, '')] ?? [{ name: 'events', layout: 'full-link' }],
-  post: () => new Promise(() => {}),
-} as unknown as BackendSrv);
+const never = () => new Promise(() => {});
+
+/** What the back end answers. It is silent on any other route. */
+let routes: Record<string, (sent: unknown) => unknown>;
+beforeEach(() => {
+  routes = {
+    catalog: () => catalog,
+    tables: () => [{ name: 'events', layout: 'full-link' }],
+    'mapping/tables': () => ({ tables: [], keys: [], events: [] }),
+  };
+});
+const call = jest.fn(async (url: string, sent: unknown) =>
+  (routes[url.replace(/.*resources\/|\?.*/g, '')] ?? never)(sent)
+);
+setBackendSrv({ get: call, post: call } as unknown as BackendSrv);
+
+/** The page is given a new version of its settings, as after a save. */
+let save: () => void;
 
 async function edit(initial: object) {
   const saved = jest.fn();
   function Page() {
-    const [options, setOptions] = useState(initial as DataSourceSettings<Settings, Secrets>);
-    saved(options);
+    const [options, setOptions] = useState(initial as Options);
+    saved(options, setOptions);
     return <ConfigEditor options={options} onOptionsChange={setOptions} />;
   }
+  save = () => {
+    const [options, setOptions] = saved.mock.lastCall;
+    act(() => setOptions({ ...options, version: (options.version ?? 0) + 1 }));
+  };
   render(<Page />);
   await screen.findByRole('button', { name: /Add filter|Start again/ });
   return () => saved.mock.lastCall[0];
@@ -108,9 +127,68 @@ test("the fleet's memory cannot be turned off, as the cache can", async () => {
   expect(options().jsonData).toEqual({ cacheMegabytes: 0, stateMegabytes: '1024' });
 });
 
-test('a length of time may have a unit', async () => {
-  await edit({ jsonData: { timeoutSeconds: '2m', lateSeconds: 'soon' }, secureJsonFields: {} });
-  expect(screen.getByRole('alert')).toHaveTextContent('Give whole seconds, or a length such as');
+test('a length of time is judged by the back end', async () => {
+  routes['settings/check'] = (sent) => ({
+    problems: (sent as Settings).lateSeconds === 'soon' ? { lateSeconds: 'No length.' } : {},
+  });
+  await edit({ jsonData: { timeoutSeconds: '1m', lateSeconds: 'soon' }, secureJsonFields: {} });
+  expect(await screen.findByRole('alert', {}, { timeout: 5000 })).toHaveTextContent('No length.');
+  await userEvent.clear(screen.getByLabelText(/^Late rows/));
+  expect(screen.queryByRole('alert')).toBeNull();
+});
+
+test('the address under Host claims no connection', async () => {
+  routes['connection/parse'] = () => ({ host: 'db:4003' });
+  await edit({ jsonData: { host: 'db' }, secureJsonFields: {} });
+  expect(await screen.findByText(/db:4003/, {}, { timeout: 5000 })).toHaveTextContent(
+    /^Read as .* Only Save & test tries it/
+  );
+});
+
+test('after a save, nothing that was found in the old database stays', async () => {
+  routes.setup = () => ({ steps: [{ title: 'Create it', entries: [], notes: [], done: true }], problems: {} });
+  routes['setup/checklist'] = () => [{ title: 'First row', state: 'done' }];
+  routes['mapping/tables'] = () => ({ tables: [{ name: 'old_log' }] });
+  await edit({ jsonData: { table: 'events' }, secureJsonFields: {} });
+  await userEvent.click(screen.getByText('Show the steps'));
+  const found = ['Done', 'First row', 'old_log', /has the full-link layout/];
+  for (const text of found) {
+    await screen.findByText(text, {}, { timeout: 5000 });
+  }
+
+  await userEvent.type(screen.getByLabelText(/^Database/), 'b');
+  routes = {};
+  save();
+  expect(found.filter((text) => screen.queryByText(text))).toEqual([]);
+  expect(call.mock.lastCall?.at(-1)).toMatchObject({ headers: { 'X-Grafana-NoCache': 'true' } });
+});
+
+test('a wrong filter of the scope is marked before any save', async () => {
+  const check = jest.fn(() => ({ problems: { 'filters[1]': 'No regex.' } }));
+  routes['settings/check'] = check;
+  const scope = [
+    { field: 'user', op: '=', values: ['a'] },
+    { field: 'clientid', op: '=~', values: ['('] },
+  ];
+  await edit({ jsonData: { scope }, secureJsonFields: {} });
+  const problem = await screen.findByText('No regex.', {}, { timeout: 5000 });
+  expect(check).toHaveBeenCalledWith({ scope });
+  expect(screen.getByText('(').compareDocumentPosition(problem)).toBe(Node.DOCUMENT_POSITION_FOLLOWING);
+});
+
+test("the scope offers the table's values, and only the fields that it takes", async () => {
+  const query = jest.fn(() => of({ data: [createDataFrame({ fields: [{ name: 'value', values: ['tenant-a'] }] })] }));
+  setDataSourceSrv({ get: async () => ({ query }) } as unknown as DataSourceSrv);
+  const options = await edit({ jsonData: { scope: [{ field: 'user', op: '=', values: [] }] }, secureJsonFields: {} });
+  await userEvent.click(screen.getByLabelText('Filter 1 values'));
+  await userEvent.click(await screen.findByText('tenant-a', {}, { timeout: 5000 }));
+  expect(options().jsonData.scope).toEqual([{ field: 'user', op: '=', values: ['tenant-a'] }]);
+
+  await userEvent.click(screen.getByLabelText('Filter 1 field'));
+  const offered = ['topic', 'payload_size', 'payload', 'client.ip'].filter((name) =>
+    within(screen.getByRole('listbox')).queryByText(name)
+  );
+  expect(offered).toEqual(['topic', 'payload_size']);
 });
 
 test('provisioned strings are read as the back end reads them', async () => {

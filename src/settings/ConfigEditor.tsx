@@ -1,5 +1,5 @@
 import { Text } from '@grafana/ui';
-import { useCallback } from 'react';
+import { useCallback, useMemo } from 'react';
 import { Note } from '../controls/layout';
 import { useResource } from '../controls/useResource';
 import { OwnTables } from '../mapping/OwnTables';
@@ -17,7 +17,11 @@ export function ConfigEditor(page: Page) {
   const { uid, version, jsonData } = page.options;
   // The back end lists the tables of the saved connection, and each save makes a new version.
   // eslint-disable-next-line react-hooks/exhaustive-deps
-  const tables = useResource(useCallback(() => getTables(uid), [uid, version]));
+  const listing = useResource(useCallback(() => getTables(uid), [uid, version]));
+  const tables = listing.loading ? { ...listing, value: undefined, failure: undefined } : listing;
+  // What was found in one database must not be shown for the next, not even until that answers.
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- As it was at the last save.
+  const savedDatabase = useMemo(() => JSON.stringify([jsonData.host, jsonData.database]), [version]);
   return (
     <>
       <Text element="p" color="secondary">
@@ -36,13 +40,14 @@ export function ConfigEditor(page: Page) {
         title="Your own tables"
         description="If your rule already writes to a table with names of its own, say which column holds what. The table stays as it is."
       >
-        <OwnTables page={page} />
+        <OwnTables key={savedDatabase} page={page} />
       </Section>
 
       <Section title="Set-up" description="What to enter in EMQX, so that the broker records its events in a table.">
         <Setup
           uid={uid}
           version={version}
+          savedDatabase={savedDatabase}
           database={asText(jsonData.database)}
           table={asText(jsonData.table)}
           needed={tables.value?.length === 0}
@@ -58,9 +63,8 @@ export function ConfigEditor(page: Page) {
           page={page}
           name="timeoutSeconds"
           label="Timeout"
-          description="Seconds for one question, waiting included."
-          placeholder="60"
-          most={86_400}
+          description="For one question, waiting included. Give seconds, or a length such as 2m."
+          placeholder="60s"
         />
         <NumberSetting
           page={page}
@@ -103,10 +107,10 @@ export function ConfigEditor(page: Page) {
           page={page}
           name="lateSeconds"
           label="Late rows"
-          description="Seconds by which a row may arrive late. Nothing younger is cached. The broker holds a row for up to 5 minutes."
-          placeholder="360"
+          description="How late a row may arrive. Nothing younger is cached. The broker holds a row for up to 5 minutes."
+          placeholder="6m"
         />
-        <DropCacheButton uid={uid} />
+        <DropCacheButton key={version} uid={uid} />
       </Section>
 
       <Section

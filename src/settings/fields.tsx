@@ -6,6 +6,7 @@ import type { FormEvent, ReactNode } from 'react';
 import { wholeNumberProblem } from '../query/wholeNumber';
 import { asText, isOn } from '../query/saved';
 import type { Secrets, Settings } from '../types';
+import { useProblems } from './useProblems';
 
 export type Page = DataSourcePluginOptionsEditorProps<Settings, Secrets>;
 
@@ -75,12 +76,9 @@ export function NumberSetting({ least, most, ...props }: TextProps & { least?: n
   return <TextSetting {...props} width={20} problem={problem} />;
 }
 
-/** Takes seconds, or a length with a unit, whose size Save & test checks. */
-export function DurationSetting({ most, ...props }: TextProps & { most?: number }) {
-  const typed = asText(props.page.options.jsonData[props.name]);
-  const isUsable = /^\s*([\d.]+[smhdw])+\s*$/.test(typed) || !wholeNumberProblem(typed, most);
-  const problem = `Give whole seconds${most ? ` up to ${most}` : ''}, or a length such as 90s or 5m.`;
-  return <TextSetting {...props} width={20} problem={isUsable ? undefined : problem} />;
+export function DurationSetting(props: TextProps) {
+  const problems = useProblems(props.page.options, props.name);
+  return <TextSetting {...props} width={20} problem={problems[props.name]} />;
 }
 
 export function SwitchSetting({ page, name, label, description }: Props<keyof Settings>) {

@@ -1,6 +1,6 @@
 import { css } from '@emotion/css';
 import type { IconName } from '@grafana/data';
-import { Icon, Stack, Text } from '@grafana/ui';
+import { Icon, LoadingPlaceholder, Stack, Text } from '@grafana/ui';
 import { useCallback, useEffect } from 'react';
 import { Note } from '../controls/layout';
 import { useResource } from '../controls/useResource';
@@ -37,9 +37,12 @@ export function Checklist({ uid, onTable }: { uid: string; onTable: () => void }
   if (failure !== undefined) {
     return <Note warning>The checklist cannot be read. {failure}</Note>;
   }
+  if (!checks) {
+    return <LoadingPlaceholder text="Looking at the database" />;
+  }
   return (
     <ul className={listStyle}>
-      {checks?.map(({ title, state, text }) => (
+      {checks.map(({ title, state, text }) => (
         <li key={title} aria-label={`${title}: ${STATES[state].word}`}>
           <Stack>
             <Text color={STATES[state].color}>

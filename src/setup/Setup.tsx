@@ -12,6 +12,8 @@ interface Props extends Destination {
   uid: string;
   /** Changes with each save, and so may the host and the database. */
   version?: number;
+  /** Changes only when they do. */
+  savedDatabase: string;
   /** The database has no audit table. */
   needed: boolean;
   /** Called when the checklist finds one. */
@@ -20,7 +22,7 @@ interface Props extends Destination {
 
 const UNCHOSEN: Choices = { broker: 'cloud', topics: '', retentionDays: '', keepPayloads: '', payloadBytes: '' };
 
-export function Setup({ needed, ...props }: Props) {
+export function Setup({ needed, savedDatabase, ...props }: Props) {
   const [open, setOpen] = useState<boolean>();
   const [choices, setChoices] = useState(UNCHOSEN);
   // It stays open once the table is there, since other steps remain.
@@ -40,14 +42,14 @@ export function Setup({ needed, ...props }: Props) {
           {open ? 'Hide the steps' : 'Show the steps'}
         </Button>
       </div>
-      {open && <Steps {...props} choices={choices} onChoose={setChoices} />}
+      {open && <Steps key={savedDatabase} {...props} choices={choices} onChoose={setChoices} />}
     </Box>
   );
 }
 
 const TYPING_MS = 300;
 
-interface StepsProps extends Omit<Props, 'needed'> {
+interface StepsProps extends Omit<Props, 'needed' | 'savedDatabase'> {
   choices: Choices;
   onChoose: (choices: Choices) => void;
 }
@@ -75,7 +77,7 @@ function Steps({ uid, version, database, table, choices, onChoose, onTable }: St
         </StepBox>
       ))}
       <StepBox title="Checklist" text="It follows the saved connection by itself.">
-        <Checklist uid={uid} onTable={onTable} />
+        <Checklist key={version} uid={uid} onTable={onTable} />
       </StepBox>
       <StepBox title="Dashboards and alerts" text="Import the dashboards from this data source's Dashboards tab.">
         <Stack alignItems="center" wrap="wrap">

@@ -132,10 +132,20 @@ test('a scope binds the answers and turns raw SQL off', async ({ page, preview }
   await page.goto('/settings');
   await page.getByText('Allow raw SQL').click();
   await preview.click('Add filter');
+  await preview.choose('Filter 1 op', '=~');
+  await preview.enter('Filter 1 values', 'queue(');
+  await preview.expectMarked(preview.box('Filter 1 values'), /queue\(/);
+  await preview.box('Filter 1 values').press('Backspace');
   await preview.choose('Filter 1 op', 'prefix');
-  await preview.enter('Filter 1 values', 'queuefull');
   await expect(preview.note('Raw SQL stays off')).toBeVisible();
-  await preview.click('Save & test');
+
+  // One click saves, with the list still open and the text not yet entered.
+  const save = page.getByRole('button', { name: 'Save & test' });
+  await save.scrollIntoViewIfNeeded();
+  await preview.box('Filter 1 values').fill('queuefull');
+  await expect(preview.option('queuefull-sub')).toBeVisible();
+  await expect(page.getByRole('alert')).toContainText('has no values');
+  await save.click({ force: true, delay: 100 });
   await expect(page.getByRole('status', { name: 'It works' })).toBeVisible();
 
   await preview.explore({ queryType: 'drops', view: 'totals', groupBy: ['reason'] });
