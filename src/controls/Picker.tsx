@@ -1,10 +1,14 @@
 import { css } from '@emotion/css';
 import { type ComboboxOption, Select } from '@grafana/ui';
-import { useCallback } from 'react';
+import { type FocusEvent, useCallback, useState } from 'react';
 import { bestMatches, useTyping } from './useTyping';
 
 // A list is as wide as its widest name, and meanings wrap to that.
 const wideStyle = css({ minWidth: 'min(400px, 34vw)' });
+
+// Select opens its list to the right, even past the window's edge.
+const LEFTWARDS = { menu: () => css({ right: 0 }) };
+const LEFTWARDS_FROM = 0.6;
 
 interface Props {
   id?: string;
@@ -42,10 +46,17 @@ export function Picker({ id, options, value, allowCustomValue, onChange, ...rest
   );
   const typing = useTyping(optionsFor, (first, typed) => typed.trim() && choose(first?.value ?? typed.trim()));
   const chosen = [...typing.options, ...options].find((option) => option.value === value);
+  const [opensLeft, setOpensLeft] = useState(false);
+  const placing = {
+    onFocus: (event?: FocusEvent) =>
+      setOpensLeft((event?.target.getBoundingClientRect().left ?? 0) > LEFTWARDS_FROM * window.innerWidth),
+    classNames: opensLeft ? LEFTWARDS : {},
+  };
   return (
     <Select<string>
       {...rest}
       {...typing}
+      {...placing}
       inputId={id}
       maxMenuHeight={420}
       formatOptionLabel={({ label, description }, { context }) =>

@@ -7,7 +7,7 @@ import { exportLink } from '../resources';
 import { refusalOf } from './refusal';
 
 const FORMATS = [
-  { format: 'csv', label: 'CSV', description: "For spreadsheets. Text that one would run as a formula starts with '" },
+  { format: 'csv', label: 'CSV', description: "For spreadsheets. A ' goes before text that looks like a formula" },
   { format: 'ndjson', label: 'NDJSON', description: 'Exact, for programs' },
 ];
 

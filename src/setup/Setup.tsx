@@ -1,4 +1,4 @@
-import { Box, Button, LinkButton, Stack, Text } from '@grafana/ui';
+import { Box, Button, Icon, LinkButton, Stack, Text } from '@grafana/ui';
 import { useCallback, useState } from 'react';
 import { Note, Problem } from '../controls/layout';
 import { useResource } from '../controls/useResource';
@@ -35,7 +35,8 @@ export function Setup({ needed, savedDatabase, ...props }: Props) {
       <div>
         <Button
           variant="secondary"
-          icon={open ? 'angle-up' : 'angle-down'}
+          // An icon that changes while it first loads would keep its old picture.
+          icon={<Icon key={`${open}`} name={open ? 'angle-up' : 'angle-down'} />}
           aria-expanded={Boolean(open)}
           onClick={() => setOpen(!open)}
         >

@@ -29,7 +29,7 @@ test('not, sameAs, having and show are built by clicking', async ({ page, previe
   expect(shown.sort()).toEqual(connects.map(addressOf).sort());
 });
 
-test('a further number is picked from another question', async ({ preview }) => {
+test('a further number is picked from another question', async ({ page, preview }) => {
   const table = 'emqx_full_link_events';
   const filters = [{ field: 'clientid', op: '=', values: ['queuefull-sub'] }];
   await preview.explore({ queryType: 'drops', view: 'totals', groupBy: ['clientid'], table, filters });
@@ -38,4 +38,11 @@ test('a further number is picked from another question', async ({ preview }) => 
   const own = fullLink.filter(({ clientid }) => clientid === 'queuefull-sub');
   const drops = own.filter(({ event }) => event === 'delivery.dropped');
   await expect(preview.panel().getByRole('gridcell')).toHaveText(['queuefull-sub', `${drops.length}`, `${own.length}`]);
+
+  await test.step('and a list at the end of a line stays in the window', async () => {
+    await page.setViewportSize({ width: 1000, height: 1200 });
+    expect((await preview.box('Only').boundingBox())?.x).toBeGreaterThan(800);
+    await preview.box('Only').click();
+    await expect(page.getByRole('listbox')).toBeInViewport({ ratio: 0.99 });
+  });
 });
