@@ -12,7 +12,13 @@ import { QueryEditor } from './QueryEditor';
 // Monaco does not load without a browser.
 jest.mock('./SqlBand', () => ({ SqlBand: () => null }));
 // An icon's label is its help.
-jest.mock('react-inlinesvg', () => (props: { 'aria-label'?: string }) => <i aria-label={props['aria-label']} />);
+jest.mock(
+  'react-inlinesvg',
+  () =>
+    function Svg(props: { 'aria-label'?: string }) {
+      return <i aria-label={props['aria-label']} />;
+    }
+);
 setVariables({ least: '5' });
 
 const click = async (role: string, name: string) => userEvent.click(await screen.findByRole(role, { name }));

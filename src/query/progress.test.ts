@@ -10,8 +10,11 @@ import {
 import { DataSourceWithBackend } from '@grafana/runtime';
 import { delay, lastValueFrom, Observable, of, toArray } from 'rxjs';
 import { AuditDataSource } from '../datasource';
+import { setVariables } from '../testdata/variables';
 import type { AuditQuery } from '../types';
 import { between, column, respond } from './ask';
+
+setVariables({});
 
 const source = new AuditDataSource({ jsonData: {} } as DataSourceInstanceSettings);
 jest.spyOn(source, 'getCatalog').mockRejectedValue(new Error('No catalog'));
