@@ -19,9 +19,9 @@ import (
 	"github.com/magefile/mage/target"
 
 	"github.com/mqttaudit/emqx-audit/pkg/dev/bench"
-	"github.com/mqttaudit/emqx-audit/pkg/dev/dashboards"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/demo"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/enginetest"
+	"github.com/mqttaudit/emqx-audit/pkg/dev/generated"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/journal"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/release"
 	"github.com/mqttaudit/emqx-audit/pkg/dev/testdb"
@@ -84,8 +84,8 @@ func measure(ctx context.Context, run func(context.Context, bench.Options, io.Wr
 	return run(ctx, options, os.Stdout)
 }
 
-// Generate writes the dashboards and alert rules.
-func Generate() error { return dashboards.Write(".") }
+// Generate writes the dashboards, the alert rules and the manual's reference pages.
+func Generate() error { return generated.Write(".") }
 
 // Test runs the Go and front-end tests, against GreptimeDB if GREPTIME_BIN names it and PostgreSQL otherwise.
 func Test() {

@@ -13,12 +13,13 @@ import (
 
 // Catalog is all that can be asked, whatever the database holds. The editors draw their forms from it.
 type Catalog struct {
-	Questions []questionEntry `json:"questions"`
-	Fields    []fieldEntry    `json:"fields"`
-	Ops       []opEntry       `json:"ops"`
-	Reasons   []reasonEntry   `json:"reasons"`
-	Findings  []findingEntry  `json:"findings"`
-	Macros    []rawsql.Macro  `json:"macros"`
+	Questions []questionEntry    `json:"questions"`
+	Fields    []fieldEntry       `json:"fields"`
+	Ops       []opEntry          `json:"ops"`
+	Reasons   []reasonEntry      `json:"reasons"`
+	Findings  []findingEntry     `json:"findings"`
+	Notices   []answer.Explained `json:"notices"`
+	Macros    []rawsql.Macro     `json:"macros"`
 	// Links are by the column whose values they ask about.
 	Links map[event.Field][]frames.Link `json:"links"`
 }
@@ -116,7 +117,7 @@ func NewCatalog() Catalog {
 		catalog.Questions = append(catalog.Questions, describeQuestion(question))
 	}
 	catalog.Questions = append(catalog.Questions, describeRawSQL())
-	catalog.Macros, catalog.Links = rawsql.Question.Macros, frames.Links
+	catalog.Notices, catalog.Macros, catalog.Links = answer.Codes, rawsql.Question.Macros, frames.Links
 	for _, definition := range event.Fields {
 		catalog.Fields = append(catalog.Fields, describeField(definition.Field, definition.Values))
 	}

@@ -26,40 +26,6 @@ const LookFurther = "To reach further back, start the time range earlier, or rai
 // KeepConnections is the advice where a client connected before the table's first row.
 const KeepConnections = "To remember connects for longer, add the companion table from Set-up in the data source's settings."
 
-// Code identifies a kind of notice. Codes are stable; texts are not.
-type Code string
-
-// The codes.
-const (
-	NotRecorded      Code = "notRecorded"
-	PartlyRecorded   Code = "partlyRecorded"
-	Substituted      Code = "substituted"
-	Truncated        Code = "truncated"
-	BeyondRetention  Code = "beyondRetention"
-	ChosenTopics     Code = "chosenTopics"
-	Unreadable       Code = "unreadable"
-	Pending          Code = "pending"
-	FewSamples       Code = "fewSamples"
-	UnknownValue     Code = "unknownValue"
-	FilterIgnored    Code = "filterIgnored"
-	Lookback         Code = "lookback"
-	NoConnect        Code = "noConnect"
-	NoSubscribe      Code = "noSubscribe"
-	NoBaseline       Code = "noBaseline"
-	NothingStandsOut Code = "nothingStandsOut"
-	PartlySearched   Code = "partlySearched"
-	Unmeasured       Code = "unmeasured"
-	ClockSkew        Code = "clockSkew"
-	NoRows           Code = "noRows"
-	UnknownEvents    Code = "unknownEvents"
-	Scoped           Code = "scoped"
-	Retention        Code = "retention"
-	Overwrites       Code = "overwrites"
-	WrongTimeUnit    Code = "wrongTimeUnit"
-	StillArriving    Code = "stillArriving"
-	Repeated         Code = "repeated"
-)
-
 // leavesNumbersRight are the codes whose warnings do not mislead. Any other does, unless it says otherwise.
 var leavesNumbersRight = []Code{Truncated, Substituted, NoBaseline, WrongTimeUnit, StillArriving, Repeated}
 

@@ -12,9 +12,6 @@ import (
 // An option that would replace the answer is refused where it does not apply: see Option.Reshapes. Any other then has
 // nothing to act on. Editors have saved such leftovers, in alert rules too, so the query is answered without them and says so.
 
-// UnusedOption is the code of the notice that names them.
-const UnusedOption answer.Code = "unusedOption"
-
 // Every query reads these, or gets them from Grafana or the front end whatever it asks.
 var alwaysUsed = []string{"version", "queryType", "view", "filters", "adhocFilters", "intervalMs", "maxDataPoints", "purpose", Timezone.Name}
 
@@ -39,7 +36,7 @@ func (k Keys) Unused(question string, view answer.View, used ...string) answer.N
 	for _, name := range k.foreign {
 		quoted = append(quoted, fmt.Sprintf("%.40q", name))
 	}
-	return answer.Inform(UnusedOption, "The %s view of this %s query has no use for %s, and is answered as if it were not there. Remove it from the query.",
+	return answer.Inform(answer.UnusedOption, "The %s view of this %s query has no use for %s, and is answered as if it were not there. Remove it from the query.",
 		view, question, strings.Join(quoted, " or ")).If(quoted != nil)
 }
 

@@ -73,7 +73,7 @@ func TestEveryQueryOfTheArticlesHasADocumentedEquivalent(t *testing.T) {
 		"Events of a type":       {table: fullLink, where: columns{"event": messageDropped}},
 	}
 
-	documented := regexp.MustCompile("(?m)^\\| (.+) \\| `(\\{.+\\})` \\|$").FindAllStringSubmatch(string(projectFile(t, "docs/articles.md")), -1)
+	documented := regexp.MustCompile("(?m)^\\| (.+) \\| `(\\{.+\\})` \\|$").FindAllStringSubmatch(string(projectFile(t, "docs/reference/articles.md")), -1)
 	require.Len(t, documented, len(statements))
 	for _, entry := range documented {
 		title, text := entry[1], strings.ReplaceAll(entry[2], "$id", id)

@@ -178,7 +178,7 @@ func findingCases(t *testing.T) (rows []testdb.Row, want []string) {
 
 func TestEachFindingIsRaisedAndItsNearMissesAreNot(t *testing.T) {
 	rows, want := findingCases(t)
-	require.Len(t, want, 16)
+	require.Len(t, want, 17)
 	found := madeUp(t, rows...).ask(t, list("diagnose").between(second(0), second(1000)))
 	require.Equal(t, want, found.pick("finding", "clientid"))
 	require.Regexp(t, "Node half .* 10 came back and 10 did not", found.rows()[1]["evidence"])

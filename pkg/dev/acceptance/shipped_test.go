@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -126,36 +125,4 @@ func TestTheProvisionedDataSourceConnects(t *testing.T) {
 	settings.JSONData, err = json.Marshal(provisioned.JSONData)
 	require.NoError(t, err)
 	openIn(t, settings, plugin.Production).requireHealth(t, backend.HealthStatusOk)
-}
-
-func TestTheManualNamesAllThatTheCatalogOffers(t *testing.T) {
-	manual := string(projectFile(t, "docs/questions.md")) + string(projectFile(t, "docs/queries.md")) + string(projectFile(t, "docs/raw-sql.md")) +
-		string(projectFile(t, "docs/subscriptions.md")) + string(projectFile(t, "docs/comparing.md")) + string(projectFile(t, "docs/commands.md")) + string(projectFile(t, "docs/availability.md"))
-	catalog, inOneLine := plugin.NewCatalog(), strings.Join(strings.Fields(manual), " ")
-	var names []string
-	for _, finding := range catalog.Findings {
-		require.Equal(t, 1, strings.Count(inOneLine, finding.Meaning), "the manual defines %s once, in the editor's words", finding.Name)
-	}
-	for _, question := range catalog.Questions {
-		require.True(t, question.Raw || strings.Count(inOneLine, question.Meaning) == 1, "the manual defines %s once, in the editor's words", question.Name)
-		names = append(names, question.Name)
-		for _, measure := range question.Measures {
-			names = append(names, measure.Name)
-		}
-		for _, option := range question.Options {
-			names = append(names, option.Name)
-		}
-	}
-	for _, field := range catalog.Fields {
-		if owner, base, _ := strings.Cut(field.Name, "."); field.Property {
-			names = append(names, owner+".P", base)
-		} else {
-			names = append(names, field.Name)
-		}
-	}
-	for _, op := range catalog.Ops {
-		names = append(names, op.Name)
-	}
-	undocumented := slices.DeleteFunc(names, func(name string) bool { return strings.Contains(manual, "`"+name+"`") })
-	require.Empty(t, undocumented)
 }

@@ -32,7 +32,7 @@ func client() board {
 				tile("Events", "The rows that are about the client.", ask("events", itself).total("count"), count(neutral)).withID(18),
 			),
 			across(3,
-				tile("Lost on the way to it", "Messages that were meant for the client, and that the broker dropped. Findings says why.", losses.where(receiving, onTopic).total("count"), faults(lost)),
+				tile("Lost on the way to it", "Messages that were meant for the client, and that the broker dropped. Findings says why.", losses.where(where("event", "=", "delivery.dropped"), receiving, onTopic).total("count"), faults(lost)),
 				ackRatioTile(acks.where(receiving, onTopic)).wide(4),
 				ackTimeTile(latency.where(receiving, onTopic)).wide(4).withID(19),
 				tile("Published", "The messages that the client sent.", publishes.where(sending, onTopic).total("count"), count(neutral)).wide(4).withID(20),

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 )
 
 const rulesPath = "provisioning/alerting/emqx-audit.yaml"
@@ -28,24 +26,6 @@ func Files() (map[string][]byte, error) {
 		}
 	}
 	return files, nil
-}
-
-// Write regenerates the files under the project's root.
-func Write(root string) error {
-	files, err := Files()
-	if err != nil {
-		return err
-	}
-	for name, content := range files {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, content, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func indented(value any) ([]byte, error) {

@@ -2,10 +2,8 @@ package dashboards_test
 
 import (
 	"encoding/json"
-	"io/fs"
 	"maps"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mqttaudit/emqx-audit/pkg/dev/dashboards"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
@@ -95,24 +92,6 @@ func shipped(t *testing.T) map[string]board {
 		boards[b.UID] = b
 	}
 	return boards
-}
-
-func TestTheGeneratedFilesAreFresh(t *testing.T) {
-	fresh := t.TempDir()
-	require.NoError(t, dashboards.Write(fresh))
-	for _, pattern := range []string{"dashboards/*.json", "provisioning/alerting/*"} {
-		want, _ := fs.Glob(os.DirFS(fresh), pattern)
-		have, _ := fs.Glob(os.DirFS(projectRoot), pattern)
-		require.NotEmpty(t, want)
-		require.Equal(t, want, have)
-		for _, name := range want {
-			content, err := fs.ReadFile(os.DirFS(fresh), name)
-			require.NoError(t, err)
-			if !slices.Equal(content, projectFile(t, name)) {
-				t.Errorf(`%s is stale: run "go tool mage generate"`, name)
-			}
-		}
-	}
 }
 
 func TestSavedLinksKeepWorking(t *testing.T) {
@@ -213,14 +192,5 @@ func TestEveryLinkNamesADashboardAndVariablesThatExist(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestTheManualNamesEachDashboardAndRule(t *testing.T) {
-	for uid, b := range shipped(t) {
-		require.Contains(t, string(projectFile(t, "docs/dashboards.md")), "| "+strings.TrimPrefix(b.Title, "EMQX Audit: ")+" | `"+uid+"` |")
-	}
-	for _, r := range shippedRules(t) {
-		require.Regexp(t, `\| `+r.Title+` \|.*`+regexp.QuoteMeta("`"+r.expression()+"` | "+r.For+" |"), string(projectFile(t, "docs/alerts.md")))
 	}
 }

@@ -256,7 +256,7 @@ func TestAClientsRedTileOfLossesHasAFindingBesideIt(t *testing.T) {
 	}
 	sender := viewer{source: s, table: table, typed: map[string]string{"client": "sender"}}
 	require.Equal(t, []string{"0"}, sender.cells(t, b, "Lost on the way to it", "count"))
-	require.Equal(t, []string{`{"fw":"2.1","batch":"b7"}`}, sender.cells(t, b, "Who it is", "attributes"))
+	require.Equal(t, []string{`{"fw": "2.1", "batch": "b7"}`}, sender.cells(t, b, "Who it is", "attributes"))
 }
 
 func TestTheSimulatedWeekIsAFleetThatMostlyWorks(t *testing.T) {

@@ -3,6 +3,7 @@ package dashboards
 import (
 	"bytes"
 	"fmt"
+	"time"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/expr"
@@ -91,7 +92,7 @@ func (r rule) saved() (savedRule, error) {
 		return savedRule{}, err
 	}
 	saved := savedRule{
-		UID: "emqx-audit-" + r.name, Title: r.title, Condition: refID(len(r.queries)), For: fmt.Sprintf("%.0fm", r.pending.Minutes()),
+		UID: "emqx-audit-" + r.name, Title: r.title, Condition: refID(len(r.queries)), For: inMinutes(r.pending),
 		// No rows means no offenders. An error is no news: it neither raises an alert nor calls a firing one resolved.
 		// Two rules report errors for the rest: Audit stale and Rule blind.
 		NoDataState: "OK", ExecErrState: "KeepLast", IsPaused: r.paused,
@@ -123,3 +124,5 @@ func (r rule) url() string {
 	}
 	return url
 }
+
+func inMinutes(length time.Duration) string { return fmt.Sprintf("%.0fm", length.Minutes()) }

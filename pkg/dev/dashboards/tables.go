@@ -102,11 +102,12 @@ func list(title, description, empty string, q query, columns string) panel {
 	// A transformation would drop a frame that has none of these fields, and with it the notices.
 	hidden := map[string]any{"mode": "exclude", "names": slices.Concat(names, inPlaceOfRows)}
 	// A client that is refused has no connection, and so no attributes.
+	own := q.Show
 	if q.View == "rows" && q.QueryType != "loginFailures" && question.Shows(event.PropertyOf(event.ClientID, event.Attribute)) {
 		q.Show = append(slices.Clip(q.Show), "$show")
 		hidden = map[string]any{"mode": "include", "names": slices.DeleteFunc(slices.Clone(question.RowColumns()), func(column event.Field) bool { return slices.Contains(names, string(column)) })}
 	}
-	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: new(noAnswer)}, q.or(empty), names)
+	p := newTable(title, description, dashboard.FieldConfig{Unit: new("locale"), NoValue: new(noAnswer)}, q.or(empty), slices.Concat(names, own))
 	p.WithOverride(dashboard.MatcherConfig{Id: "byNames", Options: hidden}, []property{set("custom.hideFrom.viz", true)})
 	p.showsMore = q.Show != nil
 	return p

@@ -144,7 +144,12 @@ func (d Daily) Each(span timegrid.Span, emit func(Event)) {
 		func(device int, at int64) { emit(message(device, at, event.Published, "")) },
 		func(device int, at int64) { emit(message(device, at, event.DeliveryDropped, event.QueueFull)) },
 		func(device int, at int64) { emit(d.Event(device, at, 0, "").checked("admin/all", event.Deny)) },
-		func(device int, at int64) { emit(d.Event(device, at, event.Connack, "not_authorized")) },
+		func(device int, at int64) {
+			if d.HasMisfits {
+				device = d.Devices + 1 // The others are connected.
+			}
+			emit(d.Event(device, at, event.Connack, "not_authorized"))
+		},
 		func(device int, at int64) { reconnect(device, at, "tcp_closed") },
 	}
 	for minute := span.From / timegrid.Minute; minute < span.To/timegrid.Minute; minute++ {
@@ -179,7 +184,8 @@ func (d Daily) report(minute int64, publish, deny, refuse func(device int, at in
 		if at := minute*timegrid.Minute + 5*timegrid.Second + device*487%(50*timegrid.Second); device%d.Every == minute%d.Every {
 			if publish(int(device), at); d.HasMisfits && device == deniedDevice {
 				deny(deniedDevice, at+timegrid.Second)
-				refuse(d.Devices+1, at)
+			} else if d.HasMisfits && device == 0 {
+				refuse(0, at)
 			}
 		}
 	}

@@ -3,7 +3,9 @@ package presence
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit/answer"
 	"github.com/mqttaudit/emqx-audit/pkg/engine/state"
@@ -102,8 +104,7 @@ func (s *summary) cell(field event.Field) any {
 	case field == event.Meaning:
 		return s.meaning()
 	case field == event.Attributes:
-		all := string(s.connect.Attributes())
-		return answer.CellIf(all != "" && all != "{}", all)
+		return spaced(s.connect.Attributes())
 	case field == event.Keepalive && s.newest.Opened.Exists():
 		return keepaliveOf(&s.newest)
 	case !known:
@@ -115,6 +116,13 @@ func (s *summary) cell(field event.Field) any {
 	default:
 		return number
 	}
+}
+
+// spaced puts spaces between a JSON object's members, so that a narrow cell can wrap it. It is nil if there are none.
+func spaced(object []byte) any {
+	var lines bytes.Buffer
+	isValid := json.Indent(&lines, object, "", "") == nil
+	return answer.CellIf(isValid && lines.Len() > len("{}"), strings.NewReplacer(",\n", ", ", "\n", "").Replace(lines.String()))
 }
 
 func (s *summary) meaning() any {

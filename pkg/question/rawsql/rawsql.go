@@ -51,12 +51,6 @@ var Question = Description{
 // ownSteps are the keys that ask for what only the statement can do.
 var ownSteps = []string{"groupBy", query.Order.Name, query.SortBy.Name, query.Baseline.Name, query.Only.Name, query.Having.Name, query.Show.Name, query.Beside.Name}
 
-// The codes of the notices that only this question gives.
-const (
-	UnexpandedVariable answer.Code = "unexpandedVariable"
-	DatabaseMessage    answer.Code = "databaseMessage"
-)
-
 const (
 	maxSQLBytes   = 256 << 10
 	defaultPoints = 1000
@@ -201,7 +195,7 @@ func (r *framer) compile(typed string, p period) (sqlgen.Statement, error) {
 		return sqlgen.Statement{}, err
 	}
 	if reference := suspectedVariable(ts); reference != "" {
-		r.warn(UnexpandedVariable, "A string in the SQL holds %s, which was not replaced: there is no such variable, or it has no values. %s. If it is meant as text, write the string as E'...'.", reference, noVariables)
+		r.warn(answer.UnexpandedVariable, "A string in the SQL holds %s, which was not replaced: there is no such variable, or it has no values. %s. If it is meant as text, write the string as E'...'.", reference, noVariables)
 	}
 	// One more row shows whether any were left out.
 	return sqlgen.Statement{SQL: ts.shielded().limited(r.rowLimit + 1).String()}, nil
@@ -217,6 +211,6 @@ func (r *framer) explain(err error) error {
 	if !private {
 		return inSQL(fmt.Errorf("the database rejected the SQL (%s): correct the statement", strings.TrimSpace(message)))
 	}
-	r.warn(DatabaseMessage, "The database said: %s", message)
+	r.warn(answer.DatabaseMessage, "The database said: %s", message)
 	return inSQL(errors.New("the SQL failed as it ran: the database's reason may quote a row, so look for it among the notices in the query inspector"))
 }
