@@ -1,10 +1,10 @@
 import { type Catalog, fieldsFor, namesOf, type Table } from '../../src/catalog';
 import { fieldGap, questionGap } from '../../src/query/coverage';
+import { SETTINGS_URL } from '../preview/grafana/uid';
 import { expect, test } from './preview';
 
 test('the editor hides or marks nothing that the back end could answer in full', async ({ page, preview }) => {
-  const resource = async (route: string) =>
-    (await page.request.get(`/api/datasources/uid/emqx-audit/resources/${route}`)).json();
+  const resource = async (route: string) => (await page.request.get(`${SETTINGS_URL}/resources/${route}`)).json();
   const catalog: Catalog = await resource('catalog');
   const tables: Table[] = await resource('tables');
 
