@@ -189,7 +189,8 @@ func describeQuestion(question *query.Question) questionEntry {
 			meanings[choice.Name] = choice.Meaning
 		}
 		entry.Options = append(entry.Options, optionEntry{
-			termEntry{option.Name, option.Meaning}, option.Title, option.Kind, option.Default, option.Example, option.ChoiceNames(), meanings,
+			termEntry{option.Name, option.Meaning},
+			option.Title, option.Kind, option.Default, option.Example, option.ChoiceNames(), meanings,
 			option.Views, option.RatioOnly, option.Measure, option.With, option.Unless, option.Reshapes,
 		})
 	}

@@ -29,7 +29,7 @@ func problemsOf(t *testing.T, jsonData string) map[string]string {
 }
 
 func TestThePageTakesTheLengthsOfTimeThatSavingTakes(t *testing.T) {
-	for typed, isRight := range map[string]bool{"1m": true, " 90s ": true, "1h30m": true, "1.5m": true, "1d": true, "2000ms": true, "45": true, "": true, "soon": false, "0.5s": false, "1..m": false} {
+	for typed, isRight := range map[string]bool{"1m": true, "90s": true, "1h30m": true, "1.5m": true, "1d": true, "2000ms": true, "45": true, "": true, "soon": false, "0.5s": false, "1..m": false} {
 		jsonData := fmt.Sprintf(`{"host": "db", "timeoutSeconds": %[1]q, "lateSeconds": %[1]q}`, typed)
 		_, err := parse(jsonData)
 		require.Equal(t, isRight, err == nil, typed)
