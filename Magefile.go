@@ -67,7 +67,7 @@ func Pictures() error {
 	return sh.RunV("npm", "run", "pictures")
 }
 
-// Bench times the built plugin beside hand-written SQL, on a day of a large fleet. docs/performance.md lists its variables.
+// Bench times the built plugin beside hand-written SQL, on a day of a large fleet. pkg/dev/bench/doc.go lists its variables.
 func Bench(ctx context.Context) error { return measure(ctx, bench.Run) }
 
 // BenchTables times writes and questions on GreptimeDB, for each key and set of indexes that the table could have.

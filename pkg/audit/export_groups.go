@@ -27,12 +27,12 @@ type keptGroups struct {
 
 // keptGroups answers the totals, and has the query for their rows show the fields of the groups. It is nil if no group is left out.
 func (a attempt) keptGroups(ctx context.Context, totals query.Query, rows *query.Query, session *fetch.Session) (*keptGroups, error) {
-	if totals.Having == nil && (totals.MinSamples == 0 || totals.GroupBy == nil) {
+	if !totals.LeavesOutGroups() {
 		return nil, nil
 	}
 	for _, field := range totals.GroupBy {
 		if err := rows.AddShown(field); err != nil {
-			return nil, fmt.Errorf("the rows of these groups cannot be told apart, so remove having and minSamples to export them all: %w", err)
+			return nil, err
 		}
 	}
 	totals.View, totals.Step, totals.Limit, totals.Show, totals.EmptyText = answer.Totals, 0, totals.RowLimit, nil, ""

@@ -1,4 +1,3 @@
-// Package db talks to EMQX Tables (GreptimeDB), or to PostgreSQL in its place, over the PostgreSQL protocol.
 package db
 
 import (

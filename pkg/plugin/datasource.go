@@ -1,4 +1,3 @@
-// Package plugin holds Grafana's handlers: queries, Save & test, and the resource routes.
 package plugin
 
 import (

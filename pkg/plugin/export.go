@@ -63,7 +63,7 @@ func (d *Datasource) serveExport(w http.ResponseWriter, request *http.Request) {
 // parse takes the parameters from the address or, as a long list of ids does not fit there, from a posted form.
 func (out *download) parse(request *http.Request) error {
 	if err := request.ParseForm(); err != nil {
-		return fmt.Errorf("the export's parameters cannot be read (%w): encode its query, as curl's --data-urlencode does", err)
+		return fmt.Errorf("the export's parameters cannot be read (%w): encode its query, as curl's --data-urlencode does, and keep it under 1 MB", err)
 	}
 	parameters := request.Form
 	saved := json.RawMessage(parameters.Get("query"))

@@ -20,7 +20,7 @@ const ConnackFault = "EMQX 6.0.3, 6.1.2, 6.1.3, 6.2.1 and 6.2.2 give a rule no c
 
 // HowToRecord has the advice for each optional event.
 var HowToRecord = map[event.Kinds]string{
-	event.Published: `To record publishes, use a full-link table and add a topic filter such as "#" to the FROM of its rule.`,
+	event.Published: `To record publishes, the rule of a full-link table needs a topic filter such as "#" in its FROM.`,
 	event.Connack:   "To record connacks, have a rule select $events/client/connack. " + ConnackFault,
 	event.Ping:      "To record pings, use EMQX 6.1 or later and a full-link rule that selects $events/client/ping.",
 }

@@ -25,11 +25,15 @@ func (b Behind) Holds(counts rollup.Tally) bool {
 	return !isOne || counts.Of(part) > 0
 }
 
+// LeavesOutGroups reports whether the answer hides groups that its limit would have room for.
+func (q Query) LeavesOutGroups() bool { return q.Having != nil || q.MinSamples > 0 && q.GroupBy != nil }
+
 // ShowsRows reports whether one list of rows lies behind the answer. None does behind several numbers for each group,
-// behind groups that are listed for the rows that they lack, or behind a fact about the table.
+// behind groups that are listed for the rows that they lack, behind some groups that rows cannot name, or behind a fact about the table.
 func (q Query) ShowsRows() bool {
 	isOfTable := q.View == answer.Totals && len(q.Question.Fields(q.Question.GroupsBy)) == 0
-	return q.Columns == nil && q.Turnover == "" && !isOfTable
+	isUnnamed := q.LeavesOutGroups() && slices.ContainsFunc(q.GroupBy, func(field event.Field) bool { return new(q).AddShown(field) != nil })
+	return q.Columns == nil && q.Turnover == "" && !isOfTable && !isUnnamed
 }
 
 // ForItsRows asks for all the rows behind the answer.

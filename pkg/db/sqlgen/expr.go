@@ -1,7 +1,3 @@
-// Package sqlgen writes statement text with bound values, for GreptimeDB and PostgreSQL alike.
-//
-// Text from users and devices enters a statement through Bind alone. Correct quoting is not enough on GreptimeDB 1.x,
-// which reprints a statement before it runs it and mangles literals that hold a backslash next to a quote.
 package sqlgen
 
 import (

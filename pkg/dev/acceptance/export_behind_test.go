@@ -79,6 +79,8 @@ func TestAnExportHoldsWhatItsViewAndMeasureShow(t *testing.T) {
 	enough := query{QueryType: "ackRatio", View: "series", GroupBy: []string{"subscriber"}, MinSamples: 2}
 	require.Empty(t, exported(enough, "clientid"), "the one unacked delivery is of a subscriber that is not shown")
 
+	require.Equal(t, []string{"full"}, exported(total("diagnose", "subscriber").having(">", 0), "subscriber"))
+
 	for only, want := range map[string]string{"missing": "gone", "new": "new"} {
 		listed := total("publishes", "clientid")
 		listed.Only = only

@@ -1,5 +1,3 @@
-// Package bench times the built plugin beside hand-written SQL, on a database that holds a seeded fleet, and
-// fails if their answers differ. docs/performance.md explains the method.
 package bench
 
 import (
@@ -58,7 +56,7 @@ func Run(ctx context.Context, options Options, out io.Writer) error {
 		measured = true
 	}
 	if !measured {
-		return errors.New("BENCH_ONLY and BENCH_FLEETS together choose no measurement: docs/performance.md lists them")
+		return errors.New("BENCH_ONLY and BENCH_FLEETS together choose no measurement: pkg/dev/bench/doc.go lists them")
 	}
 	return nil
 }

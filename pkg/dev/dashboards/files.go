@@ -1,4 +1,3 @@
-// Package dashboards generates the shipped dashboards and alert rules.
 package dashboards
 
 import (

@@ -1,5 +1,3 @@
-// Package enginetest runs each statement of a journal on DataFusion, in GreptimeDB's spelling and with its bound
-// values, and compares the rows with those that PostgreSQL gave.
 package enginetest
 
 import (

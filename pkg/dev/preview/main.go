@@ -1,5 +1,3 @@
-// Command preview serves the built plugin to a browser, on loopback, with the recording and a simulated week. It
-// stands in for the few HTTP routes of Grafana that a data source's front end calls. The page is in tests/preview.
 package main
 
 import (

@@ -1,5 +1,3 @@
-// Package recording holds what an EMQX 5.10.4 broker wrote in two and a half minutes of scripted traffic, with the
-// clients' own ledger as ground truth. docs/development.md describes the files.
 package recording
 
 import (

@@ -1,4 +1,3 @@
-// Package release makes the archive that Grafana installs.
 package release
 
 import (

@@ -1,4 +1,3 @@
-// Command simulator plays a small MQTT fleet, a part of which misbehaves, against the local stack's broker.
 package main
 
 import (

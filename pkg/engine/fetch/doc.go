@@ -8,4 +8,17 @@
 // rows that came late or were deleted, for the cache and for whatever else is kept.
 //
 // A result has hard limits on its rows and bytes, and a [Gate] limits the questions that work at once.
+//
+// # The cache
+//
+// A range is cut into slices: wide ones in the middle, and single minutes at the ends. A slice is cached once it is closed:
+// it is older than the setting lateSeconds and the population's margin, and the table has a newer row. After an outage the
+// broker may still hold the rows that follow the newest one. A refresh then reads only the range's edges.
+//
+// Slices are read about a day at a time, and deliveries about an hour. Each part is cached as it arrives, so a question that
+// times out gets further on the next try. Time that the table's TTL has reached is not cached. Nothing is if the login
+// cannot see the table's id, since the table could be dropped and made again unnoticed.
+//
+// The count that finds late rows cannot see a row that was changed in place and kept its time, nor one that came and went
+// between two counts.
 package fetch

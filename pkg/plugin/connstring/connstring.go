@@ -1,4 +1,3 @@
-// Package connstring reads what people put in the host setting: an address, a URL, or a PostgreSQL connection string.
 package connstring
 
 import (

@@ -1,5 +1,3 @@
-// Package setup tells a new user what to enter in EMQX, and shows how far they have got. Its texts are those of
-// provisioning, with the user's choices put in. It writes nothing anywhere.
 package setup
 
 import (

@@ -1,7 +1,3 @@
-// Package cohorts finds what the clients that had some trouble have in common.
-//
-// It counts, for each value of each property, the clients that had it in the range and how many of them were affected
-// while they had it. It then keeps the values that chance does not explain.
 package cohorts
 
 import (

@@ -1,7 +1,3 @@
-// Package gaps finds the reports that clients should have published and did not.
-//
-// A report falls due half a period after its time. So after a publish the k-th falls due at k + 0.5 periods, and is
-// missed unless the client has published again before then.
 package gaps
 
 import (

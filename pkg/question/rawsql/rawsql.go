@@ -1,5 +1,3 @@
-// Package rawsql answers the sql question: one statement that a person wrote. GreptimeDB has no read-only
-// transactions, so the statement is split into tokens, checked, and written anew before it is sent.
 package rawsql
 
 import (

@@ -148,7 +148,7 @@ var resultFields = []Definition{
 	{Field: Repeats, Title: "Sent twice", Type: Number, Meaning: "The rows of the time range that repeat another, as when the broker sends a batch again. Empty if such rows can be genuine."},
 	{
 		Field: Origin, Title: "Origin", Type: Text, Values: []string{Will, Replay},
-		Meaning: "will: the broker published it for a client that had gone. replay: a retained message, sent because the client subscribed. Empty for a live message.",
+		Meaning: "A will is published by the broker for a client that has gone. A replay is a retained message, sent because the client subscribed. Empty for a live message.",
 	},
 	{Field: Age, Title: "Age", Type: Number, Unit: Seconds, Decimal: true, Meaning: "How old a retained message was when it was replayed."},
 	{Field: Target, Title: "Target", Type: Text, Meaning: "Whom a command is for: the levels of its topic that the wildcards match, joined by /."},

@@ -1,5 +1,3 @@
-// Package filter checks a query's filters and reduces each to a plain test: equality, a part of the text, a
-// comparison or a regex.
 package filter
 
 import (

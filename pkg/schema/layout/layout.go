@@ -1,4 +1,3 @@
-// Package layout describes, as data, each way in which broker events are laid out in a table.
 package layout
 
 import (

@@ -1,5 +1,3 @@
-// Package mapper reads one table in the common vocabulary: it writes the SQL for a field or a filter, wherever the
-// table's layout keeps it.
 package mapper
 
 import (

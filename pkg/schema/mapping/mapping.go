@@ -1,7 +1,3 @@
-// Package mapping reads a table of a user's own design as a layout.
-//
-// A Mapping is the setting as it was typed. Fit sets it against its table, and gives the full-link layout with that
-// table's columns and event names. Propose suggests one, which only a user puts to use.
 package mapping
 
 import (
