@@ -11,8 +11,9 @@
 //
 // # Frames
 //
-// Each frame's meta.custom has table and notices, and unrecorded where there is no answer for that reason. The first also
-// has the notices' texts and the SQL. Beside an error it has problems: the error's text under the key of the query that it
+// Each frame's meta.custom has table and notices, and unrecorded where there is no answer for that reason. The first frame
+// has the texts in meta.notices, and the SQL in meta.executedQueryString. Beside an error, meta.custom has problems: the
+// error's text under the key of the query that it
 // is about, such as filters[0].
 //
 // After a timeout, meta.custom.progress is there if another try would get further. Its readMs is how much time is cached,

@@ -1,4 +1,4 @@
-# Generated from pkg/dev/dashboards. docs/alerts.md explains each rule, and how to tune your own copy.
+# Generated from pkg/dev/dashboards. docs/alerts.md says how to tune your own copy.
 apiVersion: 1
 groups:
   - orgId: 1

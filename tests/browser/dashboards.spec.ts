@@ -29,6 +29,17 @@ test("the overview leads to a client, and the client to a message's trace", asyn
   await expect(preview.panel('Journey')).toContainText(client);
 });
 
+test('a number opens as the same number, under the same ad hoc filter', async ({ page, preview }) => {
+  await preview.configure({ table: 'odd_names' });
+  const client = preview.demo.oddNames['queuefull-sub']!;
+  const lost = String(about('queuefull-sub').filter((row) => row.reason === 'queue_full').length);
+  await page.goto(`/d/emqx-audit-overview?${new URLSearchParams({ 'var-filters': `clientid|=|${client}` })}`);
+  await preview.panel('Lost').getByText(lost, { exact: true }).click();
+
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('EMQX Audit: Delivery');
+  await expect(preview.panel('Lost').getByText(lost, { exact: true })).toBeVisible();
+});
+
 test('on the simulated week, the overview leads to the bad firmware, and a click narrows to it', async ({
   page,
   preview,

@@ -24,7 +24,7 @@ const filters = [{ field: 'class', op: '=', values: ['loss'] }];
 test('the editor, on the recording', async ({ page, preview }) => {
   const top = page.getByRole('navigation').first();
   await page.setViewportSize({ width: 1280, height: 760 });
-  await preview.explore({ queryType: 'drops', view: 'totals', groupBy: ['subscriber', 'reason'], filters });
+  await preview.explore({ queryType: 'drops', view: 'totals', groupBy: ['clientid', 'reason'], filters });
   await expect(preview.panel()).toContainText('queuefull-sub');
   await save(page, 'query-editor', top, preview.panel());
   await preview.click('Export');

@@ -5,7 +5,7 @@
 //
 // # Rules for SQL that runs on both engines
 //
-//   - Past 32,767 placeholders, values with no quote or backslash are written out.
+//   - Past 32,767 placeholders, values of only letters, digits and plain punctuation are written out.
 //   - Parameters are sent in the binary format. GreptimeDB 1.0 reads two quotes in a text-format parameter as one.
 //   - The plugin prints numbers and times. GreptimeDB does not coerce parameters, and old versions misread bound times.
 //   - Each use of a value has its own placeholder. GreptimeDB refuses one that meets two columns of different type or index.

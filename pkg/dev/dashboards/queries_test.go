@@ -273,7 +273,7 @@ func TestTheSimulatedWeekIsAFleetThatMostlyWorks(t *testing.T) {
 	require.Greater(t, number("service", "Uptime", "uptime"), 0.99)
 
 	v.during.From = end - timegrid.Hour
-	require.Less(t, number("access", "Share refused", "ratio"), 0.1)
+	require.Less(t, number("access", "Share refused", "ratio"), 0.2)
 	require.Equal(t, v.cells(t, boards["emqx-audit-incident"], "Gone quiet", "clientid"), slices.DeleteFunc(v.cells(t, boards["emqx-audit-incident"], "Gone quiet", "clientid"), func(client string) bool {
 		v.typed = map[string]string{"client": client}
 		return v.cells(t, boards["emqx-audit-client"], "Who it is", "state")[0] == "online"

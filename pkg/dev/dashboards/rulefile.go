@@ -79,7 +79,7 @@ func rulesFile() ([]byte, error) {
 		}
 		group.Rules = append(group.Rules, saved)
 	}
-	text := bytes.NewBufferString("# Generated from pkg/dev/dashboards. docs/alerts.md explains each rule, and how to tune your own copy.\n")
+	text := bytes.NewBufferString("# Generated from pkg/dev/dashboards. docs/alerts.md says how to tune your own copy.\n")
 	encoder := yaml.NewEncoder(text)
 	encoder.SetIndent(2)
 	err := encoder.Encode(ruleFile{APIVersion: 1, Groups: []ruleGroup{group}})

@@ -49,8 +49,18 @@ func (w window) String() string {
 	if w.GroupBy != nil {
 		words = append(words, "by `"+strings.Join(w.GroupBy, ",")+"`")
 	}
-	if comparison := w.Baseline + w.Only; comparison != "" {
-		words = append(words, "("+comparison+")")
+	options := strings.Fields(w.Stage + " " + w.Baseline + w.Only)
+	if w.MinSamples > 0 {
+		options = append(options, fmt.Sprintf("of %d or more", w.MinSamples))
+	}
+	if w.Lookback > 0 {
+		options = append(options, fmt.Sprintf("back %dd", w.Lookback/86_400))
+	}
+	if w.Having != nil {
+		options = append(options, fmt.Sprintf("if %s %d", w.Having.Op, w.Having.Value))
+	}
+	if len(options) > 0 {
+		words = append(words, "("+strings.Join(options, ", ")+")")
 	}
 	return fmt.Sprintf("%s, %s", strings.Join(words, " "), inMinutes(w.from))
 }

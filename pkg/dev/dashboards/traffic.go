@@ -38,7 +38,7 @@ func traffic() board {
 			across(9, sheet("By ${by:text}", "A topic's shape folds away the levels that name its own client or user, and numbers and long ids. "+
 				"Fan-out is the subscribers that a message was sent to, on average: below 1, some reach only rules, or nobody."+history, noTraffic, by("$by"), slices.Concat(volume, delivery)...)),
 			across(9, sheet("Busiest clients", "Click one for its story. For their fan-out and ack times, set Messages by to client."+history, noTraffic, by("publisher"), volume...)),
-			across(10, sheet("Usage by ${clients_by:text}", "A bill for the time range. The topic does not narrow it. To save it, choose Inspect, Data and Download CSV in the panel's menu.",
+			across(10, sheet("Usage by ${clients_by:text}", "A bill for the time range. The topic does not narrow it. To save it, open the panel in Explore, and press Export.",
 				noSessions, sessions.total("connected", "$clients_by"),
 				number{"connected", "Connected, s", "locale", whole}, number{"sessions.peak", "Most at once", "locale", whole},
 				number{"publishes.count", "Messages", "locale", whole}, number{"publishes.bytes", "Bytes", "locale", whole})),

@@ -50,7 +50,7 @@ func TestEveryLinkLeadsToAFileAndAHeading(t *testing.T) {
 				target = path.Join(path.Dir(name), found[1])
 			}
 			_, err := fs.Stat(project, target)
-			assert.NoError(t, err, name)
+			require.NoError(t, err, name)
 			linked[target] = linked[target] || name == "README.md" || strings.HasSuffix(target, ".png")
 			assert.True(t, found[2] == "" || slices.ContainsFunc(heading.FindAllStringSubmatch(all[target], -1), func(title []string) bool {
 				return strings.ReplaceAll(notInID.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == found[2]

@@ -29,7 +29,7 @@ func questions(p *page, catalog plugin.Catalog) {
 			}
 			if option.Example != "" {
 				words = append(words, "It must be given.")
-			} else if strings.ContainsAny(option.Default, "0123456789") || slices.Contains(option.Choices, option.Default) && option.Name != "sortBy" {
+			} else if isValue := strings.ContainsAny(option.Default, "0123456789") || option.Meanings[option.Default] != ""; isValue && !strings.Contains(option.Meaning, "Left blank") && option.Name != "sortBy" {
 				words = append(words, "Default: "+option.Default+".")
 			}
 			options[i] = append(options[i], term{option.Name, strings.Join(words, " ")})

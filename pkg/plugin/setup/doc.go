@@ -24,7 +24,7 @@
 //   - An action has 4 buffer workers of 64 MB, where the defaults could take 4 GB of the broker's memory. Buffered rows are
 //     lost if it fills up, after Request TTL, or when the broker stops.
 //
-// The versions of EMQX that give a rule no connacks do so with limit_selects_in_namespace = false. That lets namespaced
+// On the versions of EMQX that give a rule no connacks, limit_selects_in_namespace = false brings them back. That lets namespaced
 // rules see other tenants' events, and earlier versions reject it.
 //
 // There is no INSERT INTO ... SELECT to fill a new companion. GreptimeDB writes one batch by batch, so one that stopped

@@ -14,7 +14,8 @@
 //
 // # The calendar
 //
-// Without periodSeconds, the same time 1, 2 and 3 weeks before is read too, and each number is judged by earlier days of its
+// Without periodSeconds, and with 3 periods or more, the same time 1, 2 and 3 weeks before is read too, and each number is
+// judged by earlier days of its
 // own kind. A weekend is Saturday and Sunday in any zone, or Friday and Saturday in the Middle East. It counts once it
 // differs from the working days by about 3 spreads. One earlier day shows a quiet weekend, two a busy one, and two weeks any
 // other weekly habit.

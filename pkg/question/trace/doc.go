@@ -5,7 +5,8 @@
 // found first. If subscribers are expected, package subscription then finds those that have no fate.
 //
 // An id gives no last moment. So the search first reads followSeconds from the id's time, and the time range if that is 6
-// hours or less. If the message is then unacked, unknown, unrouted or not found, or a filter names the outcome, it reads a
+// hours or less. If the message is then unacked, unknown, unrouted or not found, or a filter names the outcome, or
+// subscribers are expected, it reads a
 // day and the whole range. A notice says where it stopped.
 //
 // A fate is listed if any of its events passes a filter, and with != if none has the value. It is acked however late the ack
