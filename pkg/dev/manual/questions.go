@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mqttaudit/emqx-audit/pkg/audit"
+	"github.com/mqttaudit/emqx-audit/pkg/audit/query"
 	"github.com/mqttaudit/emqx-audit/pkg/plugin"
 )
 
@@ -22,14 +23,17 @@ func questions(p *page, catalog plugin.Catalog) {
 		}
 		for _, option := range question.Options {
 			words := []string{option.Meaning}
-			for _, choice := range option.Choices {
-				if option.Kind == "choice" && option.Name != "sortBy" {
+			// The choices of sortBy are the columns, which the question's own lines list.
+			if option.Kind == "choice" && option.Name != query.SortBy.Name {
+				for _, choice := range option.Choices {
 					words = append(words, code(choice)+": "+option.Meanings[choice])
 				}
 			}
+			// Any other default is a word for the editor, such as auto, and the meaning explains it.
+			isValue := strings.ContainsAny(option.Default, "0123456789") || len(words) > 1 && slices.Contains(option.Choices, option.Default)
 			if option.Example != "" {
 				words = append(words, "It must be given.")
-			} else if isValue := strings.ContainsAny(option.Default, "0123456789") || option.Meanings[option.Default] != ""; isValue && !strings.Contains(option.Meaning, "Left blank") && option.Name != "sortBy" {
+			} else if isValue && !strings.Contains(option.Meaning, "Left blank") {
 				words = append(words, "Default: "+option.Default+".")
 			}
 			options[i] = append(options[i], term{option.Name, strings.Join(words, " ")})
