@@ -118,7 +118,8 @@ func TestEveryLinkOnANumberOpensThatNumber(t *testing.T) {
 				for _, one := range figures[:min(len(figures), 2)] {
 					opened, there := v.click(t, boards, b, link, one.cells, column)
 					assert.True(t, there.shows(t, opened, target, one), "%s shows %v, and opens %s with %v", name, one.cells, opened.Title, there.typed)
-					followed[name] = followed[name] || one.number != 0
+					// A count of 0 would match by chance. A score may be 0 at any time of day.
+					followed[name] = followed[name] || one.number != 0 || target["baseline"] != nil
 				}
 			}
 		}
