@@ -38,7 +38,7 @@ const entries = (clientid: string, op: string) => ledger.filter((one) => one.cli
 
 test('a client that said goodbye is healthy, and has no notice', async ({ page, preview }) => {
   await open(page, 'client', { client: 'normal-sub' });
-  await expectTexts(preview, { Uptime: '100.00%', Lost: 0, Findings: /No findings$/ });
+  await expectTexts(preview, { Uptime: '100.00%', 'Lost on the way to it': 0, Findings: /No findings$/ });
   expect(await hueOf(preview, 'Uptime')).toBe('green');
   await expect(preview.panel('Connection state')).toContainText('offline');
   await expect(preview.panel('Connection state').getByRole('navigation'), 'a pager').toHaveCount(0);
@@ -48,7 +48,12 @@ test('a client that said goodbye is healthy, and has no notice', async ({ page, 
 test('an id with a slip in it was not seen, and the near one is named', async ({ page, preview }) => {
   await open(page, 'client', { client: 'QueueFull-sub' });
   const near = /This id was not seen.*Did you mean "queuefull-sub"\?/;
-  await expectTexts(preview, { Lost: 'Id not seen', Denials: 'Id not seen', Findings: near, Sessions: near });
+  await expectTexts(preview, {
+    'Lost on the way to it': 'Id not seen',
+    Denials: 'Id not seen',
+    Findings: near,
+    Sessions: near,
+  });
   await preview.page.getByRole('textbox', { name: 'Client id' }).fill('slow-sub ');
   await preview.page.keyboard.press('Enter');
   await expectTexts(preview, { Findings: /Did you mean "slow-sub"\?/, 'Broken off': 'Id not seen' });
@@ -97,7 +102,7 @@ test("a denied topic leads to the client's refusals, and the trace keeps the cli
   const denied = fullLink.filter(({ result, topic }) => result === 'deny' && topic === 'secret/keys');
   await open(page, 'client', { client: 'acl-pub' });
   await expect(page.getByRole('link', { name: 'Message trace' })).toHaveAttribute('href', /var-client=acl-pub(&|$)/);
-  await page.getByRole('link', { name: 'secret/keys' }).first().click();
+  await preview.panel('Messages that may not have arrived').getByRole('link', { name: 'secret/keys' }).first().click();
 
   await expect(page.getByRole('textbox', { name: 'Client id' })).toHaveValue('acl-pub');
   const own = denied.filter(({ clientid }) => clientid === 'acl-pub');
